@@ -1,0 +1,69 @@
+"""The columns of each table, which follow from lcscore's declarations."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+import pyarrow as pa
+
+import lcscore
+from sweep.study import catalog
+
+ARROW_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
+IDENTITY = {
+    "run_id": str,
+    "algorithm": str,
+    "problem": str,
+    "seed": int,
+    "core_version": str,
+    "input_digest": str,
+}
+
+
+@cache
+def schema_of(table: str) -> pa.Schema:
+    """One schema for all algorithms, because a folder is read with its first file's columns."""
+    parameters = _types({p.name: p for p in catalog.declarations()})
+    columns = {
+        "runs": IDENTITY | parameters | _types(lcscore.SUMMARY_COLUMNS),
+        "curves": {"run_id": str} | _types(lcscore.CURVE_COLUMNS),
+        "populations": {"run_id": str} | _types(lcscore.POPULATION_COLUMNS),
+        "failures": IDENTITY | parameters | {"error": str},
+    }[table]
+    return pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
+
+
+def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
+    """This release's columns, then any that only another release wrote."""
+    return pa.unify_schemas([schema_of(table), *stored])
+
+
+def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Give rows that another release wrote the columns of `schema`."""
+    columns = {
+        field.name: rows[field.name]
+        if field.name in rows.schema.names
+        else pa.nulls(len(rows), field.type)
+        for field in schema
+    }
+    if "algorithm" in columns and "problem" in columns:
+        added_later = {p.name for p in catalog.declarations() if p.is_neutral(p.neutral)}
+        for name in added_later & columns.keys():
+            if name not in rows.schema.names:
+                columns[name] = _neutral_values(rows, schema.field(name))
+    return pa.Table.from_arrays(list(columns.values()), schema=schema)
+
+
+def _neutral_values(rows: pa.Table, field: pa.Field) -> pa.Array:
+    """A run made before a parameter existed was made at its neutral value, if it applies."""
+
+    @cache
+    def value(algorithm: str, problem: str) -> object:
+        parameter = catalog.pair(algorithm, problem).parameters.get(field.name)
+        return parameter.neutral if parameter and parameter.is_neutral(parameter.neutral) else None
+
+    pairs = zip(rows["algorithm"].to_pylist(), rows["problem"].to_pylist(), strict=True)
+    return pa.array([value(*pair) for pair in pairs], field.type)
+
+
+def _types(declared: Mapping[str, lcscore.Parameter | lcscore.Column]) -> dict[str, type]:
+    return {name: declaration.type for name, declaration in declared.items()}

@@ -1,0 +1,1 @@
+"""A study file and command-line overrides, composed into one checked `Study`."""

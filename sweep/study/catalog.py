@@ -1,0 +1,80 @@
+"""The shipped configs under conf/, composed by Hydra."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import lcscore
+from lcscore import Parameter
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries conf/ inside the package; a checkout keeps it beside.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An algorithm on a problem."""
+
+    algorithm: str
+    problem: str
+    learner: str
+    family: str
+    parameters: dict[str, Parameter]
+    defaults: dict[str, Any]
+
+
+def options(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+@cache
+def declarations() -> tuple[Parameter, ...]:
+    """Every parameter of every learner and problem family. A name may come more than once."""
+    kinds = [*lcscore.LEARNERS.values(), *lcscore.FAMILIES.values()]
+    return (*(p for kind in kinds for p in kind.parameters), *lcscore.RUN_PARAMETERS)
+
+
+@cache
+def pair(algorithm: str, problem: str) -> Pair:
+    of_algorithm, of_problem = option("algorithm", algorithm), option("problem", problem)
+    learner, family = of_algorithm["learner"], of_problem["family"]
+    parameters = lcscore.parameters_of(learner, family)
+    given = of_algorithm | of_problem | of_problem.get("defaults_for", {}).get(algorithm, {})
+    defaults = {
+        name: parameter.parse(given[name]) if name in given else parameter.default
+        for name, parameter in parameters.items()
+    }
+    return Pair(algorithm, problem, learner, family, parameters, defaults)
+
+
+def base() -> dict[str, Any]:
+    """The default option of each group, and the other top-level values."""
+    config = _compose()
+    return {"seeds": config["seeds"], **config["choices"]}
+
+
+def option(group: str, name: str) -> dict[str, Any]:
+    return (_compose() if base()[group] == name else _compose(f"{group}={name}"))[group]
+
+
+@cache
+def _compose(*overrides: str) -> dict[str, Any]:
+    # Imported here because workers and readers of results need no Hydra.
+    from hydra import compose, initialize_config_dir
+    from hydra.core.global_hydra import GlobalHydra
+    from omegaconf import OmegaConf
+
+    callers_hydra, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            config = compose("config", list(overrides), return_hydra_config=True)
+    finally:
+        GlobalHydra.instance().hydra = callers_hydra
+    groups = ("algorithm", "problem", "executor")
+    return {
+        "seeds": config.seeds,
+        "choices": {group: config.hydra.runtime.choices[group] for group in groups},
+        **{group: OmegaConf.to_container(config[group], resolve=True) for group in groups},
+    }
