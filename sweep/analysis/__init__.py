@@ -1,0 +1,18 @@
+"""Statistics of a sweep: pure functions from a frame of runs to tidy frames."""
+
+from sweep.analysis.cells import rank_cells, summary, tradeoff
+from sweep.analysis.comparison import compare, ranking
+from sweep.analysis.export import to_csv
+from sweep.analysis.importance import importance
+from sweep.analysis.survival import survival
+
+__all__ = [
+    "compare",
+    "importance",
+    "rank_cells",
+    "ranking",
+    "summary",
+    "survival",
+    "to_csv",
+    "tradeoff",
+]

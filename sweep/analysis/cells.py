@@ -1,0 +1,158 @@
+"""A row per cell: how reliably, how fast, how well and at what cost it learns."""
+
+import numpy as np
+import pandas as pd
+
+from sweep.analysis.groups import Columns, Groups, group_runs, numbers
+from sweep.analysis.intervals import LEVEL, Interval, clopper_pearson, median_levels, ratio_interval
+from sweep.analysis.survival import convergence_times, kaplan_meier, time_to_share
+
+_STORED = ("final_performance", "macroclassifiers", "peak_macroclassifiers", "cpu_seconds")
+_HEADLINE = ["runs", "success_rate", "median_converged_at", "ert", "final_performance"]
+
+
+def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+    """Each cell's estimates, with 95% intervals in `*_low` and `*_high`; best first in each task.
+
+    A time that was not reached is inf. Without a target, all that concerns convergence is NaN.
+    """
+    return summarise(runs, group_runs(runs, by, pool)).reset_index(drop=True)
+
+
+def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
+    """The summary, indexed by group."""
+    values = run_values(runs, groups.of_run)
+    table = _estimates(values)
+    columns = {}
+    intervals = _intervals(values, table)
+    for name in table:
+        columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
+        if name in intervals:
+            columns[f"{name}_low"], columns[f"{name}_high"] = intervals[name]
+    return _ranked(groups.keys, pd.DataFrame(columns), within=["task"])
+
+
+def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    """The table that closes a sweep: each problem's cells, best first, whatever their budgets."""
+    groups = group_runs(runs)
+    estimates = _estimates(run_values(runs, groups.of_run))
+    within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
+    table = _ranked(groups.settings, estimates, within)
+    swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
+    if runs["algorithm"].nunique() == 1:
+        swept.remove("algorithm")
+    return table[["problem", "rank", *swept, *_HEADLINE]].reset_index(drop=True)
+
+
+def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
+    """For each run, the rank of its cell within its task."""
+    groups = group_runs(runs)
+    table = _ranked(groups.keys, _estimates(run_values(runs, groups.of_run)), within=["task"])
+    return table["rank"].sort_index().to_numpy()[groups.of_run]
+
+
+def tradeoff(
+    table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers"
+) -> pd.DataFrame:
+    """Add `on_front` to a summary: true where no cell of the task wins without a trade-off."""
+    reached = table[np.isfinite(table[time]) & table[size].notna()]
+    points = reached[["task", time, size]].drop_duplicates().sort_values([time, size])
+    smallest_so_far = points.groupby("task")[size].cummin().groupby(points["task"]).shift()
+    front = points[points[size] < smallest_so_far.fillna(np.inf)].assign(on_front=True)
+    marked = table.drop(columns="on_front", errors="ignore").merge(front, how="left")
+    return marked.assign(on_front=marked["on_front"].notna())
+
+
+def run_values(runs: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
+    """What each run contributes to its cell's estimates."""
+    spent, converged = convergence_times(runs)
+    budget = numbers(runs["trials"])
+    horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
+    values = {name: numbers(runs[name]) for name in _STORED}
+    # A run that stopped once converged keeps its checked performance for the rest of the budget.
+    stopped = 1 - numbers(runs["trials_run"]) / budget
+    mean = numbers(runs["mean_performance"])
+    auc = np.where(stopped > 0, mean + stopped * (values["final_performance"] - mean), mean)
+    return pd.DataFrame(
+        {
+            "group": group,
+            "seed": runs["seed"].to_numpy(),
+            "spent": spent,
+            "converged": converged,
+            "horizon": horizon,
+            "restricted_mean": np.minimum(spent, horizon),
+            "auc": auc,
+            **values,
+        }
+    )
+
+
+def _estimates(values: pd.DataFrame) -> pd.DataFrame:
+    cells = values.groupby("group")
+    means = cells.mean(skipna=False)
+    return pd.DataFrame(
+        {
+            "runs": cells.size(),
+            "seeds": cells["seed"].nunique(),
+            "success_rate": means["converged"],
+            "median_converged_at": time_to_share(_steps(values), np.full(len(means), 0.5)),
+            "restricted_mean": means["restricted_mean"],
+            "ert": means["spent"] / means["converged"],
+            **{name: means[name] for name in ("auc", *_STORED)},
+        }
+    )
+
+
+def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
+    seeds, steps = table["seeds"].to_numpy(), _steps(values)
+    found = {name: _bootstrap(values, values[name], 1) for name in ("auc", *_STORED)}
+    for name in ("macroclassifiers", "peak_macroclassifiers", "cpu_seconds"):
+        found[name] = found[name][0].clip(0), found[name][1]
+    found["success_rate"] = clopper_pearson(numbers(table["success_rate"]), seeds)
+    low, high = (time_to_share(steps, level) for level in median_levels(seeds))
+    found["median_converged_at"] = low, high
+    return found | _mean_time_intervals(values, table, best_rate=found["success_rate"][1])
+
+
+def _mean_time_intervals(
+    values: pd.DataFrame, table: pd.DataFrame, best_rate: np.ndarray
+) -> dict[str, Interval]:
+    """Bootstrap intervals, widened where resampling is blind: to what few or no runs have shown."""
+    low, high = _bootstrap(values, values["restricted_mean"], 1)
+    # Successes per trial stay finite in a resample without a success. Their inverse does not.
+    slowest, fastest = _bootstrap(values, values["converged"], values["spent"])
+    with np.errstate(divide="ignore"):
+        ert_low, ert_high = 1 / fastest, 1 / slowest.clip(0)
+
+    rate, mean = numbers(table["success_rate"]), numbers(table["restricted_mean"])
+    budget = numbers(values.groupby("group")["horizon"].first())
+    # A few rare successes say little of how fast a cell may be, but its failures set a floor.
+    rare = (rate <= 0.5) & (rate * numbers(table["seeds"]) < 3.5)
+    floor = budget * (1 - best_rate)
+    low = np.where(rare, floor, low.clip(floor))
+    ert_low = np.where(rare, 0, ert_low).clip(floor / best_rate)
+    # Where no run failed, about 3 / runs of them still may, and each would cost the whole budget.
+    unseen = np.where(rate == 1, 1 - LEVEL ** (1 / numbers(table["runs"])), 0)
+    ceiling = mean + unseen * (budget - mean)
+    return {
+        "restricted_mean": (low, high.clip(ceiling, budget)),
+        "ert": (ert_low, ert_high.clip(ceiling / (1 - unseen))),
+    }
+
+
+def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Interval:
+    return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))
+
+
+def _steps(values: pd.DataFrame) -> pd.DataFrame:
+    return kaplan_meier(*(values[name].to_numpy() for name in ("group", "spent", "converged")))
+
+
+def _ranked(keys: pd.DataFrame, estimates: pd.DataFrame, within: list[str]) -> pd.DataFrame:
+    """By expected running time, then by final performance, then by the area under the curve."""
+    table = pd.concat([keys, estimates], axis=1)
+    contest = table.groupby(within, dropna=False, sort=False).ngroup()
+    order = np.lexsort((-table["auc"], -table["final_performance"], table["ert"], contest))
+    table = table.iloc[order]
+    table.insert(2, "rank", table.groupby(contest).cumcount() + 1)
+    return table

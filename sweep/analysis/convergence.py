@@ -1,0 +1,105 @@
+"""Convergence under a target and window chosen after the runs."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from lcscore import InputError
+
+from sweep.analysis.curves import CurveSource, each_curve
+from sweep.analysis.groups import format_value, numbers
+
+# A window is judged by the counts behind each ratio, so that a short row weighs what it should.
+_COUNTS = {
+    "performance": ("score", "possible_score"),
+    "error": ("total_error", "test_trials"),
+    "optimal_share": ("optimal_share", "test_trials"),
+}
+_ROUNDING = 1e-9
+
+
+def with_convergence(
+    runs: pd.DataFrame,
+    source: CurveSource,
+    target: float,
+    window: int | None = None,
+    metric: str = "performance",
+) -> pd.DataFrame:
+    """The runs, with `converged_at` judged anew and a column `criterion` that says how.
+
+    A run converges at the first recorded trial at which the trailing window meets the target and
+    the rest of the run bears that out: the window still meets it however far it is extended, and
+    the run ends on target. `window` defaults to each run's own.
+    """
+    windows = numbers(runs["window"]) if window is None else np.full(len(runs), window)
+    if window is None:  # a run's own window is rounded up to whole rows
+        every = numbers(runs["record_every"])
+        windows = np.minimum(np.ceil(windows / every) * every, numbers(runs["trials"]))
+    _refuse_unanswerable(runs, target, window, metric)
+    sign = -1 if metric == "error" else 1
+    final = numbers(runs["final_performance"])
+    found = np.full(len(runs), np.nan)
+    for run, (trial, amount, weight) in each_curve(runs, source, ["trial", *_COUNTS[metric]]):
+        if np.isnan(amount).any():
+            algorithm, problem = runs.iloc[run][["algorithm", "problem"]]
+            raise InputError(
+                f"{algorithm} on {problem} does not record {metric}. Leave it out with where()."
+            )
+        total = amount * weight if metric == "optimal_share" else amount
+        margin = sign * (total - target * weight) + _ROUNDING * weight
+        # Performance has a check of the final policy, which no streak can flatter.
+        checked = final[run] >= target - _ROUNDING if metric == "performance" else None
+        found[run] = first_lasting(trial, margin, windows[run], checked)
+    goal = f"{metric} {'≤' if sign < 0 else '≥'} {format_value(target)}"
+    criterion = [f"({goal} over {length:.0f} trials)" for length in windows]
+    return runs.assign(converged_at=found, criterion=criterion)
+
+
+def first_lasting(
+    trial: np.ndarray, margin: np.ndarray, window: float, checked: bool | None
+) -> float:
+    """The first trial that converged, or NaN. `margin` is how far each row is ahead of the target.
+
+    `checked` says whether the run ended on target. Without it, a separate last window must.
+    """
+    ahead = np.concatenate([[0], margin.cumsum()])
+    starts = np.concatenate([[0], trial]).searchsorted(trial - window, "right") - 1
+    least_from_here = np.minimum.accumulate(ahead[:0:-1])[::-1]
+    lasting = (starts >= 0) & (least_from_here >= ahead[starts])
+    if checked is None:
+        lasting &= lasting[-1] & (np.arange(len(trial)) < starts[-1])
+    else:
+        lasting &= checked
+    return trial[lasting.argmax()] if lasting.any() else np.nan
+
+
+def _refuse_unanswerable(
+    runs: pd.DataFrame, target: float, window: int | None, metric: str
+) -> None:
+    if metric not in _COUNTS:
+        raise InputError(f"metric={metric!r} must be one of {', '.join(_COUNTS)}.")
+    if not math.isfinite(target):
+        raise InputError(f"target={target} must be a finite number.")
+    if not runs["save_curves"].all():
+        raise InputError(
+            "Runs made with save_curves=false cannot be judged anew. "
+            "Leave them out with where(save_curves=True)."
+        )
+    if window is not None:
+        step, shortest = np.lcm.reduce(runs["record_every"].unique()), runs["trials"].min()
+        if not 0 < window <= shortest or window % step:
+            raise InputError(
+                f"The recording cannot give window={window}: it must be a multiple of {step} "
+                f"(record_every) and at most {shortest} (trials)."
+            )
+    stopped = runs[runs["trials_run"] < runs["trials"]]
+    if stopped.empty:
+        return
+    same_window = window is None or (stopped["window"] == window).all()
+    if metric != "performance" or target > stopped["target"].min() or not same_window:
+        raise InputError(
+            f"{len(stopped):,} runs stopped once converged, so they can only be judged on "
+            f"performance, over their own window, with a target of at most "
+            f"{format_value(stopped['target'].min())}. "
+            "For anything stricter, rerun them with stop_at_convergence=false."
+        )

@@ -1,0 +1,116 @@
+"""Learning curves over seeds, from a stream of record batches that is never held whole."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from lcscore import CURVE_COLUMNS, InputError, unknown_key
+
+from sweep.analysis.groups import Columns, group_runs, numbers
+from sweep.analysis.intervals import student
+
+# Given columns and run ids, yields those curves. A run's rows are contiguous and in order.
+CurveSource = Callable[[list[str], list[str]], Iterable[pa.RecordBatch]]
+
+
+def learning_curves(
+    runs: pd.DataFrame,
+    source: CurveSource,
+    metrics: Columns = "performance",
+    by: Columns | None = None,
+    pool: Columns = (),
+    quantiles: tuple[float, float] | None = None,
+    points: int = 500,
+) -> pd.DataFrame:
+    """A row per cell, metric and trial: `value`, and a band from `low` to `high`.
+
+    These are the mean and its pointwise 95% interval or, given `quantiles`, the median and those
+    quantiles. A run that stopped once converged keeps its last value; `stopped` counts such runs.
+    Longer curves are thinned to `points` rows.
+    """
+    names = [metrics] if isinstance(metrics, str) else list(metrics)
+    for name in names:
+        if name not in CURVE_COLUMNS or name == "trial":
+            raise unknown_key(name, [column for column in CURVE_COLUMNS if column != "trial"])
+    if quantiles and not 0 <= quantiles[0] <= 0.5 <= quantiles[1] <= 1:
+        raise InputError(f"quantiles={quantiles} must enclose the median, as (0.25, 0.75) does.")
+    if points < 1:
+        raise InputError(f"points={points} must be at least 1.")
+    groups = group_runs(runs, by, pool)
+    saved = runs["save_curves"].to_numpy(dtype=bool)
+    if not saved.any():
+        raise InputError("These runs were made with save_curves=false, so they have no curves.")
+    runs, group = runs[saved], groups.of_run[saved]
+    seed, trials_run = runs["seed"].to_numpy(), numbers(runs["trials_run"])
+    recording = runs.groupby(group).agg(every=("record_every", "max"), budget=("trials", "min"))
+    grids = {g: _grid(every, budget, points) for g, every, budget in recording.itertuples()}
+    sizes = np.bincount(group)
+
+    pieces = []
+    for metric in names:
+        waiting: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
+        for run, (trial, value) in each_curve(runs, source, ["trial", metric]):
+            g = group[run]
+            waiting[g][run] = value[trial.searchsorted(grids[g]).clip(max=len(trial) - 1)]
+            if len(waiting[g]) < sizes[g]:
+                continue
+            members = sorted(waiting[g])
+            values = np.array([waiting[g].pop(member) for member in members])
+            band = _median(values, quantiles) if quantiles else _mean(values, seed[members])
+            stopped = np.sort(trials_run[members]).searchsorted(grids[g])
+            labels = np.broadcast_arrays(g, names.index(metric), grids[g], sizes[g], stopped)
+            pieces.append(np.column_stack([*labels, *band]))
+    counts = ["group", "metric", "trial", "runs", "stopped"]
+    frame = pd.DataFrame(np.concatenate(pieces), columns=[*counts, "value", "low", "high"])
+    frame = frame.dropna(subset="value").astype(dict.fromkeys(counts, int))
+    if frame.empty:
+        raise InputError(f"These runs do not record {' or '.join(names)}.")
+    frame = frame.sort_values(["group", "metric", "trial"])
+    return groups.label(frame.assign(metric=pd.Index(names)[frame["metric"].to_numpy()]))
+
+
+def each_curve(
+    runs: pd.DataFrame, source: CurveSource, columns: Sequence[str]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each run's position in `runs`, and its curve with one row per column."""
+    position = {run_id: index for index, run_id in enumerate(runs["run_id"])}
+    current = ""
+    parts: list[np.ndarray] = []
+    for batch in source(["run_id", *columns], list(position)):
+        values = np.array([batch[name].to_numpy(zero_copy_only=False) for name in columns], float)
+        ids = pc.run_end_encode(batch["run_id"].cast(pa.string()))
+        blocks = np.split(values, ids.run_ends.to_numpy()[:-1], axis=1)
+        for run_id, block in zip(ids.values.to_pylist(), blocks, strict=False):
+            if run_id != current and parts:
+                yield position.pop(current), np.hstack(parts)
+                parts = []
+            current = run_id
+            parts.append(block)
+    if parts:
+        yield position.pop(current), np.hstack(parts)
+    if position:
+        raise InputError(f"{len(position):,} runs have no stored curve, such as {min(position)}.")
+
+
+def _grid(every: int, budget: int, points: int) -> np.ndarray:
+    step = every * -(-budget // (every * points))
+    return np.append(np.arange(step, budget, step), budget)
+
+
+def _mean(values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray, ...]:
+    mean = values.mean(axis=0)
+    # Runs that share a seed are one observation, not several.
+    residuals = values - mean
+    seeds = len(np.unique(seed))
+    if seeds < len(values):
+        residuals = pd.DataFrame(residuals).groupby(seed).sum().to_numpy()
+    error = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) * seeds / max(seeds - 1, 1))
+    reach = student(seeds) * error / len(values)
+    return mean, mean - reach, mean + reach
+
+
+def _median(values: np.ndarray, quantiles: tuple[float, float]) -> tuple[np.ndarray, ...]:
+    return tuple(np.quantile(values, [0.5, *quantiles], axis=0))

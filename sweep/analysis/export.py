@@ -1,0 +1,27 @@
+"""Tables as CSV that is safe to open in a spreadsheet."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def to_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
+    """Return the table as CSV, and write it to `path` if one is given.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    safe = table.rename(columns=_as_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].astype(object).map(_as_text)
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    if path is not None:
+        Path(path).write_text(text, encoding="utf-8-sig", newline="")
+    return text
+
+
+def _as_text(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value

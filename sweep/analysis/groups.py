@@ -1,0 +1,151 @@
+"""Which runs belong together.
+
+A *task* is a problem with its own parameters, a budget and a convergence criterion. A *cell* is
+one setting of an algorithm on a task. Cells are compared within a task and never across tasks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from lcscore import FAMILIES, LEARNERS, SUMMARY_COLUMNS, InputError
+
+Columns = str | Sequence[str]
+
+_PROBLEM = [parameter for family in FAMILIES.values() for parameter in family.parameters]
+_LEARNER = [parameter for learner in LEARNERS.values() for parameter in learner.parameters]
+_FILES = {parameter.name for parameter in _PROBLEM + _LEARNER if parameter.file}
+_GOAL = {"trials", "target", "window", "criterion"}
+_TASK = _GOAL | {parameter.name for parameter in _PROBLEM}
+_VERSIONS = ("core_version", "input_digest")
+_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", *_VERSIONS, *SUMMARY_COLUMNS}
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Runs divided into cells, or into the coarser groups that the user asked for."""
+
+    settings: pd.DataFrame  # a row per group, with what sets it apart
+    of_run: np.ndarray  # for each run, its row in `settings`
+    task_columns: list[str]  # those that it takes to name a task
+    cell_columns: list[str]  # and a cell within a task
+
+    @cached_property
+    def keys(self) -> pd.DataFrame:
+        """The settings, after the labels `task` and `cell`."""
+        labels = {
+            "task": _labels(self.settings, self.task_columns, "all problems"),
+            "cell": _labels(self.settings, self.cell_columns, "all runs"),
+        }
+        return pd.concat([pd.DataFrame(labels), self.settings], axis=1)
+
+    def label(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Replace the column `group` by the keys of that group."""
+        keys = self.keys.iloc[frame["group"].to_numpy()].reset_index(drop=True)
+        return pd.concat([keys, frame.drop(columns="group").reset_index(drop=True)], axis=1)
+
+
+def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> Groups:
+    """Divide runs into cells or, given `by`, by those columns alone.
+
+    Tasks, algorithms and versions stay apart in either case, unless `pool` names their columns.
+    """
+    if runs.empty:
+        raise InputError("There are no finished runs to analyse.")
+    runs = _one_name_per_file(runs)
+    pooled = existing(runs, pool)
+    varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
+    if {"problem", "algorithm"} & set(pooled):  # and so their defaults too
+        swept = _differing(runs, varying, ["problem", "algorithm"])
+        varying = [name for name in varying if name in swept or name in _GOAL]
+    task = ["problem", *(name for name in varying if name in _TASK), *_mixed_versions(runs)]
+    task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
+    task = [name for name in task if name not in pooled]
+    chosen = varying if by is None else existing(runs, by)
+    rest = [name for name in dict.fromkeys(["algorithm", *chosen]) if name not in task + pooled]
+    if not task + rest:
+        return Groups(pd.DataFrame(index=[0]), np.zeros(len(runs), dtype=int), [], [])
+
+    of_run = runs.groupby(task + rest, dropna=False).ngroup().to_numpy()
+    keys = runs[task + rest].iloc[np.unique(of_run, return_index=True)[1]].reset_index(drop=True)
+    # What follows from the problem and the algorithm, such as their defaults, needs no mention.
+    named = [*_differing(keys, task, ["problem"]), *_differing(keys, rest, ["algorithm", *task])]
+    named += ["problem", "criterion", "algorithm", *([] if by is None else chosen)]
+    task_columns = [name for name in task if name in named]
+    cell_columns = [name for name in rest if name in named]
+    keys = keys[[name for name in keys if name in named or keys[name].nunique() > 1]]
+    return Groups(keys, of_run, task_columns, cell_columns)
+
+
+def parameters(runs: pd.DataFrame) -> list[str]:
+    """The columns that hold settings. A column that the user added counts as one."""
+    return [name for name in runs.columns if name not in _NOT_PARAMETERS]
+
+
+def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
+    names = [columns] if isinstance(columns, str) else list(columns)
+    for name in names:
+        if name not in frame:
+            raise InputError(f"There is no column {name!r} among {', '.join(frame.columns)}.")
+    return names
+
+
+def numbers(column: pd.Series) -> np.ndarray:
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def format_value(value: Any, digits: int = 15) -> str:
+    """A parameter's value as a study file would spell it."""
+    if pd.isna(value):
+        return "null"
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
+    return str(value)
+
+
+def value_names(column: pd.Series) -> dict[Any, str]:
+    """Short names for the values of a column, and long ones where short ones would clash."""
+    values = column.dropna().unique().tolist()
+    for digits in (4, 8, 17):
+        names = {value: format_value(value, digits) for value in values}
+        if len(set(names.values())) == len(names):
+            break
+    return names
+
+
+def _labels(keys: pd.DataFrame, columns: list[str], otherwise: str) -> list[str]:
+    words = []
+    for name in columns:
+        prefix = "" if name in ("problem", "algorithm", "criterion") else f"{name}="
+        names = value_names(keys[name])
+        words.append([prefix + names[v] if v in names else "" for v in keys[name].tolist()])
+    labels = [" ".join(filter(None, row)) for row in zip(*words, strict=True)]
+    return [label or otherwise for label in labels] or [otherwise] * len(keys)
+
+
+def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> list[str]:
+    """Those of `columns` that differ between rows which agree on `within`."""
+    within = [name for name in within if name in frame]
+    block = frame.groupby(within, dropna=False).ngroup() if within else np.zeros(len(frame))
+    counts = frame[columns].groupby(block).nunique(dropna=False).max()
+    return [name for name in columns if counts[name] > 1]
+
+
+def _mixed_versions(runs: pd.DataFrame) -> list[str]:
+    """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
+    versions = [name for name in _VERSIONS if name in runs]
+    return _differing(runs, versions, ["algorithm", "problem", *_FILES])
+
+
+def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
+    """A file that was moved between two launches is still the same file."""
+    if "input_digest" not in runs or runs["input_digest"].isna().all():
+        return runs
+    same_content = runs.groupby(["algorithm", "problem", "input_digest"])
+    files = [name for name in _FILES if name in runs]
+    return runs.assign(**{n: same_content[n].transform("first").fillna(runs[n]) for n in files})

@@ -1,0 +1,111 @@
+"""Which parameters matter: main effects, pairs and seed noise as shares of variance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from lcscore import InputError
+
+from sweep.analysis import variance
+from sweep.analysis.cells import run_values
+from sweep.analysis.groups import Columns, existing, group_runs, numbers
+
+
+class _Row(NamedTuple):
+    term: str | None = None
+    kind: str | None = None
+    share: float = np.nan
+    first: str | None = None
+    second: str | None = None
+    note: str | None = None
+
+
+def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = ()) -> pd.DataFrame:
+    """Shares of the variance of `outcome`, for each task and algorithm. They add up to 1.
+
+    `kind` is "main", "pair", "rest" (higher orders) or "noise" (seeds). A share that the data
+    cannot give is NaN, and `note` says why. The outcome is `restricted_mean` (time to converge,
+    capped at the budget) or, where no run converged, `final_performance`. `auc` or any numeric
+    column of the runs can be chosen instead. What `pool` names becomes one more factor.
+    """
+    if outcome == "converged_at":
+        raise InputError("converged_at leaves out the runs that failed. Use restricted_mean.")
+    blocks = group_runs(runs, by=(), pool=pool)
+    values = run_values(runs, blocks.of_run)
+    if outcome is not None and outcome not in values:
+        values[outcome] = numbers(runs[existing(runs, outcome)[0]])
+    frames = []
+    for block, part in values.groupby("group"):
+        name = outcome or ("restricted_mean" if part["converged"].any() else "final_performance")
+        cells = group_runs(runs.iloc[part.index])
+        axes = cells.settings[cells.task_columns + cells.cell_columns]
+        observed = pd.DataFrame({"cell": cells.of_run, "seed": part["seed"], "value": part[name]})
+        rows = pd.DataFrame(_shares(axes.loc[:, axes.nunique(dropna=False) > 1], observed))
+        rows.insert(0, "outcome", name)
+        frames.append(rows.sort_values("share", ascending=False, kind="stable").assign(group=block))
+    return blocks.label(pd.concat(frames))
+
+
+def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
+    """Every cell weighs the same, and each term is charged for what noise alone would give it."""
+    cells = len(axes)
+    if cells == 1:
+        return [_Row(note="Only one setting was run, so no parameter varies.")]
+    if observed["value"].isna().any():
+        return [_Row(note="These runs do not record this outcome.")]
+    if observed["value"].nunique() == 1:
+        return [_Row(note="Every run gave the same result, so there is no variance to explain.")]
+    mains = variance.factors(axes)
+    if not variance.separable(mains):
+        return [_Row(note=f"These {cells} cells are too few to tell the parameters apart.")]
+
+    means = observed.groupby("cell")["value"].mean().to_numpy()
+    means = means - means.mean()
+    pairs = variance.pair_terms(mains, means)
+    terms = variance.main_terms(mains, means) + (pairs or [])
+    spare = cells - 1 - sum(term.freedom for term in terms)
+    noise, noise_in_mean = _seed_noise(observed)
+    chance = noise_in_mean
+    full_grid = cells == math.prod(len(axes[list(f.names)].drop_duplicates()) for f in mains)
+    if spare and (np.isnan(noise) or not full_grid):
+        # What the model leaves out then leaks into every term, just as noise does.
+        chance = max(chance, (means @ means - sum(term.squares for term in terms)) / spare)
+
+    rows = [_effect(term, max(term.squares - term.freedom * chance, 0) / cells) for term in terms]
+    if spare:
+        between_cells = (means @ means - (cells - 1) * noise_in_mean) / cells
+        rest = max(between_cells - np.nansum([row.share for row in rows]), 0)
+        rows.append(_Row("higher orders", "rest", rest))
+    if pairs is None:
+        rows.append(_Row(kind="pair", note="There are too few cells to estimate interactions."))
+    one_seed = "With one seed per cell, noise cannot be told from the other shares."
+    rows.append(_Row("seed noise", "noise", noise, note=one_seed if np.isnan(noise) else None))
+    total = np.nansum([row.share for row in rows])
+    return [row._replace(share=row.share / total) for row in rows]
+
+
+def _effect(term: variance.Term, size: float) -> _Row:
+    name = " × ".join("+".join(names) for names in term.factors)
+    first, *others = (names[0] for names in term.factors)
+    row = _Row(name, "pair" if others else "main", size, first, *others)
+    if not term.freedom:
+        return row._replace(share=np.nan, note=f"The grid does not cross {name}.")
+    if not others and len(term.factors[0]) > 1:
+        return row._replace(note=f"{name} move together in this grid, and count as one.")
+    return row
+
+
+def _seed_noise(observed: pd.DataFrame) -> tuple[float, float]:
+    """The variance between seeds within a cell, and what it adds to that between cell means."""
+    sizes = observed.groupby("cell").size()
+    if sizes.max() == 1:
+        return np.nan, 0
+    residual = observed["value"] - observed.groupby("cell")["value"].transform("mean")
+    noise = unshared = (residual**2).sum() / (len(observed) - len(sizes))
+    seeds = observed["seed"].nunique()
+    if (sizes == seeds).all():
+        # A seed that is lucky in every cell moves all their means alike.
+        residual -= residual.groupby(observed["seed"]).transform("mean")
+        unshared = (residual**2).sum() / ((len(sizes) - 1) * (seeds - 1))
+    return noise, unshared * (1 / sizes).mean()

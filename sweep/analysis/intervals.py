@@ -1,0 +1,99 @@
+"""95% confidence intervals, for many groups at once. The seed is the unit that is resampled."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import scipy
+
+Interval = tuple[np.ndarray, np.ndarray]
+
+LEVEL = 0.05
+_UPPER = 1 - LEVEL / 2
+_RESAMPLES = 999
+_NO_SPREAD = 1e6
+_BOOTSTRAPPED_SEEDS = range(5, 2001)  # fewer give too few resamples; more agree with Student's t
+
+
+def student(seeds: np.ndarray | int) -> np.ndarray:
+    """How many standard errors an interval reaches to each side. NaN for one seed."""
+    return scipy.special.stdtrit(np.asarray(seeds) - 1, _UPPER)
+
+
+def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Interval:
+    """The exact interval for a share of `count` observations. Wilson's covers too little near 1."""
+    hits, misses = share * count, (1 - share) * count
+    low = scipy.special.betaincinv(hits, misses + 1, LEVEL / 2)
+    high = scipy.special.betaincinv(hits + 1, misses, _UPPER)
+    return np.where(share == 0, 0, low), np.where(share == 1, 1, high)
+
+
+def score_interval(share: np.ndarray, pull: np.ndarray) -> Interval:
+    """Wilson's form of interval, which stays within 0 and 1. `pull` is z² / observations."""
+    centre = (share + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return (centre - reach).clip(0, 1), (centre + reach).clip(0, 1)
+
+
+def median_levels(seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shares of runs whose order statistics enclose the median. (0, >1) if none do."""
+    counts, position = np.unique(seeds, return_inverse=True)
+    tails = (scipy.special.bdtr(np.arange(count), count, 0.5) for count in counts)
+    order = np.array([tail.searchsorted(LEVEL / 2) for tail in tails])[position]
+    return order / seeds, (seeds + 1 - order) / seeds
+
+
+def ratio_interval(runs: pd.DataFrame) -> Interval:
+    """Studentised bootstrap intervals for sum(`top`) / sum(`bottom`) in each `group`, by `seed`.
+
+    A mean is the ratio whose bottom is 1. The plain percentile bootstrap is much too narrow
+    at the numbers of seeds that people use.
+    """
+    sums = runs.groupby(["group", "seed"])[["top", "bottom"]].sum(skipna=False)
+    owner = sums.index.get_level_values(0).to_numpy()
+    seeds = np.bincount(owner)
+    low, high = np.full((2, len(seeds)), np.nan)
+    for count in np.unique(seeds[seeds > 1]):
+        top, bottom = sums.to_numpy()[seeds[owner] == count].T.reshape(2, -1, count)
+        ratio = top.sum(axis=1) / bottom.sum(axis=1)
+        residual = top - ratio[:, None] * bottom
+        spread = np.sqrt((residual**2).sum(axis=1)) / bottom.sum(axis=1)
+        below, above = _critical_values(residual, bottom)
+        low[seeds == count], high[seeds == count] = ratio - above * spread, ratio - below * spread
+    return low, high
+
+
+def _critical_values(residual: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """The 2.5% and 97.5% points of the resampled t statistic, for each row of seeds."""
+    groups, seeds = residual.shape
+    fallback = np.array([[-1], [1]]) * student(seeds) * np.sqrt(seeds / (seeds - 1))
+    critical = np.full((2, groups), np.nan)
+    if seeds in _BOOTSTRAPPED_SEEDS:
+        tail = round((_RESAMPLES + 1) * LEVEL / 2)
+        weights, repeats = _resamples(seeds)
+        rows = np.flatnonzero(np.abs(residual).max(axis=1) > 0)
+        for chunk in np.array_split(rows, len(rows) // 32 + 1):  # stays in the CPU's cache
+            statistic = _resampled_t(residual[chunk], bottom[chunk], weights)
+            critical[:, chunk] = np.sort(statistic.repeat(repeats, axis=1))[:, [tail - 1, -tail]].T
+    # Where nearly all seeds gave one value, many resamples have no spread to divide by.
+    return np.where(np.abs(critical) < _NO_SPREAD, critical, fallback)
+
+
+def _resampled_t(residual: np.ndarray, bottom: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    total = residual @ weights
+    shift = total / (bottom @ weights)
+    squares = residual**2 @ weights
+    squares -= shift * (2 * residual * bottom @ weights - shift * (bottom**2 @ weights))
+    statistic = total / np.sqrt(np.maximum(squares, 1e-300))
+    return statistic.clip(-_NO_SPREAD, _NO_SPREAD).astype(np.float32)  # sorts twice as fast
+
+
+@lru_cache(maxsize=4)
+def _resamples(seeds: int) -> tuple[np.ndarray, np.ndarray]:
+    """How often each seed is drawn in each distinct resample, and how often that one came up.
+
+    They are fixed, so a cell's intervals are reproducible and depend on no other cell.
+    """
+    draws = np.random.default_rng(seeds).multinomial(seeds, [1 / seeds] * seeds, _RESAMPLES)
+    distinct, repeats = np.unique(draws, axis=0, return_counts=True)
+    return np.ascontiguousarray(distinct.T, dtype=float), repeats

@@ -1,0 +1,92 @@
+"""An analysis of variance of cell means, for full, half-finished, zipped and sampled grids.
+
+Each parameter spans a few columns over the cells, and a pair spans their products. Terms are taken
+in turn, mains before pairs and strong before weak, and each is credited with the sum of squares
+that it adds. On a full grid the order is immaterial, and this is the textbook decomposition.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+MOST_LEVELS = 12  # a numeric axis with more values is fitted by a polynomial in its rank
+_DEGREE, _PAIR_DEGREE = 4, 2
+
+
+class Factor(NamedTuple):
+    names: tuple[str, ...]  # several, if they cannot be told apart
+    basis: np.ndarray
+    pair_basis: np.ndarray
+
+
+class Term(NamedTuple):
+    factors: tuple[tuple[str, ...], ...]
+    squares: float
+    freedom: int
+
+
+def factors(axes: pd.DataFrame) -> list[Factor]:
+    """A factor per axis. Axes that move together, wholly or in part, become one."""
+    found: list[Factor] = []
+    for name in axes.columns:
+        new = _factor(name, axes[name])
+        for old in [old for old in found if not separable([old, new])]:
+            found = [other for other in found if other is not old]
+            new = Factor(
+                old.names + new.names,
+                _orthonormal(np.hstack([old.basis, new.basis])),
+                _orthonormal(np.hstack([old.pair_basis, new.pair_basis])),
+            )
+        found.append(new)
+    return found
+
+
+def separable(mains: list[Factor]) -> bool:
+    columns = np.hstack([factor.basis for factor in mains])
+    return _orthonormal(columns).shape[1] == columns.shape[1]
+
+
+def main_terms(mains: list[Factor], means: np.ndarray) -> list[Term]:
+    return _in_turn({(factor.names,): factor.basis for factor in mains}, means)
+
+
+def pair_terms(mains: list[Factor], means: np.ndarray) -> list[Term] | None:
+    """What each pair adds to the main effects. None if there are too few cells for them all."""
+    known = _orthonormal(np.hstack([factor.basis for factor in mains]))
+    pairs: dict[tuple[tuple[str, ...], ...], np.ndarray] = {}
+    for a, b in itertools.combinations(mains, 2):
+        products = a.pair_basis[:, :, None] * b.pair_basis[:, None, :]
+        pairs[a.names, b.names] = _orthonormal(products.reshape(len(means), -1), known)
+    if sum(basis.shape[1] for basis in pairs.values()) >= len(means) - known.shape[1]:
+        return None
+    return _in_turn(pairs, means)
+
+
+def _factor(name: str, values: pd.Series) -> Factor:
+    levels, distinct = pd.factorize(values, sort=True, use_na_sentinel=False)
+    if len(distinct) > MOST_LEVELS and pd.api.types.is_numeric_dtype(values):
+        powers = np.polynomial.legendre.legvander(2 * levels / levels.max() - 1, _DEGREE)
+        return Factor((name,), _orthonormal(powers), _orthonormal(powers[:, : _PAIR_DEGREE + 1]))
+    basis = _orthonormal(np.eye(len(distinct))[levels])
+    return Factor((name,), basis, basis)
+
+
+def _in_turn(bases: dict[tuple[tuple[str, ...], ...], np.ndarray], means: np.ndarray) -> list[Term]:
+    terms, known = [], np.empty((len(means), 0))
+    for names in sorted(bases, key=lambda names: -np.square(means @ bases[names]).sum()):
+        new = _orthonormal(bases[names], known)
+        terms.append(Term(names, np.square(means @ new).sum(), new.shape[1]))
+        known = np.hstack([known, new])
+    return terms
+
+
+def _orthonormal(columns: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
+    """A basis for what the columns span beyond a constant and the basis `known`."""
+    negligible = 1e-8 * np.linalg.norm(columns)
+    columns = columns - columns.mean(axis=0)
+    if known is not None:
+        columns -= known @ (known.T @ columns)
+    basis, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return basis[:, lengths > negligible]

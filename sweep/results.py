@@ -1,0 +1,123 @@
+"""A results folder, or a selection of its runs, and the questions that can be put to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from lcscore import InputError
+
+from sweep import analysis
+from sweep.analysis.cells import cell_ranks
+from sweep.analysis.convergence import with_convergence
+from sweep.analysis.curves import learning_curves
+from sweep.analysis.groups import Columns, existing
+from sweep.analysis.rules import arrange_rules
+from sweep.store import StoreReader
+
+
+def load(location: str | Path) -> "Results":
+    """Open a results folder or s3:// URI, as it is at this moment."""
+    store = StoreReader(location)
+    return Results(store, store.runs())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """Every statistic is per cell, unless `by` names the columns to group by instead.
+
+    Problems, budgets, algorithms and core versions stay apart unless `pool` names their columns.
+    The functions of the same names in `sweep.analysis` describe the frames.
+    """
+
+    store: StoreReader
+    runs: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.runs):,} runs in {self.store.location}>"
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The folder's failed runs. They are in no statistic."""
+        return self.store.failures()
+
+    def curves(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """These runs' recorded rows, all in memory. Narrow a large sweep with `where` first."""
+        wanted = None if columns is None else list(dict.fromkeys(["run_id", "trial", *columns]))
+        return self.store.table("curves", wanted, self.runs["run_id"].tolist()).to_pandas()
+
+    def population(self, run_id: str) -> pd.DataFrame:
+        """The final rules of one run, as stored."""
+        run = self.runs[self.runs["run_id"] == run_id]
+        if run.empty:
+            raise InputError(f"There is no run {run_id!r} in {self.store.location}.")
+        if not run["save_population"].all():
+            raise InputError(f"Run {run_id} has no rules stored: it had save_population=false.")
+        return self.store.table("populations", run_ids=[run_id]).to_pandas()
+
+    def rules(self, run_id: str) -> pd.DataFrame:
+        """One run's rules by numerosity, with optimal rules and default hierarchies marked."""
+        return arrange_rules(self.population(run_id))
+
+    def where(self, query: str | None = None, /, **values: Any) -> "Results":
+        """Select runs: `where("beta > 0.1")`, `where(algorithm="xcs", mu=[0.02, 0.04])`."""
+        runs = self.runs if query is None else self.runs.query(query, level=1)
+        for name in existing(runs, list(values)):
+            wanted = values[name] if pd.api.types.is_list_like(values[name]) else [values[name]]
+            runs = runs[runs[name].isin(wanted) | (runs[name].isna() & (None in list(wanted)))]
+        return replace(self, runs=runs.reset_index(drop=True))
+
+    def top(self, cells: int) -> "Results":
+        """Select the runs of each task's best few cells."""
+        return replace(self, runs=self.runs[cell_ranks(self.runs) <= cells].reset_index(drop=True))
+
+    def with_convergence(
+        self, target: float, window: int | None = None, metric: str = "performance"
+    ) -> "Results":
+        """Judge convergence anew, on `performance`, `error` or `optimal_share`."""
+        runs = with_convergence(self.runs, self._curve_batches, target, window, metric)
+        return replace(self, runs=runs)
+
+    def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.summary(self.runs, by, pool)
+
+    def ranking(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.ranking(self.runs, by, pool)
+
+    def compare(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.compare(self.runs, by, pool)
+
+    def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.survival(self.runs, by, pool)
+
+    def ecdf(
+        self, targets: Sequence[float] = (), by: Columns | None = None, pool: Columns = ()
+    ) -> pd.DataFrame:
+        """The share of runs converged by each trial or, given targets, of (run, target) pairs."""
+        runs = self.runs
+        if len(targets):
+            runs = pd.concat([self.with_convergence(target).runs for target in targets])
+            runs = runs.assign(criterion=f"({len(targets)} targets)")
+        return analysis.survival(runs, by, pool).filter(regex="^(?!survival)")
+
+    def importance(self, outcome: str | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.importance(self.runs, outcome, pool)
+
+    def tradeoff(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+        return analysis.tradeoff(self.summary(by, pool))
+
+    def learning_curves(
+        self,
+        metrics: Columns = "performance",
+        by: Columns | None = None,
+        pool: Columns = (),
+        quantiles: tuple[float, float] | None = None,
+        points: int = 500,
+    ) -> pd.DataFrame:
+        return learning_curves(self.runs, self._curve_batches, metrics, by, pool, quantiles, points)
+
+    def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
+        return self.store.batches("curves", columns=columns, run_ids=run_ids)

@@ -1,0 +1,163 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from lcscore import InputError
+from lifelines import KaplanMeierFitter
+from lifelines.utils import restricted_mean_survival_time
+
+from sweep.analysis import rank_cells, summary, survival, tradeoff
+from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
+
+
+def test_a_cell_worked_on_paper():
+    runs = cells([100, 200, 300, NEVER, NEVER], macroclassifiers=[10, 20, 30, 40, 50])
+    (cell,) = summary(runs).to_dict("records")
+    assert (cell["runs"], cell["success_rate"], cell["median_converged_at"]) == (5, 0.6, 300)
+    assert cell["restricted_mean"] == (100 + 200 + 300 + 1000 + 1000) / 5
+    assert cell["ert"] == pytest.approx(2600 / 3)
+    assert (cell["macroclassifiers"], cell["auc"]) == (30, pytest.approx(0.9))
+
+
+def test_a_fast_but_unreliable_cell_ranks_below_a_steady_one():
+    table = rank_cells(cells([50, NEVER, NEVER, NEVER], [600, 600, 700, 700]))
+    assert table.to_dict("list") == {
+        "problem": ["mux6", "mux6"],
+        "rank": [1, 2],
+        "beta": [1, 0],
+        "runs": [4, 4],
+        "success_rate": [1, 0.25],
+        "median_converged_at": [600, np.inf],
+        "ert": [650, 3050],
+        "final_performance": [1, 1],
+    }
+
+
+@pytest.mark.parametrize("successes", [0, 1, 7, 12])
+def test_the_success_interval_is_the_exact_one(successes):
+    cell = summary(cells([100] * successes + [NEVER] * (12 - successes))).iloc[0]
+    expected = scipy.stats.binomtest(successes, 12).proportion_ci()
+    assert (cell["success_rate_low"], cell["success_rate_high"]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seeds", [6, 9, 30])
+def test_the_median_interval_is_the_exact_one(seeds):
+    times = 10.0 * np.arange(1, seeds + 1)
+    cell = summary(cells(times)).iloc[0]
+    expected = scipy.stats.quantile_test(times).confidence_interval()
+    assert (cell["median_converged_at_low"], cell["median_converged_at_high"]) == tuple(expected)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_survival_agrees_with_lifelines_under_uneven_censoring(seed):
+    rng = np.random.default_rng(seed)
+    times, budgets = 50 * rng.integers(1, 25, 41), rng.choice([500, 750, 1000], 41)
+    runs = cells(times, trials=budgets)
+    oracle = KaplanMeierFitter().fit(np.minimum(times, budgets), times <= budgets)
+    steps = survival(runs, pool="trials")
+    assert steps["survival"].tolist() == pytest.approx(oracle.predict(steps["trial"]).tolist())
+    cell = summary(runs, pool="trials").iloc[0]
+    assert cell["median_converged_at"] == oracle.median_survival_time_
+    assert cell["restricted_mean"] == pytest.approx(restricted_mean_survival_time(oracle, t=500))
+
+
+def test_a_survival_curve_spans_the_budget():
+    steps = survival(cells([100, 100, 400, NEVER], [200]))
+    assert steps[["beta", "trial", "at_risk", "ecdf"]].to_numpy().tolist() == [
+        [0, 0, 4, 0],
+        [0, 100, 4, 0.5],
+        [0, 400, 2, 0.75],
+        [0, 1000, 1, 0.75],
+        [1, 0, 1, 0],
+        [1, 200, 1, 1],
+        [1, 1000, 0, 1],
+    ]
+
+
+@pytest.mark.parametrize("seeds", [10, 30])
+@pytest.mark.parametrize(
+    ("median", "stuck"), [(100, 0), (100, 0.05), (600, 0), (950, 0), (1800, 0)]
+)
+def test_intervals_cover_about_95_percent(median, stuck, seeds):
+    rng = np.random.default_rng(0)
+    population = np.ceil(median * rng.lognormal(0, 0.6, 500_000))
+    population[rng.random(len(population)) < stuck] = NEVER
+    capped, success = np.minimum(population, 1000), np.mean(population <= 1000)
+    truth = {
+        "success_rate": success,
+        "median_converged_at": np.median(population) if success > 0.5 else np.inf,
+        "restricted_mean": capped.mean(),
+        "ert": capped.mean() / success,
+        "macroclassifiers": 50,
+    }
+    design = grid(seeds, beta=range(1000))
+    times, rules = rng.choice(population, len(design)), rng.gamma(10, 5, len(design))
+    table = summary(finish(design, times, macroclassifiers=rules))
+    covered = {
+        name: ((table[f"{name}_low"] <= value) & (value <= table[f"{name}_high"])).mean()
+        for name, value in truth.items()
+    }
+    assert min(covered.values()) >= 0.92, covered
+    # What rests on a count of few successes or few failures errs on the wide side.
+    assert covered["macroclassifiers"] <= 0.975
+    if seeds * min(success, 1 - success) > 5:
+        assert max(covered["restricted_mean"], covered["ert"]) <= 0.98
+
+
+def test_a_cell_that_never_failed_still_may():
+    cell = summary(cells([100] * 30)).iloc[0]
+    failing = 1 - 0.05 ** (1 / 30)
+    assert cell["restricted_mean_high"] == pytest.approx(100 + failing * 900)
+    assert cell["ert_high"] == pytest.approx(100 + 1000 * failing / (1 - failing))
+
+
+def test_pooled_runs_of_one_seed_count_as_one_observation():
+    times = np.arange(100, 1300, 100)
+    alone, pooled = summary(cells(times)), summary(cells(*[times] * 20), by=[])
+    intervals = list(alone.filter(regex="_(low|high)$"))
+    pd.testing.assert_frame_equal(alone[intervals], pooled[intervals], rtol=1e-5)
+
+
+def test_a_cell_does_not_depend_on_the_others_or_on_the_order_of_rows():
+    times = np.random.default_rng(0).integers(1, 1300, (3, 12))
+    together = summary(cells(*times).sample(frac=1, random_state=0)).set_index("beta").loc[0]
+    alone = summary(cells(times[0])).iloc[0]["runs":]
+    assert together[alone.index].tolist() == pytest.approx(alone.tolist())
+
+
+def test_nothing_converged():
+    table = summary(cells([NEVER] * 5, [NEVER] * 5, final_performance=[0.6] * 5 + [0.8] * 5))
+    assert table["beta"].tolist() == [1, 0]
+    best = table.iloc[0]
+    assert (best["success_rate"], best["median_converged_at"], best["ert"]) == (0, np.inf, np.inf)
+    failing = 0.025 ** (1 / 5)  # the least that five failures in five allow
+    assert best["restricted_mean_low"] == pytest.approx(1000 * failing)
+    assert best["ert_low"] == pytest.approx(1000 * failing / (1 - failing))
+    assert (best["restricted_mean_high"], best["ert_high"]) == (1000, np.inf)
+
+
+def test_no_target_is_not_failure():
+    runs = cells([NEVER] * 6, target=np.nan)
+    table = summary(runs)
+    assert table.filter(regex="^(success|median|restricted|ert)").isna().all(axis=None)
+    assert table["final_performance"].tolist() == [1]
+    with pytest.raises(InputError, match="no target"):
+        survival(runs)
+
+
+def test_one_seed_gives_no_bootstrap_interval():
+    cell = summary(cells([300])).iloc[0]
+    assert cell["ert"] == 300
+    assert cell[["ert_low", "ert_high", "restricted_mean_low", "auc_high"]].isna().all()
+
+
+def test_stopping_early_does_not_shrink_the_area_under_the_curve():
+    runs = cells([200], trials_run=200, mean_performance=0.5)
+    assert summary(runs)["auc"].item() == pytest.approx(0.2 * 0.5 + 0.8 * 1.0)
+
+
+def test_the_front_holds_what_nothing_beats():
+    runs = cells([100], [200], [200], [300], [300], [400], [NEVER])
+    runs["macroclassifiers"] = [90, 50, 60, 20, 20, 20, 1]
+    front = tradeoff(summary(runs)).query("on_front")
+    assert sorted(front["beta"]) == [0, 1, 3, 4]
