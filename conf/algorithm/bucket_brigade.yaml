@@ -1,0 +1,1 @@
+learner: bucket_brigade

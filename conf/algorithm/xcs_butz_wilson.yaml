@@ -1,0 +1,1 @@
+learner: xcs_butz_wilson

@@ -1,0 +1,5 @@
+description: 6-bit multiplexer
+family: multiplexer
+bits: 6
+trials: 10000
+record_every: 50

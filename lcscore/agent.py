@@ -1,0 +1,76 @@
+"""A learner driven step by step from Python, on the same kernels as a whole run."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from lcscore.catalog import LEARNERS, look_up
+from lcscore.errors import InputError
+from lcscore.learners.exploration import OWN_CHOICE, Explorer
+from lcscore.native.random import Random
+from lcscore.parameters import Parameter, resolve
+from lcscore.population import population_of
+from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, Shape
+from lcscore.rules.conditions import read_bits
+
+Observation = str | Sequence[int]
+
+BITS = Parameter("bits", int, None, "length of an observation", 1, MAX_BITS)
+ACTIONS = Parameter("actions", int, None, "number of actions", 2, MAX_ACTIONS)
+
+
+class Agent:
+    """Call `act` and `learn` in turn. Rewards are on a scale whose top is 1000."""
+
+    def __init__(self, learner: str, bits: int, actions: int, seed: int = 0, **given: Any) -> None:
+        kind = look_up(LEARNERS, "learner", learner)
+        self.settings = resolve({p.name: p for p in kind.parameters}, given)
+        self.shape = Shape(BITS.parse(bits), ACTIONS.parse(actions), 2**bits)
+        inputs = kind.read_inputs(self.shape, self.settings)
+        kind.check(self.shape, self.settings, inputs)
+        self.learner: Any = kind.struct(self.shape, self.settings, inputs, seed)
+        self.learner.start()
+        self._test_random = Random(seed, "test")
+        self._in_episode = self._awaits_reward = False
+
+    def act(self, observation: Observation, action: int | None = None) -> int:
+        """Choose an action to learn from, or take the given one (XCS and Q-learning)."""
+        if self._awaits_reward:
+            raise InputError("call learn with the last action's reward before acting again")
+        if isinstance(self.learner, Explorer) and action in (None, *range(self.shape.actions)):
+            self.learner.imposed_action = OWN_CHOICE if action is None else int(action)
+        elif action is not None:
+            raise InputError(f"action={action}: this learner cannot be made to take that action")
+        learner: Any = self.learner
+        learner.input[:] = read_bits(observation, self.shape.bits)
+        if not self._in_episode:
+            learner.begin_episode()
+        self._in_episode = self._awaits_reward = True
+        return int(learner.act())
+
+    def learn(self, reward: float, done: bool = True, cut: bool = False) -> None:
+        """`done`: the episode reached its end. `cut`: it stops here, short of its end."""
+        if not self._awaits_reward:
+            raise InputError("call act before learn")
+        if not math.isfinite(reward):
+            raise InputError(f"reward={reward}: a reward must be a finite number")
+        self.learner.learn(float(reward), bool(done))
+        self._in_episode, self._awaits_reward = not (done or cut), False
+
+    def values(self, observation: Observation) -> list[float]:
+        """Each action's prediction, bid or strength; -inf where no rule speaks for it."""
+        self.learner.input[:] = read_bits(observation, self.shape.bits)
+        self.learner.evaluate(self._test_random)
+        return list(self.learner.values.tolist())
+
+    def best_action(self, observation: Observation) -> int:
+        """The greedy action. Nothing is learnt."""
+        self.values(observation)
+        return int(self.learner.best_action(self._test_random))
+
+    def rules(self) -> dict[str, Any]:
+        return as_text(population_of(self.learner))
+
+
+def as_text(columns: dict[str, Any]) -> dict[str, Any]:
+    return {name: c.astype(str) if c.dtype.kind == "S" else c for name, c in columns.items()}

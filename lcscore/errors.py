@@ -1,0 +1,38 @@
+"""Errors in what the user gave."""
+
+import difflib
+from collections.abc import Iterable
+
+# What other libraries and papers call our parameters.
+OTHER_NAMES = {
+    "chi": "nu",
+    "χ": "nu",
+    "p_crossover": "nu",
+    "theta_ga": "theta",
+    "epsilon_0": "epsilon0",
+    "e0": "epsilon0",
+    "eps0": "epsilon0",
+    "n": "population_size",
+    "pop_size": "population_size",
+    "p_hash": "p_wildcard",
+    "p_dontcare": "p_wildcard",
+    "theta_sub": "subsumption_experience",
+    "theta_del": "deletion_experience",
+    "delta": "deletion_fraction",
+    "learning_rate": "beta",
+}
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and is ready to print."""
+
+
+def unknown_key(key: str, known_names: Iterable[str]) -> InputError:
+    known = sorted(known_names)
+    ours = OTHER_NAMES.get(key.lower())
+    if ours in known:
+        meaning = " (here nu is the crossover probability)" if ours == "nu" else ""
+        return InputError(f"unknown key '{key}': it is called '{ours}'{meaning}")
+    if close := difflib.get_close_matches(key.lower(), known, n=1):
+        return InputError(f"unknown key '{key}': did you mean '{close[0]}'?")
+    return InputError(f"unknown key '{key}': the keys are {', '.join(known)}")

@@ -1,0 +1,1 @@
+"""The learning systems. Each module declares its parameters and a `LearnerKind`."""

@@ -1,0 +1,1 @@
+"""Strength-based classifier systems: the bucket brigades."""

@@ -1,0 +1,1 @@
+"""XCS, the accuracy-based classifier system."""

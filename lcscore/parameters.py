@@ -1,0 +1,87 @@
+"""A parameter is declared once; validation, help, columns and docs follow from that."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+from lcscore.errors import InputError, unknown_key
+
+Settings = Mapping[str, Any]
+Inputs = Mapping[str, str]  # a file parameter's name -> the parsed content of its file
+
+NO_NEUTRAL = ...
+# Bounds for what has no natural one. Within them no product or quotient overflows.
+TINY, HUGE = 1e-12, 1e12
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: type
+    default: Any
+    meaning: str
+    low: float = 0
+    high: float = HUGE
+    choices: tuple[str, ...] = ()
+    nullable: bool = False
+    structural: bool = False  # `check` and `read_inputs` depend on structural parameters alone
+    file: bool = False  # the value may name a file
+    neutral: Any = NO_NEUTRAL  # added after a release: the value that leaves results as they were
+    too_high: str = ""  # advice on a value above the range
+
+    @property
+    def allowed(self) -> str:
+        if self.choices:
+            text = "one of " + ", ".join(self.choices)
+        elif self.type is int:
+            text = f"a whole number from {int(self.low):,} to {int(self.high):,}"
+        elif self.type is float:
+            text = f"a number from {self.low:g} to {self.high:g}"
+        else:
+            text = "true or false" if self.type is bool else "text"
+        return text + (", or null" if self.nullable else "")
+
+    def is_neutral(self, value: Any) -> bool:
+        return self.neutral is not NO_NEUTRAL and value == self.neutral
+
+    def parse(self, value: Any) -> Any:
+        """The canonical form of a value, so that equal settings get equal run ids."""
+        if value is None and self.nullable:
+            return None
+        advice = ""
+        if self.type in (bool, str):
+            if isinstance(value, self.type) and (not self.choices or value in self.choices):
+                return value
+        elif isinstance(value, Real) and not isinstance(value, bool):
+            number: Any = value
+            if self.low <= number <= self.high and (self.type is float or number % 1 == 0):
+                return self.type(number) + 0  # adding zero turns -0.0 into 0.0
+            if self.too_high and self.high < number < math.inf:
+                advice = f". {self.too_high}"
+        shown = "null" if value is None else str(value).lower() if type(value) is bool else value
+        raise InputError(f"{self.name}={shown}: {self.name} must be {self.allowed}{advice}")
+
+
+def probability(name: str, default: float, meaning: str, **options: Any) -> Parameter:
+    return Parameter(name, float, default, meaning, **{"high": 1, **options})
+
+
+def choice(name: str, choices: tuple[str, ...], meaning: str) -> Parameter:
+    """The first choice is the default. A kernel sees the choice's position."""
+    return Parameter(name, str, choices[0], meaning, choices=choices)
+
+
+def with_defaults(parameters: Iterable[Parameter], **defaults: Any) -> tuple[Parameter, ...]:
+    return tuple(replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
+
+
+def resolve(parameters: Mapping[str, Parameter], given: Settings) -> dict[str, Any]:
+    """Every parameter's value: the given one, checked, or else its default."""
+    settings = {name: parameter.default for name, parameter in parameters.items()}
+    for name, value in given.items():
+        if name not in parameters:
+            raise unknown_key(name, parameters)
+        settings[name] = parameters[name].parse(value)
+    return settings

@@ -1,0 +1,1 @@
+"""The problems. Each module declares its parameters and a `Family`."""

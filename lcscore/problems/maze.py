@@ -1,0 +1,164 @@
+"""Mazes: a grid that wraps around, seen and walked in eight directions."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lcscore.errors import InputError
+from lcscore.parameters import Inputs, Parameter, Settings, probability
+from lcscore.problems import planning
+from lcscore.problems.base import MAX_STEPS, PATH, REWARD_NOISE, Family, Shape
+from lcscore.problems.environment import GOAL, MAZE, MOVES, Environment
+from lcscore.rules.conditions import pack, unpack
+from lcscore.textfiles import numbered_lines, read_text
+
+LAYOUTS = {file.stem: file for file in sorted(Path(__file__).with_name("mazes").glob("*.txt"))}
+DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))
+# A map with Q or G needs a third bit to tell them from O and F.
+TWO_BITS = {".": (0, 0), "O": (1, 0), "F": (1, 1)}
+THREE_BITS = {".": (0, 0, 0), "O": (0, 1, 0), "Q": (0, 1, 1), "F": (1, 1, 0), "G": (1, 1, 1)}
+MAX_CELLS = 20_000
+
+
+class Maze:
+    """A map as tables, with a state for each empty cell in reading order."""
+
+    def __init__(self, text: str) -> None:
+        rows = text.split("\n")
+        self.cells = [(y, x) for y, row in enumerate(rows) for x, c in enumerate(row) if c == "."]
+        state_of = {cell: state for state, cell in enumerate(self.cells)}
+        code = THREE_BITS if {"Q", "G"} & set(text) else TWO_BITS
+        moves, sensors = [], []
+        for state, (y, x) in enumerate(self.cells):
+            around = [((y + dy) % len(rows), (x + dx) % len(rows[0])) for dy, dx in DIRECTIONS]
+            seen = [rows[row][column] for row, column in around]
+            reached = zip(around, seen, strict=True)
+            moves.append([GOAL if c in "FG" else state_of.get(cell, state) for cell, c in reached])
+            sensors.append([bit for c in seen for bit in code[c]])
+        self.bits = len(sensors[0])
+        self.moves = np.array(moves, np.int64)
+        self.observations = pack(sensors)
+        self.distances = self._distances()
+
+    @classmethod
+    def named(cls, layout: str) -> "Maze":
+        return _maze(_read(str(LAYOUTS[layout])))
+
+    def inputs(self) -> list[str]:
+        """What the learner sees in each state."""
+        return ["".join(map(str, row)) for row in unpack(self.observations, self.bits)]
+
+    def optimal_values(self, gamma: float, slip: float = 0.0) -> Any:
+        return planning.optimal_values(self.moves, slip, gamma)
+
+    def _distances(self) -> Any:
+        """Steps to the nearest food, or zero for none. Every move can be walked back."""
+        moves = self.moves.tolist()
+        distances = [int(GOAL in row) for row in moves]
+        frontier = [state for state, distance in enumerate(distances) if distance]
+        for state in frontier:
+            for neighbour in moves[state]:
+                if neighbour != GOAL and not distances[neighbour]:
+                    distances[neighbour] = distances[state] + 1
+                    frontier.append(neighbour)
+        return np.array(distances)
+
+
+_maze = lru_cache(16)(Maze)
+
+
+@lru_cache(64)
+def _optimal_steps(maze: Maze, slip: float, max_steps: int) -> Any:
+    return planning.optimal_steps(maze.moves, slip, max_steps)
+
+
+def _read(path: str) -> str:
+    lines = numbered_lines(read_text(path).upper())
+    if sum(len(row) for _, row in lines) > MAX_CELLS:
+        raise InputError(f"{path}: the map is past the limit of {MAX_CELLS:,} cells")
+    for number, row in lines:
+        if strange := [c for c in row if c not in THREE_BITS]:
+            raise InputError(
+                f"{path}, line {number}: {strange[0]!r} is no map symbol; use . for an empty"
+                " cell, the letter O or Q for an obstacle, and F or G for food"
+            )
+        if len(row) != len(lines[0][1]):
+            raise InputError(
+                f"{path}, line {number}: the row has {len(row)} cells, but line {lines[0][0]}"
+                f" has {len(lines[0][1])}; all rows must be equally long"
+            )
+    text = "\n".join(row for _, row in lines)
+    if "." not in text:
+        raise InputError(f"{path}: the map has no empty cell (.) to start from")
+    maze = _maze(text)
+    if not maze.distances.all():
+        y, x = maze.cells[maze.distances.argmin()]
+        raise InputError(
+            f"{path}, line {lines[y][0]}: no food (F or G) can be reached from cell {x + 1}"
+        )
+    return text
+
+
+def read_inputs(settings: Settings) -> Inputs:
+    path, layout = settings["path"], settings["layout"]
+    if path is None and layout is None:
+        raise InputError("this problem needs a map: add path=my_maze.txt")
+    if path is not None and layout is not None:
+        raise InputError(f"path={path}: {layout} has a map already; use problem=maze for your own")
+    return {} if path is None else {"path": _read(path)}
+
+
+_named = lru_cache(Maze.named)
+
+
+def maze_of(settings: Settings, inputs: Inputs) -> Maze:
+    return _maze(inputs["path"]) if "path" in inputs else _named(settings["layout"])
+
+
+def shape(settings: Settings, inputs: Inputs) -> Shape:
+    maze = maze_of(settings, inputs)
+    farthest = int(maze.distances.max())
+    if settings["max_steps"] < 2 * farthest:
+        raise InputError(
+            f"max_steps={settings['max_steps']}: food lies up to {farthest} steps away, so a cut"
+            f" episode would score well; max_steps must be at least {2 * farthest}"
+        )
+    return Shape(maze.bits, MOVES, len(maze.cells))
+
+
+def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
+    maze = maze_of(settings, inputs)
+    problem = Environment(MAZE, maze.bits, settings["reward_noise"])
+    problem.multi_step, problem.max_steps = True, settings["max_steps"]
+    problem.observations, problem.moves = maze.observations, maze.moves
+    problem.learning_starts = problem.test_starts = np.arange(len(maze.cells))
+    problem.slip = settings["slip"]
+    problem.optimal_steps = _optimal_steps(maze, problem.slip, problem.max_steps)
+    return problem
+
+
+FAMILY = Family(
+    "find food in a grid of obstacles",
+    (
+        Parameter(
+            "layout",
+            str,
+            None,
+            "a built-in map",
+            choices=tuple(LAYOUTS),
+            nullable=True,
+            structural=True,
+        ),
+        PATH,
+        MAX_STEPS,
+        probability("slip", 0.0, "chance that a move turns 45° to the left or right"),
+        REWARD_NOISE,
+    ),
+    version=1,
+    shape=shape,
+    environment=environment,
+    read_inputs=read_inputs,
+    defaults={"target": 0.97, "window": 100, "trials": 5000},
+)

@@ -1,0 +1,152 @@
+"""The user's own table: learn its class column from its other columns."""
+
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lcscore.errors import InputError
+from lcscore.native.compiler import kernel
+from lcscore.native.random import Random
+from lcscore.native.structs import Array, Struct
+from lcscore.parameters import Inputs, Parameter, Settings, probability
+from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, PATH, REWARD_NOISE, Family, Shape
+from lcscore.problems.environment import TABLE, Environment
+from lcscore.problems.table_file import read_table
+from lcscore.rules.conditions import pack
+from lcscore.textfiles import existing_file
+
+MAX_CATEGORIES = 64
+
+
+class Feature(NamedTuple):
+    name: str
+    ranks: Any  # each row's position among the column's sorted distinct values
+    distinct: int
+    is_numeric: bool
+
+    def bits(self, bins: int) -> int:
+        if self.is_numeric or self.distinct <= 2:
+            return max(1, min(self.distinct, bins) - 1)
+        return self.distinct
+
+    def encode(self, bins: int, training_rows: Any) -> Any:
+        """A bit per category; for numbers a bit per threshold, so that # makes an interval."""
+        if not self.is_numeric and self.distinct > 2:
+            return self.ranks[:, None] == np.arange(self.distinct)
+        if self.distinct <= bins:
+            return self.ranks[:, None] > np.arange(self.bits(bins))
+        training = np.sort(self.ranks[training_rows])  # other rows must not shape the bins
+        return self.ranks[:, None] > training[(np.arange(1, bins) * len(training) - 1) // bins]
+
+
+class Split(Struct):
+    rows: Array[int]
+
+    @kernel
+    def shuffle(self, random: Random) -> None:
+        for i in range(1, len(self.rows)):
+            j = random.below(i + 1)
+            self.rows[i], self.rows[j] = self.rows[j], self.rows[i]
+
+
+@lru_cache(4)
+def _content(path: str, class_column: str | None, stamp: tuple[int, int]) -> str:
+    """The columns as JSON, the class last. `stamp` renews the cache when the file changes."""
+    columns = read_table(path)
+    name = list(columns)[-1] if class_column is None else class_column.strip().casefold()
+    if name not in columns:
+        raise InputError(f"class_column={class_column}: {path} has only {', '.join(columns)}")
+    columns[name] = columns.pop(name)
+    content = json.dumps(columns)
+    *features, classes = _features(content)
+    if not features:
+        raise InputError(f"{path}: one column only; separate columns by commas, ; or tabs")
+    if not 2 <= classes.distinct <= MAX_ACTIONS:
+        raise InputError(
+            f"{path}: the class column '{name}' has {classes.distinct} different values, but"
+            f" must have 2 to {MAX_ACTIONS}; name the right one with class_column"
+        )
+    for feature in features:
+        every_row_differs = feature.distinct == len(feature.ranks)
+        if not feature.is_numeric and (feature.distinct > MAX_CATEGORIES or every_row_differs):
+            raise InputError(
+                f"{path}: column '{feature.name}' has {feature.distinct} different labels; a column"
+                f" must hold plain numbers or up to {MAX_CATEGORIES} categories, not identifiers"
+            )
+    return content
+
+
+@lru_cache(4)
+def _features(content: str) -> list[Feature]:
+    features = []
+    for name, cells in json.loads(content).items():
+        rank_of = {value: rank for rank, value in enumerate(sorted(set(cells)))}
+        ranks = np.array([rank_of[cell] for cell in cells])
+        features.append(Feature(name, ranks, len(rank_of), isinstance(cells[0], float)))
+    return features
+
+
+def read_inputs(settings: Settings) -> Inputs:
+    if settings["path"] is None:
+        raise InputError("this problem needs a table: add path=my_table.csv")
+    status = existing_file(settings["path"]).stat()
+    stamp = status.st_ino, status.st_ctime_ns
+    return {"path": _content(settings["path"], settings["class_column"], stamp)}
+
+
+def _part_sizes(rows: int, settings: Settings) -> tuple[int, int, int]:
+    validation, test = (round(rows * settings[key]) for key in ("validation_share", "test_share"))
+    return rows - validation - test, validation, test
+
+
+def shape(settings: Settings, inputs: Inputs) -> Shape:
+    *features, classes = _features(inputs["path"])
+    rows, bits = len(classes.ranks), sum(feature.bits(settings["bins"]) for feature in features)
+    if min(_part_sizes(rows, settings)[:2]) < 1:
+        raise InputError(
+            f"validation_share={settings['validation_share']} and test_share="
+            f"{settings['test_share']} must leave training and validation a row each, of {rows}"
+        )
+    if bits > MAX_BITS:
+        raise InputError(f"{settings['path']}: needs {bits} bits, past the limit of {MAX_BITS}")
+    return Shape(bits, classes.distinct, rows)
+
+
+def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
+    *features, classes = _features(inputs["path"])
+    split = Split()
+    split.rows = rows = np.arange(len(classes.ranks))
+    split.shuffle(Random(seed, "split"))
+    training, validation, test = np.split(rows, np.cumsum(_part_sizes(len(rows), settings)[:2]))
+    flags = np.hstack([feature.encode(settings["bins"], training) for feature in features])
+    problem = Environment(TABLE, flags.shape[1], settings["reward_noise"])
+    problem.observations, problem.classes = pack(flags), classes.ranks
+    problem.learning_starts, problem.test_starts, problem.held_out = training, validation, test
+    return problem
+
+
+FAMILY = Family(
+    "classify the rows of a CSV or Parquet file",
+    (
+        PATH,
+        Parameter(
+            "class_column",
+            str,
+            None,
+            "the column to learn; null is the last",
+            nullable=True,
+            structural=True,
+        ),
+        Parameter("bins", int, 4, "quantile bins of a numeric column", 2, 64, structural=True),
+        probability("validation_share", 0.2, "rows for the test trials", structural=True),
+        probability("test_share", 0.2, "rows scored once, at the end", structural=True),
+        REWARD_NOISE,
+    ),
+    version=1,
+    shape=shape,
+    environment=environment,
+    read_inputs=read_inputs,
+    defaults={"target": None},
+)

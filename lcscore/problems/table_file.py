@@ -1,0 +1,114 @@
+"""Reads a CSV or Parquet table into columns of numbers or of category labels."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lcscore.errors import InputError
+from lcscore.textfiles import existing_file, read_text
+
+Column = list[float] | list[str]
+Line = tuple[str, list[str]]  # where it is, and its cells
+
+MAX_CELLS = 20_000_000
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+GROUPED = re.compile(r"[+-]?\d{1,3}([ ,.']\d{3})+([.,]\d+)?")
+
+
+def read_table(path: str) -> dict[str, Column]:
+    is_parquet = Path(path).suffix.lower() in (".parquet", ".pq")
+    lines = [
+        (place, [" ".join(cell.split()).casefold() for cell in cells])
+        for place, cells in (_parquet_lines if is_parquet else _csv_lines)(path)
+        if is_parquet or any(cell.strip() for cell in cells)
+    ]
+    if len(lines) < 2:
+        raise InputError(f"{path}: the table needs a line of column names, and rows below it")
+    (header_place, names), rows = lines[0], lines[1:]
+    for place, cells in rows:
+        if any(cells[len(names) :]) or len(cells) < len([name for name in names if name]):
+            raise InputError(
+                f"{path}, {place}: {len(cells)} cells, but the first line ({header_place}) names"
+                f" {len(names)} columns; the column names must come first, with no title above"
+            )
+    columns: dict[str, Column] = {}
+    for position, name in enumerate(names):
+        cells = [row[position] if position < len(row) else "" for _, row in rows]
+        if not name and not any(cells):
+            continue  # spreadsheets leave empty columns behind
+        if not name or name in columns:
+            fault = f"repeats the name '{name}'" if name else "has no name (a row index?)"
+            raise InputError(f"{path}, {header_place}: column {position + 1} {fault}")
+        columns[name] = _column(path, name, cells, [place for place, _ in rows])
+    if all(_number(name) is not None or name in column for name, column in columns.items()):
+        raise InputError(f"{path}, {header_place}: this looks like data; name the columns above it")
+    return columns
+
+
+def _csv_lines(path: str) -> Iterator[Line]:
+    text = read_text(path)
+    header = re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0])
+    separator = max("\t;,|", key=header.count)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield f"line {reader.line_num}", cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _parquet_lines(path: str) -> Iterator[Line]:
+    import pyarrow  # only here: lcscore itself needs numpy and numba alone
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(existing_file(path))
+        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
+            raise InputError(f"{path}: the table is past the limit of {MAX_CELLS:,} cells")
+        table = file.read()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a readable Parquet file ({error})") from None
+    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+    yield "the header", table.column_names
+    for number, row in enumerate(zip(*(c.to_pylist() for c in table.columns), strict=True), 1):
+        yield f"row {number}", ["" if cell is None else str(cell) for cell in row]
+
+
+def _number(cell: str) -> float | None:
+    cell = cell.replace(",", ".").replace("−", "-")
+    return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
+
+
+def _column(path: str, name: str, cells: list[str], places: list[str]) -> Column:
+    def fault(cell: str, text: str) -> InputError:
+        return InputError(f"{path}, {places[cells.index(cell)]}, column '{name}': {text}")
+
+    numbers = {cell: _number(cell) for cell in cells}
+    if "" in numbers:
+        raise fault("", "the cell is empty; fill it or remove the row")
+    if name in numbers and cells.count(name) == 1 and len(numbers) > 1 and _is_numeric(numbers):
+        raise fault(name, "the column names are repeated here")
+    if not _is_numeric(numbers):
+        if odd := [cell for cell in cells if GROUPED.fullmatch(cell)]:
+            raise fault(odd[0], f"write '{odd[0]}' without a thousands separator")
+        return cells
+    if words := [cell for cell, number in numbers.items() if number is None]:
+        problem = "a missing value" if words[0] in MISSING else "no plain number"
+        raise fault(words[0], f"'{words[0]}' is {problem}, in a column of numbers")
+    commas = [cell for cell in numbers if "," in cell]
+    points = any("." in cell for cell in numbers)
+    if commas and (points or all(map(THOUSANDS_OR_DECIMALS.fullmatch, commas))):
+        raise fault(commas[0], f"the comma in '{commas[0]}' may mark thousands or decimals")
+    return [numbers[cell] or 0.0 for cell in cells]
+
+
+def _is_numeric(numbers: dict[str, float | None]) -> bool:
+    """Whether numbers outnumber other words. Labels such as 2, 3, 4, 5more stay labels."""
+    count = sum(number is not None for number in numbers.values())
+    words = [cell for cell, number in numbers.items() if number is None and cell not in MISSING]
+    return count > 0 and (not words or count > 10 * len(words))

@@ -1,0 +1,1 @@
+"""Parts that all learners share: conditions, matching, genetic operators, roulette."""

@@ -1,0 +1,1 @@
+"""The trial loop, its records and the check of the greedy policy."""

@@ -1,0 +1,59 @@
+"""A trial is one learning episode and then one greedy test episode."""
+
+from typing import Any
+
+from lcscore.learners.base import NO_ADVOCATE
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.random import Random
+from lcscore.problems.environment import Environment
+from lcscore.trials.check import PolicyCheck
+from lcscore.trials.recorder import Recorder, Tally
+
+
+@inline
+def play(learner: Any, problem: Environment, testing: bool, random: Random, tally: Tally) -> None:
+    """One episode; in a single-step problem, one step."""
+    learns = not testing or (problem.multi_step and learner.learns_in_tests)
+    problem.reset(testing, random)
+    if learns:
+        learner.testing = testing
+        learner.begin_episode()
+    predicted, payoff, discount = 0.0, 0.0, 1.0
+    for step in range(problem.max_steps):
+        problem.observe(random)
+        if learns:
+            action = learner.act()
+        else:
+            learner.evaluate(random)
+            action = learner.best_action(random)
+        if testing and step == 0 and learner.values[action] != NO_ADVOCATE:
+            predicted = learner.values[action]
+        problem.step(action, random)
+        if learns:
+            learner.learn(problem.reward, problem.done)
+        payoff += discount * problem.payoff
+        discount *= learner.gamma
+        tally.steps += 1
+        if problem.done or problem.cut:
+            break
+    tally.score += problem.score
+    tally.possible_score += problem.possible_score
+    tally.error += abs(predicted - payoff)
+
+
+@kernel
+def run_trials(
+    learner: Any, problem: Environment, recorder: Recorder, check: PolicyCheck, stop: int
+) -> None:
+    """Go on to trial `stop`, or to convergence if the run ends there."""
+    while recorder.trial < stop and not recorder.finished:
+        play(learner, problem, False, recorder.learning_random, recorder.learning)
+        play(learner, problem, True, recorder.test_random, recorder.test)
+        recorder.trial += 1
+        recorder.peak = max(recorder.peak, learner.macroclassifiers)
+        if recorder.trial == recorder.next_window_start:
+            recorder.open_window()
+        if recorder.trial == recorder.next_row:
+            recorder.add_row(learner)
+            if recorder.window_meets_target() and check.confirms(learner, recorder.target):
+                recorder.converge()
