@@ -112,7 +112,7 @@ class Learner(Struct):
 @dataclass(frozen=True)
 class LearnerKind:
     summary: str
-    struct: Callable[[Shape, Settings, Inputs, int], Learner]
+    struct: Callable[[Shape, Settings, Inputs, int], Any]  # a `Learner`
     parameters: tuple[Parameter, ...]
     version: int  # raise it whenever results change
     check: Callable[[Shape, Settings, Inputs], object] = lambda shape, settings, inputs: None

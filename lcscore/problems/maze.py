@@ -38,8 +38,8 @@ class Maze:
             moves.append([GOAL if c in "FG" else state_of.get(cell, state) for cell, c in reached])
             sensors.append([bit for c in seen for bit in code[c]])
         self.bits = len(sensors[0])
-        self.moves = np.array(moves, np.int64)
-        self.observations = pack(sensors)
+        self.moves: Any = np.array(moves, np.int64)
+        self.observations: Any = pack(sensors)
         self.distances = self._distances()
 
     @classmethod
