@@ -1,6 +1,6 @@
 """Run ids.
 
-An id is the sum, modulo 2**64, of one SHA-256 term for each fact that decides the run's result.
+An id is the sum, modulo 2**64, of one hashed term for each fact that decides the run's result.
 Two different runs differ in at least one term, so they collide with chance 2**-64, as with one
 hash over everything. But a sum lets a whole grid's ids be found by broadcasting, in milliseconds
 for a million runs, and a parameter at its neutral value simply adds nothing.
@@ -9,7 +9,7 @@ for a million runs, and a parameter at its neutral value simply adds nothing.
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,14 @@ def term(name: str, value: object) -> int:
     """`value` is canonical: None, a bool, an int, a float or a str."""
     text = f"{name}='{value}" if isinstance(value, str) else f"{name}={value!r}"
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
+
+
+def seed_terms(seeds: Sequence[int]) -> Ids:
+    """SplitMix64, which is one-to-one and takes ten million seeds in its stride."""
+    mixed = (np.fromiter(seeds, np.uint64, len(seeds)) + 1) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> 31)
 
 
 def digest_of(inputs: Mapping[str, str]) -> str:
@@ -39,6 +47,14 @@ def from_text(texts: Iterable[str]) -> Ids:
 
 def is_id(text: str) -> bool:
     return _ID.fullmatch(text) is not None
+
+
+def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
+    """`np.isin`, without the seconds that it spends on making a million ids unique."""
+    if not len(others):
+        return np.zeros(len(ids), bool)
+    ordered = np.sort(others)
+    return ordered.take(np.searchsorted(ordered, ids), mode="clip") == ids
 
 
 def join_ids(parts: Iterable[Ids]) -> Ids:

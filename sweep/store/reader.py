@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sweep.errors import InputError
-from sweep.plan.ids import Ids, from_text, is_id, join_ids, to_text
+from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
 from sweep.store import layout
 from sweep.store.folder import Folder, open_folder
 from sweep.store.lock import lock_for
@@ -37,6 +37,10 @@ class StoreReader:
             raise InputError(f"{self.location} is no results folder: it has no {layout.STAMP}")
         self._surveyor = Surveyor(self._folder)
 
+    @staticmethod
+    def exists(location: str) -> bool:
+        return layout.is_stamped(open_folder(location))
+
     def runs(self) -> pd.DataFrame:
         """Every finished run, sorted by its settings and then by seed."""
         rows = self.table("runs")
@@ -51,7 +55,10 @@ class StoreReader:
         return join_ids(shard.ids for shard in self._shards())
 
     def table(
-        self, table: str, columns: Sequence[str] | None = None, run_ids: Iterable[str] | None = None
+        self,
+        table: str,
+        columns: Sequence[str] | None = None,
+        run_ids: Iterable[str] | Ids | None = None,
     ) -> pa.Table:
         batches = list(self.batches(table, columns, run_ids))
         if not batches:
@@ -59,24 +66,25 @@ class StoreReader:
         return pa.Table.from_batches(batches)
 
     def batches(
-        self, table: str, columns: Sequence[str] | None = None, run_ids: Iterable[str] | None = None
+        self,
+        table: str,
+        columns: Sequence[str] | None = None,
+        run_ids: Iterable[str] | Ids | None = None,
     ) -> Iterator[pa.RecordBatch]:
         """The rows of each committed run once, contiguous and in order."""
         shards = self._shards()
         schema = self._schema(table, columns, shards)
-        wanted = join_ids(shard.ids for shard in shards)
-        if run_ids is not None:
-            asked = from_text(filter(is_id, run_ids))
-            wanted = wanted[np.isin(wanted, asked)]
+        wanted = join_ids(shard.ids for shard in shards) if run_ids is None else _as_ids(run_ids)
         while shards:
-            unread, sorted_ids = [], np.sort(wanted)
-            for shard in shards:
-                ids = shard.ids[_among(shard.ids, sorted_ids)]
+            found = among(join_ids(shard.ids for shard in shards), wanted)
+            ends = np.cumsum([len(shard.ids) for shard in shards])
+            unread = []
+            for shard, chosen in zip(shards, np.split(found, ends[:-1]), strict=True):
                 try:
-                    if len(ids):
-                        yield from self._read(table, shard, ids, schema)
+                    if chosen.any():
+                        yield from self._read(table, shard, shard.ids[chosen], schema)
                 except FileNotFoundError:  # merged into a shard that is newer than our list
-                    unread.append(ids)
+                    unread.append(shard.ids[chosen])
             wanted, shards = join_ids(unread), self._shards() if unread else []
 
     def manifests(self) -> list[dict[str, Any]]:
@@ -148,8 +156,10 @@ def read_failures(folder: Folder, finished: Ids) -> pa.Table:
 def without(rows: pa.Table, ids: Ids) -> pa.Table:
     if not len(rows):
         return rows
-    return rows.filter(~np.isin(from_text(rows["run_id"].to_pylist()), ids))
+    return rows.filter(~among(from_text(rows["run_id"].to_pylist()), ids))
 
 
-def _among(ids: Ids, sorted_ids: Ids) -> np.ndarray:
-    return np.searchsorted(sorted_ids, ids, "right") > np.searchsorted(sorted_ids, ids, "left")
+def _as_ids(run_ids: Iterable[str] | Ids) -> Ids:
+    if isinstance(run_ids, np.ndarray) and run_ids.dtype == np.uint64:
+        return run_ids
+    return from_text(filter(is_id, map(str, run_ids)))

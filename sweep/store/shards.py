@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from sweep.plan.ids import Ids, from_text, join_ids
+from sweep.plan.ids import Ids, among, from_text, join_ids
 from sweep.store.folder import Folder
 from sweep.store.layout import SHARD_TABLES
 from sweep.store.parquet import is_damage, open_parquet
@@ -92,7 +92,7 @@ class Surveyor:
         repeated = everything[1:][everything[1:] == everything[:-1]]
         taken: set[int] = set()
         for shard in sorted(shards, key=lambda shard: -len(shard.ids)):
-            shared = set(shard.ids[np.isin(shard.ids, repeated)].tolist())
+            shared = set(shard.ids[among(shard.ids, repeated)].tolist())
             if taken.isdisjoint(shared):
                 taken |= shared
                 survey.live.append(shard)

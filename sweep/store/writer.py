@@ -13,6 +13,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sweep.errors import InputError, SweepError
+from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, from_text, join_ids
 from sweep.store import layout
 from sweep.store.folder import open_folder
@@ -76,9 +77,10 @@ class StoreWriter:
 
     def add(self, tables: Mapping[str, pa.Table]) -> None:
         """Buffer all the rows of some runs, by table."""
-        for table, rows in tables.items():
-            self._buffer[table].append(rows)
-            self._buffered_bytes += rows.get_total_buffer_size()
+        with uninterrupted():
+            for table, rows in tables.items():
+                self._buffer[table].append(rows)
+                self._buffered_bytes += rows.get_total_buffer_size()
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
 
@@ -91,10 +93,10 @@ class StoreWriter:
                 self._merge(sources)
 
     def commit(self) -> None:
-        buffer, self._buffer, self._buffered_bytes = self._buffer, defaultdict(list), 0
-        self._committed_at = time.monotonic()
-        finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
         with self._writing():
+            buffer, self._buffer, self._buffered_bytes = self._buffer, defaultdict(list), 0
+            self._committed_at = time.monotonic()
+            finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
             if len(finished):
                 self._write_shard(buffer, finished)
             kept = without(self._failures, join_ids([finished, failed]))
@@ -168,8 +170,10 @@ class StoreWriter:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Ctrl-C waits for a step to end, so that it leaves tables that plain pandas can read."""
         try:
-            yield
+            with uninterrupted():
+                yield
         except OSError as error:
             raise SweepError(
                 f"cannot write to {self._location}: {_cause(error)}. What was stored is safe; "

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import lcscore
+import yaml
 from lcscore import Parameter
 
 _PACKAGE = Path(__file__).parents[1]
@@ -26,7 +27,16 @@ class Pair:
 
 
 def options(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    return sorted(file.stem for file in (CONF / group).glob("*.yaml"))
+
+
+def path(group: str, name: str) -> Path:
+    return CONF / group / f"{name}.yaml"
+
+
+def peek(group: str, name: str) -> dict[str, Any]:
+    """An option's own file, for listings: composing each would take seconds."""
+    return yaml.safe_load(path(group, name).read_bytes())
 
 
 @cache

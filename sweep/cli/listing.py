@@ -1,0 +1,71 @@
+"""`lcs-sweep list`."""
+
+import argparse
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import lcscore
+from lcscore import Parameter
+
+from sweep.cli.tables import show, show_table
+from sweep.errors import InputError
+from sweep.study import catalog
+from sweep.study.files import read_study
+from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
+from sweep.wording import value_text
+
+GROUPS = ("study", "algorithm", "problem")
+
+
+def list_options(options: argparse.Namespace) -> int:
+    if options.names:
+        _show_in_full(options.names)
+        return 0
+    studies = {
+        name: read_study(catalog.path("study", name))[0] for name in catalog.options("study")
+    }
+    _show_group("study", {name: text.partition("\n")[0] for name, text in studies.items()})
+    learners = {name: lcscore.LEARNERS[c["learner"]] for name, c in _configs("algorithm").items()}
+    _show_group("algorithm", {name: learner.summary for name, learner in learners.items()})
+    _show_group("problem", {name: c["description"] for name, c in _configs("problem").items()})
+    kinds = {**learners, **lcscore.FAMILIES}
+    parameters = {name: kind.parameters for name, kind in kinds.items()}
+    parameters["every run"] = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS)
+    names = {kind: " ".join(p.name for p in declared) for kind, declared in parameters.items()}
+    _show_group("parameters of", names)
+    show("Defaults, ranges and meanings: lcs-sweep list xcs mux11", "bold")
+    return 0
+
+
+def _configs(group: str) -> dict[str, dict[str, Any]]:
+    return {name: catalog.peek(group, name) for name in catalog.options(group)}
+
+
+def _show_group(title: str, descriptions: Mapping[str, str]) -> None:
+    show_table([title, ""], descriptions.items(), left=1, wrap_last=True)
+    show()
+
+
+def _show_in_full(names: Iterable[str]) -> None:
+    known = {name: group for group in GROUPS for name in catalog.options(group)}
+    chosen = {}
+    for name in names:
+        if name not in known:
+            close = "".join(
+                f" Did you mean {c}?" for c in difflib.get_close_matches(name, known, 1)
+            )
+            raise InputError(f"'{name}' is no shipped study, algorithm or problem.{close}")
+        chosen[known[name]] = name
+    if "study" in chosen:
+        show(catalog.path("study", chosen["study"]).read_text(encoding="utf-8").rstrip())
+        return
+    chosen = catalog.base() | chosen
+    pair = catalog.pair(chosen["algorithm"], chosen["problem"])
+    show(f"{pair.algorithm} on {pair.problem}", "bold")
+    rows = (_row(parameter, pair.defaults[name]) for name, parameter in pair.parameters.items())
+    show_table(["parameter", "default", "meaning"], rows, left=2, wrap_last=True)
+
+
+def _row(parameter: Parameter, default: Any) -> list[str]:
+    return [parameter.name, value_text(default), f"{parameter.meaning}; {parameter.allowed}"]

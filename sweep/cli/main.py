@@ -1,0 +1,116 @@
+"""Parses the command line, and turns each way of ending into a message and an exit status."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import sweep
+from sweep.interrupts import interruptible
+from sweep.wording import printable
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+RUN_HELP = """\
+examples:
+  lcs-sweep run reference_mux6
+  lcs-sweep run problem=mux11 beta=0.1,0.2 'theta=range(2,6)' seeds=30 --out results/a
+  lcs-sweep run my_study.yaml executor=ray executor.address=auto
+
+axes:
+  beta=0.1,0.2                        a list
+  'mu=range(0.02,0.12,0.02)'          even steps, without the stop
+  'epsilon0=geomspace(1,100,5)'       log-spaced, with both ends
+  beta=0.1,0.2 mu=0.2,0.1 zip=beta,mu keys that move together
+  'beta=interval(0.05,0.5)' samples=64  Sobol points; also tag(log,interval(1,100))
+
+Running a command again does only the runs that are missing.
+`lcs-sweep list xcs` shows an algorithm's or a problem's parameters.
+Exit status: 0 all done, 1 some runs failed or were not done, 2 bad input, 130 interrupted."""
+
+CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", "-cp")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        with interruptible(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
+            return _dispatch(_parse(list(sys.argv[1:] if arguments is None else arguments)))
+    except KeyboardInterrupt:
+        _tell("Interrupted. Finished runs are stored; the same command goes on from there.")
+        return INTERRUPTED
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+
+
+def _dispatch(options: argparse.Namespace) -> int:
+    from sweep.errors import InputError, SweepError
+
+    module, function = options.handler
+    try:
+        status = getattr(import_module(f"sweep.cli.{module}"), function)(options)
+    except BrokenPipeError:
+        raise
+    except (InputError, SweepError, OSError) as error:
+        _tell(f"error: {error}")
+        return BAD_INPUT if isinstance(error, InputError) else FAILED
+    sys.stdout.flush()
+    return status
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="lcs-sweep", description="Parameter sweeps of learning classifier systems."
+    )
+    parser.add_argument("--version", action="version", version=f"lcs-sweep {sweep.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, handler: tuple[str, str], summary: str, **more: Any) -> Any:
+        command = commands.add_parser(name, help=summary, description=summary, **more)
+        command.set_defaults(handler=handler, arguments=arguments)
+        return command
+
+    run = add(
+        "run",
+        ("run", "run"),
+        "do the missing runs of a sweep",
+        usage="lcs-sweep run [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR] [--dry-run]",
+        epilog=RUN_HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    run.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    run.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
+    run.add_argument("--dry-run", action="store_true", help="show the plan and its cost only")
+    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
+    run.add_argument("-m", "--multirun", "--resolve", action="store_true", help=argparse.SUPPRESS)
+
+    listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
+    listing.add_argument("names", nargs="*", metavar="NAME", help="show this one in full")
+
+    for name, summary in {
+        "status": "count the runs done, failed and remaining, also during a sweep",
+        "report": "write DIR/report.html",
+        "rules": "show the population that a run evolved",
+        "rerun": "do a stored run again, and check it against what was stored",
+    }.items():
+        command = add(name, ("folder", name), summary)
+        command.add_argument("folder", metavar="DIR")
+        if name in ("rules", "rerun"):
+            command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
+
+    first = arguments[0] if arguments else ""
+    if any(word.partition("=")[0] in CONFIG_FLAGS for word in arguments):
+        parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
+    if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):
+        parser.error("start with the command, as in: lcs-sweep run beta=0.1,0.2")
+    if first == "run":  # so that options may stand between the overrides
+        return run.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments or ["--help"])
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)

@@ -1,0 +1,103 @@
+"""`lcs-sweep run`."""
+
+import argparse
+
+import lcscore
+import yaml
+
+from sweep.cli.tables import cell, show, show_table
+from sweep.execute.estimate import estimate
+from sweep.execute.local import usable_cpus
+from sweep.launch import Launch
+from sweep.plan.plan import Block, Runs
+from sweep.progress import Display
+from sweep.store import StoreReader
+from sweep.study.compose import load_study
+from sweep.study.config import as_config
+from sweep.wording import command, duration, quantity, size, value_text
+
+CELLS_SHOWN = 10  # of each problem
+VALUES_SHOWN = 8
+STATISTICS = {
+    "runs": ("runs", ",d"),
+    "success_rate": ("success", ".0%"),
+    "median_converged_at": ("median", ",.0f"),
+    "ert": ("ERT", ",.0f"),
+    "final_performance": ("final", ".3f"),
+}
+
+
+def run(options: argparse.Namespace) -> int:
+    launch = Launch.of(load_study(options.words), options.out)
+    if options.cfg:
+        config = as_config(launch.study)
+        print(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), end="")
+        return 0
+    display = Display()
+    if options.dry_run:
+        _show_plan(launch, display)
+        return 0
+    launch.execute(command(*options.arguments), display)
+    ranked = _show_ranking(launch)
+    if display.failed:
+        show(f"{quantity(display.failed, 'run')} failed; the same command tries again.", "red")
+        show(f"See why: {command('status', launch.location)}")
+    if ranked:
+        show(f"Next: {command('report', launch.location)}", "bold")
+    return 1 if display.failed else 0
+
+
+def _show_ranking(launch: Launch) -> bool:
+    from sweep.analysis.cells import rank_cells
+
+    always = ["algorithm", "problem", "seed", "core_version", "input_digest", "trials", "target"]
+    columns = dict.fromkeys([*always, *launch.plan.swept, *lcscore.SUMMARY_COLUMNS])
+    rows = StoreReader(launch.location).table("runs", list(columns), launch.runs.ids)
+    if not len(rows):
+        return False
+    ranking = rank_cells(rows.to_pandas(self_destruct=True, split_blocks=True))
+    for problem, cells in ranking.groupby("problem", sort=False):
+        names = [n for n in cells if n != "problem" and cells[n].notna().any()]
+        headers, forms = zip(*(STATISTICS.get(name, (name, None)) for name in names), strict=True)
+        best = cells[names].head(CELLS_SHOWN).itertuples(index=False)
+        part = f"the best {CELLS_SHOWN} of " if len(cells) > CELLS_SHOWN else ""
+        show(f"\n{problem}: {part}{quantity(len(cells), 'cell')}", "bold")
+        show_table(headers, ([*map(cell, row, forms)] for row in best))
+    show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
+    return True
+
+
+def _show_plan(launch: Launch, display: Display) -> None:
+    show(f"{launch.study.name}: {quantity(len(launch.runs), 'run')} into {launch.location}", "bold")
+    for block in launch.plan.blocks:
+        _show_block(block)
+    missing = _missing(launch)
+    show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
+    if len(missing):
+        cost = estimate(launch.plan, missing, display.say)
+        workers = min(launch.study.executor.workers or usable_cpus(), len(missing))
+        show(
+            f"About {duration(cost.cpu_seconds)} of CPU time "
+            f"({duration(cost.cpu_seconds / workers)} on {quantity(workers, 'core')}) and "
+            f"{size(cost.disk_bytes)} of disk, judged by {quantity(cost.timed_runs, 'timed run')}."
+        )
+        if cost.extrapolated:
+            show("Long runs were timed over their first trials only.")
+    show("Nothing was written.")
+
+
+def _show_block(block: Block) -> None:
+    counts = f"{quantity(block.cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
+    show(f"\n{block.algorithm} on {block.problem}: {counts}")
+    for axis in block.axes:
+        for key in axis[0]:
+            values = ", ".join(value_text(row[key]) for row in axis[:VALUES_SHOWN])
+            more = f", ... ({len(axis):,} values)" if len(axis) > VALUES_SHOWN else ""
+            together = f" (with {', '.join(k for k in axis[0] if k != key)})" * (len(axis[0]) > 1)
+            show(f"  {key}: {values}{more}{together}")
+
+
+def _missing(launch: Launch) -> Runs:
+    if not StoreReader.exists(launch.location):
+        return launch.runs
+    return launch.runs.without(StoreReader(launch.location).run_ids())

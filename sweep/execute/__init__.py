@@ -1,0 +1,1 @@
+"""Does a plan's runs: one scheduler, and executors that only start workers and carry messages."""

@@ -1,0 +1,65 @@
+"""The runs that no worker has yet, and how many of them to hand out at once."""
+
+from collections import Counter, deque
+
+from sweep.execute.protocol import Batch
+from sweep.plan.plan import Runs
+
+ATTEMPTS = 3  # a run fails when it has been alone with this many dying workers
+SHORTEST_BATCH_SECONDS = 0.02
+BATCH_SECONDS = (0.5, 2.0)  # longer with many workers, to spare the driver
+BATCHES_PER_SECOND = 100
+MAX_BATCH_BYTES = 8 << 20
+BYTES_IN_FLIGHT = 256 << 20
+
+
+class Backlog:
+    def __init__(self, runs: Runs) -> None:
+        self._pieces = deque([runs])
+        self._length = len(runs)
+        self._deaths: Counter[int] = Counter()
+        self._timed_runs = 0
+        self._timed_seconds = 0.0
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def seconds_per_run(self) -> float:
+        return self._timed_seconds / max(self._timed_runs, 1)
+
+    def record_cost(self, runs: int, seconds: float) -> None:
+        self._timed_runs += runs
+        self._timed_seconds += seconds
+
+    def take(self, workers: int) -> Batch:
+        shortest, longest = BATCH_SECONDS
+        seconds = min(max(workers / BATCHES_PER_SECOND, shortest), longest)
+        size = 1
+        if cost := self.seconds_per_run:
+            # Batches shrink towards the end, so that the workers finish together.
+            fair_share = max(len(self) * cost / (2 * workers), SHORTEST_BATCH_SECONDS)
+            size = max(1, min(int(min(seconds, fair_share) / cost), 8 * self._timed_runs))
+        piece = self._pieces.popleft()
+        self._length -= len(piece)
+        self.give_back(piece[size:])
+        return Batch(piece[:size], 1.5 * seconds, min(MAX_BATCH_BYTES, BYTES_IN_FLIGHT // workers))
+
+    def give_back(self, runs: Runs) -> None:
+        if len(runs):
+            self._pieces.appendleft(runs)
+            self._length += len(runs)
+
+    def retry(self, runs: Runs, hopeless: bool = False) -> bool:
+        """Take back the runs of a lost worker, or refuse a run that has had its chances.
+
+        Each is then done alone, which finds the one to blame and spares its batch mates.
+        """
+        if len(runs) == 1:
+            position = int(runs.positions[0])
+            self._deaths[position] += 1
+            if hopeless or self._deaths[position] == ATTEMPTS:
+                return False
+        for index in reversed(range(len(runs))):
+            self.give_back(runs[index : index + 1])
+        return True

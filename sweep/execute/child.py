@@ -1,0 +1,75 @@
+"""A child process with a two-way connection, which notices when its parent is gone."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import IO, Any
+
+THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Child:
+    """Runs `main()` of a module in a new interpreter.
+
+    Unlike multiprocessing, it neither forks a process that has threads nor imports the user's
+    script again. It has a session of its own, so that Ctrl-C reaches the driver alone.
+    """
+
+    def __init__(self, module: str, log: IO[bytes] | None = None) -> None:
+        self.connection, theirs = Pipe()
+        paths = [str(Path(__file__).parents[2]), *map(os.path.abspath, sys.path)]
+        environment: Mapping[str, str] = {
+            **dict.fromkeys(THREAD_POOLS, "1"),
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(dict.fromkeys([*paths[1:], paths[0]])),
+        }
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-Pc", f"import {module}; {module}.main()", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+
+    def send(self, message: object) -> None:
+        with suppress(ConnectionError):  # its death shows when we next receive
+            self.connection.send(message)
+
+    def end(self, patience: float = 0) -> str:
+        """Hang up, kill it unless it leaves by itself in time, and say how it ended."""
+        self.connection.close()
+        try:
+            code = self._process.wait(patience)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            code = self._process.wait()
+        return f"exit status {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"
+
+
+def listen(on_message: Callable[[bytes], Any], on_hangup: Callable[[], Any]) -> Connection:
+    """In the child: pass on the parent's messages, still pickled, from a thread."""
+    connection = Connection(int(sys.argv[1]))
+    os.set_inheritable(connection.fileno(), False)
+
+    def receive() -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                on_message(connection.recv_bytes())
+        on_hangup()
+
+    threading.Thread(target=receive, daemon=True).start()
+    return connection
+
+
+def pickled(message: object) -> bytes:
+    return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)

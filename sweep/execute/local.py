@@ -1,0 +1,65 @@
+"""The local executor: worker processes on this machine."""
+
+import os
+import pickle
+from contextlib import suppress
+from itertools import count
+from multiprocessing.connection import wait
+from queue import SimpleQueue
+
+from sweep.execute.child import Child, listen
+from sweep.execute.protocol import Batch, Died, Event, Ready, Setup
+
+
+class LocalExecutor:
+    def __init__(self, setup: Setup, workers: int | None) -> None:
+        self._setup = setup
+        self._capacity = workers or usable_cpus()
+        self._children: dict[int, Child] = {}
+        self._numbers = count()
+
+    def resize(self, workers: int, worth_requesting: int) -> None:
+        missing = min(workers, self._capacity) - len(self._children)
+        new = {next(self._numbers): Child(__name__) for _ in range(missing)}
+        self._children |= new
+        for child in new.values():
+            child.send(self._setup)
+
+    def send(self, worker: int, batch: Batch) -> None:
+        self._children[worker].send(batch)
+
+    def stop(self, worker: int) -> None:
+        self._children.pop(worker).end()
+
+    def poll(self, seconds: float) -> list[tuple[int, Event]]:
+        ready = wait([child.connection for child in self._children.values()], seconds)
+        speaking = [worker for worker, child in self._children.items() if child.connection in ready]
+        return [(worker, self._receive(worker)) for worker in speaking]
+
+    def close(self) -> None:
+        for worker in list(self._children):
+            self.stop(worker)
+
+    def _receive(self, worker: int) -> Event:
+        try:
+            return self._children[worker].connection.recv()
+        except (EOFError, OSError):
+            return Died(self._children.pop(worker).end(patience=1))
+
+
+def usable_cpus() -> int:
+    """Under Slurm or taskset, fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def main() -> None:
+    """A worker process."""
+    inbox: SimpleQueue[bytes] = SimpleQueue()
+    driver = listen(inbox.put, on_hangup=lambda: os._exit(0))
+    from sweep.execute.worker import Worker  # slow, so after we have begun to listen
+
+    with suppress(ConnectionError):
+        worker = Worker(pickle.loads(inbox.get()), driver.send)
+        driver.send(Ready())
+        while True:
+            driver.send(worker.execute(pickle.loads(inbox.get())))

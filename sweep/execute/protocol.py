@@ -1,0 +1,77 @@
+"""What the scheduler, an executor and a worker say to each other.
+
+It imports only the standard library, so that a node that lacks a package can still say so.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from sweep.plan.plan import Plan, Runs
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A worker's first message."""
+
+    plan: Plan
+    time_limit: float | None
+    fingerprints: dict[str, str]  # what it must reproduce, by learner, to be of use
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Runs to do in order. The worker hands back the rest once it has passed either bound."""
+
+    runs: Runs
+    max_seconds: float
+    max_bytes: int
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ready:
+    pass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a long run has come."""
+
+    trials_done: int
+    trials: int
+
+
+@dataclass(frozen=True)
+class Finished:
+    count: int  # the first so many runs of the batch are done, or have failed
+    seconds: float
+    tables: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Died:
+    reason: str
+
+
+Event = Notice | Ready | Progress | Finished | Died
+
+
+class Executor(Protocol):
+    def resize(self, workers: int, worth_requesting: int) -> None:
+        """Start workers, up to this many in all. A cluster may be asked to grow to the second."""
+
+    def send(self, worker: int, batch: Batch) -> None: ...
+
+    def stop(self, worker: int) -> None: ...
+
+    def poll(self, seconds: float) -> list[tuple[int, Event]]:
+        """What has happened to which worker. Waits this long at most for something to."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,73 @@
+"""The driver's side: an executor whose every method is a message to the relay."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import lcscore
+
+from sweep.errors import InputError, SweepError
+from sweep.execute.child import Child, pickled
+from sweep.execute.local import usable_cpus
+from sweep.execute.protocol import Batch, Event, Setup
+from sweep.execute.worker import load_kernels
+
+SHUTDOWN_SECONDS = 10.0
+LOG_LINES_SHOWN = 5
+
+
+class RayExecutor:
+    def __init__(
+        self, setup: Setup, workers: int | None, address: str | None, say: Callable[[str], None]
+    ) -> None:
+        address = address or os.environ.get("RAY_ADDRESS") or "local"
+        private = address == "local"
+        say("Starting a private Ray instance." if private else f"Joining Ray at {address}.")
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._relay = Child("sweep.execute.ray.relay", self._log)
+        self._connected = False
+        try:
+            self._relay.send((address, workers or (usable_cpus() if private else None)))
+            if refusal := self._receive():
+                raise InputError(refusal)
+            self._connected = True
+            if not private:
+                load_kernels(setup.plan.learners, say)
+                ours = {learner: lcscore.fingerprint(learner) for learner in setup.plan.learners}
+                setup = replace(setup, fingerprints=ours)
+            self._relay.send(("configure", pickled(setup)))
+        except BaseException:
+            self.close()
+            raise
+
+    def resize(self, workers: int, worth_requesting: int) -> None:
+        self._relay.send(("resize", workers, worth_requesting))
+
+    def send(self, worker: int, batch: Batch) -> None:
+        self._relay.send(("execute", worker, pickled(batch)))
+
+    def stop(self, worker: int) -> None:
+        self._relay.send(("stop", worker))
+
+    def poll(self, seconds: float) -> list[tuple[int, Event]]:
+        if not self._relay.connection.poll(seconds):
+            return []
+        message = self._receive()
+        if isinstance(message, str):
+            raise SweepError(message)
+        return message
+
+    def close(self) -> None:
+        self._relay.end(SHUTDOWN_SECONDS if self._connected else 0)
+        self._log.close()
+
+    def _receive(self) -> Any:
+        try:
+            return self._relay.connection.recv()
+        except (EOFError, OSError):
+            ending = self._relay.end(patience=1)
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").splitlines()[-LOG_LINES_SHOWN:]
+        raise SweepError("\n  ".join([f"the connection to Ray was lost ({ending})", *lines]))

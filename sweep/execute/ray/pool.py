@@ -1,0 +1,154 @@
+"""The relay's actors, whose number follows the size of the cluster."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any
+
+import ray
+from ray.autoscaler.sdk import request_resources
+
+from sweep.execute.protocol import Died, Event, Notice
+from sweep.execute.ray.actor import SweepWorker, UnfitNode
+
+MAX_REQUESTED_CPUS = 2000
+PATIENCE_SECONDS = 6.0
+REMINDER_SECONDS = 60.0
+NOBODY = -1  # the worker that an event of the cluster as a whole comes from
+
+
+class NoUsableNodeError(Exception):
+    pass
+
+
+@dataclass
+class _Actor:
+    handle: Any
+    busy_since: float | None = None
+    collecting: bool = False
+    placed: bool = False  # it has answered, so it has a CPU
+
+
+class ActorPool:
+    """All its methods run in one thread. Ray's callbacks get there through `call_soon`."""
+
+    def __init__(
+        self, limit: int | None, call_soon: Callable[[Callable[[], None]], None], home: str | None
+    ) -> None:
+        self.events: list[tuple[int, Event]] = []
+        self._limit = limit or float("inf")
+        self._call_soon = call_soon
+        # A private instance runs with a false HOME; its workers need the real one for the cache.
+        self._shared = home is None
+        self._environment = {} if home is None else {"HOME": home}
+        self._class: Any = ray.remote(num_cpus=1, max_concurrency=2)(SweepWorker)
+        self._actors: dict[int, _Actor] = {}
+        self._numbers = count()
+        self._unfit: dict[str, str] = {}
+        self._wanted = self._worth = self._requested = 0
+
+    def configure(self, setup: bytes) -> None:
+        self._setup = ray.put(setup)
+        self._complain_at = time.monotonic() + PATIENCE_SECONDS
+
+    def resize(self, workers: int, worth_requesting: int) -> None:
+        first = not self._wanted
+        self._wanted = int(min(workers, self._limit))
+        self._worth = min(worth_requesting, self._wanted, MAX_REQUESTED_CPUS)
+        if first:
+            self.look_after()
+
+    def execute(self, worker: int, batch: bytes) -> None:
+        if worker in self._actors:
+            self._call(worker, "execute", batch)
+
+    def stop(self, worker: int) -> None:
+        if actor := self._actors.pop(worker, None):
+            ray.kill(actor.handle)
+
+    def look_after(self) -> None:
+        """About once a second: follow the cluster, and hear from those who have been busy long."""
+        if not self._wanted:
+            return
+        nodes = [n for n in ray.nodes() if n["Alive"] and n["NodeID"] not in self._unfit]
+        cpus = sum(int(node["Resources"].get("CPU", 0)) for node in nodes)
+        if self._unfit and not cpus:
+            raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
+        for _ in range(min(self._wanted, cpus) - len(self._actors)):
+            self._start_actor()
+        self._request(self._worth)
+        self._say_if_waiting(cpus)
+        for worker, actor in self._actors.items():
+            if (
+                actor.busy_since
+                and time.monotonic() - actor.busy_since > 1
+                and not actor.collecting
+            ):
+                actor.collecting = True
+                self._when_done(actor.handle.collect.remote(), partial(self._collected, worker))
+
+    def close(self) -> None:
+        self._request(0)
+
+    def _start_actor(self) -> None:
+        avoid = {"ray.io/node-id": f"!in({','.join(self._unfit)})"} if self._unfit else None
+        worker = next(self._numbers)
+        handle = self._class.options(label_selector=avoid).remote(self._environment)
+        self._actors[worker] = _Actor(handle)
+        self._call(worker, "prepare", self._setup)
+
+    def _call(self, worker: int, method: str, argument: Any) -> None:
+        actor = self._actors[worker]
+        actor.busy_since = time.monotonic()
+        reference = getattr(actor.handle, method).remote(argument)
+        self._when_done(reference, partial(self._answered, worker))
+
+    def _when_done(self, reference: Any, handler: Callable[[Future[Any]], None]) -> None:
+        reference.future().add_done_callback(lambda done: self._call_soon(partial(handler, done)))
+
+    def _answered(self, worker: int, future: Future[Any]) -> None:
+        if worker not in self._actors:
+            return
+        if error := future.exception():
+            self.stop(worker)
+            self.events.append((worker, Died(_cause(error))))
+        elif isinstance(answer := future.result(), UnfitNode):
+            self.stop(worker)
+            self._shun(answer)
+        else:
+            self._actors[worker].busy_since = None
+            self._actors[worker].placed = True
+            self.events.append((worker, answer))
+
+    def _collected(self, worker: int, future: Future[Any]) -> None:
+        if worker in self._actors and not future.exception():
+            self._actors[worker].collecting, self._actors[worker].placed = False, True
+            self.events += [(worker, event) for event in future.result()]
+
+    def _shun(self, node: UnfitNode) -> None:
+        if node.node_id not in self._unfit:
+            self._unfit[node.node_id] = node.reason
+            text = f"Not using node {node.host} ({node.node_id[:8]}): {node.reason}."
+            self.events.append((NOBODY, Notice(text)))
+
+    def _request(self, cpus: int) -> None:
+        if self._shared and cpus != self._requested:
+            self._requested = cpus
+            request_resources(num_cpus=cpus)
+
+    def _say_if_waiting(self, cpus: int) -> None:
+        now = time.monotonic()
+        if not self._shared or any(actor.placed for actor in self._actors.values()):
+            self._complain_at = now + PATIENCE_SECONDS
+        elif now > self._complain_at:
+            self._complain_at = now + REMINDER_SECONDS
+            state = f"none of its {cpus} CPUs has come to us yet" if cpus else "it has no CPUs"
+            self.events.append((NOBODY, Notice(f"Waiting for the cluster: {state}.")))
+
+
+def _cause(error: BaseException) -> str:
+    """Ray's account of a death has many lines, of which the last says most."""
+    return str(error).strip().splitlines()[-1].strip()[:200]

@@ -1,0 +1,58 @@
+"""Does a stored run again, from the folder alone, and compares every number."""
+
+from collections.abc import Callable
+from typing import Any
+
+import lcscore
+import pyarrow as pa
+
+from sweep.errors import InputError
+from sweep.execute.rows import Rows
+from sweep.execute.worker import load_kernels, run_spec
+from sweep.plan.plan import RunSpec
+from sweep.store import StoreReader
+from sweep.store.layout import SHARD_TABLES
+from sweep.store.schema import IDENTITY
+from sweep.study import catalog
+
+
+def differences(store: StoreReader, run_id: str, say: Callable[[str], None]) -> list[str]:
+    """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
+    stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
+    spec = _spec_of(stored["runs"].to_pylist()[0], store)
+    load_kernels([spec.learner], say)
+    rows = Rows()
+    rows.add(spec, run_spec(spec))
+    fresh = rows.tables()
+    return [
+        f"{table}: {difference}"
+        for table, old in stored.items()
+        for difference in _compare(old, fresh.get(table, old[:0]))
+    ]
+
+
+def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
+    pair = catalog.pair(row["algorithm"], row["problem"])
+    version = lcscore.core_version(pair.learner, pair.family)
+    if row["core_version"] != version:
+        raise InputError(
+            f"run {row['run_id']} was made by core version {row['core_version']}, and this release "
+            f"has {version}, which gives other numbers. The folder's manifests name the release"
+        )
+    settings = {name: row[name] for name in pair.parameters}
+    inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
+    identity = {name: row[name] for name in IDENTITY}
+    return RunSpec(pair.learner, pair.family, settings, inputs, identity)
+
+
+def _compare(old: pa.Table, new: pa.Table) -> list[str]:
+    if len(old) != len(new):
+        return [f"{len(old):,} rows stored, {len(new):,} now"]
+    found = []
+    for name in new.column_names:
+        # A column that is all null may have come with a release later than the run.
+        if name != "cpu_seconds" and old[name].null_count < len(old) and old[name] != new[name]:
+            pairs = enumerate(zip(old[name].to_pylist(), new[name].to_pylist(), strict=True))
+            row, (was, now) = next((i, pair) for i, pair in pairs if pair[0] != pair[1])
+            found.append(f"{name} in row {row} is {was} stored, {now} now")
+    return found

@@ -1,0 +1,87 @@
+"""Results as Arrow rows. Workers do this, so that the driver only has to write them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from lcscore import Result
+
+from sweep.plan.plan import RunSpec
+from sweep.store.schema import schema_of
+
+Columns = Mapping[str, np.ndarray]
+
+
+class Rows:
+    """The rows of some runs, for all four tables."""
+
+    def __init__(self) -> None:
+        self._records: dict[str, list[dict[str, Any]]] = {"runs": [], "failures": []}
+        self._series: dict[str, list[tuple[str, Columns]]] = {"curves": [], "populations": []}
+        self.size = 0  # bytes, roughly
+
+    def add(self, spec: RunSpec, result: Result) -> None:
+        self._records["runs"].append({**spec.settings, **spec.identity, **result.summary})
+        self.size += 8 * len(schema_of("runs"))
+        for table, columns in (("curves", result.curve), ("populations", result.population)):
+            if columns:
+                self._series[table].append((spec.identity["run_id"], columns))
+                text = sum(column.nbytes for column in columns.values() if column.dtype.kind == "S")
+                self.size += text + 8 * (len(schema_of(table)) + 2) * _length(columns)
+
+    def add_failure(self, spec: RunSpec, error: str) -> None:
+        self._records["failures"].append({**spec.settings, **spec.identity, "error": error})
+
+    def tables(self) -> dict[str, pa.Table]:
+        """Those that have any rows."""
+        records = {t: _from_records(r, schema_of(t)) for t, r in self._records.items() if r}
+        return records | {t: _from_series(s, schema_of(t)) for t, s in self._series.items() if s}
+
+
+def pack(tables: Mapping[str, pa.Table]) -> dict[str, bytes]:
+    """Arrow's wire format, which holds between versions, unlike its pickles."""
+    return {
+        name: rows.combine_chunks().to_batches()[0].serialize().to_pybytes()
+        for name, rows in tables.items()
+    }
+
+
+def unpack(tables: Mapping[str, bytes]) -> dict[str, pa.Table]:
+    return {
+        name: pa.Table.from_batches([pa.ipc.read_record_batch(data, schema_of(name))])
+        for name, data in tables.items()
+    }
+
+
+def _from_records(records: Sequence[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
+    structs = pa.array(records, pa.struct(schema), from_pandas=True)  # NaN becomes null
+    return pa.Table.from_struct_array(structs)
+
+
+def _from_series(series: Sequence[tuple[str, Columns]], schema: pa.Schema) -> pa.Table:
+    alike: dict[tuple[str, ...], list[tuple[str, Columns]]] = {}
+    for run_id, columns in series:
+        alike.setdefault(tuple(columns), []).append((run_id, columns))
+    tables = []
+    for names, runs in alike.items():
+        lengths = [_length(columns) for _, columns in runs]
+        joined = {name: _join([columns[name] for _, columns in runs]) for name in names}
+        joined["run_id"] = np.repeat(np.array([run_id for run_id, _ in runs], "S"), lengths)
+        arrays = [
+            pa.array(joined[field.name], from_pandas=True).cast(field.type)
+            if field.name in joined
+            else pa.nulls(sum(lengths), field.type)
+            for field in schema
+        ]
+        tables.append(pa.Table.from_arrays(arrays, schema=schema))
+    return pa.concat_tables(tables)
+
+
+def _join(parts: list[np.ndarray]) -> np.ndarray:
+    masked = any(type(part) is not np.ndarray for part in parts)
+    return np.ma.concatenate(parts) if masked else np.concatenate(parts)
+
+
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))

@@ -1,0 +1,138 @@
+"""The one scheduler: keeps workers fed, stores what they return, and redoes what they lose."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sweep.errors import SweepError
+from sweep.execute.backlog import ATTEMPTS, Backlog
+from sweep.execute.protocol import (
+    Batch,
+    Died,
+    Event,
+    Executor,
+    Finished,
+    Notice,
+    Progress,
+    Ready,
+    Setup,
+)
+from sweep.execute.rows import Rows, unpack
+from sweep.execute.worker import over_time
+from sweep.plan.plan import Runs
+from sweep.progress import Display
+from sweep.store import StoreWriter
+
+TICK_SECONDS = 0.2
+GRACE_SECONDS = 5.0  # for a run to stop itself at its time limit, before its worker is killed
+FAILED_STARTS = 5
+WORTH_A_CPU_SECONDS = 60.0  # an autoscaler is asked for one CPU per this much remaining work
+
+
+@dataclass
+class _Job:
+    batch: Batch
+    sent: float
+    progress: Progress | None = None
+
+
+class Scheduler:
+    def __init__(
+        self, setup: Setup, runs: Runs, executor: Executor, store: StoreWriter, display: Display
+    ) -> None:
+        self._setup = setup
+        self._executor = executor
+        self._store = store
+        self._display = display
+        self._backlog = Backlog(runs)
+        self._remaining = len(runs)
+        self._idle: set[int] = set()
+        self._jobs: dict[int, _Job] = {}
+        self._failed_starts = 0
+
+    def run(self) -> None:
+        ticked = -math.inf
+        while self._remaining:
+            if time.monotonic() - ticked >= TICK_SECONDS:
+                self._tick()
+                ticked = time.monotonic()
+            events = self._executor.poll(TICK_SECONDS)
+            self._check_starts(events)
+            results = [self._handle(worker, event) for worker, event in events]
+            self._hand_out()  # first, so that the workers are busy while we write
+            for finished in filter(None, results):
+                self._record(unpack(finished.tables))
+            self._store.keep_up()
+
+    def _tick(self) -> None:
+        self._stop_overdue()
+        while self._idle and len(self._idle) + len(self._jobs) > self._remaining:
+            self._executor.stop(self._idle.pop())
+        # Until a run has finished, the time that the first ones have taken so far must do.
+        ages = [time.monotonic() - job.sent for job in self._jobs.values()]
+        cost = self._backlog.seconds_per_run or max(ages, default=0)
+        worth = max(1, math.ceil(self._remaining * min(1, cost / WORTH_A_CPU_SECONDS)))
+        self._executor.resize(self._remaining, worth)
+        long_runs = [job.progress for job in self._jobs.values() if job.progress]
+        self._display.refresh(len(self._jobs), long_runs)
+
+    def _handle(self, worker: int, event: Event) -> Finished | None:
+        match event:
+            case Notice(text):
+                self._display.say(text)
+            case Ready():
+                self._idle.add(worker)
+            case Progress() if worker in self._jobs:
+                self._jobs[worker].progress = event
+            case Finished(count, seconds) if worker in self._jobs:
+                self._backlog.record_cost(count, seconds)
+                self._backlog.give_back(self._jobs.pop(worker).batch.runs[count:])
+                self._idle.add(worker)
+                return event
+            case Died(reason) if worker in self._jobs:
+                self._display.say(f"A worker died ({reason}); its runs are tried again.", once=True)
+                self._recover(worker, f"its worker died {ATTEMPTS} times ({reason})")
+            case Died():
+                self._idle.discard(worker)
+        return None
+
+    def _hand_out(self) -> None:
+        while self._idle and self._backlog:
+            batch = self._backlog.take(len(self._idle) + len(self._jobs))
+            worker = self._idle.pop()
+            self._jobs[worker] = _Job(batch, time.monotonic())
+            self._executor.send(worker, batch)
+
+    def _record(self, tables: dict[str, pa.Table]) -> None:
+        self._store.add(tables)
+        done = len(tables.get("runs", ()))
+        failures = tables["failures"].to_pylist() if "failures" in tables else []
+        self._remaining -= done + len(failures)
+        self._display.count(done, failures)
+
+    def _recover(self, worker: int, error: str, hopeless: bool = False) -> None:
+        runs = self._jobs.pop(worker).batch.runs
+        if not self._backlog.retry(runs, hopeless):
+            rows = Rows()
+            rows.add_failure(next(self._setup.plan.specs(runs)), error)
+            self._record(rows.tables())
+
+    def _stop_overdue(self) -> None:
+        if (limit := self._setup.time_limit) is None:
+            return
+        for worker, job in list(self._jobs.items()):
+            if time.monotonic() - job.sent > job.batch.max_seconds + limit + GRACE_SECONDS:
+                self._executor.stop(worker)
+                self._recover(worker, f"{over_time(limit)}, and was killed", hopeless=True)
+
+    def _check_starts(self, events: list[tuple[int, Event]]) -> None:
+        """Give up when worker after worker dies before it is ready. Deaths together count once."""
+        deaths = [event.reason for _, event in events if isinstance(event, Died)]
+        if self._jobs or self._idle:
+            self._failed_starts = 0
+        elif deaths:
+            self._failed_starts += 1
+            if self._failed_starts == FAILED_STARTS:
+                raise SweepError(f"workers keep dying as they start ({deaths[0]})")

@@ -1,0 +1,94 @@
+"""What a worker does, whether it is a local process or a Ray actor."""
+
+import fcntl
+import socket
+import time
+import traceback
+from collections.abc import Callable, Iterable
+
+import lcscore
+
+from sweep.errors import SweepError
+from sweep.execute.protocol import Batch, Event, Finished, Notice, Progress, Setup
+from sweep.execute.rows import Rows, pack
+from sweep.plan.plan import RunSpec
+
+PROGRESS_SECONDS = 0.5
+
+
+class TimeLimitError(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self, setup: Setup, report: Callable[[Event], None]) -> None:
+        self._setup = setup
+        self._report = report
+        load_kernels(setup.plan.learners, lambda text: report(Notice(text)))
+        for learner, expected in setup.fingerprints.items():
+            if lcscore.fingerprint(learner) != expected:
+                raise SweepError(
+                    f"its fingerprint run of {learner} gives other numbers than the driver's"
+                )
+
+    def execute(self, batch: Batch) -> Finished:
+        started = time.monotonic()
+        rows, count = Rows(), 0
+        for spec in self._setup.plan.specs(batch.runs):
+            count += 1
+            try:
+                result = run_spec(spec, self._watcher(spec))
+            except Exception as error:
+                rows.add_failure(spec, _describe(error))
+                break  # so that it is shown at once
+            rows.add(spec, result)
+            if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
+                break
+        tables = pack(rows.tables())
+        return Finished(count, time.monotonic() - started, tables)
+
+    def _watcher(self, spec: RunSpec) -> Callable[[int], None]:
+        started = reported = time.monotonic()
+        limit = self._setup.time_limit
+
+        def on_progress(trials_done: int) -> None:
+            nonlocal reported
+            now = time.monotonic()
+            if limit is not None and now - started > limit:
+                raise TimeLimitError(f"{over_time(limit)}, at trial {trials_done:,}")
+            if now - reported > PROGRESS_SECONDS:
+                reported = now
+                self._report(Progress(trials_done, spec.settings["trials"]))
+
+        return on_progress
+
+
+def run_spec(spec: RunSpec, on_progress: Callable[[int], None] | None = None) -> lcscore.Result:
+    seed = spec.identity["seed"]
+    return lcscore.run(spec.learner, spec.family, spec.settings, seed, spec.inputs, on_progress)
+
+
+def load_kernels(learners: Iterable[str], say: Callable[[str], None]) -> None:
+    """Of all the processes on a machine, one compiles, and the others wait and load."""
+    for learner in learners:
+        if not lcscore.is_compiled(learner):
+            folder = lcscore.cache_folder()
+            folder.mkdir(parents=True, exist_ok=True)
+            with (folder / f"{learner}.lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not lcscore.is_compiled(learner):
+                    say(f"Compiling {learner} on {socket.gethostname()}: once, in under a minute.")
+                    lcscore.compile_learner(learner)
+        lcscore.compile_learner(learner)
+
+
+def over_time(limit: float) -> str:
+    return f"passed the time limit of {limit:g} s"
+
+
+def _describe(error: Exception) -> str:
+    """One line, and then the traceback."""
+    if isinstance(error, TimeLimitError):
+        return str(error)
+    text = f"{type(error).__name__}: {error}\n\n{''.join(traceback.format_exception(error))}"
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,125 @@
+"""One launch, from a study to stored runs. `sweep.run` and `lcs-sweep run` both come here."""
+
+from __future__ import annotations
+
+import os
+import platform
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sweep
+from sweep.errors import InputError
+from sweep.execute.local import LocalExecutor
+from sweep.execute.protocol import Executor, Setup
+from sweep.execute.ray.executor import RayExecutor
+from sweep.execute.scheduler import Scheduler
+from sweep.interrupts import interruptible
+from sweep.plan.build import build_plan
+from sweep.plan.plan import Plan, Runs
+from sweep.progress import Display
+from sweep.store import StoreWriter
+from sweep.study.compose import Study, load_study
+from sweep.study.config import as_config
+from sweep.wording import command, duration, quantity
+
+if TYPE_CHECKING:
+    from sweep.results import Results
+
+RECORDED_PACKAGES = ("numba", "llvmlite", "numpy", "pyarrow", "hydra-core", "ray")
+
+
+@dataclass(frozen=True)
+class Launch:
+    study: Study
+    plan: Plan
+    runs: Runs
+    location: str
+
+    @classmethod
+    def of(cls, study: Study, out: str | os.PathLike[str] | None) -> Launch:
+        location = f"results/{study.name}" if out is None else os.fspath(out)
+        if "://" not in location and "runtime_resources" in Path(location).resolve().parts:
+            raise InputError(
+                f"{location} is inside a Ray job's working folder, which Ray deletes when the job "
+                "ends. Give --out an absolute path or an s3:// URI"
+            )
+        return cls(study, *build_plan(study), location)
+
+    def execute(self, command_line: str, display: Display) -> None:
+        """Do the runs that the folder lacks. `display` counts them."""
+        started = time.monotonic()
+        with interruptible(), StoreWriter(self.location, display.say) as store:
+            missing = self.runs.without(store.run_ids())
+            stored = len(self.runs) - len(missing)
+            display.say(
+                f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
+                + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
+            )
+            store.record_launch(self._manifest(command_line), self.runs.ids, self.plan.inputs)
+            if not len(missing):
+                return
+            setup = Setup(self.plan, self.study.executor.time_limit, fingerprints={})
+            with (
+                closing(self._start_executor(setup, display)) as executor,
+                display.tracking(len(missing), self.plan.swept),
+            ):
+                Scheduler(setup, missing, executor, store, display).run()
+                store.commit()  # before the executor closes, which can take a moment
+        failed = f", {display.failed:,} failed" if display.failed else ""
+        elapsed = duration(time.monotonic() - started)
+        display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
+
+    def _start_executor(self, setup: Setup, display: Display) -> Executor:
+        settings = self.study.executor
+        if settings.name == "ray":
+            return RayExecutor(setup, settings.workers, settings.address, display.say)
+        return LocalExecutor(setup, settings.workers)
+
+    def _manifest(self, command_line: str) -> dict[str, Any]:
+        return {
+            "study": self.study.name,
+            "description": self.study.description,
+            "command": command_line,
+            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "config": as_config(self.study),
+            "planned_runs": len(self.runs),
+            "plan": [block.describe() for block in self.plan.blocks],
+            "versions": {
+                "lcs-sweep": sweep.__version__,
+                "python": platform.python_version(),
+                "platform": f"{sys.platform} {platform.machine()}",
+                **{package: metadata.version(package) for package in RECORDED_PACKAGES},
+            },
+        }
+
+
+def run(
+    *arguments: str | os.PathLike[str],
+    overrides: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+    **values: Any,
+) -> Results:
+    """Do the missing runs of a sweep, and return all that its folder then holds.
+
+    Positional arguments are those of `lcs-sweep run`. A keyword sets a key, and a list sweeps it:
+
+        sweep.run("my_study.yaml", "executor=ray", beta=[0.1, 0.2], seeds=30, out="results/a")
+
+    Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
+    """
+    words = [*map(os.fspath, arguments), *overrides]
+    launch = Launch.of(load_study(words, values), out)
+    keywords = [f"{key}={value!r}" for key, value in {**values, "out": launch.location}.items()]
+    call = f"sweep.run({', '.join([*map(repr, words), *keywords])})"
+    launch.execute(
+        call if values else command("run", *words, "--out", launch.location), Display(quiet)
+    )
+    return sweep.load(launch.location)

@@ -1,0 +1,122 @@
+"""The plan: every run of a study has a position, from which a worker works out the rest."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sweep.plan.ids import Ids, among, to_text
+
+
+class RunSpec(NamedTuple):
+    learner: str
+    family: str
+    settings: dict[str, Any]
+    inputs: Mapping[str, str]
+    identity: dict[str, Any]  # the columns that a stored run has besides parameters and results
+
+
+@dataclass(frozen=True)
+class Block:
+    """One algorithm on one problem, over a product of axes. The seed varies fastest."""
+
+    algorithm: str
+    problem: str
+    learner: str
+    family: str
+    core_version: str
+    fixed: dict[str, Any]
+    axes: list[list[dict[str, Any]]]  # each axis is a list of settings
+    seeds: Sequence[int]
+    # One for each combination of the leading axes, which are those that can change an input.
+    input_digests: list[str | None]
+
+    @cached_property
+    def cells(self) -> int:
+        return math.prod(map(len, self.axes))
+
+    def __len__(self) -> int:
+        return self.cells * len(self.seeds)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "algorithm": self.algorithm,
+            "problem": self.problem,
+            "core_version": self.core_version,
+            "cells": self.cells,
+            "seeds": len(self.seeds),
+            "axes": [{key: [row[key] for row in axis] for key in axis[0]} for axis in self.axes],
+            "fixed": self.fixed,
+        }
+
+    def spec(self, position: int, run_id: str, inputs: Mapping[str, Mapping[str, str]]) -> RunSpec:
+        cell, replicate = divmod(position, len(self.seeds))
+        digest = self.input_digests[cell * len(self.input_digests) // self.cells]
+        settings = dict(self.fixed)
+        for axis in reversed(self.axes):
+            cell, index = divmod(cell, len(axis))
+            settings.update(axis[index])
+        identity = {
+            "run_id": run_id,
+            "algorithm": self.algorithm,
+            "problem": self.problem,
+            "seed": self.seeds[replicate],
+            "core_version": self.core_version,
+            "input_digest": digest,
+        }
+        return RunSpec(
+            self.learner, self.family, settings, inputs[digest] if digest else {}, identity
+        )
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Some runs of a plan, in 16 bytes each."""
+
+    positions: np.ndarray
+    ids: Ids
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, which: slice | np.ndarray) -> "Runs":
+        return Runs(self.positions[which], self.ids[which])
+
+    def without(self, ids: Ids) -> "Runs":
+        return self[~among(self.ids, ids)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    blocks: list[Block]
+    inputs: dict[str, dict[str, str]]  # digest -> the parsed content of a run's files
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.blocks))]
+
+    @property
+    def learners(self) -> list[str]:
+        return sorted({block.learner for block in self.blocks})
+
+    def spec(self, position: int, run_id: str) -> RunSpec:
+        index = bisect_right(self.starts, position) - 1
+        return self.blocks[index].spec(position - self.starts[index], run_id, self.inputs)
+
+    def specs(self, runs: Runs) -> Iterator[RunSpec]:
+        return map(self.spec, runs.positions.tolist(), to_text(runs.ids))
+
+    @cached_property
+    def swept(self) -> list[str]:
+        """The parameters that take more than one value."""
+        values: dict[str, set[Any]] = {}
+        for block in self.blocks:
+            for axis in ([block.fixed], *block.axes):
+                for name in axis[0]:
+                    values.setdefault(name, set()).update(row[name] for row in axis)
+        return sorted(name for name, taken in values.items() if len(taken) > 1)

@@ -1,0 +1,138 @@
+"""Stacks the command line on a study file, and checks all that needs no pair of its own."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sweep.errors import InputError
+from sweep.study import catalog
+from sweep.study.files import read_study
+from sweep.study.keys import EXECUTOR_KEYS, known_keys
+from sweep.study.layer import Layer, command_line_layer
+from sweep.study.values import Interval, Values
+
+SUFFIXES = (".yaml", ".yml")
+SEED_KEYS = {"seed", "seeds"}  # two ways to say one thing
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A product of axes. `values` always has an algorithm and a problem."""
+
+    values: dict[str, Values]
+    seeds: Sequence[Any]
+    zips: list[list[str]]
+    samples: int | None
+    own_keys: frozenset[str]  # those that it does not share with the study's other grids
+
+
+@dataclass(frozen=True)
+class ExecutorSettings:
+    name: str
+    workers: int | None = None
+    time_limit: float | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    description: str
+    grids: list[Grid]  # run as their union
+    executor: ExecutorSettings
+
+
+def load_study(arguments: Sequence[str], values: Mapping[str, Any] | None = None) -> Study:
+    """`arguments` are those of `lcs-sweep run`: a study's name or file, then overrides."""
+    path, overrides = _find_file(list(arguments))
+    top = command_line_layer(overrides, values or {})
+    empty = Layer(Path.cwd())
+    description, fixed, entries = read_study(path) if path else ("", empty, [empty])
+    for key in (key for entry in entries for key in entry.values if key.startswith("executor")):
+        raise InputError(f"{key} changes no result, so it cannot be under grid: move it to the top")
+    grids = [_grid(fixed, entry, top) for entry in entries]
+    if "samples" in fixed.values | top.values and not any(grid.samples for grid in grids):
+        raise InputError("samples needs a key to sample, as in 'beta=interval(0.05,0.5)'")
+    return Study(path.stem if path else "default", description, grids, _executor(fixed, top))
+
+
+def _find_file(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    shipped = {name: catalog.path("study", name) for name in catalog.options("study")}
+    for argument in arguments:
+        key, equals, name = argument.lstrip("+").partition("=")
+        rest = [other for other in arguments if other is not argument]
+        if equals and key == "study":
+            return _shipped(name, shipped), rest
+        is_override = key in known_keys() or key.startswith("~") or (equals and "/" not in key)
+        if argument.lower().endswith(SUFFIXES) and (Path(argument).is_file() or not is_override):
+            return Path(argument).expanduser(), rest
+    if not arguments or "=" in arguments[0] or arguments[0].startswith("~"):
+        return None, arguments
+    name, *rest = arguments
+    beside = next(filter(Path.is_file, (Path(name + suffix) for suffix in SUFFIXES)), None)
+    if beside and name in shipped:
+        raise InputError(
+            f"'{name}' is both a file here and a shipped study. Say {beside} for the file, or "
+            f"study={name} for the shipped one"
+        )
+    return beside or _shipped(name, shipped), rest
+
+
+def _shipped(name: str, shipped: dict[str, Path]) -> Path:
+    if name not in shipped:
+        close = difflib.get_close_matches(name, shipped, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`lcs-sweep list` shows them."
+        raise InputError(f"'{name}' is no .yaml file and no shipped study. {hint}")
+    return shipped[name]
+
+
+def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
+    values: dict[str, Values] = {}
+    for layer in (fixed, entry, top):
+        replaced = layer.removed | (SEED_KEYS if SEED_KEYS & layer.values.keys() else set())
+        values = {key: given for key, given in values.items() if key not in replaced} | layer.values
+    values = {key: given for key, given in values.items() if not key.startswith("executor")}
+    for group in ("algorithm", "problem"):
+        names = _listed(group, values.get(group, [catalog.base()[group]]))
+        values[group] = [known_keys()[group].parse(name) for name in names]
+    count = _single("seeds", values.pop("seeds", [catalog.base()["seeds"]]))
+    seeds = _listed("seed", values.pop("seed", range(count)))
+    samples = _single("samples", values.pop("samples")) if "samples" in values else None
+    sampled = [key for key, given in values.items() if isinstance(given, Interval)]
+    if sampled and not samples:
+        raise InputError(f"{sampled[0]} is an interval: say how many points, as in samples=64")
+    zips = [] if "zip" in top.removed else [*fixed.zips, *entry.zips]
+    zips = [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
+    own_keys = frozenset(entry.values.keys() & values.keys() - top.values.keys())
+    return Grid(values, seeds, zips, samples if sampled else None, own_keys)
+
+
+def _executor(fixed: Layer, top: Layer) -> ExecutorSettings:
+    given = {key: value for key, value in fixed.values.items() if key not in top.removed}
+    given |= top.values
+    name = _single("executor", given.get("executor", [catalog.base()["executor"]]))
+    defaults = catalog.option("executor", name)
+    settings = {}
+    for key in (parameter.name for parameter in EXECUTOR_KEYS):
+        short = key.removeprefix("executor.")
+        if short in defaults:
+            settings[short] = _single(key, given.get(key, [defaults[short]]))
+        elif key in (top.values if "executor" in top.values else given):
+            raise InputError(f"{key} does not apply to executor={name}: add executor=ray")
+    return ExecutorSettings(name, **settings)
+
+
+def _listed(key: str, values: Values) -> Sequence[Any]:
+    if isinstance(values, Interval):
+        raise InputError(f"{key} cannot be sampled from an interval: list its values")
+    return values
+
+
+def _single(key: str, values: Values) -> Any:
+    listed = _listed(key, values)
+    if len(listed) != 1:
+        hint = ". To name seeds, write seed=7,8 or 'seed=range(30,60)'" if key == "seeds" else ""
+        raise InputError(f"{key} takes one value, not {len(listed):,}{hint}")
+    return known_keys()[key].parse(listed[0])

@@ -1,0 +1,141 @@
+"""Study files: a Hydra config with fixed values at the top level and axes under `grid`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from lcscore.textfiles import read_text
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from sweep.errors import InputError
+from sweep.study.keys import canonical_key, known_keys
+from sweep.study.layer import Layer
+from sweep.study.values import Interval, parse_values
+
+SWEEPER_PARAMS = "hydra.sweeper.params."
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text. YAML's own guesses make 010 eight, and a column named 'no' false."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        "<": yaml.SafeLoader.yaml_implicit_resolvers["<"]
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
+    """The file's description, its fixed values, and the entries of its grid."""
+    config = _load(path)
+    try:
+        description = str(config.pop("description", "")).strip()
+        grid = config.pop("grid", {})
+        fixed = _layer(path, _group_choices(config.pop("defaults", [])) | config)
+        entries = grid if isinstance(grid, list) else [grid]
+        if not entries or not all(isinstance(entry, dict) for entry in entries):
+            raise InputError("grid must hold lines like 'beta: [0.1, 0.2]', or a list of such sets")
+        return description, fixed, [_layer(path, entry) for entry in entries]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _load(path: Path) -> dict[str, Any]:
+    text = read_text(str(path))
+    try:
+        config = yaml.load(text, _TextLoader)
+        if not isinstance(config, dict):
+            raise InputError(f"{path}: a study is made of lines like 'problem: mux11'")
+        if "${" in text:
+            config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        tabs = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{path}{line}: {error.problem}{tabs}") from None
+    except (yaml.YAMLError, OmegaConfBaseException) as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
+    return dict(config)
+
+
+def _group_choices(defaults: Any) -> dict[str, Any]:
+    """Hydra's defaults list, in which `- override /problem: mux11` chooses an option."""
+    choices = {}
+    for entry in defaults if isinstance(defaults, list) else [defaults]:
+        if isinstance(entry, dict):
+            choices |= {re.sub(r"^(override\s+)?/?", "", key): name for key, name in entry.items()}
+        elif entry not in ("_self_", "config", "/config"):
+            raise InputError(f"defaults: '{entry}' is not of the form '- problem: mux11'")
+    return choices
+
+
+def _layer(path: Path, config: dict[str, Any]) -> Layer:
+    layer = Layer(path.absolute().parent)
+    for typed, value in _flatten(config):
+        if typed == "zip":
+            _add_zips(layer, value)
+        elif typed.lower() in ("grid", "grids", "description"):
+            raise InputError(f"unknown key '{typed}': 'grid' and 'description' are top-level keys")
+        elif typed.startswith(SWEEPER_PARAMS) and isinstance(value, str):
+            layer.set_text(canonical_key(typed), value)
+        elif typed != "hydra.mode":
+            _add(layer, canonical_key(typed), value)
+    return layer
+
+
+def _flatten(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in config.items():
+        if isinstance(value, dict) and key != "zip":
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _add_zips(layer: Layer, zipped: Any) -> None:
+    """`zip` holds keys with their lists, or only their names, or a list of several such sets."""
+    if isinstance(zipped, dict):
+        for key, value in zipped.items():
+            _add(layer, canonical_key(key), value)
+        layer.zip(zipped)
+    elif not isinstance(zipped, list):
+        layer.set_text("zip", str(zipped))
+    elif all(isinstance(name, str) for name in zipped):
+        layer.zip(zipped)
+    else:
+        for group in zipped:
+            _add_zips(layer, group)
+
+
+def _add(layer: Layer, key: str, value: Any) -> None:
+    declared = known_keys()[key]
+    items = value if isinstance(value, list) else [value]
+    for item in items:
+        if isinstance(item, list | dict):
+            raise InputError(f"{key}={item}: {key} must be {declared.allowed}, or a list of such")
+        if declared.type is not str and re.fullmatch(r"\d+,\d+", str(item)):
+            raise InputError(
+                f"'{key}: {item}' is ambiguous. Write one number as 0.25 or 10000, and several "
+                f"as [{str(item).replace(',', ', ')}]"
+            )
+    if not isinstance(value, list) and (declared.type is not str or declared.choices or not value):
+        layer.set_text(key, str(value))
+    elif declared.type is str:
+        layer.set(key, [None if item in ("null", "~") else str(item) for item in items])
+    else:
+        layer.set(key, [_one_value(key, str(item)) for item in items])
+
+
+def _one_value(key: str, text: str) -> Any:
+    values = parse_values(key, text)
+    if isinstance(values, Interval) or len(values) != 1:
+        raise InputError(f"{key}: a list holds single values; write '{key}: {text}' without it")
+    return values[0]

@@ -1,0 +1,66 @@
+"""The keys that a study may set, and the right spelling for those it may not."""
+
+import unicodedata
+from functools import cache
+
+import lcscore
+from lcscore import Parameter
+
+from sweep.errors import InputError
+from sweep.study import catalog
+from sweep.study.values import MAX_AXIS_VALUES
+
+MAX_RUNS = 10_000_000
+
+SEED = Parameter("seed", int, 0, "seeds by name, as in seed=7,8", high=2**53 - 1)
+SEEDS = Parameter("seeds", int, 1, "replicates: seeds=30 is seeds 0 to 29", low=1, high=MAX_RUNS)
+SAMPLES = Parameter(
+    "samples", int, None, "Sobol points over all interval(...) keys", low=1, high=MAX_AXIS_VALUES
+)
+EXECUTOR_KEYS = (
+    Parameter("executor.workers", int, None, "most workers at once", 1, 100_000, nullable=True),
+    Parameter(
+        "executor.time_limit", float, None, "seconds that one run may take", 0.001, nullable=True
+    ),
+    Parameter("executor.address", str, None, "the Ray cluster: HOST:PORT or auto", nullable=True),
+)
+
+GREEK = {
+    **{"α": "alpha", "β": "beta", "γ": "gamma", "θ": "theta", "μ": "mu", "ν": "nu"},
+    **dict.fromkeys(("ε0", "ε_0"), "epsilon0"),
+}
+HYDRA_HABITS = {
+    ("hydra.run.dir", "hydra.sweep.", "out"): "the results folder is given as --out DIR",
+    ("hydra.launcher",): "use executor=local or executor=ray, with executor.workers=N",
+    ("hydra.sweeper",): "list values as beta=0.1,0.2, or sample 'beta=interval(0.1,1)' samples=64",
+    ("hydra.",): "of Hydra's own settings, only hydra.sweeper.params applies",
+}
+
+
+@cache
+def known_keys() -> dict[str, Parameter]:
+    """One declaration for each key. It tells a parameter's type; its range depends on the pair."""
+    groups = [
+        Parameter(group, str, None, f"the {group}", choices=tuple(catalog.options(group)))
+        for group in ("algorithm", "problem", "executor")
+    ]
+    zipped = Parameter("zip", str, None, "keys whose lists move together, as in zip=[beta,mu]")
+    keys = (*catalog.declarations(), *groups, SEED, SEEDS, SAMPLES, zipped, *EXECUTOR_KEYS)
+    return {key.name: key for key in keys}
+
+
+def canonical_key(typed: str) -> str:
+    key = unicodedata.normalize("NFKC", typed.strip()).removeprefix("hydra.sweeper.params.")
+    key = key.lstrip("+")
+    key = GREEK.get(key, key)
+    if key in known_keys():
+        return key
+    dotted = key.replace("/", ".")
+    for prefixes, advice in HYDRA_HABITS.items():
+        if dotted.startswith(prefixes):
+            raise InputError(f"unknown key '{typed}': {advice}")
+    last = dotted.rpartition(".")[2]
+    for spelling in (last, f"executor.{last}"):
+        if spelling in known_keys():
+            raise InputError(f"unknown key '{typed}': it is spelt '{spelling}'")
+    raise lcscore.unknown_key(key, known_keys())
