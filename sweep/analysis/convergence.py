@@ -32,10 +32,7 @@ def with_convergence(
     the run ends on target. `window` defaults to each run's own.
     """
     windows = numbers(runs["window"]) if window is None else np.full(len(runs), window)
-    if window is None:  # a run's own window is rounded up to whole rows
-        every = numbers(runs["record_every"])
-        windows = np.minimum(np.ceil(windows / every) * every, numbers(runs["trials"]))
-    _refuse_unanswerable(runs, target, window, metric)
+    _refuse_unanswerable(runs, target, windows, metric)
     sign = -1 if metric == "error" else 1
     final = numbers(runs["final_performance"])
     found = np.full(len(runs), np.nan)
@@ -74,7 +71,7 @@ def first_lasting(
 
 
 def _refuse_unanswerable(
-    runs: pd.DataFrame, target: float, window: int | None, metric: str
+    runs: pd.DataFrame, target: float, windows: np.ndarray, metric: str
 ) -> None:
     if metric not in _COUNTS:
         raise InputError(f"metric={metric!r} must be one of {', '.join(_COUNTS)}.")
@@ -85,17 +82,18 @@ def _refuse_unanswerable(
             "Runs made with save_curves=false cannot be judged anew. "
             "Leave them out with where(save_curves=True)."
         )
-    if window is not None:
-        step, shortest = np.lcm.reduce(runs["record_every"].unique()), runs["trials"].min()
-        if not 0 < window <= shortest or window % step:
-            raise InputError(
-                f"The recording cannot give window={window}: it must be a multiple of {step} "
-                f"(record_every) and at most {shortest} (trials)."
-            )
-    stopped = runs[runs["trials_run"] < runs["trials"]]
+    step, shortest = np.lcm.reduce(runs["record_every"].unique()), runs["trials"].min()
+    fits = (windows > 0) & (windows <= runs["trials"]) & (windows % runs["record_every"] == 0)
+    if not fits.all():
+        raise InputError(
+            f"The recording cannot give window={windows[fits.argmin()]:.15g}: it must be a "
+            f"multiple of {step} (record_every) and at most {shortest} (trials)."
+        )
+    early = (runs["trials_run"] < runs["trials"]).to_numpy()
+    stopped = runs[early]
     if stopped.empty:
         return
-    same_window = window is None or (stopped["window"] == window).all()
+    same_window = (stopped["window"] == windows[early]).all()
     if metric != "performance" or target > stopped["target"].min() or not same_window:
         raise InputError(
             f"{len(stopped):,} runs stopped once converged, so they can only be judged on "
