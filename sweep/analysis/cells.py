@@ -4,10 +4,24 @@ import numpy as np
 import pandas as pd
 
 from sweep.analysis.groups import Columns, Groups, group_runs, numbers
-from sweep.analysis.intervals import LEVEL, Interval, clopper_pearson, median_levels, ratio_interval
+from sweep.analysis.intervals import (
+    LEVEL,
+    Interval,
+    clopper_pearson,
+    median_levels,
+    ratio_interval,
+    within_range,
+)
 from sweep.analysis.survival import convergence_times, kaplan_meier, time_to_share
 
-_STORED = ("final_performance", "macroclassifiers", "peak_macroclassifiers", "cpu_seconds")
+_STORED = (
+    "final_performance",
+    "test_performance",
+    "mean_steps",
+    "macroclassifiers",
+    "peak_macroclassifiers",
+    "cpu_seconds",
+)
 _HEADLINE = ["runs", "success_rate", "median_converged_at", "ert", "final_performance"]
 
 
@@ -105,9 +119,10 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
 
 def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
     seeds, steps = table["seeds"].to_numpy(), _steps(values)
-    found = {name: _bootstrap(values, values[name], 1) for name in ("auc", *_STORED)}
-    for name in ("macroclassifiers", "peak_macroclassifiers", "cpu_seconds"):
-        found[name] = found[name][0].clip(0), found[name][1]
+    found = {}
+    for name in ("auc", *_STORED):
+        least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
+        found[name] = within_range(name, _bootstrap(values, values[name], 1), least, most)
     found["success_rate"] = clopper_pearson(numbers(table["success_rate"]), seeds)
     low, high = (time_to_share(steps, level) for level in median_levels(seeds))
     found["median_converged_at"] = low, high

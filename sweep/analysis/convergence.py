@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pandas as pd
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis.curves import CurveSource, each_curve
 from sweep.analysis.groups import format_value, numbers
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from lcscore import CURVE_COLUMNS, InputError, unknown_key
 
+from lcscore import CURVE_COLUMNS, InputError, unknown_key
 from sweep.analysis.groups import Columns, group_runs, numbers
-from sweep.analysis.intervals import student
+from sweep.analysis.intervals import student, within_range
 
 # Given columns and run ids, yields those curves. A run's rows are contiguous and in order.
 CurveSource = Callable[[list[str], list[str]], Iterable[pa.RecordBatch]]
@@ -59,7 +59,7 @@ def learning_curves(
                 continue
             members = sorted(waiting[g])
             values = np.array([waiting[g].pop(member) for member in members])
-            band = _median(values, quantiles) if quantiles else _mean(values, seed[members])
+            band = _median(values, quantiles) if quantiles else _mean(metric, values, seed[members])
             stopped = np.sort(trials_run[members]).searchsorted(grids[g])
             labels = np.broadcast_arrays(g, names.index(metric), grids[g], sizes[g], stopped)
             pieces.append(np.column_stack([*labels, *band]))
@@ -100,7 +100,7 @@ def _grid(every: int, budget: int, points: int) -> np.ndarray:
     return np.append(np.arange(step, budget, step), budget)
 
 
-def _mean(values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray, ...]:
+def _mean(metric: str, values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray, ...]:
     mean = values.mean(axis=0)
     # Runs that share a seed are one observation, not several.
     residuals = values - mean
@@ -109,7 +109,7 @@ def _mean(values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray, ...]:
         residuals = pd.DataFrame(residuals).groupby(seed).sum().to_numpy()
     error = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) * seeds / max(seeds - 1, 1))
     reach = student(seeds) * error / len(values)
-    return mean, mean - reach, mean + reach
+    return mean, *within_range(metric, (mean - reach, mean + reach), values.min(), values.max())
 
 
 def _median(values: np.ndarray, quantiles: tuple[float, float]) -> tuple[np.ndarray, ...]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from lcscore import InputError
+import scipy
 
+from lcscore import InputError
 from sweep.analysis import variance
 from sweep.analysis.cells import run_values
 from sweep.analysis.groups import Columns, existing, group_runs, numbers
@@ -16,9 +17,17 @@ class _Row(NamedTuple):
     term: str | None = None
     kind: str | None = None
     share: float = np.nan
+    p_value: float = np.nan
     first: str | None = None
     second: str | None = None
     note: str | None = None
+
+
+class _Chance(NamedTuple):
+    """What a term gains by chance for each degree of freedom, and how well that is known."""
+
+    squares: float
+    freedom: int
 
 
 def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -28,6 +37,7 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
     cannot give is NaN, and `note` says why. The outcome is `restricted_mean` (time to converge,
     capped at the budget) or, where no run converged, `final_performance`. `auc` or any numeric
     column of the runs can be chosen instead. What `pool` names becomes one more factor.
+    `p_value` is from an F test, and is not corrected for the number of terms.
     """
     if outcome == "converged_at":
         raise InputError("converged_at leaves out the runs that failed. Use restricted_mean.")
@@ -70,11 +80,12 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
     full_grid = cells == math.prod(len(axes[list(f.names)].drop_duplicates()) for f in mains)
     if spare and (np.isnan(noise) or not full_grid):
         # What the model leaves out then leaks into every term, just as noise does.
-        chance = max(chance, (means @ means - sum(term.squares for term in terms)) / spare)
+        left_out = means @ means - sum(term.squares for term in terms)
+        chance = max(chance, _Chance(left_out / spare, spare))
 
-    rows = [_effect(term, max(term.squares - term.freedom * chance, 0) / cells) for term in terms]
+    rows = [_effect(term, chance, cells) for term in terms]
     if spare:
-        between_cells = (means @ means - (cells - 1) * noise_in_mean) / cells
+        between_cells = (means @ means - (cells - 1) * noise_in_mean.squares) / cells
         rest = max(between_cells - np.nansum([row.share for row in rows]), 0)
         rows.append(_Row("higher orders", "rest", rest))
     if pairs is None:
@@ -85,10 +96,14 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
     return [row._replace(share=row.share / total) for row in rows]
 
 
-def _effect(term: variance.Term, size: float) -> _Row:
+def _effect(term: variance.Term, chance: _Chance, cells: int) -> _Row:
     name = " × ".join("+".join(names) for names in term.factors)
     first, *others = (names[0] for names in term.factors)
-    row = _Row(name, "pair" if others else "main", size, first, *others)
+    expected = term.freedom * chance.squares
+    with np.errstate(divide="ignore", invalid="ignore"):
+        p_value = scipy.special.fdtrc(term.freedom, chance.freedom, term.squares / expected)
+    size = max(term.squares - expected, 0) / cells
+    row = _Row(name, "pair" if others else "main", size, p_value, first, *others)
     if not term.freedom:
         return row._replace(share=np.nan, note=f"The grid does not cross {name}.")
     if not others and len(term.factors[0]) > 1:
@@ -96,16 +111,17 @@ def _effect(term: variance.Term, size: float) -> _Row:
     return row
 
 
-def _seed_noise(observed: pd.DataFrame) -> tuple[float, float]:
+def _seed_noise(observed: pd.DataFrame) -> tuple[float, _Chance]:
     """The variance between seeds within a cell, and what it adds to that between cell means."""
     sizes = observed.groupby("cell").size()
-    if sizes.max() == 1:
-        return np.nan, 0
+    freedom = len(observed) - len(sizes)
+    if not freedom:
+        return np.nan, _Chance(0, 0)
     residual = observed["value"] - observed.groupby("cell")["value"].transform("mean")
-    noise = unshared = (residual**2).sum() / (len(observed) - len(sizes))
+    noise = (residual**2).sum() / freedom
     seeds = observed["seed"].nunique()
     if (sizes == seeds).all():
         # A seed that is lucky in every cell moves all their means alike.
         residual -= residual.groupby(observed["seed"]).transform("mean")
-        unshared = (residual**2).sum() / ((len(sizes) - 1) * (seeds - 1))
-    return noise, unshared * (1 / sizes).mean()
+        freedom -= seeds - 1
+    return noise, _Chance((residual**2).sum() / freedom * (1 / sizes).mean(), freedom)

@@ -12,6 +12,14 @@ LEVEL = 0.05
 _UPPER = 1 - LEVEL / 2
 _RESAMPLES = 999
 _NO_SPREAD = 1e6
+_SHARES = {
+    "auc",
+    "final_performance",
+    "test_performance",
+    "performance",
+    "training_performance",
+    "optimal_share",
+}
 _BOOTSTRAPPED_SEEDS = range(5, 2001)  # fewer give too few resamples; more agree with Student's t
 
 
@@ -33,6 +41,13 @@ def score_interval(share: np.ndarray, pull: np.ndarray) -> Interval:
     centre = (share + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (centre - reach).clip(0, 1), (centre + reach).clip(0, 1)
+
+
+def within_range(name: str, interval: Interval, least: np.ndarray, most: np.ndarray) -> Interval:
+    """Keep an interval above 0, and a share's below 1, where all the values behind it are."""
+    low, high = interval
+    capped = (most <= 1) & (name in _SHARES)
+    return np.where(least >= 0, low.clip(0), low), np.where(capped, high.clip(max=1), high)
 
 
 def median_levels(seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

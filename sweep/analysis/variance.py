@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 MOST_LEVELS = 12  # a numeric axis with more values is fitted by a polynomial in its rank
-_DEGREE, _PAIR_DEGREE = 4, 2
 
 
 class Factor(NamedTuple):
@@ -66,11 +65,13 @@ def pair_terms(mains: list[Factor], means: np.ndarray) -> list[Term] | None:
 
 def _factor(name: str, values: pd.Series) -> Factor:
     levels, distinct = pd.factorize(values, sort=True, use_na_sentinel=False)
-    if len(distinct) > MOST_LEVELS and pd.api.types.is_numeric_dtype(values):
-        powers = np.polynomial.legendre.legvander(2 * levels / levels.max() - 1, _DEGREE)
-        return Factor((name,), _orthonormal(powers), _orthonormal(powers[:, : _PAIR_DEGREE + 1]))
+    numeric = values.dtype.kind in "iuf"
+    powers = np.polynomial.legendre.legvander(2 * levels / levels.max() - 1, 4)
+    if numeric and len(distinct) > MOST_LEVELS:
+        return Factor((name,), _orthonormal(powers), _orthonormal(powers[:, :3]))
     basis = _orthonormal(np.eye(len(distinct))[levels])
-    return Factor((name,), basis, basis)
+    # Up to five values the polynomial is exact. Beyond, it keeps a pair's columns few.
+    return Factor((name,), basis, _orthonormal(powers) if numeric else basis)
 
 
 def _in_turn(bases: dict[tuple[tuple[str, ...], ...], np.ndarray], means: np.ndarray) -> list[Term]:

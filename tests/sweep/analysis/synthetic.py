@@ -27,6 +27,8 @@ def finish(design, times, **columns):
         "save_curves": True,
         "mean_performance": 0.9,
         "final_performance": 1.0,
+        "test_performance": np.nan,
+        "mean_steps": np.nan,
         "macroclassifiers": 50,
         "peak_macroclassifiers": 100,
         "cpu_seconds": 0.01,

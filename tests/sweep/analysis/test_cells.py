@@ -122,7 +122,7 @@ def test_a_cell_does_not_depend_on_the_others_or_on_the_order_of_rows():
     times = np.random.default_rng(0).integers(1, 1300, (3, 12))
     together = summary(cells(*times).sample(frac=1, random_state=0)).set_index("beta").loc[0]
     alone = summary(cells(times[0])).iloc[0]["runs":]
-    assert together[alone.index].tolist() == pytest.approx(alone.tolist())
+    assert together[alone.index].tolist() == pytest.approx(alone.tolist(), nan_ok=True)
 
 
 def test_nothing_converged():

@@ -3,8 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.stats
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
 from tests.sweep.analysis.synthetic import NEVER, cells
@@ -34,11 +34,17 @@ def converged_at(curve, target=0.9, window=100, metric="performance", **columns)
 
 
 def test_mean_curves_have_students_band():
-    values = np.random.default_rng(0).random((6, 7))
+    values = np.random.default_rng(0).uniform(0.3, 0.7, (6, 7))
     curve = learning_curves(*recorded(*values))
     low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval()
     assert curve["trial"].tolist() == list(range(50, 400, 50))
     np.testing.assert_allclose(curve[["value", "low", "high"]].T, [values.mean(0), low, high])
+
+
+def test_a_band_stays_within_0_and_1_unless_the_values_do_not():
+    assert learning_curves(*recorded([0.2], [1]))[["low", "high"]].to_numpy().tolist() == [[0, 1]]
+    returns = learning_curves(*recorded([-2], [3])).iloc[0]
+    assert returns["low"] < -2 < 3 < returns["high"]
 
 
 def test_quantile_curves():

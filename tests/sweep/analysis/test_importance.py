@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis import importance
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
@@ -73,6 +73,12 @@ def test_pure_noise_is_called_noise():
     design = full_grid(5)
     found = shares(finish(design, np.random.default_rng(0).normal(500, 50, len(design))))
     assert found["seed noise"] > 0.9
+
+
+def test_p_values_are_those_of_the_paired_t_test_for_two_cells():
+    times = np.random.default_rng(0).normal(500, 50, (2, 8))
+    p_value = importance(cells(*times)).set_index("term").loc["beta", "p_value"]
+    assert p_value == pytest.approx(scipy.stats.ttest_rel(*times).pvalue)
 
 
 def test_zipped_axes_are_one_term():
