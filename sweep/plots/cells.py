@@ -1,0 +1,101 @@
+"""Plots that weigh cells, or parameters, against each other."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from sweep.plots.style import BLUE, COLOURS, GREY, ORANGE, facets, logarithmic_if_wide, plain, say
+from sweep.plots.style import title as axis_title
+
+_VERDICTS = {
+    "best": ORANGE,
+    "not distinguishable": BLUE,
+    "too few seeds": COLOURS[5],
+    "worse": GREY,
+}
+_KINDS = {"main": BLUE, "pair": COLOURS[5], "rest": "#cfd5dc", "noise": GREY}
+
+
+def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10) -> Figure:
+    """Draw `Results.ranking()`: each task's best few cells, with 95% intervals."""
+    best = table.groupby("task").head(cells)
+    labels = [f"#{rank} {cell}" for rank, cell in zip(best["rank"], best["cell"], strict=True)]
+    best = best.assign(label=[plain(label, 52) for label in labels])
+    height = 0.13 + 0.15 * (1 + best["label"].str.count("\n").max())
+    figure, panels = facets(best, ["task"], (6.4, 1.1 + height * best["rank"].max()))
+    for axes, part in panels:
+        rows, colours = np.arange(len(part)), part["verdict"].map(_VERDICTS).tolist()
+        low, high = part[f"{value}_low"], part[f"{value}_high"]
+        axes.scatter(part[value], rows, c=colours, s=26, zorder=3)
+        axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
+        axes.autoscale_view()
+        _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it
+        axes.hlines(rows, low, high.clip(upper=edge), colors=colours)
+        axes.set_yticks(rows, part["label"], fontsize=8.5)
+        axes.set(xlabel=axis_title(value), ylim=(len(part) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=5)
+    shown = [Patch(color=c, label=v) for v, c in _VERDICTS.items() if (best["verdict"] == v).any()]
+    figure.legend(handles=shown, loc="outside lower center", ncols=4, frameon=False, fontsize=8.5)
+    return figure
+
+
+def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers") -> Figure:
+    """Draw `Results.tradeoff()`: a point per cell, and the front of those that nothing beats."""
+    figure, panels = facets(table, ["task"])
+    for axes, part in panels:
+        reached, front = part[np.isfinite(part[time])], part[part["on_front"]].sort_values(time)
+        if front.empty:
+            say(axes, "No cell converged, so there is no trade-off to show.")
+            continue
+        many = len(reached) > 500
+        axes.scatter(
+            reached[time], reached[size], s=8 if many else 22, c=GREY, linewidths=0, rasterized=many
+        )
+        axes.step(front[time], front[size], "o-", where="post", c=ORANGE, ms=5, linewidth=1.2)
+        logarithmic_if_wide(axes.xaxis, reached[time], ratio=8)
+        logarithmic_if_wide(axes.yaxis, reached[size])
+        axes.margins(0.08, 0.1)
+        axes.set(xlabel=axis_title(time), ylabel=f"final {axis_title(size)}")
+        _name_points(axes, front[[time, size]].to_numpy(), front["rank"])
+    return figure
+
+
+def importance(shares: pd.DataFrame, terms: int = 10) -> Figure:
+    """Draw `Results.importance()`: the largest effects, then what is left and seed noise."""
+    tallest = min(terms + 3, shares.groupby(["task", "cell"]).size().max())
+    figure, panels = facets(shares, ["task", "cell"], (6.4, 0.9 + 0.26 * tallest))
+    for axes, part in panels:
+        known = part.dropna(subset="share")
+        if known.empty:
+            say(axes, part["note"].iloc[0])
+            continue
+        effects = known[known["kind"].isin(["main", "pair"])]
+        smaller = effects.iloc[terms:]
+        lumped = {"term": f"{len(smaller)} more", "kind": "rest", "share": smaller["share"].sum()}
+        bars = pd.concat(
+            [effects.head(terms), pd.DataFrame([lumped] * (not smaller.empty))]
+            + [known[known["kind"] == kind] for kind in ("rest", "noise")]
+        )
+        drawn = axes.barh(range(len(bars)), bars["share"], color=bars["kind"].map(_KINDS))
+        axes.bar_label(drawn, [f"{share:.1%}" for share in bars["share"]], padding=3, fontsize=8.5)
+        axes.set_yticks(range(len(bars)), [plain(term, 40) for term in bars["term"]])
+        axes.set(xlabel=f"share of the variance in {axis_title(part['outcome'].iloc[0])}")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.grid(axis="y", visible=False)
+        axes.margins(x=0.1)
+        axes.invert_yaxis()
+    return figure
+
+
+def _name_points(axes: Axes, points: np.ndarray, ranks: pd.Series) -> None:
+    """Write the rank beside each point that is far enough from the last one named."""
+    axes.autoscale_view()
+    last = np.full(2, np.inf)
+    for point, rank in zip(points, ranks, strict=True):
+        place = (axes.transScale + axes.transLimits).transform(point)
+        if np.abs(place - last).max() > 0.07:
+            last, text = place, f"#{rank}"
+            axes.annotate(text, point, (-3, -11), textcoords="offset points", ha="right", size=8)

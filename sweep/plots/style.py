@@ -1,0 +1,91 @@
+"""What all plots share. Nothing here touches pyplot or the user's matplotlib settings."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+import pandas as pd
+from lcscore import InputError
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, with purple for its yellow.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#333333")
+BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#a3abb5"
+MOST_PANELS = 12
+
+_TITLES = {
+    "auc": "area under the curve",
+    "ert": "expected running time (trials)",
+    "macroclassifiers": "rules",
+    "median_converged_at": "median trials to converge",
+    "optimal_share": "share of the optimal rules",
+    "restricted_mean": "restricted mean time (trials)",
+}
+_THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
+
+
+def title(column: str) -> str:
+    return plain(_TITLES.get(column, column.replace("_", " ")))
+
+
+def plain(text: str, width: int = 90) -> str:
+    """Wrapped, and with no `$` left for matplotlib to read as mathematics."""
+    return textwrap.fill(text, width).replace("$", r"\$")
+
+
+def new_axes(
+    count: int, size: tuple[float, float], across: int = 1, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels, each of `size` inches."""
+    across = min(across, count)
+    down = math.ceil(count / across)
+    figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
+    panels: list[Axes] = []
+    for number in range(count):
+        shared = panels[0] if share_y and panels else None
+        axes = figure.add_subplot(down, across, number + 1, sharey=shared)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(GREY)
+        axes.tick_params(which="both", color=GREY, labelsize=9)
+        axes.grid(color="#e8ebef")
+        axes.set_axisbelow(True)
+        axes.xaxis.set_major_formatter(_THOUSANDS)
+        axes.yaxis.set_major_formatter(_THOUSANDS)
+        panels.append(axes)
+    return figure, panels
+
+
+def facets(
+    frame: pd.DataFrame, by: Sequence[str], size: tuple[float, float] = (6.4, 3.6)
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A panel for each part of the frame, so that two tasks never share one."""
+    parts = list(frame.groupby(list(by), sort=False))
+    if not 0 < len(parts) <= MOST_PANELS:
+        raise InputError(
+            f"That would take {len(parts)} panels, and a figure has 1 to {MOST_PANELS}. "
+            "Choose runs with where()."
+        )
+    figure, panels = new_axes(len(parts), size)
+    if len(parts) > 1:
+        for axes, (key, _) in zip(panels, parts, strict=True):
+            axes.set_title(plain(", ".join(map(str, key)), 70), loc="left", fontsize=10)
+    return figure, [(axes, part) for axes, (_, part) in zip(panels, parts, strict=True)]
+
+
+def logarithmic_if_wide(axis: Axis, values: pd.Series, ratio: float = 20) -> None:
+    """Switch to a log scale where the values span more than `ratio`."""
+    if values.min() > 0 and values.max() > ratio * values.min():
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        steps = (1, 3) if values.max() < 300 * values.min() else (1,)
+        axis.set_major_locator(LogLocator(subs=steps))
+        axis.set_major_formatter(_THOUSANDS)
+        axis.set_minor_formatter(NullFormatter())
+
+
+def say(axes: Axes, text: str) -> None:
+    """Say why there is nothing to draw."""
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, plain(text, 60), ha="center", va="center", transform=axes.transAxes)

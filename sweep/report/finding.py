@@ -1,0 +1,130 @@
+"""What a task's runs show, in a few sentences."""
+
+import math
+from collections.abc import Callable
+
+import pandas as pd
+
+from sweep.analysis.comparison import seeds_needed
+from sweep.analysis.groups import format_value
+from sweep.analysis.intervals import LEVEL
+from sweep.analysis.variance import MOST_LEVELS
+from sweep.report.markup import percent, whole
+from sweep.report.task import Task
+from sweep.study import catalog
+from sweep.wording import quantity
+
+NOTABLE_SHARE = 0.02
+_OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final performance"}
+
+
+def finding(task: Task) -> dict[str, str]:
+    """Sentences, under their headings."""
+    if len(task.ranking) == 1:
+        return {"Only cell": task.best["cell"], "Result": _result(task)}
+    found = {
+        "Best cell": task.best["cell"],
+        "Result": _result(task),
+        "How sure": _certainty(task),
+        "What matters": _what_matters(task),
+        "Grid edge": _edges(task),
+    }
+    return {heading: text for heading, text in found.items() if text}
+
+
+def _result(task: Task) -> str:
+    best = task.best
+    final = (
+        f"{best['final_performance']:.3f}{_interval(best, 'final_performance', '{:.3f}'.format)}"
+    )
+    if math.isnan(best["success_rate"]):
+        return f"This problem has no target, so nothing converges. Final performance is {final}."
+    if not task.timed:
+        budget = task.results.runs["trials"].iloc[0]
+        return (
+            f"No run converged within {budget:,} trials, so only final performance can be "
+            f"judged: {final}."
+        )
+    successes = round(best["success_rate"] * best["runs"])
+    median = best["median_converged_at"]
+    return (
+        f"It converged in {successes:,} of {quantity(best['runs'], 'run')}"
+        f"{_interval(best, 'success_rate', percent)}"
+        f"{f', with a median of {whole(median)} trials' if median < math.inf else ''}. "
+        f"Its expected running time is {whole(best['ert'])} trials{_interval(best, 'ert', whole)}."
+    )
+
+
+def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
+    low, high = cell[f"{name}_low"], cell[f"{name}_high"]
+    return f" (95% interval {show(low)} to {show(high)})" if low < high else ""
+
+
+def _certainty(task: Task) -> str:
+    cells = len(task.ranking)
+    verdicts = task.ranking["verdict"].value_counts()
+    worse, level = verdicts.get("worse", 0), verdicts.get("not distinguishable", 0)
+    unknown = cells - 1 - worse - level
+    others = "the other cell" if cells == 2 else f"the other {cells - 1:,} cells"
+    needed = f"telling {cells:,} cells apart takes at least {seeds_needed(cells)} seeds"
+    if worse == cells - 1:
+        text = f"It is significantly better than {others}."
+    elif unknown == cells - 1:
+        text = f"There are too few seeds to tell it from {others}: {needed}."
+    else:
+        text = f"Of {others}, {worse:,} are" if worse != 1 else f"Of {others}, 1 is"
+        text += f" significantly worse and {level:,} cannot be told from it."
+        text = text if worse or unknown else f"It cannot be told from {others}."
+        text += f" For {unknown:,} there are too few seeds to tell: {needed}." if unknown else ""
+    return f"{text} Being picked as the best flatters its own figures: quote those of a rerun."
+
+
+def _what_matters(task: Task) -> str:
+    return "\n".join(
+        f"{algorithm}: {_shares(shares)}" if len(task.leaders) > 1 else _shares(shares)
+        for algorithm, shares in task.importance.items()
+    )
+
+
+def _shares(shares: pd.DataFrame) -> str:
+    if shares["share"].isna().all():
+        return shares["note"].iloc[0]
+    outcome = _OUTCOMES[shares["outcome"].iloc[0]]
+    effects = shares[shares["kind"].isin(["main", "pair"])]
+    clear = effects["p_value"] * len(effects) <= LEVEL
+    effects = effects[(effects["share"] >= NOTABLE_SHARE) & clear].head(3)
+    text = f"These runs show no clear effect of any parameter on {outcome}."
+    if not effects.empty:
+        first, *others = effects.to_dict("records")
+        lead = f"{first['term']} explains {percent(first['share'])} of the variance in {outcome}"
+        text = lead + "".join(f"; {row['term']}, {percent(row['share'])}" for row in others) + "."
+    noise = shares[shares["kind"] == "noise"].iloc[0]
+    if math.isnan(noise["share"]):
+        return f"{text} {noise['note']}"
+    return f"{text} Seed noise makes up {percent(noise['share'])}."
+
+
+def _edges(task: Task) -> str:
+    best = task.best
+    cells = task.ranking[task.ranking["algorithm"] == best["algorithm"]]
+    declared = catalog.pair(best["algorithm"], best["problem"]).parameters
+    swept = [name for name in task.swept(best["algorithm"]) if name in declared]
+    numeric = [name for name in swept if declared[name].type in (int, float)]
+    edges = []
+    for name in numeric:
+        # Of many sampled values, the outer twentieth on each side is the edge.
+        rim = 0.05 if cells[name].nunique() > MOST_LEVELS else 0
+        low, high = cells[name].quantile([rim, 1 - rim])
+        value = f"{name}={format_value(best[name], 4)}"
+        if declared[name].low < best[name] <= low:
+            edges.append(f"{value} (low end)")
+        elif high <= best[name] < declared[name].high:
+            edges.append(f"{value} (high end)")
+    if edges:
+        verb = "lies" if len(edges) == 1 else "lie"
+        return f"{_listed(edges)} {verb} on the grid's edge, so better values may lie beyond."
+    return "No best value lies on an edge that could be extended." if numeric else ""
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,0 +1,105 @@
+"""HTML as a tree of elements, so that text is escaped wherever it goes."""
+
+import base64
+import io
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sweep.analysis import to_csv
+from sweep.analysis.groups import value_names
+
+SHOWN_ROWS, MOST_ROWS = 16, 5000
+
+
+class Column(NamedTuple):
+    name: str
+    heading: str
+    show: Callable[[Any], str] | None = None  # None shows a setting as a study file spells it
+    hint: str = ""
+
+
+def tag(name: str, *children: Element | str | None, **attributes: str) -> Element:
+    """`class_` and `data_sort` stand for `class` and `data-sort`."""
+    element = Element(name, {k.strip("_").replace("_", "-"): v for k, v in attributes.items()})
+    for child in children:
+        if isinstance(child, Element):
+            element.append(child)
+        elif child and len(element):
+            element[-1].tail = (element[-1].tail or "") + child
+        elif child:
+            element.text = (element.text or "") + child
+    return element
+
+
+def figure(plot: Figure, name: str, caption: str) -> Element:
+    svg = io.BytesIO()
+    plot.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
+    image = tag("img", src=_data_uri("image/svg+xml", svg.getvalue()), alt=name)
+    wide = plot.get_figwidth() > 7
+    text = tag("figcaption", tag("b", f"{name}. "), caption)
+    return tag("figure", image, text, class_="wide" if wide else "")
+
+
+def table(frame: pd.DataFrame, columns: Iterable[Column], file_name: str) -> Element:
+    """A sortable table of the columns that hold anything, and a link to the whole frame as CSV."""
+    rows = frame.head(MOST_ROWS)
+    columns = [column for column in columns if column.name in rows and rows[column.name].count()]
+    headings = [
+        tag("th", tag("button", c.heading, title=c.hint), class_=_align(rows[c.name]), scope="col")
+        for c in columns
+    ]
+    body = [tag("tr", *row) for row in zip(*(_cells(rows, c) for c in columns), strict=True)]
+    for row in body[SHOWN_ROWS:]:
+        row.set("hidden", "")
+    csv = _data_uri("text/csv", to_csv(frame).encode("utf-8-sig"))
+    footer = tag(
+        "p",
+        tag("button", f"Show all {len(rows):,} rows") if len(rows) > SHOWN_ROWS else None,
+        tag("a", "Download CSV", href=csv, download=file_name),
+        f"This table holds the first {MOST_ROWS:,} of {len(frame):,} rows; the CSV has them all."
+        if len(frame) > MOST_ROWS
+        else None,
+    )
+    grid = tag("table", tag("thead", tag("tr", *headings)), tag("tbody", *body))
+    return tag("div", tag("div", grid, class_="scroll"), footer, class_="table")
+
+
+def whole(number: float) -> str:
+    return "∞" if math.isinf(number) else f"{number:,.0f}"
+
+
+def percent(share: float) -> str:
+    """Rounding never turns nearly all into all, or a few into none."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def _cells(rows: pd.DataFrame, column: Column) -> Iterable[Element]:
+    values = rows[column.name]
+    show = column.show or value_names(values).__getitem__
+    ends = rows.reindex(columns=[f"{column.name}_low", f"{column.name}_high"]).to_numpy(float)
+    align = _align(values)
+    for value, (low, high) in zip(values.tolist(), ends.tolist(), strict=True):
+        if pd.isna(value):
+            yield tag("td")
+            continue
+        informative = low < high and (low, high) != (0, math.inf)
+        interval = tag("small", f"{show(low)}–{show(high)}") if informative else None
+        cell = tag("td", show(value), interval, class_=align)
+        if align == "number":
+            cell.set("data-sort", str(value).replace("inf", "Infinity"))
+        elif column.name == "verdict":
+            cell.set("data-verdict", value)
+        yield cell
+
+
+def _align(values: pd.Series) -> str:
+    return "number" if values.dtype.kind in "iuf" else "text"
+
+
+def _data_uri(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"

@@ -1,0 +1,191 @@
+"""The tables and figures of one task."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import pandas as pd
+
+from sweep import analysis, plots
+from sweep.plots.curves import CLASSIC_METRICS
+from sweep.report.finding import NOTABLE_SHARE
+from sweep.report.markup import Column, figure, percent, table, tag, whole
+from sweep.report.task import Task
+from sweep.results import Results
+from sweep.wording import quantity
+
+_POINTS = 300
+_MOST_PAIRS = 4
+_decimal = "{:,.3f}".format
+
+
+def _significant(number: float) -> str:
+    return whole(number) if number >= 10 else f"{number:#.2g}"
+
+
+ESTIMATES = (
+    Column("runs", "runs", whole),
+    Column("success_rate", "converged", percent, "Share of runs that converged"),
+    Column("median_converged_at", "median", whole, "Kaplan-Meier median of trials to converge"),
+    Column("restricted_mean", "restricted mean", whole, "Mean trials, capped at the budget"),
+    Column("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
+    Column("final_performance", "final", _decimal, "Performance of the final policy"),
+    Column("test_performance", "test", _decimal, "Performance on a table's held-out rows"),
+    Column("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
+    Column("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
+    Column("macroclassifiers", "rules", whole, "Distinct rules at the end"),
+    Column("peak_macroclassifiers", "peak rules", whole, "Most distinct rules at any time"),
+    Column("cpu_seconds", "CPU s", _significant, "CPU seconds per run"),
+)
+
+
+def sections(task: Task) -> Iterator[Element]:
+    for heading, parts in (
+        ("Cells", _cells(task)),
+        ("Learning", _learning(task)),
+        ("What matters", _parameters(task)),
+        ("Rules of the best run", _rules(task)),
+    ):
+        if content := list(parts):
+            yield tag("section", tag("h3", heading), *content)
+
+
+def _cells(task: Task) -> Iterator[Element]:
+    columns = [Column("rank", "#", whole), *(Column(name, name) for name in task.settings)]
+    text = "Small figures are 95% intervals over seeds, and ∞ is a time that was not reached."
+    if len(task.ranking) > 1:
+        columns.append(Column("verdict", "against the best"))
+        order = "expected running time (ERT), then " if task.timed else ""
+        text = (
+            f"Ranked by {order}final performance. {text} Verdicts are from a rank test at the 5% "
+            "level, corrected for all pairs of cells. Click a heading to sort."
+        )
+    yield tag("p", text)
+    yield table(task.ranking, [*columns, *ESTIMATES], "cells.csv")
+    if len(task.ranking) == 1:
+        return
+    figures = [
+        figure(
+            plots.ranking(task.ranking, "restricted_mean" if task.timed else "final_performance"),
+            "The best cells",
+            "Means over seeds, with 95% intervals."
+            + " Where no run failed, they allow for failures too rare to have shown." * task.timed,
+        )
+    ]
+    if task.timed:
+        caption = "No cell is both faster and smaller than one on the orange front."
+        front = plots.tradeoff(analysis.tradeoff(task.ranking))
+        figures.append(figure(front, "Time against rule count", caption))
+    yield _gallery(figures)
+
+
+def _learning(task: Task) -> Iterator[Element]:
+    ranks = task.showcase()
+    shown, best = task.of_ranks(*ranks), task.of_ranks(1)
+    which = "" if len(ranks) == len(task.ranking) else f" {len(ranks)} of the cells, best to last."
+    figures = []
+    if shown.runs["save_curves"].any():
+        caption = f"Means over seeds, with 95% bands.{which}{_stopped(shown)}"
+        for metric, name in ("performance", "Learning curves"), ("macroclassifiers", "Rule count"):
+            curves = shown.learning_curves(metric, by=task.settings, points=_POINTS)
+            figures.append(figure(plots.learning_curves(_by_rank(task, curves)), name, caption))
+    else:
+        yield tag("p", "These runs were made with save_curves=false, so they have no curves.")
+    if task.timed:
+        steps = _by_rank(task, shown.survival(by=task.settings))
+        caption = "Kaplan-Meier curves: runs that never converged stay in. Shading is a 95% band."
+        figures.append(figure(plots.survival(steps), "Time to converge", caption))
+    if best.runs["save_curves"].all():
+        curves = best.learning_curves(CLASSIC_METRICS, points=_POINTS)
+        caption = f"{task.best['cell']}, over {quantity(len(best.runs), 'run')}.{_stopped(best)}"
+        figures.append(figure(plots.classic(curves), "The classic plot", caption))
+    yield _gallery(figures)
+
+
+def _parameters(task: Task) -> Iterator[Element]:
+    for algorithm, shares in task.importance.items():
+        swept = task.swept(algorithm)
+        if len(task.leaders) > 1:
+            yield tag("h4", algorithm)
+        results, value = task.results.where(algorithm=algorithm), shares["outcome"].iloc[0]
+        figures = [
+            figure(
+                plots.heat_map(results.summary(by=[x, y]), x, y, value),
+                f"{x} and {y}",
+                "Brighter is better." + " Means over the other parameters." * (len(swept) > 2),
+            )
+            for x, y in _pairs(shares)
+        ]
+        notes = " ".join(shares["note"].dropna().unique()[:3])
+        if shares["share"].notna().any():
+            caption = f"Dark blue is a main effect, and light blue an interaction. {notes}"
+            figures.append(figure(plots.importance(shares), "Importance", caption))
+        else:
+            yield tag("p", notes)
+        effects = plots.effects({name: results.summary(by=name) for name in swept}, value)
+        caption = "Means over the runs at each value, with 95% intervals on axes of few values."
+        yield _gallery([*figures, figure(effects, "One parameter at a time", caption)])
+
+
+def _pairs(shares: pd.DataFrame) -> list[tuple[str, str]]:
+    """The pairs that explain the most, by both their main effects and their interaction."""
+    share = shares.dropna(subset="share").set_index(["first", "second"])["share"]
+    mains = shares[shares["kind"] == "main"].set_index("first")["share"]
+    weight = {
+        (x, y): mains[x] + mains[y] + share.get((x, y), 0) + share.get((y, x), 0)
+        for x, y in itertools.combinations(mains.index, 2)
+    }
+    pairs = sorted(weight, key=lambda pair: -weight[pair])
+    # After the first, a pair must show more than its stronger parameter does alone.
+    more = [pair for pair in pairs[1:] if weight[pair] - mains[pair[0]] >= NOTABLE_SHARE]
+    return (pairs[:1] + more)[:_MOST_PAIRS]
+
+
+def _rules(task: Task) -> Iterator[Element]:
+    for algorithm, rank in task.leaders.items():
+        if len(task.leaders) > 1:
+            yield tag("h4", algorithm)
+        yield from _best_population(task.of_ranks(rank), rank)
+
+
+def _best_population(cell: Results, rank: int) -> Iterator[Element]:
+    runs = cell.runs
+    run = runs.iloc[
+        np.lexsort((-runs["final_performance"], runs["converged_at"].fillna(np.inf)))[0]
+    ]
+    if not run["save_population"]:
+        yield tag("p", "These runs were made with save_population=false, so they have no rules.")
+        return
+    rules = cell.rules(run["run_id"])
+    optimal = f", {rules['optimal'].sum():,} of them optimal" if "optimal" in rules else ""
+    yield tag(
+        "p",
+        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}), ended with "
+        f"{quantity(len(rules), 'rule')}{optimal}.",
+        " An exception overrides the more general rule beside it: a default hierarchy."
+        if "exception_to" in rules and rules["exception_to"].count()
+        else None,
+    )
+    shows: dict[str, Callable] = dict.fromkeys(rules.select_dtypes("float").columns, _decimal)
+    shows["action"] = whole
+    shows["optimal"] = lambda optimal: "✓" if optimal else ""
+    columns = [Column(name, name.replace("_", " "), shows.get(name)) for name in rules.columns]
+    yield tag("div", table(rules, columns, "rules.csv"), class_="rules")
+
+
+def _by_rank(task: Task, frame: pd.DataFrame) -> pd.DataFrame:
+    """Label the lines as the table does, and put them in its order."""
+    keys = ["algorithm", *(name for name in task.settings if name != "algorithm")]
+    ranks = task.ranking[[*keys, "rank", "cell"]]
+    frame = frame.drop(columns="cell").merge(ranks, on=keys).sort_values("rank", kind="stable")
+    return frame.assign(cell="#" + frame["rank"].astype(str) + " " + frame["cell"])
+
+
+def _stopped(results: Results) -> str:
+    stopped = (results.runs["trials_run"] < results.runs["trials"]).any()
+    return " A run that stopped once converged keeps its last value." if stopped else ""
+
+
+def _gallery(figures: list[Element]) -> Element:
+    return tag("div", *figures, class_="gallery")

@@ -1,0 +1,70 @@
+"""The analysis of one task, computed once for both the finding and the figures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from sweep.analysis.cells import cell_ranks
+from sweep.analysis.groups import group_runs
+from sweep.results import Results
+
+_MOST_LINES = 8
+
+
+@dataclass
+class Task:
+    name: str
+    results: Results
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        return self.results.ranking().assign(task=self.name)
+
+    @cached_property
+    def leaders(self) -> dict[str, int]:
+        """The rank of each algorithm's best cell, best first."""
+        best = self.ranking.drop_duplicates("algorithm")
+        return dict(zip(best["algorithm"], best["rank"], strict=True))
+
+    @cached_property
+    def importance(self) -> dict[str, pd.DataFrame]:
+        """For each algorithm that was run with more than one setting."""
+        swept = filter(self.swept, self.leaders)
+        return {name: self.results.where(algorithm=name).importance() for name in swept}
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The columns that tell its cells apart."""
+        columns = group_runs(self.results.runs).cell_columns
+        return [name for name in columns if self.ranking[name].nunique(dropna=False) > 1]
+
+    @cached_property
+    def ranks(self) -> pd.Series:
+        """For each run, the rank of its cell."""
+        return pd.Series(cell_ranks(self.results.runs))
+
+    @property
+    def best(self) -> pd.Series:
+        return self.ranking.iloc[0]
+
+    @property
+    def timed(self) -> bool:
+        """Whether any run converged, so that cells are compared on time."""
+        return self.best["outcome"] == "converged_at"
+
+    def of_ranks(self, *ranks: int) -> Results:
+        return Results(self.results.store, self.results.runs[self.ranks.isin(ranks)])
+
+    def swept(self, algorithm: str) -> list[str]:
+        cells = self.ranking[self.ranking["algorithm"] == algorithm]
+        return [name for name in self.settings if cells[name].nunique(dropna=False) > 1]
+
+    def showcase(self) -> list[int]:
+        """The ranks worth a line: each algorithm's best, the second, and a spread of others."""
+        cells = len(self.ranking)
+        if cells <= _MOST_LINES:
+            return list(range(1, cells + 1))
+        quartiles = [cells * quarter // 4 for quarter in (2, 1, 3)]
+        wanted = dict.fromkeys([*self.leaders.values(), cells, 2, *quartiles])
+        return sorted(list(wanted)[:_MOST_LINES])

@@ -1,0 +1,45 @@
+"""The code in the manual runs as printed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import sweep
+from sweep import plots
+from sweep.cli.main import main
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def code(page, language):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+
+
+def test_from_a_results_folder_to_a_paper(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(code("paper.md", "bash"))[1:]) == 0
+    exec(code("paper.md", "python"), {})
+    assert pd.read_csv("table.csv")["Against the best"].iloc[[0, 3]].tolist() == ["best", "worse"]
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in Path("figure.svg").read_text(encoding="utf-8")
+    assert sweep.load("results/paper-confirm").runs["seed"].min() == 30
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    grid = ["beta=0.1,0.2", "mu=0.02,0.1", "seeds=3", "trials=2000", "executor.workers=1"]
+    return sweep.run(*grid, out=tmp_path_factory.mktemp("docs"), quiet=True)
+
+
+@pytest.mark.parametrize("page", ["analysis.md", "report.md"])
+def test_each_example_gives_a_frame_or_a_figure(page, results):
+    examples = [line for line in code(page, "python").splitlines() if "results." in line]
+    assert len(examples) > 5
+    for example in examples:
+        answer = eval(example, {"results": results, "plots": plots})
+        assert answer.axes[0].has_data() if isinstance(answer, Figure) else len(answer)

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from sweep.report.finding import finding
+from sweep.report.task import Task
+from sweep.results import Results
+from tests.sweep.analysis.synthetic import finish, grid
+
+
+def sentences(design, times):
+    return finding(Task("mux6", Results(None, finish(design, times))))
+
+
+@pytest.mark.parametrize(
+    ("best", "expected"),
+    [
+        (0.25, "nu=0.25 (low end) lies on the grid's edge"),
+        (0.5, "No best value lies on an edge"),
+        (1.0, "No best value lies on an edge"),  # a probability can go no higher
+    ],
+)
+def test_the_edge_of_the_grid(best, expected):
+    design = grid(2, nu=[0.25, 0.5, 1.0])
+    assert expected in sentences(design, np.where(design["nu"] == best, 100, 500))["Grid edge"]
+
+
+@pytest.mark.parametrize(
+    ("seeds", "gaps", "expected"),
+    [
+        (10, [0, 200, 400], "significantly better than the other 2 cells"),
+        (10, [0, 0, 400], "1 is significantly worse and 1 cannot be told from it"),
+        (10, [0, 0, 0], "cannot be told from the other 2 cells"),
+        (6, [0, 200, 400], "telling 3 cells apart takes at least 7 seeds"),
+    ],
+)
+def test_how_sure(seeds, gaps, expected):
+    design = grid(seeds, nu=[0.2, 0.4, 0.6])
+    assert expected in sentences(design, 100 + design["seed"] + np.repeat(gaps, seeds))["How sure"]
+
+
+def test_a_large_share_from_few_noisy_runs_is_not_announced():
+    found = sentences(grid(3, nu=[0.2, 0.4]), [100, 300, 200, 500, 250, 400])
+    assert "no clear effect" in found["What matters"]
