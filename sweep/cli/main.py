@@ -1,14 +1,17 @@
 """Parses the command line, and turns each way of ending into a message and an exit status."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
 
 import sweep
+from sweep.execute.local import head_start
 from sweep.interrupts import interruptible
 from sweep.wording import printable
 
@@ -38,13 +41,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
-            return _dispatch(_parse(list(sys.argv[1:] if arguments is None else arguments)))
+            options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+            will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
+            with head_start() if will_run else nullcontext():
+                return _dispatch(options)
     except KeyboardInterrupt:
         _tell("Interrupted. Finished runs are stored; the same command goes on from there.")
         return INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
+    finally:
+        gc.freeze()  # or Python spends a third of a second collecting what numba and pandas made
 
 
 def _dispatch(options: argparse.Namespace) -> int:

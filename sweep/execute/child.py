@@ -24,11 +24,11 @@ class Child:
 
     def __init__(self, module: str, log: IO[bytes] | None = None) -> None:
         self.connection, theirs = Pipe()
-        paths = [str(Path(__file__).parents[2]), *map(os.path.abspath, sys.path)]
+        paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
         environment: Mapping[str, str] = {
             **dict.fromkeys(THREAD_POOLS, "1"),
             **os.environ,
-            "PYTHONPATH": os.pathsep.join(dict.fromkeys([*paths[1:], paths[0]])),
+            "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
         }
         with theirs:
             self._process = subprocess.Popen(

@@ -2,13 +2,27 @@
 
 import os
 import pickle
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from multiprocessing.connection import wait
 from queue import SimpleQueue
 
 from sweep.execute.child import Child, listen
 from sweep.execute.protocol import Batch, Died, Event, Ready, Setup
+
+_started_early: list[Child] = []
+
+
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Let one worker load numba while the driver still does. It saves a small sweep a third."""
+    _started_early.append(Child(__name__))
+    try:
+        yield
+    finally:
+        while _started_early:
+            _started_early.pop().end()
 
 
 class LocalExecutor:
@@ -20,9 +34,9 @@ class LocalExecutor:
 
     def resize(self, workers: int, worth_requesting: int) -> None:
         missing = min(workers, self._capacity) - len(self._children)
-        new = {next(self._numbers): Child(__name__) for _ in range(missing)}
-        self._children |= new
-        for child in new.values():
+        for _ in range(missing):
+            child = _started_early.pop() if _started_early else Child(__name__)
+            self._children[next(self._numbers)] = child
             child.send(self._setup)
 
     def send(self, worker: int, batch: Batch) -> None:
@@ -56,7 +70,10 @@ def main() -> None:
     """A worker process."""
     inbox: SimpleQueue[bytes] = SimpleQueue()
     driver = listen(inbox.put, on_hangup=lambda: os._exit(0))
-    from sweep.execute.worker import Worker  # slow, so after we have begun to listen
+    # Slow, so after we have begun to listen. Arrow would import pandas amid the first batch.
+    import pandas  # noqa: F401
+
+    from sweep.execute.worker import Worker
 
     with suppress(ConnectionError):
         worker = Worker(pickle.loads(inbox.get()), driver.send)

@@ -25,7 +25,7 @@ class Layer:
         if not isinstance(values, Interval) and not len(values):
             raise InputError(f"{key} has no values: give at least one")
         if known_keys()[key].file and not isinstance(values, Interval):
-            values = [self._locate(value) for value in values]
+            values = [self._locate(value, known_keys()[key].default) for value in values]
         self.values[key] = values
 
     def set_text(self, key: str, text: str) -> None:
@@ -42,9 +42,9 @@ class Layer:
     def zip(self, keys: Iterable[str]) -> None:
         self.zips.append([canonical_key(key) for key in keys])
 
-    def _locate(self, value: Any) -> Any:
+    def _locate(self, value: Any, default: Any) -> Any:
         """A file's absolute path. A bare word that names no file may be a keyword."""
-        if not isinstance(value, str | Path):
+        if not isinstance(value, str | Path) or value == default:
             return value
         path = self.folder / Path(value).expanduser()
         is_keyword = isinstance(value, str) and value.isidentifier() and not path.is_file()
