@@ -115,7 +115,7 @@ def run(
 
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
-    words = [*map(os.fspath, arguments), *overrides]
+    words = [*map(str, arguments), *overrides]
     launch = Launch.of(load_study(words, values), out)
     keywords = [f"{key}={value!r}" for key, value in {**values, "out": launch.location}.items()]
     call = f"sweep.run({', '.join([*map(repr, words), *keywords])})"

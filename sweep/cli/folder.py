@@ -49,7 +49,9 @@ def rules(options: argparse.Namespace) -> int:
     table = sweep.load(options.folder).rules(run_id).drop(columns="run_id", errors="ignore")
     table = table.dropna(axis="columns", how="all")
     show(f"Run {run_id}: {quantity(len(table), 'rule')}", "bold")
-    show_table(list(table), ([*map(_rule_cell, row)] for row in table.itertuples(index=False)), 1)
+    show_table(
+        list(table.columns), ([*map(_rule_cell, row)] for row in table.itertuples(index=False)), 1
+    )
     return 0
 
 

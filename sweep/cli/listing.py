@@ -7,7 +7,6 @@ from typing import Any
 
 import lcscore
 from lcscore import Parameter
-
 from sweep.cli.tables import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog
@@ -29,8 +28,7 @@ def list_options(options: argparse.Namespace) -> int:
     learners = {name: lcscore.LEARNERS[c["learner"]] for name, c in _configs("algorithm").items()}
     _show_group("algorithm", {name: learner.summary for name, learner in learners.items()})
     _show_group("problem", {name: c["description"] for name, c in _configs("problem").items()})
-    kinds = {**learners, **lcscore.FAMILIES}
-    parameters = {name: kind.parameters for name, kind in kinds.items()}
+    parameters = catalog.parameters_by_kind()
     parameters["every run"] = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS)
     names = {kind: " ".join(p.name for p in declared) for kind, declared in parameters.items()}
     _show_group("parameters of", names)

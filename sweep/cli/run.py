@@ -2,9 +2,9 @@
 
 import argparse
 
-import lcscore
 import yaml
 
+import lcscore
 from sweep.cli.tables import cell, show, show_table
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
@@ -57,7 +57,7 @@ def _show_ranking(launch: Launch) -> bool:
         return False
     ranking = rank_cells(rows.to_pandas(self_destruct=True, split_blocks=True))
     for problem, cells in ranking.groupby("problem", sort=False):
-        names = [n for n in cells if n != "problem" and cells[n].notna().any()]
+        names = [n for n in cells.columns if n != "problem" and cells[n].notna().any()]
         headers, forms = zip(*(STATISTICS.get(name, (name, None)) for name in names), strict=True)
         best = cells[names].head(CELLS_SHOWN).itertuples(index=False)
         part = f"the best {CELLS_SHOWN} of " if len(cells) > CELLS_SHOWN else ""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from lcscore import Result
 
+from lcscore import Result
 from sweep.errors import SweepError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec

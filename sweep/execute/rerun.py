@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import lcscore
 import pyarrow as pa
 
+import lcscore
 from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from lcscore import Result
 
+from lcscore import Result
 from sweep.plan.plan import RunSpec
 from sweep.store.schema import schema_of
 

@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable, Iterable
 
 import lcscore
-
 from sweep.errors import SweepError
 from sweep.execute.protocol import Batch, Event, Finished, Notice, Progress, Setup
 from sweep.execute.rows import Rows, pack

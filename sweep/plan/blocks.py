@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-import lcscore
 import numpy as np
-from lcscore import Parameter
 
+import lcscore
+from lcscore import Parameter
 from sweep.plan.axes import Axis
 from sweep.plan.ids import Ids, digest_of, seed_terms, term
 from sweep.plan.plan import Block
@@ -59,7 +59,7 @@ def _read_inputs(
     found = []
     for rows in product(*leading):
         settings = some_run | {key: value for row in rows for key, value in row.items()}
-        contents = lcscore.read_inputs(pair.learner, pair.family, settings)
+        contents = dict(lcscore.read_inputs(pair.learner, pair.family, settings))
         lcscore.check(pair.learner, pair.family, settings, contents)
         words = {p.name: settings[p.name] for p in files if p.name not in contents}
         key = (*contents.items(), *words.items())

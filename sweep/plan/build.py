@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-import lcscore
 import numpy as np
 
 from sweep.errors import InputError
@@ -47,7 +46,7 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
     for rows in product(*map(_rows, choosing)):
         chosen = {key: value for row in rows for key, value in row.items()}
         pair = catalog.pair(chosen["algorithm"], chosen["problem"])
-        own = [*({key: [value]} for key, value in chosen.items()), *others]
+        own: list[Axis] = [*({key: [value]} for key, value in chosen.items()), *others]
         kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in own]
         yield pair, [axis for axis in kept if axis]
 
@@ -57,10 +56,8 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
         for key in sorted(grid.values.keys() - GROUPS):
             pairs = [pair for other, pair in parts if other is grid or key not in grid.own_keys]
             if not any(key in pair.parameters for pair in pairs):
-                kinds = {**lcscore.LEARNERS, **lcscore.FAMILIES}
-                owners = [
-                    n for n, kind in kinds.items() if key in (p.name for p in kind.parameters)
-                ]
+                kinds = catalog.parameters_by_kind()
+                owners = [kind for kind in kinds if key in (p.name for p in kinds[kind])]
                 algorithms = ", ".join(sorted({pair.algorithm for pair in pairs}))
                 problems = ", ".join(sorted({pair.problem for pair in pairs}))
                 raise InputError(

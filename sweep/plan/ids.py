@@ -10,6 +10,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ def term(name: str, value: object) -> int:
 
 def seed_terms(seeds: Sequence[int]) -> Ids:
     """SplitMix64, which is one-to-one and takes ten million seeds in its stride."""
-    mixed = (np.fromiter(seeds, np.uint64, len(seeds)) + 1) * np.uint64(0x9E3779B97F4A7C15)
+    mixed: Any = (np.fromiter(seeds, np.uint64, len(seeds)) + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
     return mixed ^ (mixed >> 31)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import lcscore
 import yaml
+
+import lcscore
 from lcscore import Parameter
 
 _PACKAGE = Path(__file__).parents[1]
@@ -39,11 +41,16 @@ def peek(group: str, name: str) -> dict[str, Any]:
     return yaml.safe_load(path(group, name).read_bytes())
 
 
+def parameters_by_kind() -> dict[str, tuple[Parameter, ...]]:
+    """Those of each learner and of each problem family."""
+    of_learners = {name: learner.parameters for name, learner in lcscore.LEARNERS.items()}
+    return of_learners | {name: family.parameters for name, family in lcscore.FAMILIES.items()}
+
+
 @cache
 def declarations() -> tuple[Parameter, ...]:
     """Every parameter of every learner and problem family. A name may come more than once."""
-    kinds = [*lcscore.LEARNERS.values(), *lcscore.FAMILIES.values()]
-    return (*(p for kind in kinds for p in kind.parameters), *lcscore.RUN_PARAMETERS)
+    return (*chain(*parameters_by_kind().values()), *lcscore.RUN_PARAMETERS)
 
 
 @cache

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from lcscore.textfiles import read_text
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from lcscore.textfiles import read_text
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.layer import Layer
@@ -69,7 +69,7 @@ def _load(path: Path) -> dict[str, Any]:
 
 def _group_choices(defaults: Any) -> dict[str, Any]:
     """Hydra's defaults list, in which `- override /problem: mux11` chooses an option."""
-    choices = {}
+    choices: dict[str, Any] = {}
     for entry in defaults if isinstance(defaults, list) else [defaults]:
         if isinstance(entry, dict):
             choices |= {re.sub(r"^(override\s+)?/?", "", key): name for key, name in entry.items()}

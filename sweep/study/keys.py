@@ -5,7 +5,6 @@ from functools import cache
 
 import lcscore
 from lcscore import Parameter
-
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.values import MAX_AXIS_VALUES

@@ -58,7 +58,9 @@ def parse_values(key: str, text: str) -> Values:
     text = text.strip()
     if text.lower() in YAML_WORDS:
         return [YAML_WORDS[text.lower()]]
-    if re.fullmatch(r"\d{1,3}(,\d{3})*,0\d\d(,\d{3})*", text):
+    if re.fullmatch(r"0[0-9]{1,18}", text):
+        return [int(text)]  # Hydra would take it for text
+    if re.search(r"\d,0\d", text):
         raise InputError(f"{key}={text}: a comma separates values. Write numbers as 10000 or 0.025")
     if "logspace" in text or "logrange" in text:
         raise InputError(f"{key}={text}: a log-spaced axis is geomspace(FIRST,LAST,COUNT)")

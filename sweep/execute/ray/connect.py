@@ -44,7 +44,7 @@ def join(address: str, give_up: Callable[[str], None]) -> None:
         os.environ.setdefault(LOOPBACK_ONLY, "0")
     import ray
     from ray._private.services import get_ray_address_from_environment
-    from ray._raylet import GcsClient
+    from ray._raylet import GcsClient  # type: ignore[attr-defined]
 
     if "://" in address:
         raise ConnectionError(

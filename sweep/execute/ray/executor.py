@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import lcscore
-
 from sweep.errors import InputError, SweepError
 from sweep.execute.child import Child, pickled
 from sweep.execute.local import usable_cpus

@@ -44,7 +44,7 @@ class ActorPool:
         # A private instance runs with a false HOME; its workers need the real one for the cache.
         self._shared = home is None
         self._environment = {} if home is None else {"HOME": home}
-        self._class: Any = ray.remote(num_cpus=1, max_concurrency=2)(SweepWorker)
+        self._class: Any = ray.remote(SweepWorker)
         self._actors: dict[int, _Actor] = {}
         self._numbers = count()
         self._unfit: dict[str, str] = {}
@@ -96,8 +96,8 @@ class ActorPool:
     def _start_actor(self) -> None:
         avoid = {"ray.io/node-id": f"!in({','.join(self._unfit)})"} if self._unfit else None
         worker = next(self._numbers)
-        handle = self._class.options(label_selector=avoid).remote(self._environment)
-        self._actors[worker] = _Actor(handle)
+        options = self._class.options(num_cpus=1, max_concurrency=2, label_selector=avoid)
+        self._actors[worker] = _Actor(options.remote(self._environment))
         self._call(worker, "prepare", self._setup)
 
     def _call(self, worker: int, method: str, argument: Any) -> None:

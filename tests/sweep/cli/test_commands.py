@@ -1,0 +1,118 @@
+import re
+import runpy
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+import sweep
+from sweep.study import catalog
+from tests.sweep.support import ROOT, Process
+
+
+def test_a_sweep_ends_with_its_own_cells_ranked_and_the_next_command(cli):
+    sweep.run("beta=0.3", "trials=100", out="results/default", quiet=True)
+    output = cli("run", "-m", "ga=false,true", "--out", "results/default", "seeds=3")
+    first, second = (line.split() for line in output.splitlines() if re.match(r" +\d ", line))
+    assert first[:4] == ["1", "true", "3", "100%"]
+    assert second[:6] == ["2", "false", "3", "0%", "never", "never"]
+    assert output.endswith("Next: lcs-sweep report results/default\n")
+    assert "\x1b" not in output and "\r" not in output
+    assert "Earlier launches stored 1 more run" in cli("status", "results/default")
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("run beta=2", "beta=2: beta must be"),
+        ("run --config-name mine", "by its path"),
+        ("-m beta=0.1", "lcs-sweep run"),
+        ("run --out gs://bucket", "local folder or at an s3:// URI"),
+        ("run --out /dev/null/out", "cannot write to /dev/null/out"),
+        ("run --out runtime_resources/working_dir_files/out", "Ray deletes"),
+        ("status nowhere", "no results folder"),
+        ("list xsc", "Did you mean"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(cli, typed, said):
+    assert said in cli(*typed.split(), status=2)
+    assert not list(Path().iterdir())
+
+
+def test_dry_run_shows_the_plan_and_writes_nothing(cli, undisturbed):
+    grid, done = undisturbed
+    output = cli("run", *grid, "--dry-run")
+    assert "xcs on mux6: 4 cells × 25 seeds\n  beta: 0.1, 0.2" in output
+    assert "of CPU time" in output
+    estimated = float(re.search(r"([\d.]+) kB of disk", output)[1]) * 1000
+    files = [
+        file for table in ("runs", "curves", "populations") for file in (done / table).iterdir()
+    ]
+    tables = [pq.ParquetFile(file).metadata for file in files]
+    groups = [table.row_group(i) for table in tables for i in range(table.num_row_groups)]
+    actual = sum(g.column(i).total_compressed_size for g in groups for i in range(g.num_columns))
+    assert 0.5 < estimated / actual < 2
+    assert not list(Path().iterdir())
+    assert "100 already there, 0 to do" in cli("run", *grid, "--dry-run", "--out", done)
+    assert "first trials only" in cli("run", "trials=1e11", "record_every=1e6", "--dry-run")
+
+
+def test_cfg_job_prints_the_composed_study(cli):
+    assert yaml.safe_load(cli("run", "demo", "beta=0.4", "--cfg", "job"))["grid"]["beta"] == 0.4
+
+
+def test_list_shows_all_that_is_shipped(cli):
+    words = cli("list").split()
+    groups = ("study", "algorithm", "problem")
+    assert {name for group in groups for name in catalog.options(group)} <= set(words)
+    assert {parameter.name for parameter in catalog.declarations()} <= set(words)
+    size = catalog.pair("xcs", "mux11").defaults["population_size"]
+    assert re.search(rf"population_size +{size} ", cli("list", "xcs", "mux11"))
+
+
+def test_rules_shows_a_runs_population(cli, undisturbed):
+    run = sweep.load(undisturbed[1]).runs.iloc[0]
+    output = cli("rules", undisturbed[1], run["run_id"][:10])
+    assert len(re.findall(r"^[01#]{6} ", output, re.MULTILINE)) == run["macroclassifiers"]
+    assert "no finished runs" in cli("rules", undisturbed[1], "xyz", status=2)
+
+
+def test_rerun_needs_only_the_folder_and_finds_a_changed_number(cli):
+    Path("map.txt").write_text("OOOOO\nO..FO\nOOOOO\n")
+    (run_id,) = sweep.run(problem="maze", path="map.txt", trials=99, out="out").runs["run_id"]
+    Path("map.txt").unlink()
+    assert "is identical" in cli("rerun", "out", run_id)
+    (path,) = Path("out/curves").iterdir()
+    rows = pq.ParquetFile(path).read()
+    pq.write_table(rows.set_column(1, "trial", pa.array([50, 98])), path)
+    assert "curves: trial in row 1 is 98 stored, 99 now" in cli("rerun", "out", run_id, status=1)
+
+
+def test_lean_and_stopped_runs(tmp_path):
+    lean = {"save_curves": False, "save_population": False, "stop_at_convergence": True}
+    results = sweep.run(**lean, seeds=4, out=tmp_path, quiet=True)
+    assert (results.runs["trials_run"] == results.runs["converged_at"]).all()
+    assert pd.read_parquet(tmp_path / "curves").empty
+    assert pd.read_parquet(tmp_path / "populations").empty
+
+
+def test_generated_docs_are_current():
+    for path, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run `make docs`"
+
+
+def test_the_wheel_works_from_any_folder(tmp_path):
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    assert (tmp_path / "site/sweep/conf/config.yaml").exists()
+    command = [sys.executable, "-m", "sweep", "run", "demo", "trials=100", "seeds=1"]
+    Process(command, {"PYTHONPATH": tmp_path / "site"}, cwd=tmp_path).finish()
+    assert len(pd.read_parquet(tmp_path / "results/demo/runs")) > 1

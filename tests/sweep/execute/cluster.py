@@ -1,0 +1,73 @@
+"""A real Ray cluster on loopback, each node under a process of its own."""
+
+import secrets
+import shutil
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import lcscore
+from tests.sweep.support import ENVIRONMENTS, Process
+
+# What `ray.cluster_utils` does. `ray start` adds no node to a cluster that is kept to loopback.
+NODE = """
+import signal
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+any_port = dict(min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0)
+small = dict(num_gpus=0, object_store_memory=200 << 20, include_dashboard=False)
+node = Node(RayParams(**any_port, **small, **{parameters}), head={head})
+print("node is up", flush=True)
+signal.pause()
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+class Cluster:
+    """A head without CPUs. Its nodes are not told where our code is."""
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="lcs", dir="/tmp"))  # short, for Ray's sockets
+        # With this file in HOME and these variables, Ray stays on this machine.
+        (self.folder / "ray_bootstrap_config.yaml").write_text("{}")
+        self.env = {
+            "HOME": str(self.folder),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(16),
+            "RAY_TMPDIR": str(self.folder),
+            "LCS_SWEEP_CACHE": str(lcscore.cache_folder().parent),
+        }
+        port = free_port()
+        self.address = f"127.0.0.1:{port}"
+        self._nodes = []
+        self._start(gcs_server_port=port, num_cpus=0)
+
+    def add_node(self, first_on_path=None):
+        return self._start(first_on_path, gcs_address=self.address, num_cpus=1)
+
+    def python(self, code):
+        """What some code prints as a driver on the cluster."""
+        program = f"import ray; ray.init('{self.address}', logging_level='ERROR')\n{code}"
+        return Process([sys.executable, "-c", program], self.env).finish()
+
+    def close(self):
+        for node in reversed(self._nodes):
+            node.kill()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _start(self, first_on_path=None, **parameters):
+        env = self.env | {
+            "PYTHONPATH": ":".join(map(str, filter(None, [first_on_path, ENVIRONMENTS]))),
+            "RAY_health_check_period_ms": "500",  # notice a lost node sooner
+        }
+        code = NODE.format(parameters=parameters, head="gcs_address" not in parameters)
+        self._nodes.append(node := Process([sys.executable, "-c", code], env, cwd=self.folder))
+        node.wait_to_say("node is up")
+        return node

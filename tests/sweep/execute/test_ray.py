@@ -1,0 +1,156 @@
+"""Sweeps on real Ray actors: a private instance, and a cluster whose nodes come and go."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.sweep.execute.cluster import Cluster, free_port
+from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
+
+REQUESTED_CPUS = """
+import json
+from ray.experimental.internal_kv import _internal_kv_get
+print("CPUs:", len(json.loads(_internal_kv_get(b"autoscaler_resource_request"))))
+"""
+OTHER_NUMBERS = """
+import sys
+if any("default_worker" in word for word in sys.orig_argv[:2]):
+    import lcscore
+    lcscore.fingerprint = lambda learner: "other"
+"""
+OTHER_RAY = """
+import sys
+if "relay" in sys.orig_argv[2]:
+    import ray
+    ray.__version__ = "2.0.1"
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    cluster = Cluster()
+    yield cluster
+    cluster.close()
+
+
+def on_path(folder, code):
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(code)
+    return folder
+
+
+def test_private_instance_gives_the_same_numbers_and_stays_on_loopback(undisturbed, tmp_path):
+    grid, expected = undisturbed
+    out, temp, trace = tmp_path / "données 实验 (a=1)", tmp_path / ("t" * 120), tmp_path / "trace"
+    temp.mkdir()
+    strace = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-e",
+        "trace=connect,listen,bind",
+        "-yy",
+        "-o",
+        trace,
+    ]
+    lcs_sweep(
+        *("run", *grid, "executor=ray", "executor.workers=3", "--out", out),
+        env={"TMPDIR": str(temp)},
+        under=strace if shutil.which("strace") else [],
+    ).finish()
+    assert_same_results(out, expected)
+    if not trace.exists():
+        pytest.skip("the check of addresses needs strace")
+    calls = [line for line in trace.read_text().splitlines() if " bind(" not in line]
+    contacted = re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', "\n".join(calls))
+    listening = re.findall(r"listen\(\d+<TCP(?:v6)?:\[\[?(.+?)\]?:\d+\]>", "\n".join(calls))
+    assert contacted and listening
+    assert {*contacted, *listening} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
+    trouble = Trouble(tmp_path, "hang")
+    with lcs_sweep("run", trouble.study, "executor=ray", "--out", tmp_path / "out") as driver:
+        driver.wait_for(trouble.pids)
+        family = driver.family()
+        (gcs,) = (process for process in family if process.name() == "gcs_server")
+        port = next(c.laddr.port for c in gcs.net_connections() if c.status == psutil.CONN_LISTEN)
+        stranger = lcs_sweep(
+            *("run", "executor=ray", f"executor.address=127.0.0.1:{port}"),
+            *("--out", tmp_path / "other"),
+            env={"RAY_AUTH_MODE": "disabled"},
+        )
+        assert "token" in stranger.finish(2)
+        driver.popen.kill()
+        wait_for(lambda: all(map(is_gone, family)))
+
+
+@pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "version"])
+def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(cluster, tmp_path, fault):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        env, cause = {
+            "closed port": ({"RAY_ADDRESS": f"127.0.0.1:{free_port()}"}, "Connection refused"),
+            "silent port": ({"RAY_ADDRESS": f"127.0.0.1:{silent.getsockname()[1]}"}, "no answer"),
+            "token": ({"RAY_AUTH_TOKEN": "wrong"}, "token"),
+            "version": ({"PYTHONPATH": on_path(tmp_path / "site", OTHER_RAY)}, "Ray: 2.0.1"),
+        }[fault]
+        env = cluster.env | {"RAY_ADDRESS": cluster.address} | env
+        output = lcs_sweep("run", "executor=ray", "--out", tmp_path / "out", env=env).finish(2)
+    assert f"cannot join Ray at {env['RAY_ADDRESS']}" in output
+    assert cause in output
+    assert stored(tmp_path / "out") == 0
+
+
+def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
+    trouble, out = Trouble(tmp_path, "hang", seeds=3), tmp_path / "out"
+    arguments = [trouble.study, "executor=ray", f"executor.address={cluster.address}"]
+    with lcs_sweep("run", *arguments, "--out", out, env=cluster.env) as driver:
+        driver.wait_to_say("Waiting for the cluster: it has no CPUs")
+        assert "CPUs: 1" in cluster.python(REQUESTED_CPUS)
+
+        first = cluster.add_node()
+        (actor,) = driver.wait_for(trouble.pids)
+        assert "py_modules_files" in (trouble.folder / f"pid-{actor}").read_text()
+        os.kill(actor, signal.SIGKILL)
+
+        odd = cluster.add_node(on_path(tmp_path / "site", OTHER_NUMBERS))
+        second = cluster.add_node()
+        driver.wait_to_say("its fingerprint run of xcs gives other numbers")
+        for node in (first, second):
+            driver.wait_for(lambda node=node: trouble.pids() & {p.pid for p in node.family()})
+        assert not trouble.pids() & {process.pid for process in odd.family()}
+
+        first.kill()
+        trouble.end()
+        driver.finish()
+    assert "CPUs: 0" in cluster.python(REQUESTED_CPUS)
+    lcs_sweep("run", trouble.study, "--out", tmp_path / "calm").finish()
+    assert_same_results(out, tmp_path / "calm")
+    odd.kill()
+    second.kill()
+
+
+def test_runs_that_raise_or_crash_fail_alone_and_ctrl_c_frees_the_cluster(cluster, tmp_path):
+    trouble, out = Trouble(tmp_path, "raise", "crash", "hang"), tmp_path / "out"
+    with (
+        cluster.add_node(),
+        cluster.add_node(),
+        lcs_sweep(
+            *("run", trouble.study, "executor=ray", "executor.address=auto", "--out", out),
+            env=cluster.env | {"RAY_ADDRESS": cluster.address},
+        ) as driver,
+    ):
+        driver.wait_to_say("lake is dry")
+        driver.wait_to_say("its worker died 3 times")
+        driver.wait_for(lambda: stored(out) == Trouble.ORDINARY)
+        actors = [psutil.Process(pid) for pid in trouble.pids() if psutil.pid_exists(pid)]
+        driver.popen.send_signal(signal.SIGINT)
+        driver.finish(130)
+        assert len(pd.read_parquet(out / "failures")) == 2
+        wait_for(lambda: all(map(is_gone, actors)))

@@ -1,0 +1,217 @@
+"""The store's promises. Tests that take `out` run on a local folder and on S3."""
+
+import random
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from sweep.errors import InputError, SweepError
+from sweep.plan.ids import to_text
+from sweep.store import StoreReader, StoreWriter, writer
+from sweep.store.folder import LocalFolder, open_folder
+from sweep.store.lock import Lease
+from sweep.store.shards import Shard
+from tests.sweep.support import TABLES, assert_same_results, assert_whole, lcs_sweep
+
+
+def run_id(tables):
+    return tables["runs"]["run_id"][0].as_py()
+
+
+def fill(out, results, say=print):
+    """Store those of the runs that are missing, one to a shard."""
+    with StoreWriter(out, say) as store:
+        present = set(to_text(store.run_ids()))
+        for tables in results:
+            if run_id(tables) not in present:
+                store.add(tables)
+                store.commit()
+                store.keep_up()
+
+
+def assert_holds(out, results):
+    for table in TABLES:
+        found = StoreReader(out).table(table)
+        expected = pa.concat_tables([found[:0], *(tables[table] for tables in results)])
+        assert found.sort_by("run_id").equals(expected.sort_by("run_id"))
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_runs_come_back_whole_after_merging(out, results):
+    fill(out, results[:10])
+    assert len(open_folder(out).files("runs")) < 10
+    assert_holds(out, results[:10])
+    some = StoreReader(out).table("curves", ["trial"], [run_id(results[3]), "nonsense"])
+    assert some.equals(results[3]["curves"].select(["trial"]))
+
+
+def test_a_stop_between_any_two_file_operations_is_recovered(tmp_path, results, monkeypatch):
+    out, states = tmp_path / "out", []
+
+    def copying_after(operation):
+        def operate(*arguments):
+            operation(*arguments)
+            states.append(shutil.copytree(out, tmp_path / str(len(states))))
+
+        return operate
+
+    with monkeypatch.context() as patch:
+        patch.setattr(writer, "MERGE_WIDTH", 3)
+        for name in ("write", "delete"):
+            patch.setattr(LocalFolder, name, copying_after(getattr(LocalFolder, name)))
+        fill(out, results[:4])
+    assert len(states) > 20
+    counts = []
+    for state in states:
+        counts.append(len(StoreReader(state).run_ids()))
+        assert_holds(state, results[: counts[-1]])
+        fill(state, results[:4], say=pytest.fail)
+        assert_same_results(state, out)
+    assert counts == sorted(counts), "a committed run was lost"
+
+
+def test_a_reader_is_right_while_shards_are_merged_away(out, results):
+    fill(out, results[:7])
+    batches = StoreReader(out).batches("curves")
+    first = next(batches)
+    fill(out, results[:9])
+    assert len(open_folder(out).files("runs")) < 7
+    found = pa.Table.from_batches([first, *batches])
+    assert found.equals(pa.concat_tables(tables["curves"] for tables in results[:7]))
+
+
+@pytest.mark.parametrize(("table", "kept"), [("runs", 0), ("curves", 0.5), ("populations", None)])
+def test_a_damaged_shard_is_named_set_aside_and_redone(out, results, table, kept):
+    fill(out, results[:3])
+    folder = open_folder(out)
+    path = f"{table}/{min(folder.files(table))}"
+    data = folder.read(path)
+    folder.delete(path) if kept is None else folder.write(path, data[: int(len(data) * kept)])
+    with pytest.warns(UserWarning, match=path):
+        assert_holds(out, results[1:3])
+    said = []
+    fill(out, results[:3], said.append)
+    assert len(said) == 1 and path in said[0]
+    assert folder.files("set-aside/runs")
+    assert_holds(out, results[:3])
+
+
+def test_damage_inside_a_file_is_caught_not_merged(tmp_path, results):
+    fill(tmp_path, results[:7])
+    path = min((tmp_path / "curves").iterdir())
+    data = bytearray(path.read_bytes())
+    data[30] ^= 0xFF
+    path.write_bytes(data)
+    with pytest.raises(SweepError, match=path.name):
+        fill(tmp_path, results[:8])
+    fill(tmp_path, results[:8])
+    assert_holds(tmp_path, results[:8])
+
+
+def test_strays_and_copied_shards_do_not_spoil_a_table(tmp_path, results):
+    out, other = tmp_path / "out", tmp_path / "other"
+    fill(out, results[:3])
+    fill(other, results[2:5])
+    shutil.copytree(other, out, dirs_exist_ok=True)
+    (out / "runs/notes.txt").write_text("mine")
+    (out / "curves/.writing-0").write_text("half")
+    assert_holds(out, results[:5])
+    fill(out, [])
+    assert_whole(out)
+    assert len(pd.read_parquet(out / "runs")) == 5
+    assert (out / "set-aside/runs/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("lcs-sweep.json", '{"format": 2}', "results format 2"),
+        ("lcs-sweep.json", "", "is damaged"),
+        ("runs/mine.csv", "1,2", "no results folder"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_refused_untouched(tmp_path, name, content, said):
+    LocalFolder(str(tmp_path)).write(name, content.encode())
+    before = snapshot(tmp_path)
+    for attempt in (lambda: fill(tmp_path, []), lambda: StoreReader(tmp_path)):
+        with pytest.raises(InputError, match=said):
+            attempt()
+    assert snapshot(tmp_path) == before
+
+
+def test_a_second_writer_is_refused_until_the_first_is_gone(out):
+    with StoreWriter(out, print):
+        assert StoreReader(out).is_being_written()
+        with pytest.raises(InputError, match="another sweep"):
+            fill(out, [])
+    assert not StoreReader(out).is_being_written()
+    fill(out, [])
+
+
+def test_a_stale_lease_is_taken_over_and_its_holder_stopped(s3, results, monkeypatch):
+    monkeypatch.setattr(Lease, "EXPIRY_SECONDS", 2)
+    monkeypatch.setattr(Lease, "_keep_renewing", lambda self: None)  # as if it slept
+    with pytest.raises(SweepError, match="another took over"), StoreWriter(s3, print) as sleeper:
+        fill(s3, results[:1])
+        sleeper.add(results[0])
+    assert_holds(s3, results[:1])
+
+
+def test_contenders_for_a_lease_never_hold_it_together(s3):
+    start, holders = threading.Barrier(4), []
+
+    def contend():
+        lease = Lease(open_folder(s3))
+        start.wait()
+        try:
+            lease.acquire()
+            holders.append(lease)
+        except InputError:
+            pass
+
+    threads = [threading.Thread(target=contend) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert len(holders) == 1
+    holders[0].release()
+
+
+def test_a_sweep_on_s3_equals_one_on_disk(s3, undisturbed, cli):
+    grid, expected = undisturbed
+    lcs_sweep("run", *grid, "--out", s3).finish()
+    assert "100 already there" in cli("run", *grid, "--out", s3)
+    assert "100 done, 0 failed, 0 remaining" in cli("status", s3)
+    for table in ("curves", "populations"):
+        found, wanted = (StoreReader(at).table(table).sort_by("run_id") for at in (s3, expected))
+        assert found.equals(wanted)
+
+
+def test_bad_s3_locations_are_named(s3, cli):
+    assert "secret" not in cli("run", "--out", "s3://key:secret@bucket/a", status=2)
+    assert "s3://absent/a" in cli("run", "--out", "s3://absent/a", status=2)
+
+
+@pytest.mark.parametrize("commit_bytes", [30_000, 700_000, 6_000_000])
+def test_few_files_and_few_rewrites_for_a_long_sweep(commit_bytes):
+    draw, shards, stored, rewritten = random.Random(0), [], 0, 0
+    for _ in range(800):
+        size = int(commit_bytes * draw.uniform(0.5, 1.5))
+        stored += size
+        while size:
+            shards.append(Shard("", np.empty(0), size, {}))
+            sources = writer.shards_to_merge(shards)
+            shards = [shard for shard in shards if shard not in sources]
+            size = sum(shard.size for shard in sources)
+            rewritten += size
+    assert len(shards) <= stored / writer.FULL_SHARD_BYTES + 4 * writer.MERGE_WIDTH
+    assert rewritten <= 4 * stored
