@@ -9,6 +9,7 @@ import numba
 from numba.core import ccallback, types
 
 from lcscore.native.cache import disk_cache, is_on_disk
+from lcscore.native.linking import Part, Whole, pipeline_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +30,7 @@ class Kernel:
     @cached_property
     def dispatcher(self) -> Any:
         options = OPTIONS | {"forceinline": self.inline, "no_cpython_wrapper": True}
-        return numba.njit(**options)(self.function)
+        return numba.njit(**options, pipeline_class=pipeline_for(Part))(self.function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -54,7 +55,8 @@ class Kernel:
         if None in signature:
             self.entries[classes] = self.function
             return
-        dispatcher = numba.njit(**OPTIONS, forceinline=False, nogil=True)(self.function)
+        options = OPTIONS | {"forceinline": False, "nogil": True}
+        dispatcher = numba.njit(**options, pipeline_class=pipeline_for(Whole))(self.function)
         dispatcher._cache = disk_cache(self.function, self._entry_name(classes))
         dispatcher.compile(signature)
         dispatcher.disable_compile()

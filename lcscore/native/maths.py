@@ -1,35 +1,39 @@
-"""exp and log from + - × ÷ alone. The C library's versions round differently on different CPUs."""
+"""Functions from + - × ÷ alone: the C library's round differently on different CPUs."""
+
+from typing import Any
 
 from lcscore.native.compiler import inline
-from lcscore.native.instructions import bits_of_float, float_of_bits, larger
+from lcscore.native.instructions import larger, nearest_exponent, smaller, two_to_low_bits
+from lcscore.native.lanes import unpack_lanes
+
+Number = Any  # a float, or lanes of them
 
 # ln 2 in two parts; the first times any exponent is exact.
 LN2_HIGH = 6.93147180369123816490e-01
 LN2_LOW = 1.90821492927058770002e-10
 LOG2_E = 1.4426950408889634
 ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
-SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
 @inline
-def exp(x: float) -> float:
+def exp(x: Number) -> Number:
     """For x ≤ 700; below -700 it stays at e^-700."""
-    x = larger(x, -700.0)
-    rounded = x * LOG2_E + ROUNDER
+    bounded = larger(x, -700.0)
+    rounded = bounded * LOG2_E + ROUNDER
     twos = rounded - ROUNDER
-    r = x - twos * LN2_HIGH - twos * LN2_LOW
+    r = bounded - twos * LN2_HIGH - twos * LN2_LOW
     r2 = r * r
     # The (6, 6) Padé approximant.
     even = 665280.0 + r2 * (75600.0 + r2 * (840.0 + r2))
     odd = r * (332640.0 + r2 * (10080.0 + r2 * 42.0))
-    return (even + odd) / (even - odd) * float_of_bits((bits_of_float(rounded) + 1023) << 52)
+    return (even + odd) / (even - odd) * two_to_low_bits(rounded)
 
 
 @inline
-def log(x: float) -> float:
+def log(x: Number) -> Number:
     """For x ≥ 1e-300."""
-    twos = (bits_of_float(x) - SQRT_HALF_BITS) >> 52
-    mantissa = float_of_bits(bits_of_float(x) - (twos << 52))
+    twos = nearest_exponent(x)
+    mantissa = x * two_to_low_bits(ROUNDER - twos)
     s = (mantissa - 1.0) / (mantissa + 1.0)
     z = s * s
     w = z * z
@@ -37,3 +41,26 @@ def log(x: float) -> float:
     even = 2.0 + w * (2 / 5 + w * (2 / 9 + w * (2 / 13 + w * (2 / 17))))
     odd = 2 / 3 + w * (2 / 7 + w * (2 / 11 + w * (2 / 15 + w * (2 / 19))))
     return twos * LN2_HIGH + (twos * LN2_LOW + s * (even + z * odd))
+
+
+@inline
+def whole_power(base: Number, exponent: int) -> Number:
+    result = base * 0.0 + 1.0
+    while exponent:
+        if exponent & 1:
+            result *= base
+        base *= base
+        exponent >>= 1
+    return result
+
+
+@inline
+def lane_sum(values: Number) -> float:
+    a, b, c, d = unpack_lanes(values)
+    return (a + c) + (b + d)
+
+
+@inline
+def lane_min(values: Number) -> float:
+    a, b, c, d = unpack_lanes(values)
+    return smaller(smaller(a, c), smaller(b, d))

@@ -43,11 +43,6 @@ class Random(Struct):
         drawn = self.below(limit - 1)
         return drawn + (drawn >= value)
 
-    @inline
-    def failures(self, mean_gap: float) -> int:
-        """Failures before a success, where `mean_gap` is `gap_of(chance of success)`."""
-        return int(-log(1.0 - self.uniform()) * mean_gap)
-
     @kernel
     def normal(self) -> float:
         """Marsaglia's polar method."""
@@ -64,9 +59,27 @@ class Random(Struct):
                 return x * stretch
 
 
-@inline
-def gap_of(chance: float) -> float:
-    """-1 / ln(1 - chance), capped so that `failures` fits an integer."""
-    if chance >= 1.0:
-        return 0.0
-    return 1e17 if chance < 1e-15 else -1.0 / log(1.0 - chance)
+class Geometric(Struct):
+    """Draws the number of failures before a success, one ahead, so that none is waited for."""
+
+    random: Random
+    chance: float
+    mean_gap: float
+    upcoming: int
+
+    def __init__(self, chance: float, random: Random) -> None:
+        self.chance, self.random = chance, random
+
+    @kernel
+    def start(self) -> None:
+        if self.chance < 1e-15:
+            self.mean_gap = 1e17  # as good as never, and still an integer
+        elif self.chance < 1.0:
+            self.mean_gap = -1.0 / log(1.0 - self.chance)
+        self.draw()
+
+    @inline
+    def draw(self) -> int:
+        drawn = self.upcoming
+        self.upcoming = int(-log(1.0 - self.random.uniform()) * self.mean_gap)
+        return drawn

@@ -2,7 +2,7 @@
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import select
-from lcscore.native.random import Random, gap_of
+from lcscore.native.random import Geometric, Random
 from lcscore.native.structs import Struct
 from lcscore.rules.conditions import Bits, Condition, first_positions
 
@@ -34,22 +34,21 @@ class Mutator(Struct):
     """Mutates each site with chance `mu`, by drawing the gaps between mutations."""
 
     random: Random
-    mu: float
-    mean_gap: float
+    gaps: Geometric
     next_site: int  # counted from the start of whatever is offered next
 
     def __init__(self, mu: float, random: Random) -> None:
-        self.mu, self.random = mu, random
+        self.gaps, self.random = Geometric(mu, random), random
 
     @kernel
     def start(self) -> None:
-        self.mean_gap = gap_of(self.mu)
-        self.next_site = self.random.failures(self.mean_gap)
+        self.gaps.start()
+        self.next_site = self.gaps.draw()
 
     @inline
     def take_site(self) -> int:
         site = self.next_site
-        self.next_site = site + 1 + self.random.failures(self.mean_gap)
+        self.next_site = site + 1 + self.gaps.draw()
         return site
 
     @inline

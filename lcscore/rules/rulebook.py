@@ -121,17 +121,19 @@ class Rulebook(RuleTable):
     def collect(self, action: int, found: SlotList) -> None:
         """List the last match set's rules with an indexed action, or with ANY_ACTION."""
         slots, size, row = found.slots, 0, (1 + action) * BLOCK_WORDS
-        matching, blocks = self.matching, self.blocks
-        for w in range((self.top + 63) >> 6):
-            word = matching[w] & blocks[w >> 3][row + (w & 7)]
-            end = size + count_bits(word)
-            # Writing four whether or not there are four spares a branch that cannot be guessed.
-            while True:
-                for i in range(4):
-                    slots[size + i] = 64 * w + lowest_bit(word)
-                    word = drop_lowest_bit(word)
-                size += 4
-                if size >= end:
-                    break
-            size = end
+        words = (self.top + 63) >> 6
+        for first in range(0, words, BLOCK_WORDS):
+            block, matching = self.blocks[first >> 3], self.matching
+            for w in range(first, min(first + BLOCK_WORDS, words)):
+                word = matching[w] & block[row - first + w]
+                end = size + count_bits(word)
+                # Writing four, however many there are, spares a branch that cannot be guessed.
+                while True:
+                    for i in range(4):
+                        slots[size + i] = 64 * w + lowest_bit(word)
+                        word = drop_lowest_bit(word)
+                    size += 4
+                    if size >= end:
+                        break
+                size = end
         found.size = size

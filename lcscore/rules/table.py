@@ -26,7 +26,7 @@ class RuleTable(Struct):
         self.bits = bits
         self.conditions = zeros(Word, capacity, words_for(bits))
         self.entries = zeros(Entry, capacity)
-        self.buckets = zeros(int, 4 * capacity)
+        self.buckets = zeros(int, 2 * capacity)
 
     @inline
     def bucket_of(self, condition: Condition, action: int) -> int:

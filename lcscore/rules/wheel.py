@@ -19,11 +19,16 @@ FEWEST_UNITS_PER_SLOT = 16
 LARGEST_TOTAL = 2.0**61
 
 
+class Bound(Struct):
+    weight: float
+    units: int  # a little more, in the unit of the tree
+
+
 class Wheel(Struct):
     slack: float  # how far above a weight its bound is set
     units: float  # per unit of weight; zero while stale
     total: int
-    bounds: Array[int]
+    bounds: Array[Bound]
     # Level by level from the root; word i of a node is the sum of its children before i.
     nodes: Array[int]
     level_starts: Array[int]
@@ -31,7 +36,7 @@ class Wheel(Struct):
 
     def __init__(self, capacity: int, slack: float) -> None:
         self.slack = slack
-        self.bounds, self.weights = zeros(int, capacity), zeros(float, capacity)
+        self.bounds, self.weights = zeros(Bound, capacity), zeros(float, capacity)
         nodes_per_level = [-(-capacity // NODE_WORDS)]
         while nodes_per_level[0] > 1:
             nodes_per_level.insert(0, -(-nodes_per_level[0] // NODE_WORDS))
@@ -52,16 +57,21 @@ class Wheel(Struct):
             total += self.weights[slot]
         self.units = UNITS_PER_SLOT * slots / total
         for slot in range(len(self.bounds)):
-            if self.bounds[slot]:
-                self.set_bound(slot, 0)
+            if self.bounds[slot].units:
+                self.clear(slot)
         for slot in range(slots):
             if self.weights[slot] > 0.0:
                 self.reset(slot, self.weights[slot])
 
     @inline
-    def set_bound(self, slot: int, bound: int) -> None:
-        change = bound - self.bounds[slot]
-        self.bounds[slot] = bound
+    def clear(self, slot: int) -> None:
+        self.set_bound(slot, 0.0, 0)
+
+    @inline
+    def set_bound(self, slot: int, weight: float, units: int) -> None:
+        bound = self.bounds[slot]
+        change = units - bound.units
+        bound.weight, bound.units = weight, units
         self.total += change
         nodes, starts = self.nodes, self.level_starts
         for level in range(len(starts) - 1, -1, -1):
@@ -71,16 +81,16 @@ class Wheel(Struct):
     @kernel
     def reset(self, slot: int, weight: float) -> None:
         """Set a slot's bound just above its weight."""
-        bound = weight * self.slack * self.units
-        if bound + self.total < LARGEST_TOTAL:
-            self.set_bound(slot, int(bound) + 1)
+        bound = weight * self.slack
+        if bound * self.units + self.total < LARGEST_TOTAL:
+            self.set_bound(slot, bound, int(bound * self.units) + 1)
         else:
             self.units = 0.0
 
     @inline
     def allow(self, slot: int, weight: float) -> None:
         """To be called whenever a weight may have grown."""
-        if weight * self.units > self.bounds[slot]:
+        if weight > self.bounds[slot].weight:
             self.reset(slot, weight)
 
     @inline
@@ -96,4 +106,4 @@ class Wheel(Struct):
 
     @inline
     def accepts(self, slot: int, weight: float, random: Random) -> bool:
-        return random.uniform() * self.bounds[slot] < weight * self.units
+        return random.uniform() * self.bounds[slot].units < weight * self.units

@@ -21,7 +21,7 @@ class ActionSet(SlotList):
     def __init__(self, bits: int, capacity: int) -> None:
         super().__init__(capacity)
         self.input = zeros(int, words_for(bits))
-        self.accuracies = zeros(float, capacity)
+        self.accuracies = zeros(float, len(self.slots))
 
     @inline
     def form(self, population: Population, action: int, input: Bits) -> None:
@@ -35,5 +35,5 @@ class ActionSet(SlotList):
         for i in range(self.size):
             slot = self.slots[i]
             self.slots[kept] = slot
-            kept += population.rule[slot].born < self.formed
+            kept += population.born[slot] < self.formed
         self.size = kept

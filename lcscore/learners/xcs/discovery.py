@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from lcscore.learners.xcs.action_set import ActionSet
 from lcscore.learners.xcs.parameters import BY_CHANCE, NICHE, TOURNAMENT
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import larger, select
+from lcscore.native.instructions import bits_of_float, select
 from lcscore.rules.conditions import Condition, copy_condition, includes, specificity
 from lcscore.rules.genetics import cross
 from lcscore.rules.table import NOWHERE
@@ -35,28 +35,39 @@ def select_by_roulette(xcs: "XCS", action_set: ActionSet) -> tuple[int, int]:
     return slots[first], slots[second]
 
 
+@inline
+def copies_staying_out(xcs: "XCS", action_set: ActionSet) -> int:
+    """The remainder starts a tournament afresh whenever nobody entered."""
+    drawn, copies = xcs.tournament_gaps.draw(), int(action_set.copies)
+    return drawn if drawn < copies else drawn % copies
+
+
 @kernel
-def select_by_tournament(xcs: "XCS", action_set: ActionSet) -> int:
+def select_by_tournament(xcs: "XCS", action_set: ActionSet) -> tuple[int, int]:
     """Each copy enters with chance `tournament_size`; the highest fitness per copy wins.
 
     That is to walk down the ranking, past a geometric number of copies that stayed out.
     """
-    rules, slots, merits = xcs.rules.rule, action_set.slots, action_set.accuracies
-    stayed_out = xcs.random.failures(xcs.tournament_gap) % int(action_set.copies)
-    for i in range(action_set.size):
-        merits[i] = rules[slots[i]].fitness / rules[slots[i]].numerosity
-    while True:
-        best, highest = 0, 0.0
-        # Equal merits are met in a turning order, so that no slot is favoured.
-        i = xcs.random.below(action_set.size)
-        for _ in range(action_set.size):
-            i = select(i == 0, action_set.size, i) - 1
-            best = select(merits[i] > highest, i, best)
-            highest = larger(highest, merits[i])
-        stayed_out -= int(rules[slots[best]].numerosity)
-        if stayed_out < 0:
-            return slots[best]
+    rules, slots, size = xcs.rules.rule, action_set.slots, action_set.size
+    first_rank = copies_staying_out(xcs, action_set)
+    second_rank = copies_staying_out(xcs, action_set)
+    # Equal merits rank in the set's order from a random start, so that no slot is favoured.
+    merits, start = action_set.accuracies, xcs.random.below(size)
+    for i in range(size):
+        rule = rules[slots[start + i - select(start + i < size, 0, size)]]
+        merits[i] = rule.fitness / rule.numerosity
+    first = second = passed = 0
+    while passed <= max(first_rank, second_rank):
+        best = highest = 0
+        for i in range(size):
+            merit = bits_of_float(merits[i])  # in the same order, and quicker to compare
+            best, highest = select(merit > highest, i, best), max(merit, highest)
         merits[best] = 0.0
+        slot = slots[start + best - select(start + best < size, 0, size)]
+        first = select(passed <= first_rank, slot, first)
+        second = select(passed <= second_rank, slot, second)
+        passed += int(rules[slot].numerosity)
+    return first, second
 
 
 @inline
@@ -86,7 +97,7 @@ def run_ga(xcs: "XCS", action_set: ActionSet) -> None:
     for i in range(action_set.size):
         population.rule[action_set.slots[i]].last_ga = xcs.time
     if xcs.selection == TOURNAMENT:
-        parents = select_by_tournament(xcs, action_set), select_by_tournament(xcs, action_set)
+        parents = select_by_tournament(xcs, action_set)
     else:
         parents = select_by_roulette(xcs, action_set)
     mother, father = population.rule[parents[0]], population.rule[parents[1]]

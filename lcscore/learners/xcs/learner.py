@@ -16,7 +16,7 @@ from lcscore.learners.xcs.update import update
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import select
 from lcscore.native.maths import log
-from lcscore.native.random import Random, gap_of
+from lcscore.native.random import Geometric, Random
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import Inputs, Settings
 from lcscore.problems.base import Shape
@@ -30,6 +30,7 @@ INITIAL_FITNESS = 0.01
 class XCS(Explorer):
     rules: Population
     mutator: Mutator
+    tournament_gaps: Geometric
     match_set: SlotList
     weights: Array[float]  # per action, behind `values`
     children: Array[Condition]
@@ -52,8 +53,6 @@ class XCS(Explorer):
     accuracy_power: float
     ga_timing: int
     selection: int
-    tournament_size: float
-    tournament_gap: float
     crossover: int
     mutation: int
     mutate_after_crossover: bool
@@ -73,6 +72,7 @@ class XCS(Explorer):
         self.learns_in_tests = self.test_episodes != FROZEN
         self.rules = Population(shape, settings)
         self.mutator = Mutator(settings["mu"], self.random)
+        self.tournament_gaps = Geometric(settings["tournament_size"], self.random)
         capacity = len(self.rules.rule)
         self.match_set = SlotList(capacity)
         self.even_set = ActionSet(shape.bits, capacity)
@@ -83,7 +83,7 @@ class XCS(Explorer):
     @kernel
     def start(self) -> None:
         self.log_alpha = log(self.alpha)
-        self.tournament_gap = gap_of(self.tournament_size)
+        self.tournament_gaps.start()
         self.mutator.start()
 
     @inline
@@ -105,10 +105,11 @@ class XCS(Explorer):
         population.collect(ANY_ACTION, self.match_set)
         for action in range(self.actions):
             values[action] = weights[action] = 0.0
-        rules, entries, slots = population.rule, population.entries, self.match_set.slots
+        rules, slots = population.rule, self.match_set.slots
         weighted = self.fitness_weighting
         for i in range(self.match_set.size):
-            rule, action = rules[slots[i]], entries[slots[i]].action
+            rule = rules[slots[i]]
+            action = rule.action
             weight = rule.fitness if weighted else rule.numerosity
             values[action] += rule.prediction * weight
             weights[action] += weight

@@ -2,6 +2,7 @@
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import larger, select
+from lcscore.native.maths import Number
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct, zeros
 from lcscore.parameters import Settings
@@ -26,11 +27,13 @@ class Rule(Struct):
     experience: float
     numerosity: float  # counts are floats so that updates convert nothing
     last_ga: float
-    born: int  # tells a rule from a later one in the same slot
+    action: int
 
 
 class Population(Rulebook):
     rule: Array[Rule]
+    born: Array[int]  # tells a rule from a later one in the same slot
+    blank: int  # the slot of a rule with no copies, which fills up the lanes of an update
     free: SlotList  # the unused slots below `top`
     births: int
     copies: int
@@ -48,21 +51,29 @@ class Population(Rulebook):
         self.deletion_fraction = settings["deletion_fraction"]
         capacity = self.size_limit + shape.actions  # newcomers enter before others leave
         super().__init__(shape.bits, capacity, shape.actions)
-        self.rule = zeros(Rule, capacity)
+        self.rule = zeros(Rule, capacity + 1)
+        self.blank = capacity
+        self.born = zeros(int, capacity)
         self.free = SlotList(capacity)
-        self.wheel = Wheel(capacity, VOTE_SLACK)
+        self.wheel = Wheel(capacity + 1, VOTE_SLACK)
 
     @inline
-    def vote(self, rule: Rule, mean_fitness: float) -> float:
-        """The rule's weight in deletion. It never falls as `mean_fitness` rises."""
-        average_rules = mean_fitness * rule.numerosity
-        fraction = select(rule.experience > self.deletion_experience, self.deletion_fraction, 0.0)
-        penalty = select(rule.fitness < fraction * average_rules, average_rules / rule.fitness, 1.0)
-        return rule.action_set_size * rule.numerosity * penalty
+    def vote(
+        self, size: Number, numerosity: Number, experience: Number, fitness: Number, mean: float
+    ) -> Number:
+        """A rule's weight in deletion. It never falls as the `mean` fitness rises."""
+        par = mean * numerosity
+        low = select(experience > self.deletion_experience, self.deletion_fraction * par, 0.0)
+        return size * numerosity * select(fitness < low, par / fitness, 1.0)
+
+    @inline
+    def vote_of(self, slot: int, mean: float) -> float:
+        rule = self.rule[slot]
+        return self.vote(rule.action_set_size, rule.numerosity, rule.experience, rule.fitness, mean)
 
     @inline
     def vote_changed(self, slot: int) -> None:
-        self.wheel.allow(slot, self.vote(self.rule[slot], self.fitness_ceiling))
+        self.wheel.allow(slot, self.vote_of(slot, self.fitness_ceiling))
 
     @kernel
     def insert(
@@ -85,7 +96,7 @@ class Population(Rulebook):
         rule.prediction, rule.error = prediction, error
         rule.fitness, rule.action_set_size = larger(fitness, FITNESS_FLOOR), action_set_size
         rule.experience, rule.numerosity = 0.0, 1.0
-        rule.last_ga, rule.born = time, self.births
+        rule.last_ga, rule.action, self.born[slot] = time, action, self.births
         self.births += 1
         self.copies += 1
         self.total_fitness += rule.fitness
@@ -103,9 +114,9 @@ class Population(Rulebook):
         rule = self.rule[slot]
         self.copies -= int(rule.numerosity)
         self.total_fitness -= rule.fitness
-        rule.numerosity, rule.born = 0.0, FREE_SLOT
+        rule.numerosity, self.born[slot] = 0.0, FREE_SLOT
         self.remove(slot)
-        self.wheel.set_bound(slot, 0)
+        self.wheel.clear(slot)
         self.free.slots[self.free.size] = slot
         self.free.size += 1
 
@@ -129,9 +140,9 @@ class Population(Rulebook):
                 self.rebuild_wheel()
                 continue
             slot = wheel.propose(random)
-            if wheel.accepts(slot, self.vote(self.rule[slot], mean_fitness), random):
+            if wheel.accepts(slot, self.vote_of(slot, mean_fitness), random):
                 return slot
-            wheel.reset(slot, self.vote(self.rule[slot], self.fitness_ceiling))
+            wheel.reset(slot, self.vote_of(slot, self.fitness_ceiling))
 
     @kernel
     def rebuild_wheel(self) -> None:
@@ -141,7 +152,7 @@ class Population(Rulebook):
                 self.total_fitness += self.rule[slot].fitness
         self.fitness_ceiling = FITNESS_BAND * self.total_fitness / self.copies
         for slot in range(self.top):
-            self.wheel.weights[slot] = self.vote(self.rule[slot], self.fitness_ceiling)
+            self.wheel.weights[slot] = self.vote_of(slot, self.fitness_ceiling)
         self.wheel.rebuild(self.top)
 
     @inline
@@ -168,7 +179,8 @@ class Population(Rulebook):
         old, new = self.rule[source], self.rule[target]
         new.prediction, new.error, new.fitness = old.prediction, old.error, old.fitness
         new.action_set_size, new.experience = old.action_set_size, old.experience
-        new.numerosity, new.last_ga, new.born = old.numerosity, old.last_ga, old.born
-        old.numerosity, old.born = 0.0, FREE_SLOT
-        self.wheel.set_bound(source, 0)
+        new.numerosity, new.last_ga, new.action = old.numerosity, old.last_ga, old.action
+        old.numerosity = 0.0
+        self.born[target] = self.born[source]
+        self.wheel.clear(source)
         self.vote_changed(target)
