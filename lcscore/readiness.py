@@ -1,23 +1,35 @@
 """Compiling ahead of a sweep, and telling whether two machines compute alike."""
 
 import hashlib
-from typing import Any, cast
+from pathlib import Path
+from typing import Any
 
-from lcscore.catalog import LEARNERS
+from lcscore.catalog import FAMILIES, LEARNERS
 from lcscore.experiment import Result, run
-from lcscore.native.compiler import Kernel
-from lcscore.trials.check import PolicyCheck
+from lcscore.native.cache import cache_folder
+
+# A run that calls on every kernel of the trial loop.
+REHEARSAL = {"trials": 2, "record_every": 1, "window": 1, "target": -1, "reward_noise": 1}
 
 
-def is_compiled(learner: str) -> bool:
-    """Whether the last kernel that a run needs is in the cache."""
-    struct: Any = LEARNERS[learner].struct
-    return cast(Kernel, PolicyCheck.run).is_cached(PolicyCheck, struct, float, bool)
+def _rehearsal(learner: str, family: str) -> tuple[str, dict[str, Any], Path]:
+    """Families that run compiled share all their large kernels."""
+    sample = FAMILIES[family].interpreted_sample
+    family = family if sample else "multiplexer"
+    marker = cache_folder() / f"{LEARNERS[learner].struct.__name__}-{family}.ready"
+    return family, {**REHEARSAL, **sample}, marker
 
 
-def compile_learner(learner: str) -> None:
-    """Compile a learner's kernels, or load them from the cache."""
-    run(learner, "multiplexer", {"trials": 1})
+def is_compiled(learner: str, family: str = "multiplexer") -> bool:
+    return _rehearsal(learner, family)[2].exists()
+
+
+def compile_learner(learner: str, family: str = "multiplexer") -> None:
+    """Compile the kernels of a learner on a family, or load them from the cache."""
+    family, settings, marker = _rehearsal(learner, family)
+    run(learner, family, settings)
+    if not marker.exists():
+        marker.touch()
 
 
 def digest(result: Result) -> str:

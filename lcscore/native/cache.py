@@ -46,7 +46,3 @@ def disk_cache(function: Callable[..., Any], name: str) -> Any:
         _impl_class = Implementation
 
     return Cache(function)
-
-
-def is_on_disk(name: str) -> bool:
-    return any((cache_folder() / name).glob("*.nbc"))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import ccallback, types
 
-from lcscore.native.cache import disk_cache, is_on_disk
+from lcscore.native.cache import disk_cache
 from lcscore.native.linking import Part, Whole, pipeline_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,16 +57,11 @@ class Kernel:
             return
         options = OPTIONS | {"forceinline": False, "nogil": True}
         dispatcher = numba.njit(**options, pipeline_class=pipeline_for(Whole))(self.function)
-        dispatcher._cache = disk_cache(self.function, self._entry_name(classes))
+        name = "-".join([self.function.__qualname__, *(c.__name__ for c in classes)])
+        dispatcher._cache = disk_cache(self.function, name)
         dispatcher.compile(signature)
         dispatcher.disable_compile()
         self.entries[classes] = dispatcher
-
-    def is_cached(self, *classes: type) -> bool:
-        return is_on_disk(self._entry_name(classes))
-
-    def _entry_name(self, classes: tuple[type, ...]) -> str:
-        return "-".join([self.function.__qualname__, *(c.__name__ for c in classes)])
 
 
 def kernel(function: Function) -> Function:

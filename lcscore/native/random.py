@@ -5,12 +5,14 @@ import math
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import multiply_high, shift_right, wrapping_add
+from lcscore.native.lanes import LANES, load_lanes, store_lanes
 from lcscore.native.maths import log
-from lcscore.native.structs import Struct
+from lcscore.native.structs import Array, Struct, zeros
 
 GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 MIX_1 = 0xBF58476D1CE4E5B9 - 2**64
 MIX_2 = 0x94D049BB133111EB - 2**64
+STOCK = 64
 
 
 class Random(Struct):
@@ -60,26 +62,34 @@ class Random(Struct):
 
 
 class Geometric(Struct):
-    """Draws the number of failures before a success, one ahead, so that none is waited for."""
+    """Draws the number of failures before a success. A stock of them shares the logarithms."""
 
     random: Random
     chance: float
-    mean_gap: float
-    upcoming: int
+    stock: Array[float]
+    left: int
 
     def __init__(self, chance: float, random: Random) -> None:
         self.chance, self.random = chance, random
+        self.stock = zeros(float, STOCK)
 
     @kernel
-    def start(self) -> None:
+    def restock(self) -> None:
+        mean_gap = 0.0
         if self.chance < 1e-15:
-            self.mean_gap = 1e17  # as good as never, and still an integer
+            mean_gap = 1e17  # as good as never, and still an integer
         elif self.chance < 1.0:
-            self.mean_gap = -1.0 / log(1.0 - self.chance)
-        self.draw()
+            mean_gap = -1.0 / log(1.0 - self.chance)
+        stock, random = self.stock, self.random
+        for i in range(STOCK):
+            stock[i] = 1.0 - random.uniform()
+        for i in range(0, STOCK, LANES):
+            store_lanes(stock, i, log(load_lanes(stock, i)) * -mean_gap)
+        self.left = STOCK
 
     @inline
     def draw(self) -> int:
-        drawn = self.upcoming
-        self.upcoming = int(-log(1.0 - self.random.uniform()) * self.mean_gap)
-        return drawn
+        if self.left == 0:
+            self.restock()
+        self.left -= 1
+        return int(self.stock[self.left])

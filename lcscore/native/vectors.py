@@ -14,7 +14,7 @@ from lcscore.native.lanes import VectorType, as_word, splat, vector_pointer
 from lcscore.native.lowering import WORD
 
 BLOCK_WORDS = 8  # one cache line
-NODE_WORDS = 16
+NODE_WORDS = 8
 BLOCK = ir.VectorType(WORD, BLOCK_WORDS)
 NODE = ir.VectorType(WORD, NODE_WORDS)
 

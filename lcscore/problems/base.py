@@ -37,3 +37,5 @@ class Family:
     optimal_rules: Callable[[Settings], tuple[str, ...]] = lambda settings: ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
     best_performance: float = 1.0
+    # Where the environment runs in Python: settings of a small problem, to compile ahead with.
+    interpreted_sample: Mapping[str, Any] = field(default_factory=dict)

@@ -128,4 +128,5 @@ FAMILY = Family(
     environment=GymEnvironment,
     defaults={"target": None, "window": 100, "trials": 2000, "max_steps": 1000},
     best_performance=math.inf,
+    interpreted_sample={"env": "FrozenLake-v1", "max_steps": 1},
 )

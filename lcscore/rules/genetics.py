@@ -42,7 +42,6 @@ class Mutator(Struct):
 
     @kernel
     def start(self) -> None:
-        self.gaps.start()
         self.next_site = self.gaps.draw()
 
     @inline

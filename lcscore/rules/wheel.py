@@ -4,7 +4,7 @@ The wheel holds an upper bound on each weight. It proposes a slot in proportion 
 accepts it with chance weight / bound, so the outcome is in proportion to the weight itself. Most
 changes of a weight stay under the bound and cost one comparison.
 
-Bounds are integers in a 16-way tree of running sums. Integer sums lose nothing when weights
+Bounds are integers in a 8-way tree of running sums. Integer sums lose nothing when weights
 differ by many orders of magnitude; when the unit no longer suits them, the wheel goes `stale`
 and its owner rebuilds it.
 """
@@ -76,9 +76,9 @@ class Wheel(Struct):
         nodes, starts = self.nodes, self.level_starts
         for level in range(len(starts) - 1, -1, -1):
             add_after(nodes, starts[level] + (slot & -NODE_WORDS), slot & (NODE_WORDS - 1), change)
-            slot >>= 4
+            slot >>= 3
 
-    @kernel
+    @inline
     def reset(self, slot: int, weight: float) -> None:
         """Set a slot's bound just above its weight."""
         bound = weight * self.slack

@@ -88,6 +88,7 @@ class Auction(StrengthLearner):
     next_generation: float
     recent_reward: float
     recent_episodes: int
+    is_first_step: bool
 
     c_bid: float
     bidding: int
@@ -189,15 +190,20 @@ class Auction(StrengthLearner):
 
     @inline
     def begin_episode(self) -> None:
-        self.creditors.size = 0
-        self.recent_episodes += 1
+        self.creditors.size, self.is_first_step = 0, True
 
     @inline
     def learn(self, reward: float, done: bool) -> None:
         """Strengths, bids and noise are in units of the top reward."""
         self.pay_creditors(reward / TOP_REWARD)
         self.recent_reward += reward / TOP_REWARD
+        self.recent_episodes += self.is_first_step
+        self.is_first_step = False
         self.steps += 1
+
+    @inline
+    def run_ga_if_due(self) -> None:
+        """Before a step, not after: a run must not end on a generation that is yet untried."""
         if self.steps >= self.next_generation:
             is_poor = self.recent_reward <= self.poor_reward * max(self.recent_episodes, 1)
             is_due = self.ga_trigger == PERIOD or (self.ga_trigger == POOR_PERFORMANCE and is_poor)

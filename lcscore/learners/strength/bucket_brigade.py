@@ -51,7 +51,7 @@ class BucketBrigade(Auction):
 
     @inline
     def auction(self) -> int:
-        noise = 0.0 if self.testing else self.bid_noise
+        noise = self.bid_noise
         winner, highest, ties = 0, NO_ADVOCATE, 1
         for i in range(self.match_set.size):
             slot = self.match_set.slots[i]
@@ -66,6 +66,7 @@ class BucketBrigade(Auction):
 
     @kernel
     def act(self) -> int:
+        self.run_ga_if_due()
         self.match()
         if self.match_set.size == 0 and self.ga:
             self.cover(self.input)

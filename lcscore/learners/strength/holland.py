@@ -41,6 +41,7 @@ PARAMETERS = with_defaults(
     ),
     population_size=400,
     theta=500.0,
+    life_tax=0.001,
 )
 
 
@@ -178,7 +179,7 @@ class Holland(Auction):
             if self.match_set.size == 0 and learning and self.ga:
                 self.cover(self.detected)
                 self.match()
-            self.auction(self.bid_noise if learning and not self.testing else 0.0, random)
+            self.auction(self.bid_noise if learning else 0.0, random)
             action = self.resolve_effectors()
             if learning:
                 self.clear_payments()
@@ -195,6 +196,7 @@ class Holland(Auction):
 
     @inline
     def act(self) -> int:
+        self.run_ga_if_due()
         action = self.deliberate(True, self.random)
         if action == NO_ACTION:
             self.creditors.size = 0

@@ -133,7 +133,7 @@ class ZCS(StrengthLearner):
             cover(self.children[0], self.input, self.rules.bits, self.p_wildcard, self.random)
             self.replace(self.draw(True), self.children[0], self.random.below(self.actions), mean)
             self.sum_strengths()
-        action = self.best_action(self.random) if self.testing else self.roulette_action()
+        action = self.roulette_action()
 
         acting, members = self.action_set, 0
         for i in range(self.match_set.size):

@@ -83,7 +83,6 @@ class XCS(Explorer):
     @kernel
     def start(self) -> None:
         self.log_alpha = log(self.alpha)
-        self.tournament_gaps.start()
         self.mutator.start()
 
     @inline
