@@ -97,7 +97,7 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
 
 
 def _effect(term: variance.Term, chance: _Chance, cells: int) -> _Row:
-    name = " × ".join("+".join(names) for names in term.factors)
+    name = " × ".join(f"({', '.join(n)})" if len(n) > 1 else n[0] for n in term.factors)
     first, *others = (names[0] for names in term.factors)
     expected = term.freedom * chance.squares
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -46,7 +46,7 @@ def score_interval(share: np.ndarray, pull: np.ndarray) -> Interval:
 def within_range(name: str, interval: Interval, least: np.ndarray, most: np.ndarray) -> Interval:
     """Keep an interval above 0, and a share's below 1, where all the values behind it are."""
     low, high = interval
-    capped = (most <= 1) & (name in _SHARES)
+    capped = (least >= 0) & (most <= 1) & (name in _SHARES)
     return np.where(least >= 0, low.clip(0), low), np.where(capped, high.clip(max=1), high)
 
 

@@ -51,7 +51,7 @@ def classic(curves: pd.DataFrame) -> Figure:
             scale = 1000 if metric == "macroclassifiers" else 1
             value, low, high = (line[column] / scale for column in ("value", "low", "high"))
             _draw(axes, line["trial"], value, low, high, styles[name])
-        axes.set_ylim(0, max(1.02, axes.get_ylim()[1]))
+        axes.set_ylim(min(0, part["value"].min()), max(1.02, axes.get_ylim()[1]))
     return _with_legend(figure, styles)
 
 

@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
-from lcscore import InputError
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from lcscore import InputError
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with purple for its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#333333")

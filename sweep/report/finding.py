@@ -38,7 +38,7 @@ def _result(task: Task) -> str:
         f"{best['final_performance']:.3f}{_interval(best, 'final_performance', '{:.3f}'.format)}"
     )
     if math.isnan(best["success_rate"]):
-        return f"This problem has no target, so nothing converges. Final performance is {final}."
+        return f"These runs have no target to converge to. Final performance is {final}."
     if not task.timed:
         budget = task.results.runs["trials"].iloc[0]
         return (
@@ -71,10 +71,11 @@ def _certainty(task: Task) -> str:
         text = f"It is significantly better than {others}."
     elif unknown == cells - 1:
         text = f"There are too few seeds to tell it from {others}: {needed}."
+    elif level == cells - 1:
+        text = f"It cannot be told from {others}."
     else:
-        text = f"Of {others}, {worse:,} are" if worse != 1 else f"Of {others}, 1 is"
-        text += f" significantly worse and {level:,} cannot be told from it."
-        text = text if worse or unknown else f"It cannot be told from {others}."
+        text = f"Of {others}, it is significantly better than {worse:,}"
+        text += f" and cannot be told from {level:,}." if level else "."
         text += f" For {unknown:,} there are too few seeds to tell: {needed}." if unknown else ""
     return f"{text} Being picked as the best flatters its own figures: quote those of a rerun."
 

@@ -87,8 +87,9 @@ def _cells(rows: pd.DataFrame, column: Column) -> Iterable[Element]:
         if pd.isna(value):
             yield tag("td")
             continue
-        informative = low < high and (low, high) != (0, math.inf)
-        interval = tag("small", f"{show(low)}–{show(high)}") if informative else None
+        interval = None
+        if low < high and (low, high) != (0, math.inf):
+            interval = tag("small", show(low), " to " if low < 0 else "–", show(high))
         cell = tag("td", show(value), interval, class_=align)
         if align == "number":
             cell.set("data-sort", str(value).replace("inf", "Infinity"))

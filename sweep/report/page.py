@@ -70,7 +70,10 @@ def _cautions(results: Results) -> Iterator[Element]:
             "its latest launch planned have no result."
         )
     if failed:
-        texts.append(f"{quantity(failed, 'run')} failed, and no statistic counts them.")
+        texts.append(
+            f"{quantity(failed, 'run')} failed; failures count in no statistic."
+            " If slow runs failed more, their cells look better than they are."
+        )
     if texts:
         yield tag("p", " ".join(texts), class_="caution")
 
@@ -91,9 +94,9 @@ def _analysis(results: Results) -> Iterator[Element]:
     if count > 1:
         yield _overview(results, count)
     yield from map(_finding, tasks)
-    for number, task in enumerate(tasks):
+    for task in tasks:
         heading = tag("h2", task.name) if count > 1 else None
-        yield tag("article", heading, *sections(task), id=f"task-{number}")
+        yield tag("article", heading, *sections(task))
 
 
 def _overview(results: Results, count: int) -> Element:

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
-import numpy as np
 import pandas as pd
 
 from sweep import analysis, plots
@@ -82,7 +81,7 @@ def _cells(task: Task) -> Iterator[Element]:
 
 def _learning(task: Task) -> Iterator[Element]:
     ranks = task.showcase()
-    shown, best = task.of_ranks(*ranks), task.of_ranks(1)
+    shown = task.of_ranks(*ranks)
     which = "" if len(ranks) == len(task.ranking) else f" {len(ranks)} of the cells, best to last."
     figures = []
     if shown.runs["save_curves"].any():
@@ -96,11 +95,17 @@ def _learning(task: Task) -> Iterator[Element]:
         steps = _by_rank(task, shown.survival(by=task.settings))
         caption = "Kaplan-Meier curves: runs that never converged stay in. Shading is a 95% band."
         figures.append(figure(plots.survival(steps), "Time to converge", caption))
-    if best.runs["save_curves"].all():
+    yield _gallery([*figures, *_classic(task)])
+
+
+def _classic(task: Task) -> Iterator[Element]:
+    """For learners that predict, on problems whose performance is a share and not a return."""
+    best = task.of_ranks(1)
+    if best.runs["save_curves"].all() and best.runs["mean_performance"].between(0, 1).all():
         curves = best.learning_curves(CLASSIC_METRICS, points=_POINTS)
         caption = f"{task.best['cell']}, over {quantity(len(best.runs), 'run')}.{_stopped(best)}"
-        figures.append(figure(plots.classic(curves), "The classic plot", caption))
-    yield _gallery(figures)
+        if curves["metric"].nunique() == len(CLASSIC_METRICS):
+            yield figure(plots.classic(curves), "The classic plot", caption)
 
 
 def _parameters(task: Task) -> Iterator[Element]:
@@ -150,20 +155,21 @@ def _rules(task: Task) -> Iterator[Element]:
 
 
 def _best_population(cell: Results, rank: int) -> Iterator[Element]:
-    runs = cell.runs
-    run = runs.iloc[
-        np.lexsort((-runs["final_performance"], runs["converged_at"].fillna(np.inf)))[0]
-    ]
+    run = cell.runs.sort_values(
+        ["converged_at", "final_performance"], ascending=[True, False]
+    ).iloc[0]
     if not run["save_population"]:
         yield tag("p", "These runs were made with save_population=false, so they have no rules.")
         return
     rules = cell.rules(run["run_id"])
+    if "strength" in rules:  # copies say little there: dead rules have them too
+        rules = rules.sort_values("strength", ascending=False)
     optimal = f", {rules['optimal'].sum():,} of them optimal" if "optimal" in rules else ""
     yield tag(
         "p",
         f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}), ended with "
         f"{quantity(len(rules), 'rule')}{optimal}.",
-        " An exception overrides the more general rule beside it: a default hierarchy."
+        " An exception and the more general rule beside it form a default hierarchy."
         if "exception_to" in rules and rules["exception_to"].count()
         else None,
     )

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from lcscore import InputError
 from lifelines import KaplanMeierFitter
 from lifelines.utils import restricted_mean_survival_time
 
+from lcscore import InputError
 from sweep.analysis import rank_cells, summary, survival, tradeoff
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 

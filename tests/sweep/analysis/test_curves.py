@@ -43,8 +43,8 @@ def test_mean_curves_have_students_band():
 
 def test_a_band_stays_within_0_and_1_unless_the_values_do_not():
     assert learning_curves(*recorded([0.2], [1]))[["low", "high"]].to_numpy().tolist() == [[0, 1]]
-    returns = learning_curves(*recorded([-2], [3])).iloc[0]
-    assert returns["low"] < -2 < 3 < returns["high"]
+    returns = learning_curves(*recorded([-9], [-2])).iloc[0]
+    assert returns["low"] < -9 < 1 < returns["high"]
 
 
 def test_quantile_curves():

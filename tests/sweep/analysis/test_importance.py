@@ -84,7 +84,7 @@ def test_p_values_are_those_of_the_paired_t_test_for_two_cells():
 def test_zipped_axes_are_one_term():
     design = grid(5, beta=LEVELS, mu=LEVELS)
     table = importance(planted(design.assign(theta=10 - design["beta"] ** 3)))
-    assert table["term"][0] == "beta+theta"
+    assert table["term"][0] == "(beta, theta)"
     assert "move together" in table["note"][0]
 
 

@@ -28,7 +28,7 @@ def test_the_edge_of_the_grid(best, expected):
     ("seeds", "gaps", "expected"),
     [
         (10, [0, 200, 400], "significantly better than the other 2 cells"),
-        (10, [0, 0, 400], "1 is significantly worse and 1 cannot be told from it"),
+        (10, [0, 0, 400], "significantly better than 1 and cannot be told from 1"),
         (10, [0, 0, 0], "cannot be told from the other 2 cells"),
         (6, [0, 200, 400], "telling 3 cells apart takes at least 7 seeds"),
     ],

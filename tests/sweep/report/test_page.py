@@ -123,7 +123,7 @@ def test_the_rerun_command_repeats_the_best_cell_on_fresh_seeds(run, visit, tmp_
     results = run(study, folder=AWKWARD)
     page = visit(results)
     assert page.locator("header p").first.text_content() == AWKWARD
-    assert "has no target" in page.locator(".finding").inner_text()
+    assert "no target" in page.locator(".finding").inner_text()
 
     command = page.locator(".command").text_content()
     script = f'lcs-sweep() {{ {shlex.quote(sys.executable)} -m sweep "$@"; }}; {command}'

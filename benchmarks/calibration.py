@@ -1,0 +1,46 @@
+"""How often the intervals cover, and the tests cry wolf, on real runs of one setting.
+
+    python benchmarks/calibration.py [FOLDER]
+
+12,000 runs of XCS on mux6 are split into groups of different seeds. All of them together give the
+true values. Three budgets make convergence rare, common and all but certain.
+"""
+
+import sys
+import tempfile
+
+import pandas as pd
+
+import sweep
+from sweep.analysis import compare, summary
+
+ESTIMATES = ["success_rate", "median_converged_at", "restricted_mean", "ert", "auc"]
+ESTIMATES += ["macroclassifiers"]
+
+
+def calibrate(runs: pd.DataFrame, seeds: int) -> list[float]:
+    truth = summary(runs).iloc[0]
+    group = runs["seed"] // seeds
+    cells = summary(runs.assign(group=group))
+    covered = [
+        ((cells[f"{name}_low"] <= truth[name]) & (truth[name] <= cells[f"{name}_high"])).mean()
+        for name in ESTIMATES
+    ]
+    pairs = compare(runs.assign(problem=group // 2, group=group % 2))
+    return [*covered, (pairs["p_value"] <= 0.05).mean()]
+
+
+def main(folder: str) -> None:
+    lean = ["save_curves=false", "save_population=false"]
+    runs = sweep.run("problem=mux6", "trials=1300,2000,5000", "seeds=12000", *lean, out=folder).runs
+    print("| Runs that converge | Seeds |", " | ".join(ESTIMATES), "| Tests at 0.05 |")
+    print("|---" * (len(ESTIMATES) + 3) + "|")
+    for _, budget in runs.groupby("trials"):
+        for seeds in (10, 30):
+            shares = " | ".join(f"{share:.1%}" for share in calibrate(budget, seeds))
+            print(f"| {budget['converged_at'].notna().mean():.1%} | {seeds} | {shares} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1] if len(sys.argv) > 1 else scratch)
