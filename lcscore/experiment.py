@@ -7,6 +7,7 @@ from typing import Any
 
 from lcscore.agent import as_text
 from lcscore.catalog import FAMILIES, LEARNERS, parameters_of, read_inputs
+from lcscore.native.random import Normal, Random
 from lcscore.parameters import Inputs, Parameter, Settings, resolve
 from lcscore.population import optimal_set, population_of
 from lcscore.problems.environment import TABLE, Environment
@@ -43,15 +44,19 @@ class Experiment:
         self.kind.check(shape, settings, inputs)
 
         self.problem = problems.environment(settings, inputs, seed)
+        if settings.get("reward_noise"):
+            self.problem.reward_noise = settings["reward_noise"]
+            self.problem.noise = Normal(Random(seed, "noise"))
         self.learner: Any = self.kind.struct(shape, settings, inputs, seed)
         self.learner.input = self.problem.input
         self.learner.start()
         self.optimal = problems.optimal_rules(settings) if self.kind.generalises_inputs else ()
         self.recorder = Recorder(settings, seed, optimal_set(self.optimal, shape.bits))
         is_compiled = isinstance(self.problem, Environment)
-        self.check: Any = (PolicyCheck if is_compiled else EpisodeCheck)(self.problem, seed)
-        self.cpu_seconds = 0.0
-        self.advance(0)  # loads the kernel, which is no part of the learning's time
+        check: Any = PolicyCheck if is_compiled else EpisodeCheck
+        self.check = check(self.problem, seed)
+        # No trial yet: this loads the kernel, which is no part of the learning's time.
+        run_trials(self.learner, self.problem, self.recorder, self.check, 0)
         self.cpu_seconds = 0.0
 
     def advance(self, trials: int) -> None:

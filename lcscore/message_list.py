@@ -24,7 +24,7 @@ class MessageList:
             raise InputError(f"a message list needs rules of more than {TAG_BITS} bits")
         places = [(f"rule {number}", rule) for number, rule in enumerate(rules, 1)]
         inputs = {"rules": parse_rules(places, bits, f"[01]{{{bits}}}", f"{bits} bits")}
-        plain = {"bidding": "flat", "bid_noise": 0, "bid_tax": 0}
+        plain = {"bidding": "flat", "bid_noise": 0, "bid_tax": 0, "life_tax": 0}
         settings = resolve({p.name: p for p in holland.PARAMETERS}, plain | settings)
         self.rules = list(rules)
         self._system = Holland(Shape(bits - TAG_BITS, 2, 0), settings, inputs, seed)

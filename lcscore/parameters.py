@@ -54,7 +54,7 @@ class Parameter:
         if self.type in (bool, str):
             if isinstance(value, self.type) and (not self.choices or value in self.choices):
                 return value
-        elif isinstance(value, Real) and not isinstance(value, bool):
+        elif isinstance(value, (int, float, Real)) and not isinstance(value, bool):
             number: Any = value
             if self.low <= number <= self.high and (self.type is float or number % 1 == 0):
                 return self.type(number) + 0  # adding zero turns -0.0 into 0.0
@@ -83,5 +83,6 @@ def resolve(parameters: Mapping[str, Parameter], given: Settings) -> dict[str, A
     for name, value in given.items():
         if name not in parameters:
             raise unknown_key(name, parameters)
-        settings[name] = parameters[name].parse(value)
+        if type(value) is not type(settings[name]) or value != settings[name]:
+            settings[name] = parameters[name].parse(value)
     return settings

@@ -58,8 +58,8 @@ class Learner(Struct):
     def __init__(self, shape: Shape, seed: int) -> None:
         self.random = Random(seed, "learner")
         self.actions = shape.actions
-        self.input = zeros(int, words_for(shape.bits))
-        self.values = zeros(float, shape.actions)
+        self.input = zeros(words_for(shape.bits))
+        self.values = zeros(shape.actions)
 
     def configure(self, parameters: tuple[Parameter, ...], settings: Settings) -> None:
         """Copy each setting into the field of its name."""

@@ -13,7 +13,7 @@ from lcscore.native.random import Random
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import Inputs, Settings
 from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Condition, Word, first_positions, words_for
+from lcscore.rules.conditions import Condition, first_positions, words_for
 from lcscore.rules.table import NOWHERE, RuleTable
 
 MAX_ENTRIES = 2**21
@@ -33,8 +33,8 @@ class QLearning(Explorer):
         super().__init__(shape, seed)
         self.configure(PARAMETERS, settings)
         self.rules = RuleTable(shape.bits, shape.distinct_inputs * shape.actions)
-        self.table = zeros(float, shape.distinct_inputs * shape.actions)
-        self.key = zeros(Word, words_for(shape.bits))
+        self.table = zeros(shape.distinct_inputs * shape.actions)
+        self.key = zeros(words_for(shape.bits))
 
     @kernel
     def start(self) -> None:

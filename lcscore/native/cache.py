@@ -16,7 +16,9 @@ from numba.core import caching, codegen
 def cache_folder() -> Path:
     """Keyed by all the sources, because numba does not notice a changed callee."""
     build = sys.version, numba.__version__, numba.config.BOUNDSCHECK, numba.config.CPU_NAME
-    digest = hashlib.sha256(repr((build, codegen.get_host_cpu_features())).encode())
+    digest = hashlib.sha256(
+        repr((build, numba.config.CPU_FEATURES, codegen.get_host_cpu_features())).encode()
+    )
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

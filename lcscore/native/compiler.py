@@ -25,6 +25,7 @@ class Kernel:
         self.function = function
         self.inline = inline
         self.entries: dict[tuple[type, ...], Callable[..., Any]] = {}
+        self.dispatchers: list[Any] = []
         self.__doc__ = function.__doc__
 
     @cached_property
@@ -59,9 +60,8 @@ class Kernel:
         dispatcher = numba.njit(**options, pipeline_class=pipeline_for(Whole))(self.function)
         name = "-".join([self.function.__qualname__, *(c.__name__ for c in classes)])
         dispatcher._cache = disk_cache(self.function, name)
-        dispatcher.compile(signature)
-        dispatcher.disable_compile()
-        self.entries[classes] = dispatcher
+        self.dispatchers.append(dispatcher)  # it owns the code
+        self.entries[classes] = dispatcher.compile(signature)
 
 
 def kernel(function: Function) -> Function:

@@ -34,11 +34,13 @@ def _select(builder: Any, condition: Any, x: Any, y: Any) -> Any:
     return chosen
 
 
-# Words are int64 throughout; these treat them as unsigned.
+# Words are int64 throughout; these treat them as unsigned. With numba's own + - and ×, the
+# optimiser may assume that nothing overflows.
 lowest_bit = _unary(int64(int64), lambda builder, x: builder.cttz(x, NO))
 count_bits = _unary(int64(int64), lambda builder, x: builder.ctpop(x))
 shift_right = _binary(int64(int64, int64), lambda builder, x, y: builder.lshr(x, y))
 wrapping_add = _binary(int64(int64, int64), lambda builder, x, y: builder.add(x, y))
+wrapping_multiply = _binary(int64(int64, int64), lambda builder, x, y: builder.mul(x, y))
 multiply_high = _binary(int64(int64, int64), _multiply_high)
 drop_lowest_bit = _unary(int64(int64), lambda b, x: b.and_(x, b.sub(x, WORD(1))))
 

@@ -158,6 +158,17 @@ def unpack_lanes(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(FLOATS, [FLOATS])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v4f64"), values
+        )
+
+    return floats(floats), emit
+
+
+@intrinsic
 def true_lanes(_: Any, value: Any) -> Any:
     """A bit for each lane in which a comparison holds."""
     return types.int64(flags), lambda c, builder, s, values: as_word(builder, values[0])

@@ -46,10 +46,6 @@ class MethodType(types.BoundFunction):
         return self.target.get_impl_key(signature)
 
 
-def numba_type(hint: Any) -> Any:
-    return SCALARS.get(hint) or hint._numba_type_
-
-
 @register_model(StructType)
 @register_model(MethodType)
 class PointerModel(models.PrimitiveModel):

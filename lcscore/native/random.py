@@ -1,11 +1,11 @@
 """Random numbers: SplitMix64 (Steele, Lea and Flood), one stream per purpose."""
 
 import hashlib
-import math
+from typing import Any
 
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import multiply_high, shift_right, wrapping_add
-from lcscore.native.lanes import LANES, load_lanes, store_lanes
+from lcscore.native.instructions import multiply_high, shift_right, wrapping_add, wrapping_multiply
+from lcscore.native.lanes import LANES, load_lanes, square_root, store_lanes
 from lcscore.native.maths import log
 from lcscore.native.structs import Array, Struct, zeros
 
@@ -17,7 +17,6 @@ STOCK = 64
 
 class Random(Struct):
     state: int
-    spare_normal: float  # normals come in pairs; zero when there is none
 
     def __init__(self, seed: int, purpose: str) -> None:
         digest = hashlib.blake2b(f"{purpose} {seed}".encode(), digest_size=8).digest()
@@ -26,8 +25,8 @@ class Random(Struct):
     @inline
     def word(self) -> int:
         self.state = z = wrapping_add(self.state, GOLDEN)
-        z = (z ^ shift_right(z, 30)) * MIX_1
-        z = (z ^ shift_right(z, 27)) * MIX_2
+        z = wrapping_multiply(z ^ shift_right(z, 30), MIX_1)
+        z = wrapping_multiply(z ^ shift_right(z, 27), MIX_2)
         return z ^ shift_right(z, 31)
 
     @inline
@@ -45,33 +44,34 @@ class Random(Struct):
         drawn = self.below(limit - 1)
         return drawn + (drawn >= value)
 
-    @kernel
-    def normal(self) -> float:
-        """Marsaglia's polar method."""
-        spare = self.spare_normal
-        if spare != 0.0:
-            self.spare_normal = 0.0
-            return spare
-        while True:
-            x, y = 2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0
-            radius = x * x + y * y
-            if 0.0 < radius < 1.0:
-                stretch = math.sqrt(-2.0 * log(radius) / radius)
-                self.spare_normal = y * stretch
-                return x * stretch
 
-
-class Geometric(Struct):
-    """Draws the number of failures before a success. A stock of them shares the logarithms."""
+class Stock(Struct):
+    """Draws from a distribution. They are made in batches, to take logarithms in lanes."""
 
     random: Random
-    chance: float
     stock: Array[float]
     left: int
 
+    def __init__(self, random: Random) -> None:
+        self.random, self.stock = random, zeros(STOCK)
+
+    @inline
+    def draw(self: Any) -> float:
+        if self.left == 0:
+            self.restock()
+            self.left = STOCK
+        self.left -= 1
+        return self.stock[self.left]
+
+
+class Geometric(Stock):
+    """The whole part of a draw is the number of failures before a success."""
+
+    chance: float
+
     def __init__(self, chance: float, random: Random) -> None:
-        self.chance, self.random = chance, random
-        self.stock = zeros(float, STOCK)
+        super().__init__(random)
+        self.chance = chance
 
     @kernel
     def restock(self) -> None:
@@ -85,11 +85,20 @@ class Geometric(Struct):
             stock[i] = 1.0 - random.uniform()
         for i in range(0, STOCK, LANES):
             store_lanes(stock, i, log(load_lanes(stock, i)) * -mean_gap)
-        self.left = STOCK
 
-    @inline
-    def draw(self) -> int:
-        if self.left == 0:
-            self.restock()
-        self.left -= 1
-        return int(self.stock[self.left])
+
+class Normal(Stock):
+    @kernel
+    def restock(self) -> None:
+        """Marsaglia's polar method."""
+        stock, random, points, half = self.stock, self.random, 0, STOCK // 2
+        while points < half:
+            x, y = 2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0
+            stock[points], stock[half + points] = x, y
+            points += (x * x + y * y < 1.0) & (x != 0.0)
+        for i in range(0, half, LANES):
+            xs, ys = load_lanes(stock, i), load_lanes(stock, half + i)
+            radii = xs * xs + ys * ys
+            stretch = square_root(-2.0 * log(radii) / radii)
+            store_lanes(stock, i, xs * stretch)
+            store_lanes(stock, half + i, ys * stretch)

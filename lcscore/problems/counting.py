@@ -70,7 +70,7 @@ def family(
 
     def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
         bits, count = settings["bits"], settings[size.name]
-        return function_environment(judge, bits, count, settings["reward_noise"])
+        return function_environment(judge, bits, count)
 
     parameters = tuple(dict.fromkeys((BITS, size, REWARD_NOISE)))
     return Family(summary, parameters, 1, shape, environment, **options)

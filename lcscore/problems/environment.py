@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from lcscore.native.compiler import c_function, inline
 from lcscore.native.instructions import call
-from lcscore.native.random import Random
+from lcscore.native.random import Normal, Random
 from lcscore.native.structs import Array, Struct, zeros
 from lcscore.problems.base import TOP_REWARD
 from lcscore.rules.conditions import Bits, copy_bits, draw_bits, words_for
@@ -23,6 +23,7 @@ class Environment(Struct):
     bits: int
     input: Bits
     reward_noise: float
+    noise: Normal
     multi_step: bool
     max_steps: int
 
@@ -51,9 +52,9 @@ class Environment(Struct):
     slip: float
     optimal_steps: Array[float]
 
-    def __init__(self, kind: int, bits: int, reward_noise: float) -> None:
-        self.kind, self.bits, self.reward_noise = kind, bits, reward_noise
-        self.input = zeros(int, words_for(bits))
+    def __init__(self, kind: int, bits: int) -> None:
+        self.kind, self.bits = kind, bits
+        self.input = zeros(words_for(bits))
         self.max_steps = 1
 
     @inline
@@ -79,7 +80,7 @@ class Environment(Struct):
             self.answer(action)
         self.reward = self.payoff
         if self.reward_noise > 0.0:
-            self.reward += self.reward_noise * random.normal()
+            self.reward += self.reward_noise * self.noise.draw()
 
     @inline
     def answer(self, action: int) -> None:
@@ -105,9 +106,9 @@ class Environment(Struct):
 
 
 def function_environment(
-    judge: Callable[[Environment], None], bits: int, relevant_bits: int, reward_noise: float
+    judge: Callable[[Environment], None], bits: int, relevant_bits: int
 ) -> Environment:
-    environment = Environment(FUNCTION, bits, reward_noise)
+    environment = Environment(FUNCTION, bits)
     environment.judge = c_function(judge, Environment).address
     environment.relevant_bits = relevant_bits
     return environment

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.native.random import Random
-from lcscore.native.structs import zeros
+from lcscore.native.random import Normal, Random
 from lcscore.parameters import TINY, Inputs, Parameter, Settings
 from lcscore.problems.base import (
     MAX_ACTIONS,
@@ -77,13 +76,15 @@ class GymEnvironment:
 
     multi_step = True
     possible_score = 1
+    reward_noise = 0.0
+    noise: Normal
 
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         self.environment = make(settings["env"], settings["env_options"])
         self.bits = shape(settings, inputs).bits
-        self.input = zeros(int, words_for(self.bits))
+        self.input = np.zeros(words_for(self.bits), np.int64)
         self.max_steps = settings["max_steps"]
-        self.reward_scale, self.reward_noise = settings["reward_scale"], settings["reward_noise"]
+        self.reward_scale = settings["reward_scale"]
 
     def reset(self, testing: bool, random: Random) -> None:
         self.observation, _ = self.environment.reset(seed=random.below(2**32))
@@ -105,7 +106,7 @@ class GymEnvironment:
         if not math.isfinite(self.payoff):
             raise ValueError(f"the environment gave a reward of {outcome[1]}")
         if self.reward_noise:
-            self.reward += self.reward_noise * random.normal()
+            self.reward += self.reward_noise * self.noise.draw()
 
 
 FAMILY = Family(

@@ -130,7 +130,7 @@ def shape(settings: Settings, inputs: Inputs) -> Shape:
 
 def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     maze = maze_of(settings, inputs)
-    problem = Environment(MAZE, maze.bits, settings["reward_noise"])
+    problem = Environment(MAZE, maze.bits)
     problem.multi_step, problem.max_steps = True, settings["max_steps"]
     problem.observations, problem.moves = maze.observations, maze.moves
     problem.learning_starts = problem.test_starts = np.arange(len(maze.cells))

@@ -56,7 +56,7 @@ def shape(settings: Settings, inputs: Inputs) -> Shape:
 
 def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     judge, bits = VARIANTS[settings["variant"]], settings["bits"]
-    return function_environment(judge, bits, ADDRESS_BITS[bits], settings["reward_noise"])
+    return function_environment(judge, bits, ADDRESS_BITS[bits])
 
 
 @cache

@@ -121,7 +121,7 @@ def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     split.shuffle(Random(seed, "split"))
     training, validation, test = np.split(rows, np.cumsum(_part_sizes(len(rows), settings)[:2]))
     flags = np.hstack([feature.encode(settings["bins"], training) for feature in features])
-    problem = Environment(TABLE, flags.shape[1], settings["reward_noise"])
+    problem = Environment(TABLE, flags.shape[1])
     problem.observations, problem.classes = pack(flags), classes.ranks
     problem.learning_starts, problem.test_starts, problem.held_out = training, validation, test
     return problem

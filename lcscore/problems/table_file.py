@@ -31,11 +31,15 @@ def read_table(path: str) -> dict[str, Column]:
         raise InputError(f"{path}: the table needs a line of column names, and rows below it")
     (header_place, names), rows = lines[0], lines[1:]
     for place, cells in rows:
+        if cells == names and not is_parquet and not any(map(NUMBER.fullmatch, names)):
+            raise InputError(f"{path}, {place}: the column names are repeated here")
         if any(cells[len(names) :]) or len(cells) < len([name for name in names if name]):
             raise InputError(
                 f"{path}, {place}: {len(cells)} cells, but the first line ({header_place}) names"
                 f" {len(names)} columns; the column names must come first, with no title above"
             )
+    if not is_parquet and _looks_like_data(names, [cells for _, cells in rows]):
+        raise InputError(f"{path}, {header_place}: this looks like data; name the columns above it")
     columns: dict[str, Column] = {}
     for position, name in enumerate(names):
         cells = [row[position] if position < len(row) else "" for _, row in rows]
@@ -45,15 +49,23 @@ def read_table(path: str) -> dict[str, Column]:
             fault = f"repeats the name '{name}'" if name else "has no name (a row index?)"
             raise InputError(f"{path}, {header_place}: column {position + 1} {fault}")
         columns[name] = _column(path, name, cells, [place for place, _ in rows])
-    if all(_number(name) is not None or name in column for name, column in columns.items()):
-        raise InputError(f"{path}, {header_place}: this looks like data; name the columns above it")
     return columns
+
+
+def _looks_like_data(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether each name is a number, or comes again in its own column."""
+    return all(
+        _number(name) is not None or any(row[i : i + 1] == [name] for row in rows)
+        for i, name in enumerate(names)
+        if name
+    )
 
 
 def _csv_lines(path: str) -> Iterator[Line]:
     text = read_text(path)
-    header = re.sub(r'"[^"]*"', "", text.lstrip().partition("\n")[0])
-    separator = max("\t;,|", key=header.count)
+    # The first line that has any separator: a title has none, and a row may hold decimal commas.
+    first = re.search(r".*[\t;,|].*", re.sub(r'"[^"]*"', "", text[:100_000]))
+    separator = max("\t;,|", key=first[0].count) if first else ","
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -91,9 +103,7 @@ def _column(path: str, name: str, cells: list[str], places: list[str]) -> Column
     numbers = {cell: _number(cell) for cell in cells}
     if "" in numbers:
         raise fault("", "the cell is empty; fill it or remove the row")
-    if name in numbers and cells.count(name) == 1 and len(numbers) > 1 and _is_numeric(numbers):
-        raise fault(name, "the column names are repeated here")
-    if not _is_numeric(numbers):
+    if not _is_numeric(cells, numbers):
         if odd := [cell for cell in cells if GROUPED.fullmatch(cell)]:
             raise fault(odd[0], f"write '{odd[0]}' without a thousands separator")
         return cells
@@ -107,8 +117,8 @@ def _column(path: str, name: str, cells: list[str], places: list[str]) -> Column
     return [numbers[cell] or 0.0 for cell in cells]
 
 
-def _is_numeric(numbers: dict[str, float | None]) -> bool:
-    """Whether numbers outnumber other words. Labels such as 2, 3, 4, 5more stay labels."""
-    count = sum(number is not None for number in numbers.values())
-    words = [cell for cell, number in numbers.items() if number is None and cell not in MISSING]
-    return count > 0 and (not words or count > 10 * len(words))
+def _is_numeric(cells: list[str], numbers: dict[str, float | None]) -> bool:
+    """Whether nearly all cells are numbers. Labels such as 2, 3, 4 and 5more stay labels."""
+    count = sum(numbers[cell] is not None for cell in cells)
+    words = sum(numbers[cell] is None and cell not in MISSING for cell in cells)
+    return count > 10 * words

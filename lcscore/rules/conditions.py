@@ -9,7 +9,7 @@ from lcscore.errors import InputError
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import count_bits
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct, zeros
+from lcscore.native.structs import Array, Struct, dtype_of
 
 
 class Word(Struct):
@@ -19,6 +19,7 @@ class Word(Struct):
 
 Condition = Array[Word]
 Bits = Array[int]
+DIGITS: dict[object, str] = {0: "0", 1: "1", "0": "0", "1": "1"}
 
 
 def words_for(bits: int) -> int:
@@ -117,9 +118,11 @@ def pack(flags: Any) -> Any:
 
 def read_bits(given: str | Sequence[int], bits: int) -> Any:
     """An input, typed as '0110' or listed as numbers, as words."""
-    if len(given) != bits or any(bit not in (0, 1, "0", "1") for bit in given):
+    digits = [DIGITS.get(bit, "?") for bit in given]
+    if len(digits) != bits or "?" in digits:
         raise InputError(f"{given!r}: the input must be {bits} zeros and ones")
-    return pack([[int(bit) for bit in given]])[0]
+    number = int("".join(reversed(digits)), 2)
+    return np.frombuffer(number.to_bytes(8 * words_for(bits), "little"), np.int64)
 
 
 def unpack(words: Any, bits: int) -> Any:
@@ -129,7 +132,7 @@ def unpack(words: Any, bits: int) -> Any:
 
 def from_text(texts: Sequence[str], bits: int) -> Any:
     symbols = np.frombuffer("".join(texts).encode(), np.uint8).reshape(len(texts), bits)
-    conditions = zeros(Word, len(texts), words_for(bits))
+    conditions = np.zeros((len(texts), words_for(bits)), dtype_of(Word))
     conditions["care"], conditions["value"] = pack(symbols != ord("#")), pack(symbols == ord("1"))
     return conditions
 

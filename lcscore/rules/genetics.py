@@ -42,12 +42,12 @@ class Mutator(Struct):
 
     @kernel
     def start(self) -> None:
-        self.next_site = self.gaps.draw()
+        self.next_site = int(self.gaps.draw())
 
     @inline
     def take_site(self) -> int:
         site = self.next_site
-        self.next_site = site + 1 + self.gaps.draw()
+        self.next_site = site + 1 + int(self.gaps.draw())
         return site
 
     @inline

@@ -22,7 +22,7 @@ class SlotList(Struct):
     size: int
 
     def __init__(self, capacity: int) -> None:
-        self.slots = zeros(int, capacity + 4)  # `collect` writes four at a time
+        self.slots = zeros(capacity + 4)  # `collect` writes four at a time
 
     @inline
     def copy_from(self, other: "SlotList") -> None:
@@ -60,9 +60,9 @@ class Rulebook(RuleTable):
         super().__init__(bits, capacity)
         self.pairs, self.indexed_actions = (bits + 1) // 2, indexed_actions
         blocks = -(-capacity // BLOCK_SLOTS)
-        self.blocks = zeros(int, blocks, (1 + indexed_actions + 4 * self.pairs) * BLOCK_WORDS)
-        self.input_rows = zeros(int, self.pairs)
-        self.matching = zeros(int, blocks * BLOCK_WORDS)
+        self.blocks = zeros(blocks, (1 + indexed_actions + 4 * self.pairs) * BLOCK_WORDS)
+        self.input_rows = zeros(self.pairs)
+        self.matching = zeros(blocks * BLOCK_WORDS)
 
     @inline
     def add(self, slot: int, condition: Condition, action: int) -> None:

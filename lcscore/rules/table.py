@@ -1,10 +1,10 @@
 """Rules in numbered slots, found by their content through a hash table."""
 
 from lcscore.native.compiler import inline
-from lcscore.native.instructions import multiply_high, shift_right
+from lcscore.native.instructions import multiply_high, shift_right, wrapping_multiply
 from lcscore.native.random import MIX_1, MIX_2
 from lcscore.native.structs import Array, Struct, zeros
-from lcscore.rules.conditions import Condition, Word, copy_condition, same, words_for
+from lcscore.rules.conditions import Condition, copy_condition, same, words_for
 
 NOWHERE = -1
 
@@ -24,16 +24,16 @@ class RuleTable(Struct):
 
     def __init__(self, bits: int, capacity: int) -> None:
         self.bits = bits
-        self.conditions = zeros(Word, capacity, words_for(bits))
-        self.entries = zeros(Entry, capacity)
-        self.buckets = zeros(int, 2 * capacity)
+        self.conditions = zeros(capacity, words_for(bits))
+        self.entries = zeros(capacity)
+        self.buckets = zeros(2 * capacity)
 
     @inline
     def bucket_of(self, condition: Condition, action: int) -> int:
         mixed = action
         for w in range(len(condition)):
-            mixed = (mixed * MIX_2 ^ condition[w].care) * MIX_1
-            mixed = (mixed ^ shift_right(mixed, 32) ^ condition[w].value) * MIX_2
+            mixed = wrapping_multiply(wrapping_multiply(mixed, MIX_2) ^ condition[w].care, MIX_1)
+            mixed = wrapping_multiply(mixed ^ shift_right(mixed, 32) ^ condition[w].value, MIX_2)
         return multiply_high(mixed, len(self.buckets))
 
     @inline

@@ -36,12 +36,12 @@ class Wheel(Struct):
 
     def __init__(self, capacity: int, slack: float) -> None:
         self.slack = slack
-        self.bounds, self.weights = zeros(Bound, capacity), zeros(float, capacity)
+        self.bounds, self.weights = zeros(capacity), zeros(capacity)
         nodes_per_level = [-(-capacity // NODE_WORDS)]
         while nodes_per_level[0] > 1:
             nodes_per_level.insert(0, -(-nodes_per_level[0] // NODE_WORDS))
-        self.nodes = zeros(int, NODE_WORDS * sum(nodes_per_level))
-        self.level_starts = zeros(int, len(nodes_per_level))
+        self.nodes = zeros(NODE_WORDS * sum(nodes_per_level))
+        self.level_starts = zeros(len(nodes_per_level))
         for level in range(len(nodes_per_level)):
             self.level_starts[level] = NODE_WORDS * sum(nodes_per_level[:level])
 

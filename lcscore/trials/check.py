@@ -29,8 +29,8 @@ class PolicyCheck(Struct):
         self.problem, self.random = problem, Random(seed, "check")
         self.first_state = self.random.state
         if problem.kind == MAZE:
-            self.policy = zeros(float, len(problem.moves), MOVES)
-            self.steps = zeros(float, 2, len(problem.moves))
+            self.policy = zeros(len(problem.moves), MOVES)
+            self.steps = zeros(2, len(problem.moves))
 
     @inline
     def confirms(self, learner: Any, target: float) -> bool:

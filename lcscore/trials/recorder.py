@@ -84,11 +84,11 @@ class Recorder(Struct):
         self.learning, self.test = Tally(), Tally()
         self.learning_at_row, self.test_at_row = Tally(), Tally()
         self.trials, self.record_every = settings["trials"], settings["record_every"]
-        self.rows = zeros(Row, curve_rows(settings))
+        self.rows = zeros(curve_rows(settings))
         self.next_row = min(self.record_every, self.trials)
         self.optimal_conditions, self.optimal_actions = optimal
         self.window = settings["window"]
-        self.window_starts = zeros(Tally, curve_rows(settings))
+        self.window_starts = zeros(curve_rows(settings))
         self.windows_opened = self.window // self.record_every  # these begin at or before zero
         first_end = min((self.windows_opened + 1) * self.record_every, self.trials)
         self.next_window_start = first_end - self.window

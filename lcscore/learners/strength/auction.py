@@ -10,8 +10,8 @@ from lcscore.learners.strength.base import INITIAL_STRENGTH, STRENGTH_FLOOR, Str
 from lcscore.learners.strength.crowding import Brood, run_ga, weakest_of_few
 from lcscore.learners.strength.rule_sets import NAMED, RANDOM
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import larger
-from lcscore.native.random import MIX_1
+from lcscore.native.instructions import larger, wrapping_multiply
+from lcscore.native.random import MIX_1, Normal
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import TINY, Inputs, Parameter, Settings, choice, probability, with_defaults
 from lcscore.problems.base import TOP_REWARD, Shape
@@ -82,6 +82,7 @@ class Auction(StrengthLearner):
     summed_at: int
     creditors: SlotList  # the rules that the next step's bids are owed to
     brood: Brood
+    noise: Normal
     given_conditions: Array[Condition]
 
     steps: int
@@ -106,10 +107,11 @@ class Auction(StrengthLearner):
         size, message_words = len(conditions) or settings["population_size"], messages.shape[1]
         super().__init__(shape, bits, size, settings["mu"], seed)
         self.configure(PARAMETERS, settings)
-        self.messages, self.message = zeros(int, size, message_words), zeros(int, message_words)
+        self.messages, self.message = zeros(size, message_words), zeros(message_words)
         self.messages[: len(messages)] = messages
         self.given_conditions = from_text(conditions, bits)
-        self.bid_shares = zeros(float, size)
+        self.bid_shares = zeros(size)
+        self.noise = Normal(self.random)
         self.creditors = SlotList(size)
         self.brood = Brood(size, settings["generation_gap"], bits, message_words)
         self.decay, self.next_generation = 1.0, self.theta
@@ -130,7 +132,7 @@ class Auction(StrengthLearner):
     def replace(self, slot: int, condition: Condition, message: Bits, strength: float) -> None:
         label = 0  # the message itself, if it fits a word
         for w in range(len(message)):
-            label = label * MIX_1 ^ message[w]
+            label = wrapping_multiply(label, MIX_1) ^ message[w]
         self.place(slot, condition, label)
         copy_bits(self.messages[slot], message)
         share = 0.25 + 0.75 * specificity(condition) / self.rules.bits

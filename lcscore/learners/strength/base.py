@@ -9,7 +9,7 @@ from lcscore.native.compiler import inline, kernel
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import TINY, Parameter
 from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Bits, Condition, Word, cover, draw_bits, words_for
+from lcscore.rules.conditions import Bits, Condition, cover, draw_bits, words_for
 from lcscore.rules.genetics import Mutator
 from lcscore.rules.rulebook import Rulebook, SlotList
 from lcscore.rules.table import NOWHERE
@@ -36,9 +36,9 @@ class StrengthLearner(Learner):
         self.rules = Rulebook(bits, size)
         self.mutator = Mutator(mu, self.random)
         self.match_set = SlotList(size)
-        self.strengths = zeros(float, size)
-        self.scratch = zeros(int, words_for(bits))
-        self.children = zeros(Word, 2, words_for(bits))
+        self.strengths = zeros(size)
+        self.scratch = zeros(words_for(bits))
+        self.children = zeros(2, words_for(bits))
         self.microclassifiers = size
 
     @inline

@@ -55,7 +55,7 @@ class BucketBrigade(Auction):
         winner, highest, ties = 0, NO_ADVOCATE, 1
         for i in range(self.match_set.size):
             slot = self.match_set.slots[i]
-            bid = self.bid(slot) + (noise * self.random.normal() if noise else 0.0)
+            bid = self.bid(slot) + (noise * self.noise.draw() if noise else 0.0)
             if bid == highest:
                 ties += 1
                 winner = select(self.random.below(ties) == 0, slot, winner)

@@ -9,7 +9,6 @@ from lcscore.native.structs import Array, Struct, zeros
 from lcscore.rules.conditions import (
     Bits,
     Condition,
-    Word,
     copy_bits,
     copy_condition,
     distance,
@@ -34,10 +33,10 @@ class Brood(Struct):
     def __init__(self, rules: int, generation_gap: float, bits: int, message_words: int) -> None:
         self.size = max(round(generation_gap * rules), int(generation_gap > 0))
         in_pairs = self.size + self.size % 2
-        self.conditions = zeros(Word, in_pairs, words_for(bits))
-        self.messages = zeros(int, in_pairs, message_words)
-        self.strengths = zeros(float, in_pairs)
-        self.running_sums = zeros(float, rules)
+        self.conditions = zeros(in_pairs, words_for(bits))
+        self.messages = zeros(in_pairs, message_words)
+        self.strengths = zeros(in_pairs)
+        self.running_sums = zeros(rules)
         self.candidates = np.arange(rules)
 
 

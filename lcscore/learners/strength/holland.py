@@ -62,10 +62,10 @@ class Holland(Auction):
         given = conditions, from_text(messages, bits)["value"]
         super().__init__(shape, settings, seed, bits, given)
         self.cycles, self.action_bits = settings["cycles"], (shape.actions - 1).bit_length()
-        self.detected = zeros(int, words_for(bits))
+        self.detected = zeros(words_for(bits))
         size = settings["list_size"]
         self.posters, self.winners = SlotList(size), SlotList(size)
-        self.offers, self.bids = zeros(float, size), zeros(float, size)
+        self.offers, self.bids = zeros(size), zeros(size)
 
     @inline
     def first_message(self, slot: int) -> None:
@@ -120,9 +120,8 @@ class Holland(Auction):
         ranked = 0
         for left in range(self.match_set.size, 0, -1):
             drawn = random.below(left)
-            slot = bidders[drawn]
-            bidders[drawn], bidders[left - 1] = bidders[left - 1], slot
-            offer = self.bid(slot) + (noise * random.normal() if noise else 0.0)
+            slot, bidders[drawn] = bidders[drawn], bidders[left - 1]
+            offer = self.bid(slot) + (noise * self.noise.draw() if noise else 0.0)
             if ranked == len(offers) and offer <= offers[ranked - 1]:
                 continue
             ranked = min(ranked + 1, len(offers))

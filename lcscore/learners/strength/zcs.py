@@ -54,7 +54,7 @@ class ZCS(StrengthLearner):
         self.configure(PARAMETERS, settings)
         self.by_strength, self.by_weakness = Wheel(size, WHEEL_SLACK), Wheel(size, WHEEL_SLACK)
         self.action_set, self.previous_set = SlotList(size), SlotList(size)
-        self.is_new = zeros(int, size)
+        self.is_new = zeros(size)
 
     @kernel
     def start(self) -> None:

@@ -20,8 +20,8 @@ class ActionSet(SlotList):
 
     def __init__(self, bits: int, capacity: int) -> None:
         super().__init__(capacity)
-        self.input = zeros(int, words_for(bits))
-        self.accuracies = zeros(float, len(self.slots))
+        self.input = zeros(words_for(bits))
+        self.accuracies = zeros(len(self.slots))
 
     @inline
     def form(self, population: Population, action: int, input: Bits) -> None:

@@ -38,7 +38,7 @@ def select_by_roulette(xcs: "XCS", action_set: ActionSet) -> tuple[int, int]:
 @inline
 def copies_staying_out(xcs: "XCS", action_set: ActionSet) -> int:
     """The remainder starts a tournament afresh whenever nobody entered."""
-    drawn, copies = xcs.tournament_gaps.draw(), int(action_set.copies)
+    drawn, copies = int(xcs.tournament_gaps.draw()), int(action_set.copies)
     return drawn if drawn < copies else drawn % copies
 
 

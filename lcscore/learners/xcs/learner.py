@@ -20,7 +20,7 @@ from lcscore.native.random import Geometric, Random
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import Inputs, Settings
 from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Condition, Word, cover, words_for
+from lcscore.rules.conditions import Condition, cover, words_for
 from lcscore.rules.genetics import Mutator
 from lcscore.rules.rulebook import ANY_ACTION, SlotList
 
@@ -77,8 +77,8 @@ class XCS(Explorer):
         self.match_set = SlotList(capacity)
         self.even_set = ActionSet(shape.bits, capacity)
         self.odd_set = ActionSet(shape.bits, capacity)
-        self.weights = zeros(float, shape.actions)
-        self.children = zeros(Word, 2, words_for(shape.bits))
+        self.weights = zeros(shape.actions)
+        self.children = zeros(2, words_for(shape.bits))
 
     @kernel
     def start(self) -> None:

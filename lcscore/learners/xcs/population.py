@@ -51,9 +51,9 @@ class Population(Rulebook):
         self.deletion_fraction = settings["deletion_fraction"]
         capacity = self.size_limit + shape.actions  # newcomers enter before others leave
         super().__init__(shape.bits, capacity, shape.actions)
-        self.rule = zeros(Rule, capacity + 1)
+        self.rule = zeros(capacity + 1)
         self.blank = capacity
-        self.born = zeros(int, capacity)
+        self.born = zeros(capacity)
         self.free = SlotList(capacity)
         self.wheel = Wheel(capacity + 1, VOTE_SLACK)
 
