@@ -1,0 +1,72 @@
+"""Stored runs are reused by id, so results may change only together with `core_version`."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lcscore
+from lcscore.readiness import digest
+
+RECORDED = Path(__file__).with_name("fingerprints.json")
+TABLE = json.dumps({"x": [float(i % 17) for i in range(90)], "y": ["a", "b", "c"] * 30})
+PROBLEMS = {
+    "multiplexer": {"bits": 70, "reward_noise": 5},
+    "parity": {},
+    "majority": {},
+    "count_ones": {},
+    "carry": {},
+    "maze": {"layout": "woods2", "slip": 0.1, "trials": 100},
+    "table": {},
+}
+SWITCHES = {
+    "xcs": {"selection": "tournament", "action_set_subsumption": True, "exploration": "roulette"},
+    "xcs_butz_wilson": {"crossover": "uniform", "gradient_descent": True, "accuracy_power": 4.5},
+    "bucket_brigade": {"theta": 100, "life_tax": 0.01, "ga_trigger": "poor_performance"},
+}
+
+
+def fingerprints(learner):
+    cases = {family: (family, settings) for family, settings in PROBLEMS.items()}
+    if learner in SWITCHES:
+        cases["switches"] = "maze", PROBLEMS["maze"] | SWITCHES[learner]
+    if learner == "q_learning":
+        cases["multiplexer"] = "multiplexer", {"bits": 11, "reward_noise": 5}
+        cases["gymnasium"] = "gymnasium", {"env": "FrozenLake-v1", "trials": 100}
+    found = {}
+    for name, (family, settings) in cases.items():
+        inputs = {"path": TABLE} if family == "table" else {}
+        result = lcscore.run(learner, family, {"trials": 2000} | settings, 7, inputs)
+        found[f"{learner} {name} {lcscore.core_version(learner, family)}"] = digest(result)
+    return found
+
+
+@pytest.mark.parametrize("learner", lcscore.LEARNERS)
+def test_results_change_only_with_the_core_version(learner):
+    recorded = json.loads(RECORDED.read_text())
+    found = fingerprints(learner)
+    advice = f"raise the version, then record it: python -m {__name__}"
+    assert found == {key: recorded.get(key) for key in found}, advice
+
+
+def test_results_do_not_depend_on_the_cpu_or_leave_their_arrays():
+    """Compiled for a CPU without AVX or FMA, and with bounds checks."""
+    tests = [
+        f"{__file__}::test_results_change_only_with_the_core_version",
+        f"{RECORDED.parent}/test_invariants.py",
+    ]
+    command = [sys.executable, "-m", "pytest", "-q", *tests, "-k", "xcs"]
+    plain = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    outcome = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stdout
+
+
+if __name__ == "__main__":
+    found = {key: value for name in lcscore.LEARNERS for key, value in fingerprints(name).items()}
+    recorded = json.loads(RECORDED.read_text())
+    # A version's fingerprint is never overwritten.
+    kept = {key: recorded.get(key, value) for key, value in found.items()}
+    RECORDED.write_text(json.dumps(kept, indent=1) + "\n")

@@ -1,0 +1,126 @@
+"""The shared parts: portable maths, genetic operators and the roulette wheel."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from lcscore.native import maths
+from lcscore.native.compiler import kernel
+from lcscore.native.random import Random
+from lcscore.native.structs import Array, Struct
+from lcscore.rules.conditions import Bits, Condition, from_text, read_bits, to_text
+from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
+from lcscore.rules.wheel import Wheel
+from tests.lcscore.support import assert_drawn_from
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    """The kernels below are no part of the sources that key the cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("cache")
+        patch.setattr("lcscore.native.cache.cache_folder", lambda: folder)
+        yield
+
+
+class Pair(Struct):
+    conditions: Array[Condition]
+    input: Bits
+    bits: int
+
+    def __init__(self, first, second):
+        self.bits = len(first)
+        self.conditions = from_text([first, second], self.bits)
+        self.input = read_bits("1" * self.bits, self.bits)
+
+    @kernel
+    def cross(self, kind, random):
+        cross(self.conditions[0], self.conditions[1], self.bits, kind, random)
+
+    @kernel
+    def mutate(self, mutator):
+        mutator.mutate_freely(self.conditions[0], self.bits)
+        mutator.mutate_in_niche(self.conditions[1], self.bits, self.input)
+        return mutator.mutate_action(1, 3)
+
+    def texts(self):
+        return to_text(self.conditions, self.bits).astype(str).tolist()
+
+
+def test_exp_and_log_are_right_to_the_last_few_bits():
+    for x in np.random.default_rng(0).uniform(-1, 1, 2000).tolist():
+        for scaled in x, 690 * x:
+            assert maths.exp(scaled) == pytest.approx(math.exp(scaled), rel=1e-15, abs=0)
+            y = math.exp(scaled)
+            assert maths.log(y) == pytest.approx(math.log(y), rel=1e-15, abs=0)
+
+
+def test_the_generator_is_splitmix64():
+    random = Random(0, "")
+    random.state = 0
+    assert [random.word() % 2**64 for _ in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+
+
+@pytest.mark.parametrize(
+    ("kind", "most_switches"), [("one_point", 1), ("two_point", 2), ("uniform", 69)]
+)
+def test_crossover_swaps_whole_symbols_across_words(kind, most_switches):
+    random, swapped = Random(0, kind), []
+    for _ in range(3000):
+        pair = Pair("1" * 70, "#" * 70)
+        pair.cross(CROSSOVERS.index(kind), random)
+        first, second = pair.texts()
+        assert first == second.translate(str.maketrans("1#", "#1"))
+        swapped.append([symbol == "#" for symbol in first])
+    assert np.diff(swapped, axis=1).sum(axis=1).max() <= most_switches
+    position = np.arange(70)
+    expected = {
+        "one_point": position / 70,
+        "two_point": 2 * (position + 1) * (70 - position) / 71**2,
+        "uniform": 0.5,
+    }
+    np.testing.assert_allclose(np.mean(swapped, axis=0), expected[kind], atol=0.04)
+
+
+@pytest.mark.parametrize("mu", [0.04, 0.5])
+def test_each_site_mutates_with_chance_mu(mu):
+    mutator, changes, actions = Mutator(mu, Random(0, "mutation")), Counter(), Counter()
+    mutator.start()
+    for _ in range(2000):
+        before = ["01#" * 23, "1#1" * 23]
+        pair = Pair(*before)
+        actions[pair.mutate(mutator)] += 1
+        for kind, old, new in zip(("free", "niche"), before, pair.texts(), strict=True):
+            changes.update((kind, *symbols) for symbols in zip(old, new, strict=True))
+    for old in "01#":
+        chances = [1 - mu if new == old else mu / 2 for new in "01#"]
+        assert_drawn_from([changes["free", old, new] for new in "01#"], chances)
+    assert_drawn_from([changes["niche", "1", new] for new in "01#"], [0, 1 - mu, mu])
+    assert_drawn_from([changes["niche", "#", new] for new in "01#"], [0, mu, 1 - mu])
+    assert_drawn_from([actions[action] for action in range(3)], [mu / 2, 1 - mu, mu / 2])
+
+
+@pytest.mark.parametrize("huge", [1e6, 1e200])
+def test_small_weights_survive_a_huge_one(huge):
+    wheel, random, weights = Wheel(600, 1.2), Random(0, "wheel"), np.arange(600.0) % 7
+
+    def draw():
+        while True:
+            if wheel.is_stale(600):
+                wheel.weights[:] = weights
+                wheel.rebuild(600)
+            slot = wheel.propose(random)
+            if wheel.accepts(slot, float(weights[slot]), random):
+                return slot
+
+    draw()
+    weights[70] = huge * 600
+    wheel.allow(70, huge * 600)
+    assert draw() == 70
+    weights[70] = 0
+    wheel.clear(70)
+    assert_drawn_from(
+        np.bincount([draw() for _ in range(30_000)], minlength=600), weights / weights.sum()
+    )
