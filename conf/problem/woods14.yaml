@@ -10,7 +10,6 @@ defaults_for:
     epsilon0: 0.05
     p_wildcard: 0.3
     gamma: 0.7
-    selection: tournament
     gradient_descent: true
     mu: 0.01
     exploration: epsilon_greedy
@@ -20,7 +19,6 @@ defaults_for:
     epsilon0: 0.05
     p_wildcard: 0.3
     gamma: 0.7
-    selection: tournament
     gradient_descent: true
     mu: 0.01
     exploration: epsilon_greedy

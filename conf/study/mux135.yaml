@@ -1,0 +1,5 @@
+description: the 135-multiplexer, with Nakata and Browne's parameters (many minutes)
+algorithm: xcs_butz_wilson
+problem: mux135
+seeds: 1
+stop_at_convergence: true

@@ -1,0 +1,16 @@
+description: accuracy against strength, with equal trials, seeds and cells, each on its own grid
+problem: mux6
+trials: 50000
+record_every: 250
+seeds: 20
+grid:
+  - algorithm: xcs
+    population_size: [100, 400]
+    theta: [3, 10, 30]
+    mu: [0.02, 0.1]
+    beta: [0.1, 0.2]
+  - algorithm: bucket_brigade
+    population_size: [100, 400]
+    theta: [200, 1000, 5000]
+    mu: [0.02, 0.1]
+    life_tax: [0, 0.001]
