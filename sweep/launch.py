@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import sweep
 from sweep.errors import InputError
-from sweep.execute.local import LocalExecutor
+from sweep.execute.local import LocalExecutor, workers_here
 from sweep.execute.protocol import Executor, Setup
 from sweep.execute.ray.executor import RayExecutor
 from sweep.execute.scheduler import Scheduler
@@ -70,8 +70,10 @@ class Launch:
                 closing(self._start_executor(setup, display)) as executor,
                 display.tracking(len(missing), self.plan.swept),
             ):
-                Scheduler(setup, missing, executor, store, display).run()
-                store.commit()  # before the executor closes, which can take a moment
+                try:
+                    Scheduler(setup, missing, executor, store, display).run()
+                finally:
+                    store.commit()  # before the executor closes, which can take a moment
         failed = f", {display.failed:,} failed" if display.failed else ""
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
@@ -80,7 +82,7 @@ class Launch:
         settings = self.study.executor
         if settings.name == "ray":
             return RayExecutor(setup, settings.workers, settings.address, display.say)
-        return LocalExecutor(setup, settings.workers)
+        return LocalExecutor(setup, workers_here(settings.workers, display.say))
 
     def _manifest(self, command_line: str) -> dict[str, Any]:
         return {

@@ -7,7 +7,7 @@ from sweep.plan.plan import Runs
 
 ATTEMPTS = 3  # a run fails when it has been alone with this many dying workers
 SHORTEST_BATCH_SECONDS = 0.02
-BATCH_SECONDS = (0.5, 2.0)  # longer with many workers, to spare the driver
+BATCH_SECONDS = (1.0, 2.0)  # longer with many workers, to spare the driver
 BATCHES_PER_SECOND = 100
 MAX_BATCH_BYTES = 8 << 20
 BYTES_IN_FLIGHT = 256 << 20

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from multiprocessing.connection import wait
@@ -26,9 +26,9 @@ def head_start() -> Iterator[None]:
 
 
 class LocalExecutor:
-    def __init__(self, setup: Setup, workers: int | None) -> None:
+    def __init__(self, setup: Setup, workers: int) -> None:
         self._setup = setup
-        self._capacity = workers or usable_cpus()
+        self._capacity = workers
         self._children: dict[int, Child] = {}
         self._numbers = count()
 
@@ -64,6 +64,14 @@ class LocalExecutor:
 def usable_cpus() -> int:
     """Under Slurm or taskset, fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def workers_here(asked: int | None, say: Callable[[str], None]) -> int:
+    """A cluster's number of workers, given to a laptop, must not exhaust its memory."""
+    most = max(16, 2 * usable_cpus())
+    if asked and asked > most:
+        say(f"Using {most} workers, not {asked:,}: this machine has {usable_cpus()} CPUs.")
+    return min(asked or usable_cpus(), most)
 
 
 def main() -> None:

@@ -53,6 +53,7 @@ class Finished:
     count: int  # the first so many runs of the batch are done, or have failed
     seconds: float
     tables: dict[str, bytes]
+    size: int  # of the tables once unpacked, roughly
 
 
 @dataclass(frozen=True)

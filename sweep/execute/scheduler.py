@@ -25,7 +25,7 @@ from sweep.plan.plan import Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
 
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.25
 GRACE_SECONDS = 5.0  # for a run to stop itself at its time limit, before its worker is killed
 FAILED_STARTS = 5
 WORTH_A_CPU_SECONDS = 60.0  # an autoscaler is asked for one CPU per this much remaining work
@@ -34,7 +34,7 @@ WORTH_A_CPU_SECONDS = 60.0  # an autoscaler is asked for one CPU per this much r
 @dataclass
 class _Job:
     batch: Batch
-    sent: float
+    sent: float  # on the scheduler's clock
     progress: Progress | None = None
 
 
@@ -51,6 +51,8 @@ class Scheduler:
         self._idle: set[int] = set()
         self._jobs: dict[int, _Job] = {}
         self._failed_starts = 0
+        # Seconds spent waiting for workers. A slow disk or Ctrl-Z must not make a run look late.
+        self._clock = 0.0
 
     def run(self) -> None:
         ticked = -math.inf
@@ -58,12 +60,14 @@ class Scheduler:
             if time.monotonic() - ticked >= TICK_SECONDS:
                 self._tick()
                 ticked = time.monotonic()
+            before = time.monotonic()
             events = self._executor.poll(TICK_SECONDS)
+            self._clock += min(time.monotonic() - before, TICK_SECONDS)
             self._check_starts(events)
             results = [self._handle(worker, event) for worker, event in events]
             self._hand_out()  # first, so that the workers are busy while we write
             for finished in filter(None, results):
-                self._record(unpack(finished.tables))
+                self._record(unpack(finished.tables), finished.size)
             self._store.keep_up()
 
     def _tick(self) -> None:
@@ -71,7 +75,7 @@ class Scheduler:
         while self._idle and len(self._idle) + len(self._jobs) > self._remaining:
             self._executor.stop(self._idle.pop())
         # Until a run has finished, the time that the first ones have taken so far must do.
-        ages = [time.monotonic() - job.sent for job in self._jobs.values()]
+        ages = [self._clock - job.sent for job in self._jobs.values()]
         cost = self._backlog.seconds_per_run or max(ages, default=0)
         worth = max(1, math.ceil(self._remaining * min(1, cost / WORTH_A_CPU_SECONDS)))
         self._executor.resize(self._remaining, worth)
@@ -102,11 +106,11 @@ class Scheduler:
         while self._idle and self._backlog:
             batch = self._backlog.take(len(self._idle) + len(self._jobs))
             worker = self._idle.pop()
-            self._jobs[worker] = _Job(batch, time.monotonic())
+            self._jobs[worker] = _Job(batch, self._clock)
             self._executor.send(worker, batch)
 
-    def _record(self, tables: dict[str, pa.Table]) -> None:
-        self._store.add(tables)
+    def _record(self, tables: dict[str, pa.Table], size: int) -> None:
+        self._store.add(tables, size)
         done = len(tables.get("runs", ()))
         failures = tables["failures"].to_pylist() if "failures" in tables else []
         self._remaining -= done + len(failures)
@@ -117,13 +121,13 @@ class Scheduler:
         if not self._backlog.retry(runs, hopeless):
             rows = Rows()
             rows.add_failure(next(self._setup.plan.specs(runs)), error)
-            self._record(rows.tables())
+            self._record(rows.tables(), rows.size)
 
     def _stop_overdue(self) -> None:
         if (limit := self._setup.time_limit) is None:
             return
         for worker, job in list(self._jobs.items()):
-            if time.monotonic() - job.sent > job.batch.max_seconds + limit + GRACE_SECONDS:
+            if self._clock - job.sent > job.batch.max_seconds + limit + GRACE_SECONDS:
                 self._executor.stop(worker)
                 self._recover(worker, f"{over_time(limit)}, and was killed", hopeless=True)
 

@@ -44,7 +44,7 @@ class Worker:
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
                 break
         tables = pack(rows.tables())
-        return Finished(count, time.monotonic() - started, tables)
+        return Finished(count, time.monotonic() - started, tables, rows.size)
 
     def _watcher(self, spec: RunSpec) -> Callable[[int], None]:
         started = reported = time.monotonic()

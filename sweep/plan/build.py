@@ -46,8 +46,8 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
     for rows in product(*map(_rows, choosing)):
         chosen = {key: value for row in rows for key, value in row.items()}
         pair = catalog.pair(chosen["algorithm"], chosen["problem"])
-        own: list[Axis] = [*({key: [value]} for key, value in chosen.items()), *others]
-        kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in own]
+        single: list[Axis] = [{key: [value]} for key, value in chosen.items()]
+        kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in single + others]
         yield pair, [axis for axis in kept if axis]
 
 

@@ -5,6 +5,7 @@ import random
 import secrets
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from sweep.errors import InputError, SweepError
@@ -18,7 +19,7 @@ class FileLock:
         self._folder = folder
         self._path = folder.path / ".lock"
 
-    def acquire(self) -> None:
+    def acquire(self, say: Callable[[str], None]) -> None:
         self._folder.path.mkdir(parents=True, exist_ok=True)
         self._file = self._path.open("a")
         for _ in range(10):  # `is_held` takes the lock for an instant
@@ -57,15 +58,15 @@ class Lease:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._name = secrets.token_hex(8)
-        self._path = f"{self.FOLDER}/{self._name}"
         self._released = threading.Event()
         self._renewing = threading.Lock()
         self._heartbeat = threading.Thread(target=self._keep_renewing, daemon=True)
 
-    def acquire(self) -> None:
+    def acquire(self, say: Callable[[str], None]) -> None:
         first_seen: dict[str, float] = {}
         while rivals := self._contend():
+            if not first_seen:
+                say(f"Waiting up to {self.EXPIRY_SECONDS:g} s to see if another sweep is alive.")
             if any(first_seen.setdefault(name, at) != at for name, at in rivals.items()):
                 raise _in_use(self._folder)
             time.sleep(self.RENEW_SECONDS * random.uniform(0.25, 0.75))

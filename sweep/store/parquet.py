@@ -13,7 +13,7 @@ ROWS_PER_GROUP = 1 << 17
 def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> pa.Buffer:
     """One file from many pieces, with about one row group in memory at a time."""
     # Dictionaries for a curve's numbers would take three times as long, to save a fifth.
-    repetitive = [f.name for f in schema if "algorithm" in schema.names or f.type == pa.string()]
+    repetitive = "algorithm" in schema.names or ["run_id"]
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink, schema, use_dictionary=repetitive, write_statistics=False, write_page_checksum=True
@@ -31,7 +31,8 @@ def decode(file: pa.NativeFile, schema: pa.Schema) -> Iterator[pa.Table]:
     """The file's row groups, with the columns of `schema`. Closes the file."""
     with file:
         parquet = open_parquet(file)
-        present = [name for name in schema.names if name in parquet.schema_arrow.names]
+        stored = set(parquet.schema_arrow.names)
+        present = [name for name in schema.names if name in stored]
         for group in range(parquet.num_row_groups):
             yield conform(parquet.read_row_group(group, present, use_threads=False), schema)
 

@@ -39,18 +39,18 @@ def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """Give rows that another release wrote the columns of `schema`."""
-    columns = {
-        field.name: rows[field.name]
-        if field.name in rows.schema.names
-        else pa.nulls(len(rows), field.type)
-        for field in schema
-    }
-    if "algorithm" in columns and "problem" in columns:
-        added_later = {p.name for p in catalog.declarations() if p.is_neutral(p.neutral)}
-        for name in added_later & columns.keys():
-            if name not in rows.schema.names:
-                columns[name] = _neutral_values(rows, schema.field(name))
-    return pa.Table.from_arrays(list(columns.values()), schema=schema)
+    if rows.schema == schema:
+        return rows
+    columns = dict(zip(rows.column_names, rows.columns, strict=True))
+    added_later = {p.name for p in catalog.declarations() if p.is_neutral(p.neutral)}
+    for field in schema:
+        if field.name in columns:
+            continue
+        if field.name in added_later and "algorithm" in columns:
+            columns[field.name] = _neutral_values(rows, field)
+        else:
+            columns[field.name] = pa.nulls(len(rows), field.type)
+    return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
 
 
 def _neutral_values(rows: pa.Table, field: pa.Field) -> pa.Array:

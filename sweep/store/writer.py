@@ -24,8 +24,8 @@ from sweep.store.recovery import add_columns, recover, set_aside
 from sweep.store.schema import conform, widest_schema
 from sweep.store.shards import Shard, new_shard_name
 
-COMMIT_SECONDS = 2.0
-COMMIT_BYTES = 32 << 20  # of results in memory
+COMMIT_SECONDS = 3.0
+COMMIT_BYTES = 64 << 20  # of results in memory
 FULL_SHARD_BYTES = 16 << 20  # on disk; a shard of this size is never merged again
 MERGE_WIDTH = 8
 
@@ -45,7 +45,7 @@ class StoreWriter:
             self._folder = open_folder(self._location)
             self._check_folder()
             self._lock = lock_for(self._folder)
-            self._lock.acquire()
+            self._lock.acquire(self._say)
         except OSError as error:
             raise InputError(f"cannot write to {self._location}: {_cause(error)}") from None
         try:
@@ -75,12 +75,12 @@ class StoreWriter:
             self._folder.write(layout.LATEST_PLAN, ids.astype("<u8").tobytes())
             self._folder.write(name, json.dumps(manifest, indent=1).encode())
 
-    def add(self, tables: Mapping[str, pa.Table]) -> None:
-        """Buffer all the rows of some runs, by table."""
+    def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
+        """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
         with uninterrupted():
             for table, rows in tables.items():
                 self._buffer[table].append(rows)
-                self._buffered_bytes += rows.get_total_buffer_size()
+        self._buffered_bytes += size
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
 

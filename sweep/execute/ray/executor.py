@@ -9,7 +9,7 @@ from typing import Any
 import lcscore
 from sweep.errors import InputError, SweepError
 from sweep.execute.child import Child, pickled
-from sweep.execute.local import usable_cpus
+from sweep.execute.local import workers_here
 from sweep.execute.protocol import Batch, Event, Setup
 from sweep.execute.worker import load_kernels
 
@@ -28,7 +28,7 @@ class RayExecutor:
         self._relay = Child("sweep.execute.ray.relay", self._log)
         self._connected = False
         try:
-            self._relay.send((address, workers or (usable_cpus() if private else None)))
+            self._relay.send((address, workers_here(workers, say) if private else workers))
             if refusal := self._receive():
                 raise InputError(refusal)
             self._connected = True

@@ -76,7 +76,7 @@ def _serve(driver: Connection, inbox: Inbox, limit: int | None, home: str | None
         driver.send("")  # no refusal
         while True:
             with suppress(Empty):
-                item = inbox.get(timeout=0.2)
+                item = inbox.get(timeout=1)
                 if item is HANGUP:
                     break
                 if isinstance(item, bytes):

@@ -20,7 +20,7 @@ def numbered(count):
 
 
 def test_batches_are_sized_by_measured_cost():
-    for seconds_per_run, size in [(0.001, 500), (0.1, 5), (60, 1)]:
+    for seconds_per_run, size in [(0.001, 1000), (0.1, 10), (60, 1)]:
         backlog = Backlog(numbered(100_000))
         assert len(backlog.take(2).runs) == 1
         backlog.record_cost(1000, 1000 * seconds_per_run)

@@ -172,7 +172,7 @@ def test_contenders_for_a_lease_never_hold_it_together(s3):
         lease = Lease(open_folder(s3))
         start.wait()
         try:
-            lease.acquire()
+            lease.acquire(print)
             holders.append(lease)
         except InputError:
             pass

@@ -1,0 +1,60 @@
+"""Runs the real command, and notes from inside its driver what the figures need."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+
+def measure(*words, out=None):
+    """Seconds `in_all`, to the `first` result and the `last`; driver `cpu` between; `memory`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        notes = Path(scratch, "notes.json")
+        command = [sys.executable, __file__, notes, "run", *words, "--out", out or f"{scratch}/out"]
+        started = time.time()
+        subprocess.run(command, check=True, capture_output=True)
+        in_all = time.time() - started
+        found = json.loads(notes.read_text())
+        first, last = (found.pop(moment, started) - started for moment in ("first", "last"))
+        return SimpleNamespace(in_all=in_all, first=first, last=last, **found)
+
+
+def _as_driver(notes_file, words):
+    import psutil
+
+    from sweep.cli import main
+    from sweep.execute.scheduler import Scheduler
+
+    notes, relays, cpu = {}, [], {}
+
+    def cpu_now():
+        """Ray's client runs in a child of the driver, and counts as the driver."""
+        return time.process_time() + sum(sum(relay.cpu_times()[:2]) for relay in relays)
+
+    record, run = Scheduler._record, Scheduler.run
+
+    def recording(self, *rows):
+        if "first" not in notes:
+            children = psutil.Process().children()
+            relays.extend(child for child in children if "relay" in "".join(child.cmdline()))
+            notes["first"], cpu["first"] = time.time(), cpu_now()
+        record(self, *rows)
+
+    def running(self):
+        run(self)
+        self._store.commit()
+        notes["last"], notes["cpu"] = time.time(), cpu_now() - cpu["first"]
+
+    Scheduler._record, Scheduler.run = recording, running
+    status = main(words)
+    notes["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    Path(notes_file).write_text(json.dumps(notes))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(_as_driver(sys.argv[1], sys.argv[2:]))
