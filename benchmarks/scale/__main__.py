@@ -12,6 +12,11 @@ from pathlib import Path
 from measure import measure
 
 import lcscore
+from sweep.execute.backlog import MAX_BATCH_BYTES
+from sweep.execute.protocol import Batch, Setup
+from sweep.execute.rows import unpack
+from sweep.execute.worker import Worker
+from sweep.store import StoreWriter
 from sweep.plan.build import build_plan
 from sweep.study.compose import load_study
 
@@ -19,9 +24,14 @@ EXECUTORS = ("executor=local", "executor=ray")
 TINY = "trials=10"
 LEAN = ("save_curves=false", "save_population=false")
 BARE_PROCESS = """
-import pickle, sys, lcscore
-for arguments in pickle.load(open(sys.argv[1], "rb")):
+import pathlib, pickle, sys, time, lcscore
+file = pathlib.Path(sys.argv[1])
+runs = pickle.loads(file.read_bytes())
+lcscore.compile_learner("xcs")
+started = time.perf_counter()
+for arguments in runs:
     lcscore.run(*arguments)
+file.write_text(str(time.perf_counter() - started))
 """
 
 
@@ -63,7 +73,7 @@ def overhead(runs=20_000):
 
 
 def efficiency():
-    for words in (("seeds=6000",), ("trials=2000,200000", "seeds=400")):
+    for words in (("seeds=5000",), ("trials=2000,200000", "seeds=300")):
         # Dealt out by cost, so that the two processes get equal work.
         runs = sorted(bare_runs(*words), key=lambda arguments: arguments[2]["trials"])
         with tempfile.TemporaryDirectory() as scratch:
@@ -71,12 +81,13 @@ def efficiency():
             for half, file in enumerate(halves):
                 file.write_bytes(pickle.dumps(runs[half::2]))
             bare = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
+            bare_working = max(float(file.read_text()) for file in halves)
         for executor in EXECUTORS:
             found = measure(*words, executor, "executor.workers=2")
             print(
                 f"{' '.join(words)} {executor}: bare {bare:.1f} s, sweep {found.in_all:.1f} s, "
                 f"{bare / found.in_all:.0%}; without start-up "
-                f"{(bare - timed([sys.executable, '-c', FIRST_RUN])) / (found.last - found.first):.0%}"
+                f"{bare_working / (found.last - found.first):.0%}"
             )
 
 
@@ -97,21 +108,41 @@ def million():
 
 
 def driver():
-    cpu = {}
+    """With two cores, what the driver spends per second whatever it does weighs on each run."""
+    cases = {
+        "default recording": (4000, []),
+        "leanest recording": (4000, LEAN),
+        "leanest recording, tiny runs": (30_000, [TINY, *LEAN]),
+    }
     for executor in EXECUTORS:
-        for recording, runs, words in (("default", 8000, ()), ("leanest", 8000, LEAN)):
-            cpu[recording] = measure(*words, f"seeds={runs}", executor).cpu / runs
-            print(f"{executor}, {recording}: {1e3 * cpu[recording]:.3f} ms of driver CPU a run")
+        for case, (runs, words) in cases.items():
+            found = measure(*words, f"seeds={runs}", executor)
+            print(
+                f"{executor}, {case}: {1e3 * found.cpu / runs:.3f} ms of driver CPU a run, "
+                f"{found.cpu / (found.last - found.first):.1%} of a core"
+            )
 
 
 def cores():
-    """A run's CPU time over what the driver spends on it is the number of cores that it feeds."""
+    """How many cores one driver feeds: a run's CPU time over what the driver spends on the run."""
     for problem in ("mux6", "mux11", "mux20", "woods1", "maze4"):
-        runs = bare_runs(f"problem={problem}", "seeds=4")
-        started = time.process_time()
-        for arguments in runs:
-            lcscore.run(*arguments)
-        print(f"{problem}: {1e3 * (time.process_time() - started) / len(runs):.1f} ms a run")
+        plan, runs = build_plan(load_study([f"problem={problem}", "seeds=100000"]))
+        worker = Worker(Setup(plan, None, {}), print)
+        finished = worker.execute(Batch(runs, 1.0, MAX_BATCH_BYTES))
+        on_worker = finished.seconds / finished.count
+        # One real batch, received over and over, keeps a driver as busy as can be.
+        with tempfile.TemporaryDirectory() as out, StoreWriter(out, print) as store:
+            started, batches = time.process_time(), 0
+            while time.process_time() - started < 4:
+                store.add(unpack(pickle.loads(pickle.dumps(finished)).tables), finished.size)
+                store.keep_up()
+                batches += 1
+            store.commit()
+            on_driver = (time.process_time() - started) / batches / finished.count
+        print(
+            f"{problem}: {1e3 * on_worker:.1f} ms a run, {1e3 * on_driver:.2f} ms on the driver, "
+            f"{on_worker / on_driver:.0f} cores"
+        )
 
 
 PARTS = {part.__name__: part for part in (startup, overhead, efficiency, million, driver, cores)}

@@ -24,10 +24,10 @@ examples:
   lcs-sweep run my_study.yaml executor=ray executor.address=auto
 
 axes:
-  beta=0.1,0.2                        a list
-  'mu=range(0.02,0.12,0.02)'          even steps, without the stop
-  'epsilon0=geomspace(1,100,5)'       log-spaced, with both ends
-  beta=0.1,0.2 mu=0.2,0.1 zip=beta,mu keys that move together
+  beta=0.1,0.2                          a list
+  'mu=range(0.02,0.12,0.02)'            even steps, without the stop
+  'epsilon0=geomspace(1,100,5)'         log-spaced, with both ends
+  beta=0.1,0.2 mu=0.2,0.1 zip=beta,mu   keys that move together
   'beta=interval(0.05,0.5)' samples=64  Sobol points; also tag(log,interval(1,100))
 
 Running a command again does only the runs that are missing.
@@ -38,15 +38,16 @@ CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", 
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+    will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
-            options = _parse(list(sys.argv[1:] if arguments is None else arguments))
-            will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
             with head_start() if will_run else nullcontext():
                 return _dispatch(options)
     except KeyboardInterrupt:
-        _tell("Interrupted. Finished runs are stored; the same command goes on from there.")
+        resumes = " Finished runs are stored; the same command goes on from there." * will_run
+        _tell(f"Interrupted.{resumes}")
         return INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 
 def estimate(plan: Plan, runs: Runs, say: Callable[[str], None]) -> Estimate:
     """Each block is sampled apart, as they may differ greatly. `runs` is in random order."""
-    load_kernels(plan.learners, say)
+    load_kernels(plan.kernels, say)
     block_of = np.searchsorted(plan.starts, runs.positions, "right")
     blocks = np.unique(block_of)
     seconds = size = 0.0

@@ -20,7 +20,7 @@ def differences(store: StoreReader, run_id: str, say: Callable[[str], None]) -> 
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
     spec = _spec_of(stored["runs"].to_pylist()[0], store)
-    load_kernels([spec.learner], say)
+    load_kernels([(spec.learner, spec.family)], say)
     rows = Rows()
     rows.add(spec, run_spec(spec))
     fresh = rows.tables()

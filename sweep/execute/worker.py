@@ -23,9 +23,9 @@ class Worker:
     def __init__(self, setup: Setup, report: Callable[[Event], None]) -> None:
         self._setup = setup
         self._report = report
-        load_kernels(setup.plan.learners, lambda text: report(Notice(text)))
+        load_kernels(setup.plan.kernels, self._say)
         for learner, expected in setup.fingerprints.items():
-            if lcscore.fingerprint(learner) != expected:
+            if fingerprint(learner, self._say) != expected:
                 raise SweepError(
                     f"its fingerprint run of {learner} gives other numbers than the driver's"
                 )
@@ -45,6 +45,9 @@ class Worker:
                 break
         tables = pack(rows.tables())
         return Finished(count, time.monotonic() - started, tables, rows.size)
+
+    def _say(self, text: str) -> None:
+        self._report(Notice(text))
 
     def _watcher(self, spec: RunSpec) -> Callable[[int], None]:
         started = reported = time.monotonic()
@@ -67,18 +70,23 @@ def run_spec(spec: RunSpec, on_progress: Callable[[int], None] | None = None) ->
     return lcscore.run(spec.learner, spec.family, spec.settings, seed, spec.inputs, on_progress)
 
 
-def load_kernels(learners: Iterable[str], say: Callable[[str], None]) -> None:
+def load_kernels(kernels: Iterable[tuple[str, str]], say: Callable[[str], None]) -> None:
     """Of all the processes on a machine, one compiles, and the others wait and load."""
-    for learner in learners:
-        if not lcscore.is_compiled(learner):
+    for learner, family in kernels:
+        if not lcscore.is_compiled(learner, family):
             folder = lcscore.cache_folder()
             folder.mkdir(parents=True, exist_ok=True)
             with (folder / f"{learner}.lock").open("a") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                if not lcscore.is_compiled(learner):
+                if not lcscore.is_compiled(learner, family):
                     say(f"Compiling {learner} on {socket.gethostname()}: once, in under a minute.")
-                    lcscore.compile_learner(learner)
-        lcscore.compile_learner(learner)
+                    lcscore.compile_learner(learner, family)
+        lcscore.compile_learner(learner, family)
+
+
+def fingerprint(learner: str, say: Callable[[str], None]) -> str:
+    load_kernels([(learner, "multiplexer")], say)
+    return lcscore.fingerprint(learner)
 
 
 def over_time(limit: float) -> str:

@@ -101,8 +101,9 @@ class Plan:
         return [0, *accumulate(map(len, self.blocks))]
 
     @property
-    def learners(self) -> list[str]:
-        return sorted({block.learner for block in self.blocks})
+    def kernels(self) -> list[tuple[str, str]]:
+        """Each learner, with each family of problems that it meets."""
+        return sorted({(block.learner, block.family) for block in self.blocks})
 
     def spec(self, position: int, run_id: str) -> RunSpec:
         index = bisect_right(self.starts, position) - 1

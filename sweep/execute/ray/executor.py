@@ -6,12 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import lcscore
 from sweep.errors import InputError, SweepError
 from sweep.execute.child import Child, pickled
 from sweep.execute.local import workers_here
 from sweep.execute.protocol import Batch, Event, Setup
-from sweep.execute.worker import load_kernels
+from sweep.execute.worker import fingerprint
 
 SHUTDOWN_SECONDS = 10.0
 LOG_LINES_SHOWN = 5
@@ -33,8 +32,7 @@ class RayExecutor:
                 raise InputError(refusal)
             self._connected = True
             if not private:
-                load_kernels(setup.plan.learners, say)
-                ours = {learner: lcscore.fingerprint(learner) for learner in setup.plan.learners}
+                ours = {learner: fingerprint(learner, say) for learner, _ in setup.plan.kernels}
                 setup = replace(setup, fingerprints=ours)
             self._relay.send(("configure", pickled(setup)))
         except BaseException:

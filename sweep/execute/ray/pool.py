@@ -1,5 +1,6 @@
 """The relay's actors, whose number follows the size of the cluster."""
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -15,6 +16,7 @@ from sweep.execute.protocol import Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
 MAX_REQUESTED_CPUS = 2000
+LONG_CALL_SECONDS = 2.0
 PATIENCE_SECONDS = 6.0
 REMINDER_SECONDS = 60.0
 NOBODY = -1  # the worker that an event of the cluster as a whole comes from
@@ -27,7 +29,7 @@ class NoUsableNodeError(Exception):
 @dataclass
 class _Actor:
     handle: Any
-    busy_since: float | None = None
+    busy_since: float = math.inf
     collecting: bool = False
     placed: bool = False  # it has answered, so it has a CPU
 
@@ -39,7 +41,7 @@ class ActorPool:
         self, limit: int | None, call_soon: Callable[[Callable[[], None]], None], home: str | None
     ) -> None:
         self.events: list[tuple[int, Event]] = []
-        self._limit = limit or float("inf")
+        self._limit = limit or math.inf
         self._call_soon = call_soon
         # A private instance runs with a false HOME; its workers need the real one for the cache.
         self._shared = home is None
@@ -48,6 +50,7 @@ class ActorPool:
         self._actors: dict[int, _Actor] = {}
         self._numbers = count()
         self._unfit: dict[str, str] = {}
+        self._any_was_fit = False
         self._wanted = self._worth = self._requested = 0
 
     def configure(self, setup: bytes) -> None:
@@ -75,18 +78,14 @@ class ActorPool:
             return
         nodes = [n for n in ray.nodes() if n["Alive"] and n["NodeID"] not in self._unfit]
         cpus = sum(int(node["Resources"].get("CPU", 0)) for node in nodes)
-        if self._unfit and not cpus:
+        if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
         for _ in range(min(self._wanted, cpus) - len(self._actors)):
             self._start_actor()
         self._request(self._worth)
         self._say_if_waiting(cpus)
         for worker, actor in self._actors.items():
-            if (
-                actor.busy_since
-                and time.monotonic() - actor.busy_since > 1
-                and not actor.collecting
-            ):
+            if time.monotonic() - actor.busy_since > LONG_CALL_SECONDS and not actor.collecting:
                 actor.collecting = True
                 self._when_done(actor.handle.collect.remote(), partial(self._collected, worker))
 
@@ -119,8 +118,8 @@ class ActorPool:
             self.stop(worker)
             self._shun(answer)
         else:
-            self._actors[worker].busy_since = None
-            self._actors[worker].placed = True
+            self._actors[worker].busy_since = math.inf
+            self._actors[worker].placed = self._any_was_fit = True
             self.events.append((worker, answer))
 
     def _collected(self, worker: int, future: Future[Any]) -> None:
