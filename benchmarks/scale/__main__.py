@@ -16,8 +16,8 @@ from sweep.execute.backlog import MAX_BATCH_BYTES
 from sweep.execute.protocol import Batch, Setup
 from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
-from sweep.store import StoreWriter
 from sweep.plan.build import build_plan
+from sweep.store import StoreWriter
 from sweep.study.compose import load_study
 
 EXECUTORS = ("executor=local", "executor=ray")
