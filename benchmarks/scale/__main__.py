@@ -101,6 +101,7 @@ def million():
             files = list(Path(out).glob("*/*.parquet"))
             print(
                 f"{runs:,} runs: first result at {found.first:.1f} s, {found.in_all:.0f} s in all, "
+                f"{found.all_cpu:.0f} s of CPU, "
                 f"driver {max(found.memory, again.memory) / 1e6:.0f} MB, "
                 f"{sum(f.parent.name == 'runs' for f in files)} files a table, "
                 f"{sum(f.stat().st_size for f in files) / 1e6:.0f} MB; again {again.in_all:.1f} s"

@@ -15,12 +15,18 @@ def measure(*words, out=None):
     with tempfile.TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.json")
         command = [sys.executable, __file__, notes, "run", *words, "--out", out or f"{scratch}/out"]
-        started = time.time()
+        started, spent = time.time(), _cpu_of_children()
         subprocess.run(command, check=True, capture_output=True)
         in_all = time.time() - started
         found = json.loads(notes.read_text())
         first, last = (found.pop(moment, started) - started for moment in ("first", "last"))
-        return SimpleNamespace(in_all=in_all, first=first, last=last, **found)
+        return SimpleNamespace(
+            in_all=in_all, first=first, last=last, all_cpu=_cpu_of_children() - spent, **found
+        )
+
+
+def _cpu_of_children():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def _as_driver(notes_file, words):

@@ -1,7 +1,9 @@
 """`lcs-sweep run`."""
 
 import argparse
+from typing import TYPE_CHECKING
 
+import pyarrow as pa
 import yaml
 
 import lcscore
@@ -16,8 +18,12 @@ from sweep.study.compose import load_study
 from sweep.study.config import as_config
 from sweep.wording import command, duration, quantity, size, value_text
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 CELLS_SHOWN = 10  # of each problem
 VALUES_SHOWN = 8
+ALWAYS_READ = ("algorithm", "problem", "seed", "core_version", "input_digest", "trials", "target")
 STATISTICS = {
     "runs": ("runs", ",d"),
     "success_rate": ("success", ".0%"),
@@ -50,12 +56,10 @@ def run(options: argparse.Namespace) -> int:
 def _show_ranking(launch: Launch) -> bool:
     from sweep.analysis.cells import rank_cells
 
-    always = ["algorithm", "problem", "seed", "core_version", "input_digest", "trials", "target"]
-    columns = dict.fromkeys([*always, *launch.plan.swept, *lcscore.SUMMARY_COLUMNS])
-    rows = StoreReader(launch.location).table("runs", list(columns), launch.runs.ids)
-    if not len(rows):
+    runs = _read_for_ranking(launch)
+    if runs.empty:
         return False
-    ranking = rank_cells(rows.to_pandas(self_destruct=True, split_blocks=True))
+    ranking = rank_cells(runs)
     for problem, cells in ranking.groupby("problem", sort=False):
         names = [n for n in cells.columns if n != "problem" and cells[n].notna().any()]
         headers, forms = zip(*(STATISTICS.get(name, (name, None)) for name in names), strict=True)
@@ -65,6 +69,16 @@ def _show_ranking(launch: Launch) -> bool:
         show_table(headers, ([*map(cell, row, forms)] for row in best))
     show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
     return True
+
+
+def _read_for_ranking(launch: Launch) -> "pd.DataFrame":
+    """This launch's runs, in as little memory as will do: there may be millions."""
+    columns = list(dict.fromkeys([*ALWAYS_READ, *launch.plan.swept, *lcscore.SUMMARY_COLUMNS]))
+    rows = StoreReader(launch.location).table("runs", columns, launch.runs.ids)
+    runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)
+    del rows
+    pa.default_memory_pool().release_unused()
+    return runs
 
 
 def _show_plan(launch: Launch, display: Display) -> None:

@@ -25,12 +25,10 @@ class RayExecutor:
         say("Starting a private Ray instance." if private else f"Joining Ray at {address}.")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._relay = Child("sweep.execute.ray.relay", self._log)
-        self._connected = False
         try:
             self._relay.send((address, workers_here(workers, say) if private else workers))
             if refusal := self._receive():
                 raise InputError(refusal)
-            self._connected = True
             if not private:
                 ours = {learner: fingerprint(learner, say) for learner, _ in setup.plan.kernels}
                 setup = replace(setup, fingerprints=ours)
@@ -57,7 +55,7 @@ class RayExecutor:
         return message
 
     def close(self) -> None:
-        self._relay.end(SHUTDOWN_SECONDS if self._connected else 0)
+        self._relay.end(SHUTDOWN_SECONDS)
         self._log.close()
 
     def _receive(self) -> Any:

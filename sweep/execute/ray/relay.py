@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 import tempfile
+import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NoReturn
+
+import psutil
 
 from sweep.execute.child import listen
 from sweep.execute.ray import connect
@@ -25,18 +28,24 @@ Inbox = SimpleQueue[bytes | Callable[[], None] | None]
 
 def main() -> None:
     inbox: Inbox = SimpleQueue()
+    joined = threading.Event()  # then we owe the cluster a goodbye
     temp = tempfile.gettempdir()
     scratch = tempfile.mkdtemp(
         "", "lcs", temp if len(os.fsencode(temp)) <= LONGEST_TEMP_FOLDER else "/tmp"
     )
 
     def leave(status: int = 0) -> NoReturn:
+        """Our descendants are the private instance, which has nothing worth a slow shutdown."""
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(status)  # Ray's reaper ends whatever is left of a private instance
+        os._exit(status)
 
     def on_hangup() -> None:
-        inbox.put(HANGUP)
-        time.sleep(ORPHAN_SECONDS)  # the main thread may be stuck in Ray
+        if joined.is_set():
+            inbox.put(HANGUP)
+            time.sleep(ORPHAN_SECONDS)  # the main thread may be stuck in Ray
         leave()
 
     def give_up(cause: str) -> NoReturn:
@@ -55,6 +64,7 @@ def main() -> None:
             connect.start_private(limit, scratch)
         else:
             connect.join(address, give_up)
+            joined.set()
     except Exception as error:
         give_up(str(error).strip())
     try:
