@@ -13,7 +13,7 @@ from lcscore.native.structs import Array, Struct
 from lcscore.parameters import Inputs, Parameter, Settings, probability
 from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, PATH, REWARD_NOISE, Family, Shape
 from lcscore.problems.environment import TABLE, Environment
-from lcscore.problems.table_file import read_table
+from lcscore.problems.table_file import read_table, tidy
 from lcscore.rules.conditions import pack
 from lcscore.textfiles import existing_file
 
@@ -55,7 +55,7 @@ class Split(Struct):
 def _content(path: str, class_column: str | None, stamp: tuple[int, int]) -> str:
     """The columns as JSON, the class last. `stamp` renews the cache when the file changes."""
     columns = read_table(path)
-    name = list(columns)[-1] if class_column is None else class_column.strip().casefold()
+    name = tidy(class_column) if class_column else "class" if "class" in columns else [*columns][-1]
     if name not in columns:
         raise InputError(f"class_column={class_column}: {path} has only {', '.join(columns)}")
     columns[name] = columns.pop(name)
@@ -135,7 +135,7 @@ FAMILY = Family(
             "class_column",
             str,
             None,
-            "the column to learn; null is the last",
+            "the column to learn; null is the one named class, or else the last",
             nullable=True,
             structural=True,
         ),

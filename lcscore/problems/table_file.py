@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,17 +15,27 @@ Column = list[float] | list[str]
 Line = tuple[str, list[str]]  # where it is, and its cells
 
 MAX_CELLS = 20_000_000
+SEPARATORS = "\t;,|"
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
-THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 GROUPED = re.compile(r"[+-]?\d{1,3}([ ,.']\d{3})+([.,]\d+)?")
+
+
+def tidy(text: str) -> str:
+    """Spellings that look alike become one."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def read_table(path: str) -> dict[str, Column]:
     is_parquet = Path(path).suffix.lower() in (".parquet", ".pq")
+    text = "" if is_parquet else read_text(path)
+    separator = _separator(text)
     lines = [
-        (place, [" ".join(cell.split()).casefold() for cell in cells])
-        for place, cells in (_parquet_lines if is_parquet else _csv_lines)(path)
+        (place, [tidy(cell) for cell in cells])
+        for place, cells in (
+            _parquet_lines(path) if is_parquet else _csv_lines(path, text, separator)
+        )
         if is_parquet or any(cell.strip() for cell in cells)
     ]
     if len(lines) < 2:
@@ -46,9 +57,13 @@ def read_table(path: str) -> dict[str, Column]:
         if not name and not any(cells):
             continue  # spreadsheets leave empty columns behind
         if not name or name in columns:
-            fault = f"repeats the name '{name}'" if name else "has no name (a row index?)"
+            fault = (
+                f"repeats the name '{name}'"
+                if name
+                else "has no name (a row index, or is this line a title?)"
+            )
             raise InputError(f"{path}, {header_place}: column {position + 1} {fault}")
-        columns[name] = _column(path, name, cells, [place for place, _ in rows])
+        columns[name] = _column(path, name, cells, [place for place, _ in rows], separator)
     return columns
 
 
@@ -61,11 +76,14 @@ def _looks_like_data(names: list[str], rows: list[list[str]]) -> bool:
     )
 
 
-def _csv_lines(path: str) -> Iterator[Line]:
-    text = read_text(path)
-    # The first line that has any separator: a title has none, and a row may hold decimal commas.
-    first = re.search(r".*[\t;,|].*", re.sub(r'"[^"]*"', "", text[:100_000]))
-    separator = max("\t;,|", key=first[0].count) if first else ","
+def _separator(text: str) -> str:
+    """From the first line that has any: a title has none, and a row may hold decimal commas."""
+    lines = re.sub(r'"[^"]*"', "", text[:100_000]).split("\n")
+    first = next((line for line in lines if set(line) & set(SEPARATORS)), ",")
+    return max(SEPARATORS, key=first.count)
+
+
+def _csv_lines(path: str, text: str, separator: str) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -96,7 +114,7 @@ def _number(cell: str) -> float | None:
     return float(cell) if NUMBER.fullmatch(cell) and math.isfinite(float(cell)) else None
 
 
-def _column(path: str, name: str, cells: list[str], places: list[str]) -> Column:
+def _column(path: str, name: str, cells: list[str], places: list[str], separator: str) -> Column:
     def fault(cell: str, text: str) -> InputError:
         return InputError(f"{path}, {places[cells.index(cell)]}, column '{name}': {text}")
 
@@ -110,10 +128,11 @@ def _column(path: str, name: str, cells: list[str], places: list[str]) -> Column
     if words := [cell for cell, number in numbers.items() if number is None]:
         problem = "a missing value" if words[0] in MISSING else "no plain number"
         raise fault(words[0], f"'{words[0]}' is {problem}, in a column of numbers")
-    commas = [cell for cell in numbers if "," in cell]
-    points = any("." in cell for cell in numbers)
-    if commas and (points or all(map(THOUSANDS_OR_DECIMALS.fullmatch, commas))):
-        raise fault(commas[0], f"the comma in '{commas[0]}' may mark thousands or decimals")
+    commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
+    # Those who separate by semicolons also write 1.250 for 1250.
+    marked = commas or (points if separator == ";" else [])
+    if marked and ((commas and points) or all(map(THOUSANDS_OR_DECIMALS.fullmatch, marked))):
+        raise fault(marked[0], f"in '{marked[0]}' the mark may mean thousands or decimals")
     return [numbers[cell] or 0.0 for cell in cells]
 
 

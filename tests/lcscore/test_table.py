@@ -64,7 +64,7 @@ def test_numbers_fall_into_quantile_bins_of_the_training_rows(read):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
         "\n" + CLEAN.replace(",", ", ").replace("\n", "\n\n") + ",,,,\n",
-        CLEAN.upper().replace("RED", "Red", 7),
+        CLEAN.upper().replace("RED", "Ｒed", 7),
         CLEAN.replace("\n", ",\n").replace("green", '"green"').replace(".5", ".50"),
     ],
     ids=["windows", "european", "tabs", "spaced", "case", "spreadsheet"],
@@ -92,7 +92,8 @@ def test_parquet_reads_as_csv_does_and_the_class_may_come_first(read, tmp_path):
         ("My data\n" + CLEAN, "no title above"),
         (CLEAN.partition("\n")[2], "line 1: this looks like data"),
         (CLEAN.replace("flag", "colour"), "column 2 repeats the name"),
-        ("a;b\n1,234;x\n999;y\n5;x\n", "may mark thousands or decimals"),
+        ("a;b\n1,234;x\n999;y\n5;x\n", "may mean thousands or decimals"),
+        ("a;b\n1.234;x\n999;y\n5;x\n", "may mean thousands or decimals"),
         (
             "id,b\n" + "".join(f"row{i},{i % 2}\n" for i in range(99)),
             "'id' has 99 different labels",
