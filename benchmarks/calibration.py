@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py [FOLDER]
 
-12,000 runs of XCS on mux6 are split into groups of different seeds. All of them together give the
+48,000 runs of XCS on mux6 are split into groups of different seeds. All of them together give the
 true values. Three budgets make convergence rare, common and all but certain.
 """
 
@@ -32,7 +32,7 @@ def calibrate(runs: pd.DataFrame, seeds: int) -> list[float]:
 
 def main(folder: str) -> None:
     lean = ["save_curves=false", "save_population=false"]
-    runs = sweep.run("problem=mux6", "trials=1300,2000,5000", "seeds=12000", *lean, out=folder).runs
+    runs = sweep.run("problem=mux6", "trials=1300,2000,5000", "seeds=48000", *lean, out=folder).runs
     print("| Runs that converge | Seeds |", " | ".join(ESTIMATES), "| Tests at 0.05 |")
     print("|---" * (len(ESTIMATES) + 3) + "|")
     for _, budget in runs.groupby("trials"):

@@ -1,6 +1,7 @@
 """The page as a whole: findings first, then each task's evidence, then how it was made."""
 
 import json
+import re
 from collections.abc import Iterator
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
@@ -121,7 +122,9 @@ def _finding(task: Task) -> Element:
         extent += f"; unbalanced, with {fewest:,} to {most:,} seeds per cell"
     entries = [(tag("dt", term), tag("dd", text)) for term, text in finding(task).items()]
     best = task.of_ranks(1).runs
-    command = tag("pre", rerun_command(task.results, best, task.settings), class_="command")
+    # A line may break at a space, but not at the hyphens of an option.
+    words = re.split("( )", rerun_command(task.results, best, task.settings))
+    command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
     outdated = None if is_current(best.iloc[0]) else "It will run under a different core version."
     entries.append((tag("dt", "Rerun on fresh seeds"), tag("dd", command, outdated)))
     heading = tag("h2", task.name, " ", tag("small", extent))

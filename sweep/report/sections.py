@@ -82,7 +82,7 @@ def _cells(task: Task) -> Iterator[Element]:
 def _learning(task: Task) -> Iterator[Element]:
     ranks = task.showcase()
     shown = task.of_ranks(*ranks)
-    which = "" if len(ranks) == len(task.ranking) else f" {len(ranks)} of the cells, best to last."
+    which = "" if len(ranks) == len(task.ranking) else f" Shown are {len(ranks)} cells."
     figures = []
     if shown.runs["save_curves"].any():
         caption = f"Means over seeds, with 95% bands.{which}{_stopped(shown)}"

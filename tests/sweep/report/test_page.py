@@ -125,7 +125,8 @@ def test_the_rerun_command_repeats_the_best_cell_on_fresh_seeds(run, visit, tmp_
     assert page.locator("header p").first.text_content() == AWKWARD
     assert "no target" in page.locator(".finding").inner_text()
 
-    command = page.locator(".command").text_content()
+    page.locator(".command").click()  # which selects it all
+    command = page.evaluate("getSelection().toString()")
     script = f'lcs-sweep() {{ {shlex.quote(sys.executable)} -m sweep "$@"; }}; {command}'
     subprocess.run(["bash", "-c", script], check=True, cwd=Path(sweep.__file__).parents[1])
     best, fresh = results.top(1).runs, sweep.load(tmp_path / f"{AWKWARD}-confirm").runs
