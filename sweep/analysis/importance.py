@@ -24,7 +24,7 @@ class _Row(NamedTuple):
 
 
 class _Chance(NamedTuple):
-    """What a term gains by chance for each degree of freedom, and how well that is known."""
+    """The sum of squares that a term gains by chance, and how well that is known."""
 
     squares: float
     freedom: int
@@ -75,23 +75,27 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
     pairs = variance.pair_terms(mains, means)
     terms = variance.main_terms(mains, means) + (pairs or [])
     spare = cells - 1 - sum(term.freedom for term in terms)
-    noise, noise_in_mean = _seed_noise(observed)
-    chance = noise_in_mean
+    left_out = means @ means - sum(term.squares for term in terms)
+    noise = variance.SeedNoise(*(observed[name].to_numpy() for name in ("cell", "seed", "value")))
     full_grid = cells == math.prod(len(axes[list(f.names)].drop_duplicates()) for f in mains)
-    if spare and (np.isnan(noise) or not full_grid):
-        # What the model leaves out then leaks into every term, just as noise does.
-        left_out = means @ means - sum(term.squares for term in terms)
-        chance = max(chance, _Chance(left_out / spare, spare))
 
-    rows = [_effect(term, chance, cells) for term in terms]
+    rows = []
+    for term in terms:
+        chance = _Chance(noise.along(term.basis), term.freedom * noise.freedom)
+        if spare and not (full_grid and noise.freedom):
+            # What the model leaves out then leaks into every term, just as noise does.
+            chance = max(chance, _Chance(term.freedom * left_out / spare, spare))
+        rows.append(_effect(term, chance, cells))
     if spare:
-        between_cells = (means @ means - (cells - 1) * noise_in_mean.squares) / cells
+        between_cells = (means @ means - noise.between_cells()) / cells
         rest = max(between_cells - np.nansum([row.share for row in rows]), 0)
         rows.append(_Row("higher orders", "rest", rest))
     if pairs is None:
         rows.append(_Row(kind="pair", note="There are too few cells to estimate interactions."))
     one_seed = "With one seed per cell, noise cannot be told from the other shares."
-    rows.append(_Row("seed noise", "noise", noise, note=one_seed if np.isnan(noise) else None))
+    rows.append(
+        _Row("seed noise", "noise", noise.variance, note=None if noise.freedom else one_seed)
+    )
     total = np.nansum([row.share for row in rows])
     return [row._replace(share=row.share / total) for row in rows]
 
@@ -99,29 +103,12 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
 def _effect(term: variance.Term, chance: _Chance, cells: int) -> _Row:
     name = " × ".join(f"({', '.join(n)})" if len(n) > 1 else n[0] for n in term.factors)
     first, *others = (names[0] for names in term.factors)
-    expected = term.freedom * chance.squares
     with np.errstate(divide="ignore", invalid="ignore"):
-        p_value = scipy.special.fdtrc(term.freedom, chance.freedom, term.squares / expected)
-    size = max(term.squares - expected, 0) / cells
+        p_value = scipy.special.fdtrc(term.freedom, chance.freedom, term.squares / chance.squares)
+    size = max(term.squares - chance.squares, 0) / cells
     row = _Row(name, "pair" if others else "main", size, p_value, first, *others)
     if not term.freedom:
         return row._replace(share=np.nan, note=f"The grid does not cross {name}.")
     if not others and len(term.factors[0]) > 1:
         return row._replace(note=f"{name} move together in this grid, and count as one.")
     return row
-
-
-def _seed_noise(observed: pd.DataFrame) -> tuple[float, _Chance]:
-    """The variance between seeds within a cell, and what it adds to that between cell means."""
-    sizes = observed.groupby("cell").size()
-    freedom = len(observed) - len(sizes)
-    if not freedom:
-        return np.nan, _Chance(0, 0)
-    residual = observed["value"] - observed.groupby("cell")["value"].transform("mean")
-    noise = (residual**2).sum() / freedom
-    seeds = observed["seed"].nunique()
-    if (sizes == seeds).all():
-        # A seed that is lucky in every cell moves all their means alike.
-        residual -= residual.groupby(observed["seed"]).transform("mean")
-        freedom -= seeds - 1
-    return noise, _Chance((residual**2).sum() / freedom * (1 / sizes).mean(), freedom)

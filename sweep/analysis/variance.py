@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 MOST_LEVELS = 12  # a numeric axis with more values is fitted by a polynomial in its rank
 
@@ -22,8 +23,37 @@ class Factor(NamedTuple):
 
 class Term(NamedTuple):
     factors: tuple[tuple[str, ...], ...]
+    basis: np.ndarray
     squares: float
-    freedom: int
+
+    @property
+    def freedom(self) -> int:
+        return self.basis.shape[1]
+
+
+class SeedNoise:
+    """What seeds add to a sum of squares of cell means.
+
+    Cells that share a seed and a parameter's value often share their luck too. So each term is
+    measured against its own variation between seeds, as in a repeated-measures analysis.
+    """
+
+    def __init__(self, cell: np.ndarray, seed: np.ndarray, value: np.ndarray) -> None:
+        sizes = np.bincount(cell)
+        residual = value - (np.bincount(cell, value) / sizes)[cell]
+        self.freedom = sizes.max() - 1  # for each column of a basis
+        self.variance = residual @ residual / (len(cell) - len(sizes)) if self.freedom else np.nan
+        self._unreplicated = np.nan_to_num(self.variance) * (sizes == 1)
+        errors = residual / np.sqrt(sizes * (sizes - 1).clip(1))[cell]
+        self._errors = scipy.sparse.csr_array((errors, (pd.factorize(seed)[0], cell)))
+
+    def along(self, basis: np.ndarray) -> float:
+        return np.square(self._errors @ basis).sum() + (self._unreplicated @ basis**2).sum()
+
+    def between_cells(self) -> float:
+        cells = len(self._unreplicated)
+        everywhere = np.square(self._errors.data).sum() + self._unreplicated.sum()
+        return everywhere - self.along(np.full((cells, 1), cells**-0.5))
 
 
 def factors(axes: pd.DataFrame) -> list[Factor]:
@@ -78,7 +108,7 @@ def _in_turn(bases: dict[tuple[tuple[str, ...], ...], np.ndarray], means: np.nda
     terms, known = [], np.empty((len(means), 0))
     for names in sorted(bases, key=lambda names: -np.square(means @ bases[names]).sum()):
         new = _orthonormal(bases[names], known)
-        terms.append(Term(names, np.square(means @ new).sum(), new.shape[1]))
+        terms.append(Term(names, new, np.square(means @ new).sum()))
         known = np.hstack([known, new])
     return terms
 

@@ -27,12 +27,11 @@ def full_grid(seeds):
 
 def test_shares_worked_on_paper():
     # Cell means 100, 200, 300, 600: sums of squares 90,000, 40,000 and 10,000. Each run is 50
-    # off its mean, so noise is 5,000. The seed's effect sums to zero, which leaves 20,000 / 3
-    # for a run's own noise, and half that for a mean of two.
+    # off its mean, so noise is 5,000. The seeds disagree only on mu, whose contrast is 300 for
+    # one and 100 for the other: its mean has a variance of 10,000, which mu is charged.
     times = [50, 150, 250, 150, 250, 350, 650, 550]
-    chance = 10_000 / 3
-    parts = {"beta": 90_000, "mu": 40_000, "beta × mu": 10_000}
-    parts = pd.Series({term: (s - chance) / 4 for term, s in parts.items()} | {"seed noise": 5000})
+    parts = pd.Series({"beta": 90_000, "mu": 30_000, "beta × mu": 10_000}) / 4
+    parts["seed noise"] = 5000
     found = shares(finish(grid(2, beta=[1, 2], mu=[1, 2]), times))
     assert found.to_dict() == pytest.approx((parts / parts.sum()).to_dict())
 
@@ -73,6 +72,16 @@ def test_pure_noise_is_called_noise():
     design = full_grid(5)
     found = shares(finish(design, np.random.default_rng(0).normal(500, 50, len(design))))
     assert found["seed noise"] > 0.9
+
+
+def test_luck_that_cells_share_is_not_taken_for_an_effect():
+    """`mu` changes which random path a seed follows, and nothing else."""
+    rng = np.random.default_rng(0)
+    design = grid(5, problem=[f"p{n}" for n in range(60)], mu=range(4), beta=range(5))
+    luck = rng.normal(0, 50, (60, 4, 1, 5)) + rng.normal(0, 10, (60, 4, 5, 5))
+    mu = importance(finish(design, 500 + luck.ravel())).query("term == 'mu'")
+    assert (mu["p_value"] <= 0.05).sum() <= 8  # three standard deviations above 5%
+    assert mu["share"].median() < 0.01
 
 
 def test_p_values_are_those_of_the_paired_t_test_for_two_cells():
