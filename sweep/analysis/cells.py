@@ -1,5 +1,7 @@
 """A row per cell: how reliably, how fast, how well and at what cost it learns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -49,7 +51,9 @@ def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
 def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """The table that closes a sweep: each problem's cells, best first, whatever their budgets."""
     groups = group_runs(runs)
-    estimates = _estimates(run_values(runs, groups.of_run))
+    # Only what is shown or decides a rank: a sweep may have a million cells.
+    estimates = _estimates(run_values(runs, groups.of_run, stored=["final_performance"]))
+    estimates = estimates[[*_HEADLINE, "auc"]]
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
     table = _ranked(groups.settings, estimates, within)
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
@@ -77,12 +81,14 @@ def tradeoff(
     return marked.assign(on_front=marked["on_front"].notna())
 
 
-def run_values(runs: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
+def run_values(
+    runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = _STORED
+) -> pd.DataFrame:
     """What each run contributes to its cell's estimates."""
     spent, converged = convergence_times(runs)
     budget = numbers(runs["trials"])
     horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
-    values = {name: numbers(runs[name]) for name in _STORED}
+    values = {name: numbers(runs[name]) for name in stored}
     # A run that stopped once converged keeps its checked performance for the rest of the budget.
     stopped = 1 - numbers(runs["trials_run"]) / budget
     mean = numbers(runs["mean_performance"])
@@ -97,23 +103,26 @@ def run_values(runs: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
             "restricted_mean": np.minimum(spent, horizon),
             "auc": auc,
             **values,
-        }
+        },
+        copy=False,
     )
 
 
 def _estimates(values: pd.DataFrame) -> pd.DataFrame:
+    median = time_to_share(_steps(values), np.full(values["group"].max() + 1, 0.5))
     cells = values.groupby("group")
-    means = cells.mean(skipna=False)
+    converged = cells["converged"].mean(skipna=False)
     return pd.DataFrame(
         {
             "runs": cells.size(),
             "seeds": cells["seed"].nunique(),
-            "success_rate": means["converged"],
-            "median_converged_at": time_to_share(_steps(values), np.full(len(means), 0.5)),
-            "restricted_mean": means["restricted_mean"],
-            "ert": means["spent"] / means["converged"],
-            **{name: means[name] for name in ("auc", *_STORED)},
-        }
+            "success_rate": converged,
+            "median_converged_at": median,
+            "restricted_mean": cells["restricted_mean"].mean(skipna=False),
+            "ert": cells["spent"].mean() / converged,
+            **{n: cells[n].mean(skipna=False) for n in ("auc", *_STORED) if n in values},
+        },
+        copy=False,
     )
 
 
