@@ -29,4 +29,4 @@ def _handled_by(handler: Callable[[int, Any], Any]) -> Iterator[None]:
         yield
     finally:
         for number, original in previous.items():
-            signal.signal(number, original)
+            signal.signal(number, original or signal.SIG_DFL)  # None if C code had set it

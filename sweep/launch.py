@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import sweep
 from sweep.errors import InputError
-from sweep.execute.local import LocalExecutor, workers_here
+from sweep.execute.local import LocalExecutor, end_head_start, workers_here
 from sweep.execute.protocol import Executor, Setup
 from sweep.execute.ray.executor import RayExecutor
 from sweep.execute.scheduler import Scheduler
@@ -81,6 +81,7 @@ class Launch:
     def _start_executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor
         if settings.name == "ray":
+            end_head_start()
             return RayExecutor(setup, settings.workers, settings.address, display.say)
         return LocalExecutor(setup, workers_here(settings.workers, display.say))
 

@@ -32,7 +32,7 @@ axes:
 
 Running a command again does only the runs that are missing.
 `lcs-sweep list xcs` shows an algorithm's or a problem's parameters.
-Exit status: 0 all done, 1 some runs failed or were not done, 2 bad input, 130 interrupted."""
+Exit status: 0 all done, 1 some runs not done, 2 bad input, 130 interrupted."""
 
 CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", "-cp")
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CELLS_SHOWN = 10  # of each problem
+MOST_ROWS = 30
 VALUES_SHOWN = 8
 ALWAYS_READ = ("algorithm", "problem", "seed", "core_version", "input_digest", "trials", "target")
 STATISTICS = {
@@ -63,10 +64,12 @@ def _show_ranking(launch: Launch) -> bool:
     for problem, cells in ranking.groupby("problem", sort=False):
         names = [n for n in cells.columns if n != "problem" and cells[n].notna().any()]
         headers, forms = zip(*(STATISTICS.get(name, (name, None)) for name in names), strict=True)
-        best = cells[names].head(CELLS_SHOWN).itertuples(index=False)
-        part = f"the best {CELLS_SHOWN} of " if len(cells) > CELLS_SHOWN else ""
+        # Ranks start again where cells cannot be compared, as under different targets.
+        contests = (cells["rank"] == 1).sum()
+        best = cells.loc[cells["rank"] <= max(1, CELLS_SHOWN // contests), names].head(MOST_ROWS)
+        part = f"the best {len(best)} of " if len(best) < len(cells) else ""
         show(f"\n{problem}: {part}{quantity(len(cells), 'cell')}", "bold")
-        show_table(headers, ([*map(cell, row, forms)] for row in best))
+        show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
     show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
     return True
 

@@ -21,8 +21,12 @@ def head_start() -> Iterator[None]:
     try:
         yield
     finally:
-        while _started_early:
-            _started_early.pop().end()
+        end_head_start()
+
+
+def end_head_start() -> None:
+    while _started_early:
+        _started_early.pop().end()
 
 
 class LocalExecutor:

@@ -131,5 +131,10 @@ def open_folder(location: str | os.PathLike[str]) -> Folder:
     return LocalFolder(location)
 
 
+def is_missing(error: Exception) -> bool:
+    """An S3 object that is deleted between opening and reading gives a plain OSError."""
+    return isinstance(error, FileNotFoundError) or "NO_SUCH_KEY" in str(error)
+
+
 def _environment(*names: str) -> str | None:
     return next(filter(None, map(os.environ.get, names)), None)

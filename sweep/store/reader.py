@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
 from sweep.store import layout
-from sweep.store.folder import Folder, open_folder
+from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.parquet import decode, is_damage, open_parquet
 from sweep.store.schema import conform, schema_of, widest_schema
@@ -83,7 +83,9 @@ class StoreReader:
                 try:
                     if chosen.any():
                         yield from self._read(table, shard, shard.ids[chosen], schema)
-                except FileNotFoundError:  # merged into a shard that is newer than our list
+                except OSError as error:
+                    if not is_missing(error):  # else it was merged into one newer than our list
+                        raise
                     unread.append(shard.ids[chosen])
             wanted, shards = join_ids(unread), self._shards() if unread else []
 
@@ -147,7 +149,7 @@ def read_failures(folder: Folder, finished: Ids) -> pa.Table:
         with folder.hold(layout.FAILURES) as file:
             rows = open_parquet(file).read()
     except Exception as error:
-        if not (isinstance(error, FileNotFoundError) or is_damage(error)):
+        if not (is_missing(error) or is_damage(error)):
             raise
         rows = schema_of("failures").empty_table()
     return without(conform(rows, widest_schema("failures", [rows.schema])), finished)

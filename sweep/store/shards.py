@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.plan.ids import Ids, among, from_text, join_ids
-from sweep.store.folder import Folder
+from sweep.store.folder import Folder, is_missing
 from sweep.store.layout import SHARD_TABLES
 from sweep.store.parquet import is_damage, open_parquet
 
@@ -77,14 +77,11 @@ class Surveyor:
                     schemas[table] = parquet.schema_arrow
                     if table == "runs":
                         ids = from_text(parquet.read(["run_id"])["run_id"].to_pylist())
-            except FileNotFoundError:
-                raise DamagedShardError(f"{self._folder.where(path)} is missing") from None
             except Exception as error:
-                if not is_damage(error):
+                if not (is_missing(error) or is_damage(error)):
                     raise
-                raise DamagedShardError(
-                    f"{self._folder.where(path)} is empty, truncated or damaged"
-                ) from None
+                state = "missing" if is_missing(error) else "empty, truncated or damaged"
+                raise DamagedShardError(f"{self._folder.where(path)} is {state}") from None
         return Shard(name, ids, size, schemas)
 
     def _settle_overlaps(self, shards: list[Shard], survey: Survey) -> None:

@@ -51,7 +51,7 @@ def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
 
 
 def _load(path: Path) -> dict[str, Any]:
-    text = read_text(str(path))
+    text = read_text(str(path)).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
         config = yaml.load(text, _TextLoader)
         if not isinstance(config, dict):

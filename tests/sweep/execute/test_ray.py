@@ -154,3 +154,12 @@ def test_runs_that_raise_or_crash_fail_alone_and_ctrl_c_frees_the_cluster(cluste
         driver.finish(130)
         assert len(pd.read_parquet(out / "failures")) == 2
         wait_for(lambda: all(map(is_gone, actors)))
+
+
+def test_a_node_without_a_package_is_named_and_nothing_runs(cluster, tmp_path):
+    without_numba = on_path(tmp_path / "site", "import sys; sys.modules['numba'] = None")
+    arguments = ["executor=ray", f"executor.address={cluster.address}", "--out", tmp_path / "out"]
+    wait_for(lambda: "CPU" not in cluster.python("print(ray.cluster_resources())"))
+    with cluster.add_node(without_numba):
+        output = lcs_sweep("run", *arguments, env=cluster.env).finish(1)
+    assert re.search("no node can be used: .*numba", output)

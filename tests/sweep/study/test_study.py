@@ -118,6 +118,7 @@ def test_bad_input_is_named(typed, said):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "# @package _global_\n---\n" + CLEAN.replace("false", "off"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("beta", "β").replace("epsilon0", "ε₀"),
         CLEAN.replace("[0.1, 0.2]", "0.1,0.2").replace("seeds: 2", "seeds: '02'"),
         CLEAN.replace("[0.1, 0.2]", "\n    - 1e-1\n    - .2"),
