@@ -11,7 +11,7 @@ from lcscore.native.random import Random
 from lcscore.parameters import Parameter, resolve
 from lcscore.population import population_of
 from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, Shape
-from lcscore.rules.conditions import read_bits
+from lcscore.rules.packing import read_bits
 
 Observation = str | Sequence[int]
 

@@ -9,7 +9,7 @@ from lcscore.learners.strength.holland import TAG_BITS, Holland
 from lcscore.learners.strength.rule_sets import parse_rules
 from lcscore.parameters import resolve
 from lcscore.problems.base import Shape
-from lcscore.rules.conditions import read_bits
+from lcscore.rules.packing import read_bits
 
 
 class MessageList:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lcscore.learners.base import Learner
-from lcscore.rules.conditions import from_text, to_text
+from lcscore.rules.packing import from_text, to_text
 
 
 @lru_cache(16)

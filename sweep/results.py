@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep import analysis
 from sweep.analysis.cells import cell_ranks
 from sweep.analysis.convergence import with_convergence

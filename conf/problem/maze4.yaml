@@ -8,3 +8,13 @@ defaults_for:
     population_size: 1600
   xcs_butz_wilson:
     population_size: 1600
+  bucket_brigade:
+    population_size: 800
+    p_wildcard: 0.8
+    theta: 2000
+    bidding: flat
+    life_tax: 0.0003
+  holland:
+    bid_tax: 0.05
+    bid_noise: 0.01
+    life_tax: 0.0003

@@ -19,7 +19,8 @@ from lcscore.problems.base import (
     Family,
     Shape,
 )
-from lcscore.rules.conditions import pack, words_for
+from lcscore.rules.conditions import words_for
+from lcscore.rules.packing import pack
 
 
 def make(name: str | None, options: str) -> Any:
@@ -96,6 +97,8 @@ class GymEnvironment:
             self.input[:] = pack([np.ravel(self.observation)])[0]
         else:
             number = int(self.observation - space.start)
+            if not 0 <= number < space.n:
+                raise ValueError(f"the environment gave {self.observation}, outside its {space}")
             self.input[0] = int(f"{number:0{self.bits}b}"[::-1], 2)  # highest bit first
 
     def step(self, action: int, random: Random) -> None:

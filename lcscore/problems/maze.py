@@ -11,7 +11,7 @@ from lcscore.parameters import Inputs, Parameter, Settings, probability
 from lcscore.problems import planning
 from lcscore.problems.base import MAX_STEPS, PATH, REWARD_NOISE, Family, Shape
 from lcscore.problems.environment import GOAL, MAZE, MOVES, Environment
-from lcscore.rules.conditions import pack, unpack
+from lcscore.rules.packing import pack, unpack
 from lcscore.textfiles import numbered_lines, read_text
 
 LAYOUTS = {file.stem: file for file in sorted(Path(__file__).with_name("mazes").glob("*.txt"))}

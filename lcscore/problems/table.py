@@ -14,7 +14,7 @@ from lcscore.parameters import Inputs, Parameter, Settings, probability
 from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, PATH, REWARD_NOISE, Family, Shape
 from lcscore.problems.environment import TABLE, Environment
 from lcscore.problems.table_file import read_table, tidy
-from lcscore.rules.conditions import pack
+from lcscore.rules.packing import pack
 from lcscore.textfiles import existing_file
 
 MAX_CATEGORIES = 64

@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 import pandas as pd
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis.cells import run_values, summarise
 from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import LEVEL, score_interval, student

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from lcscore import FAMILIES, LEARNERS, SUMMARY_COLUMNS, InputError
 
 Columns = str | Sequence[str]

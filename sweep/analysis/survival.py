@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis.groups import Columns, group_runs, numbers
 from sweep.analysis.intervals import clopper_pearson
 

@@ -10,8 +10,9 @@ from lcscore.native import maths
 from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct
-from lcscore.rules.conditions import Bits, Condition, from_text, read_bits, to_text
+from lcscore.rules.conditions import Bits, Condition
 from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
+from lcscore.rules.packing import from_text, read_bits, to_text
 from lcscore.rules.wheel import Wheel
 from tests.lcscore.support import assert_drawn_from
 

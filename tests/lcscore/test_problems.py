@@ -8,7 +8,7 @@ import lcscore
 from lcscore import FAMILIES, InputError, Maze
 from lcscore.experiment import Experiment
 from lcscore.native.random import Random as Stream
-from lcscore.rules.conditions import read_bits
+from lcscore.rules.packing import read_bits
 from tests.lcscore.support import assert_drawn_from, random_input
 
 

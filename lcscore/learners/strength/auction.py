@@ -15,14 +15,8 @@ from lcscore.native.random import MIX_1, Normal
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import TINY, Inputs, Parameter, Settings, choice, probability, with_defaults
 from lcscore.problems.base import TOP_REWARD, Shape
-from lcscore.rules.conditions import (
-    Bits,
-    Condition,
-    copy_bits,
-    cover,
-    from_text,
-    specificity,
-)
+from lcscore.rules.conditions import Bits, Condition, copy_bits, cover, specificity
+from lcscore.rules.packing import from_text
 from lcscore.rules.rulebook import SlotList
 
 SPECIFICITY, FLAT = range(2)

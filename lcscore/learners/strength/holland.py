@@ -18,15 +18,8 @@ from lcscore.native.random import Random
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import Inputs, Parameter, Settings, with_defaults
 from lcscore.problems.base import Shape
-from lcscore.rules.conditions import (
-    Bits,
-    bit_at,
-    draw_bits,
-    from_text,
-    matches,
-    unpack,
-    words_for,
-)
+from lcscore.rules.conditions import Bits, bit_at, draw_bits, matches, words_for
+from lcscore.rules.packing import from_text, unpack
 from lcscore.rules.rulebook import ANY_ACTION, SlotList
 
 TAG_BITS, TAG_MASK = 2, 3

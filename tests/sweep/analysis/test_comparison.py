@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import scipy.stats
-from lcscore import InputError
 from lifelines.statistics import logrank_test
 
+from lcscore import InputError
 from sweep.analysis import compare, ranking
 from sweep.analysis.comparison import holm, seeds_needed
 from sweep.analysis.permutation import Sample, rank_test

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lcscore import InputError
 
+from lcscore import InputError
 from sweep.analysis import compare, importance, rank_cells, summary, survival, to_csv
 from tests.sweep.analysis.synthetic import finish, grid
 
