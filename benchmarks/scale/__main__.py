@@ -1,5 +1,6 @@
 """What a sweep costs beyond its runs: `python benchmarks/scale [PART ...]`, on an idle machine."""
 
+import json
 import os
 import pickle
 import statistics
@@ -17,7 +18,7 @@ from sweep.execute.protocol import Batch, Setup
 from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
 from sweep.plan.build import build_plan
-from sweep.store import StoreWriter
+from sweep.store import StoreReader, StoreWriter
 from sweep.study.compose import load_study
 
 EXECUTORS = ("executor=local", "executor=ray")
@@ -29,9 +30,8 @@ file = pathlib.Path(sys.argv[1])
 runs = pickle.loads(file.read_bytes())
 lcscore.compile_learner("xcs")
 started = time.perf_counter()
-for arguments in runs:
-    lcscore.run(*arguments)
-file.write_text(str(time.perf_counter() - started))
+learning = sum(lcscore.run(*arguments).summary["cpu_seconds"] for arguments in runs)
+file.write_text(str([learning, time.perf_counter() - started]))
 """
 
 
@@ -66,6 +66,9 @@ def overhead(runs=20_000):
             f"{executor}: {1e3 * found.in_all / runs:.2f} ms a tiny run in all, "
             f"{1e3 * (found.last - found.first) / runs:.2f} ms without start-up"
         )
+
+
+def peers():
     for peer in ("hydra", "tune"):
         command = [sys.executable, Path(__file__).with_name("peers.py"), peer]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -73,6 +76,7 @@ def overhead(runs=20_000):
 
 
 def efficiency():
+    """Compares CPU seconds of learning per second, which cancels drift in the machine's speed."""
     for words in (("seeds=5000",), ("trials=2000,200000", "seeds=300")):
         # Dealt out by cost, so that the two processes get equal work.
         runs = sorted(bare_runs(*words), key=lambda arguments: arguments[2]["trials"])
@@ -80,15 +84,17 @@ def efficiency():
             halves = [Path(scratch, str(half)) for half in range(2)]
             for half, file in enumerate(halves):
                 file.write_bytes(pickle.dumps(runs[half::2]))
-            bare = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
-            bare_working = max(float(file.read_text()) for file in halves)
-        for executor in EXECUTORS:
-            found = measure(*words, executor, "executor.workers=2")
-            print(
-                f"{' '.join(words)} {executor}: bare {bare:.1f} s, sweep {found.in_all:.1f} s, "
-                f"{bare / found.in_all:.0%}; without start-up "
-                f"{bare_working / (found.last - found.first):.0%}"
-            )
+            in_all = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
+            learning, working = zip(*(json.loads(file.read_text()) for file in halves), strict=True)
+            bare_pace = sum(learning) / max(working)
+            for executor in EXECUTORS:
+                found = measure(*words, executor, "executor.workers=2", out=f"{scratch}/{executor}")
+                learnt = StoreReader(f"{scratch}/{executor}").runs()["cpu_seconds"].sum()
+                print(
+                    f"{' '.join(words)} {executor}: {found.in_all:.1f} s against {in_all:.1f} s; "
+                    f"{learnt / found.in_all / (sum(learning) / in_all):.0%} in all, "
+                    f"{learnt / (found.last - found.first) / bare_pace:.0%} without start-up"
+                )
 
 
 def million():
@@ -146,7 +152,9 @@ def cores():
         )
 
 
-PARTS = {part.__name__: part for part in (startup, overhead, efficiency, million, driver, cores)}
+PARTS = {
+    part.__name__: part for part in (startup, overhead, peers, efficiency, million, driver, cores)
+}
 
 if __name__ == "__main__":
     lcscore.compile_learner("xcs")

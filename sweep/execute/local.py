@@ -82,7 +82,7 @@ def main() -> None:
     """A worker process."""
     inbox: SimpleQueue[bytes] = SimpleQueue()
     driver = listen(inbox.put, on_hangup=lambda: os._exit(0))
-    # Slow, so after we have begun to listen. Arrow would import pandas amid the first batch.
+    # Slow, so after we have begun to listen. Arrow will want pandas, and a head start has time.
     import pandas  # noqa: F401
 
     from sweep.execute.worker import Worker

@@ -6,6 +6,8 @@ import time
 import traceback
 from collections.abc import Callable, Iterable
 
+import pyarrow as pa
+
 import lcscore
 from sweep.errors import SweepError
 from sweep.execute.protocol import Batch, Event, Finished, Notice, Progress, Setup
@@ -23,6 +25,7 @@ class Worker:
     def __init__(self, setup: Setup, report: Callable[[Event], None]) -> None:
         self._setup = setup
         self._report = report
+        pa.array([0])  # Arrow's first array imports pandas, which would pass for a run's cost
         load_kernels(setup.plan.kernels, self._say)
         for learner, expected in setup.fingerprints.items():
             if fingerprint(learner, self._say) != expected:

@@ -13,7 +13,6 @@ from sweep.execute.protocol import Batch, Event, Setup
 from sweep.execute.worker import fingerprint
 
 SHUTDOWN_SECONDS = 10.0
-LOG_LINES_SHOWN = 5
 
 
 class RayExecutor:
@@ -64,5 +63,5 @@ class RayExecutor:
         except (EOFError, OSError):
             ending = self._relay.end(patience=1)
         self._log.seek(0)
-        lines = self._log.read().decode(errors="replace").splitlines()[-LOG_LINES_SHOWN:]
-        raise SweepError("\n  ".join([f"the connection to Ray was lost ({ending})", *lines]))
+        last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise SweepError(f"the connection to Ray was lost ({ending}). Its log ends: {last_line}")
