@@ -1,6 +1,5 @@
 """What a sweep costs beyond its runs: `python benchmarks/scale [PART ...]`, on an idle machine."""
 
-import json
 import os
 import pickle
 import statistics
@@ -18,7 +17,7 @@ from sweep.execute.protocol import Batch, Setup
 from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
 from sweep.plan.build import build_plan
-from sweep.store import StoreReader, StoreWriter
+from sweep.store import StoreWriter
 from sweep.study.compose import load_study
 
 EXECUTORS = ("executor=local", "executor=ray")
@@ -30,8 +29,9 @@ file = pathlib.Path(sys.argv[1])
 runs = pickle.loads(file.read_bytes())
 lcscore.compile_learner("xcs")
 started = time.perf_counter()
-learning = sum(lcscore.run(*arguments).summary["cpu_seconds"] for arguments in runs)
-file.write_text(str([learning, time.perf_counter() - started]))
+for arguments in runs:
+    lcscore.run(*arguments)
+file.write_text(str(time.perf_counter() - started))
 """
 
 
@@ -76,7 +76,6 @@ def peers():
 
 
 def efficiency():
-    """Compares CPU seconds of learning per second, which cancels drift in the machine's speed."""
     for words in (("seeds=5000",), ("trials=2000,200000", "seeds=300")):
         # Dealt out by cost, so that the two processes get equal work.
         runs = sorted(bare_runs(*words), key=lambda arguments: arguments[2]["trials"])
@@ -84,17 +83,15 @@ def efficiency():
             halves = [Path(scratch, str(half)) for half in range(2)]
             for half, file in enumerate(halves):
                 file.write_bytes(pickle.dumps(runs[half::2]))
-            in_all = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
-            learning, working = zip(*(json.loads(file.read_text()) for file in halves), strict=True)
-            bare_pace = sum(learning) / max(working)
-            for executor in EXECUTORS:
-                found = measure(*words, executor, "executor.workers=2", out=f"{scratch}/{executor}")
-                learnt = StoreReader(f"{scratch}/{executor}").runs()["cpu_seconds"].sum()
-                print(
-                    f"{' '.join(words)} {executor}: {found.in_all:.1f} s against {in_all:.1f} s; "
-                    f"{learnt / found.in_all / (sum(learning) / in_all):.0%} in all, "
-                    f"{learnt / (found.last - found.first) / bare_pace:.0%} without start-up"
-                )
+            bare = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
+            bare_working = max(float(file.read_text()) for file in halves)
+        for executor in EXECUTORS:
+            found = measure(*words, executor, "executor.workers=2")
+            print(
+                f"{' '.join(words)} {executor}: bare {bare:.1f} s, sweep {found.in_all:.1f} s, "
+                f"{bare / found.in_all:.0%}; without start-up "
+                f"{bare_working / (found.last - found.first):.0%}"
+            )
 
 
 def million():
@@ -134,9 +131,10 @@ def cores():
     """How many cores one driver feeds: a run's CPU time over what the driver spends on the run."""
     for problem in ("mux6", "mux11", "mux20", "woods1", "maze4"):
         plan, runs = build_plan(load_study([f"problem={problem}", "seeds=100000"]))
-        worker = Worker(Setup(plan, None, {}), print)
+        worker = Worker(Setup(plan, None, {}), lambda event: None)
+        started = time.process_time()
         finished = worker.execute(Batch(runs, 1.0, MAX_BATCH_BYTES))
-        on_worker = finished.seconds / finished.count
+        on_worker = (time.process_time() - started) / finished.count
         # One real batch, received over and over, keeps a driver as busy as can be.
         with tempfile.TemporaryDirectory() as out, StoreWriter(out, print) as store:
             started, batches = time.process_time(), 0
