@@ -115,7 +115,7 @@ def driver():
     """With two cores, what the driver spends per second whatever it does weighs on each run."""
     cases = {
         "default recording": (4000, []),
-        "leanest recording": (4000, LEAN),
+        "leanest recording": (12_000, LEAN),
         "leanest recording, tiny runs": (30_000, [TINY, *LEAN]),
     }
     for executor in EXECUTORS:

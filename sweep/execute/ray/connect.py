@@ -23,6 +23,7 @@ def start_private(cpus: int, scratch: str) -> None:
     os.environ.update(ALWAYS, HOME=scratch, RAY_TMPDIR=scratch)
     os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     os.environ[LOOPBACK_ONLY] = "0"
+    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # at Ray's 15, any program starves them
     import ray
 
     ray.init(
