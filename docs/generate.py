@@ -31,7 +31,11 @@ def sentence(summary: str) -> str:
 
 
 def parameters() -> str:
-    page = parameter_section("## Every run", "These apply to any pair.", lcscore.RUN_PARAMETERS)
+    page = parameter_section(
+        "## Every run",
+        "These apply to any pair. A family below may change a default.",
+        lcscore.RUN_PARAMETERS,
+    )
     page += parameter_section(
         "## The sweep",
         "See [studies.md](studies.md) and [clusters.md](clusters.md).",
@@ -45,7 +49,10 @@ def parameters() -> str:
         options = catalog.options("problem")
         problems = [code(p) for p in options if catalog.peek("problem", p)["family"] == name]
         text = f"{sentence(family.summary)} Problems: {', '.join(problems)}."
-        page += parameter_section(f"### {name}", text, family.parameters)
+        declared = lcscore.parameters_of("xcs", name)
+        own = [p.name for p in family.parameters]
+        shown = [declared[key] for key in dict.fromkeys([*own, *family.defaults])]
+        page += parameter_section(f"### {name}", text, shown)
     return page
 
 

@@ -12,6 +12,7 @@ from lcscore.parameters import Parameter, resolve
 from lcscore.population import population_of
 from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, Shape
 from lcscore.rules.packing import read_bits
+from lcscore.trials.parameters import SEED
 
 Observation = str | Sequence[int]
 
@@ -24,6 +25,7 @@ class Agent:
 
     def __init__(self, learner: str, bits: int, actions: int, seed: int = 0, **given: Any) -> None:
         kind = look_up(LEARNERS, "learner", learner)
+        seed = SEED.parse(seed)
         self.settings = resolve({p.name: p for p in kind.parameters}, given)
         self.shape = Shape(BITS.parse(bits), ACTIONS.parse(actions), 2**bits)
         inputs = kind.read_inputs(self.shape, self.settings)

@@ -21,6 +21,10 @@ OTHER_NAMES = {
     "delta": "deletion_fraction",
     "learning_rate": "beta",
 }
+CAUTIONS: dict[str | None, str] = {
+    "nu": " (here nu is the crossover probability)",
+    "theta": " (and means θ_GA under algorithm=xcs_butz_wilson or ga_timing=age)",
+}
 
 
 class InputError(ValueError):
@@ -31,8 +35,7 @@ def unknown_key(key: str, known_names: Iterable[str]) -> InputError:
     known = sorted(known_names)
     ours = OTHER_NAMES.get(key.lower())
     if ours in known:
-        meaning = " (here nu is the crossover probability)" if ours == "nu" else ""
-        return InputError(f"unknown key '{key}': it is called '{ours}'{meaning}")
+        return InputError(f"unknown key '{key}': it is called '{ours}'{CAUTIONS.get(ours, '')}")
     if close := difflib.get_close_matches(key.lower(), known, n=1):
         return InputError(f"unknown key '{key}': did you mean '{close[0]}'?")
     return InputError(f"unknown key '{key}': the keys are {', '.join(known)}")

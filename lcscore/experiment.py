@@ -8,16 +8,15 @@ from typing import Any
 from lcscore.agent import as_text
 from lcscore.catalog import FAMILIES, LEARNERS, parameters_of, read_inputs
 from lcscore.native.random import Normal, Random
-from lcscore.parameters import Inputs, Parameter, Settings, resolve
+from lcscore.parameters import Inputs, Settings, resolve
 from lcscore.population import optimal_set, population_of
 from lcscore.problems.environment import TABLE, Environment
 from lcscore.trials.check import PolicyCheck
 from lcscore.trials.episode_check import EpisodeCheck
 from lcscore.trials.loop import run_trials
-from lcscore.trials.parameters import check_run
+from lcscore.trials.parameters import SEED, check_run
 from lcscore.trials.recorder import Recorder
 
-SEED = Parameter("seed", int, 0, "names the random streams", high=2**53 - 1)
 SLICE_SECONDS = 0.2  # compiled code returns this often, for progress and Ctrl-C
 
 

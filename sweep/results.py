@@ -46,6 +46,7 @@ class Results:
 
     def curves(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """These runs' recorded rows, all in memory. Narrow a large sweep with `where` first."""
+        columns = [columns] if isinstance(columns, str) else columns
         wanted = None if columns is None else list(dict.fromkeys(["run_id", "trial", *columns]))
         return self.store.table("curves", wanted, self.runs["run_id"].tolist()).to_pandas()
 

@@ -1,6 +1,7 @@
 description: Lanzi's Maze4
 family: maze
 layout: maze4
+fixed: [layout]
 trials: 3000
 record_every: 50
 defaults_for:

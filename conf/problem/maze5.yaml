@@ -1,6 +1,7 @@
 description: Lanzi's Maze5
 family: maze
 layout: maze5
+fixed: [layout]
 trials: 3000
 record_every: 50
 max_steps: 1500

@@ -1,6 +1,7 @@
 description: Lanzi's Maze6
 family: maze
 layout: maze6
+fixed: [layout]
 trials: 3000
 record_every: 50
 max_steps: 1500

@@ -1,6 +1,7 @@
 description: 11-bit multiplexer
 family: multiplexer
 bits: 11
+fixed: [bits, variant]
 trials: 30000
 record_every: 250
 defaults_for:

@@ -1,6 +1,7 @@
 description: 135-bit multiplexer
 family: multiplexer
 bits: 135
+fixed: [bits, variant]
 trials: 5000000
 record_every: 20000
 defaults_for:

@@ -1,6 +1,7 @@
 description: 20-bit multiplexer
 family: multiplexer
 bits: 20
+fixed: [bits, variant]
 trials: 150000
 record_every: 1000
 defaults_for:

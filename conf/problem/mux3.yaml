@@ -1,6 +1,7 @@
 description: 3-bit multiplexer
 family: multiplexer
 bits: 3
+fixed: [bits, variant]
 trials: 2000
 record_every: 50
 defaults_for:

@@ -1,6 +1,7 @@
 description: 37-bit multiplexer
 family: multiplexer
 bits: 37
+fixed: [bits, variant]
 trials: 500000
 record_every: 2500
 defaults_for:

@@ -1,6 +1,7 @@
 description: 70-bit multiplexer
 family: multiplexer
 bits: 70
+fixed: [bits, variant]
 trials: 1000000
 record_every: 5000
 defaults_for:

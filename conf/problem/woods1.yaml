@@ -1,6 +1,7 @@
 description: Wilson's Woods1
 family: maze
 layout: woods1
+fixed: [layout]
 trials: 2000
 record_every: 50
 defaults_for:

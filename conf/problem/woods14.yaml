@@ -1,6 +1,7 @@
 description: Cliff and Ross's Woods14
 family: maze
 layout: woods14
+fixed: [layout]
 trials: 5000
 record_every: 50
 max_steps: 500

@@ -1,6 +1,7 @@
 description: Wilson's Woods2
 family: maze
 layout: woods2
+fixed: [layout]
 trials: 4000
 record_every: 50
 defaults_for:

@@ -25,7 +25,8 @@ NU = probability(
     "nu",
     0.2,
     "crossover probability ν (χ in most XCS libraries)",
-    too_high="Here nu is the crossover probability; the accuracy exponent is accuracy_power",
+    too_high="Here nu is the crossover probability; the accuracy exponent is accuracy_power,"
+    " which applies under algorithm=xcs_butz_wilson or accuracy=power",
 )
 P_WILDCARD = probability("p_wildcard", 0.33, "chance of # at each position of a new rule")
 GA = Parameter("ga", bool, True, "whether the genetic algorithm runs")

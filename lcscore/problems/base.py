@@ -35,6 +35,8 @@ class Family:
     read_inputs: Callable[[Settings], Inputs] = lambda settings: {}
     # As `condition:action` texts; empty where there is no single optimal set.
     optimal_rules: Callable[[Settings], tuple[str, ...]] = lambda settings: ()
+    # Lines that say what a run's input bits and actions stand for, where that depends on a file.
+    legend: Callable[[Settings, Inputs, int], list[str]] = lambda settings, inputs, seed: []
     defaults: Mapping[str, Any] = field(default_factory=dict)
     best_performance: float = 1.0
     # Where the environment runs in Python: settings of a small problem, to compile ahead with.

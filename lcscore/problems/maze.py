@@ -21,12 +21,18 @@ TWO_BITS = {".": (0, 0), "O": (1, 0), "F": (1, 1)}
 THREE_BITS = {".": (0, 0, 0), "O": (0, 1, 0), "Q": (0, 1, 1), "F": (1, 1, 0), "G": (1, 1, 1)}
 MAX_CELLS = 20_000
 
+LAYOUT = Parameter(
+    "layout", str, None, "a built-in map", choices=tuple(LAYOUTS), nullable=True, structural=True
+)
+SLIP = probability("slip", 0.0, "chance that a move turns 45° to the left or right")
+DISCOUNT = probability("gamma", 0.71, "discount of value iteration")
+
 
 class Maze:
-    """A map as tables, with a state for each empty cell in reading order."""
+    """A map as tables, with a state for each empty cell in reading order. See `named`, `read`."""
 
     def __init__(self, text: str) -> None:
-        rows = text.split("\n")
+        rows = text.split()
         self.cells = [(y, x) for y, row in enumerate(rows) for x, c in enumerate(row) if c == "."]
         state_of = {cell: state for state, cell in enumerate(self.cells)}
         code = THREE_BITS if {"Q", "G"} & set(text) else TWO_BITS
@@ -44,14 +50,18 @@ class Maze:
 
     @classmethod
     def named(cls, layout: str) -> "Maze":
-        return _maze(_read(str(LAYOUTS[layout])))
+        return cls.read(str(LAYOUTS[LAYOUT.parse(layout)]))
+
+    @classmethod
+    def read(cls, path: str) -> "Maze":
+        return _maze(_read(path))
 
     def inputs(self) -> list[str]:
         """What the learner sees in each state."""
         return ["".join(map(str, row)) for row in unpack(self.observations, self.bits)]
 
     def optimal_values(self, gamma: float, slip: float = 0.0) -> Any:
-        return planning.optimal_values(self.moves, slip, gamma)
+        return planning.optimal_values(self.moves, SLIP.parse(slip), DISCOUNT.parse(gamma))
 
     def _distances(self) -> Any:
         """Steps to the nearest food, or zero for none. Every move can be walked back."""
@@ -142,18 +152,10 @@ def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
 FAMILY = Family(
     "find food in a grid of obstacles",
     (
-        Parameter(
-            "layout",
-            str,
-            None,
-            "a built-in map",
-            choices=tuple(LAYOUTS),
-            nullable=True,
-            structural=True,
-        ),
+        LAYOUT,
         PATH,
         MAX_STEPS,
-        probability("slip", 0.0, "chance that a move turns 45° to the left or right"),
+        SLIP,
         REWARD_NOISE,
     ),
     version=1,

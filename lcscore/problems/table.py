@@ -23,22 +23,46 @@ MAX_CATEGORIES = 64
 class Feature(NamedTuple):
     name: str
     ranks: Any  # each row's position among the column's sorted distinct values
-    distinct: int
-    is_numeric: bool
+    values: list[Any]
+
+    @property
+    def distinct(self) -> int:
+        return len(self.values)
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.values[0], float)
+
+    @property
+    def is_one_hot(self) -> bool:
+        return not self.is_numeric and self.distinct > 2
 
     def bits(self, bins: int) -> int:
-        if self.is_numeric or self.distinct <= 2:
-            return max(1, min(self.distinct, bins) - 1)
-        return self.distinct
+        return self.distinct if self.is_one_hot else max(1, min(self.distinct, bins) - 1)
 
     def encode(self, bins: int, training_rows: Any) -> Any:
         """A bit per category; for numbers a bit per threshold, so that # makes an interval."""
-        if not self.is_numeric and self.distinct > 2:
+        if self.is_one_hot:
             return self.ranks[:, None] == np.arange(self.distinct)
+        return self.ranks[:, None] > self.thresholds(bins, training_rows)
+
+    def thresholds(self, bins: int, training_rows: Any) -> Any:
         if self.distinct <= bins:
-            return self.ranks[:, None] > np.arange(self.bits(bins))
+            return np.arange(self.bits(bins))
         training = np.sort(self.ranks[training_rows])  # other rows must not shape the bins
-        return self.ranks[:, None] > training[(np.arange(1, bins) * len(training) - 1) // bins]
+        quantiles = training[(np.arange(1, bins) * len(training) - 1) // bins]
+        # Nothing exceeds the largest value, and most rows may hold it.
+        return np.minimum(quantiles, training[max(np.searchsorted(training, training[-1]) - 1, 0)])
+
+    def meanings(self, bins: int, training_rows: Any) -> list[str]:
+        """What a 1 says, for each of its bits."""
+        if self.is_numeric:
+            return [
+                f"{self.name} > {self.values[t]:g}" for t in self.thresholds(bins, training_rows)
+            ]
+        labels = self.values if self.is_one_hot else self.values[-1:]
+        verb = "is" if self.distinct > 1 else "is not"
+        return [f"{self.name} {verb} {label}" for label in labels]
 
 
 class Split(Struct):
@@ -84,7 +108,7 @@ def _features(content: str) -> list[Feature]:
     for name, cells in json.loads(content).items():
         rank_of = {value: rank for rank, value in enumerate(sorted(set(cells)))}
         ranks = np.array([rank_of[cell] for cell in cells])
-        features.append(Feature(name, ranks, len(rank_of), isinstance(cells[0], float)))
+        features.append(Feature(name, ranks, list(rank_of)))
     return features
 
 
@@ -114,12 +138,26 @@ def shape(settings: Settings, inputs: Inputs) -> Shape:
     return Shape(bits, classes.distinct, rows)
 
 
+def _split(count: int, settings: Settings, seed: int) -> list[Any]:
+    """Training, validation and test rows."""
+    split = Split()
+    split.rows = rows = np.arange(count)
+    split.shuffle(Random(seed, "split"))
+    return np.split(rows, np.cumsum(_part_sizes(count, settings)[:2]))
+
+
+def legend(settings: Settings, inputs: Inputs, seed: int) -> list[str]:
+    *features, classes = _features(inputs["path"])
+    training = _split(len(classes.ranks), settings, seed)[0]
+    bits = [text for feature in features for text in feature.meanings(settings["bins"], training)]
+    return [f"bit {number}: {text}" for number, text in enumerate(bits, 1)] + [
+        f"action {action}: {classes.name} is {value}" for action, value in enumerate(classes.values)
+    ]
+
+
 def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     *features, classes = _features(inputs["path"])
-    split = Split()
-    split.rows = rows = np.arange(len(classes.ranks))
-    split.shuffle(Random(seed, "split"))
-    training, validation, test = np.split(rows, np.cumsum(_part_sizes(len(rows), settings)[:2]))
+    training, validation, test = _split(len(classes.ranks), settings, seed)
     flags = np.hstack([feature.encode(settings["bins"], training) for feature in features])
     problem = Environment(TABLE, flags.shape[1])
     problem.observations, problem.classes = pack(flags), classes.ranks
@@ -148,5 +186,6 @@ FAMILY = Family(
     shape=shape,
     environment=environment,
     read_inputs=read_inputs,
+    legend=legend,
     defaults={"target": None},
 )

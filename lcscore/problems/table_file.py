@@ -137,7 +137,9 @@ def _column(path: str, name: str, cells: list[str], places: list[str], separator
 
 
 def _is_numeric(cells: list[str], numbers: dict[str, float | None]) -> bool:
-    """Whether nearly all cells are numbers. Labels such as 2, 3, 4 and 5more stay labels."""
+    """Only a few small whole numbers can be labels among words, as in 2, 3, 4 and 5more."""
+    values = [number for number in numbers.values() if number is not None]
     count = sum(numbers[cell] is not None for cell in cells)
     words = sum(numbers[cell] is None and cell not in MISSING for cell in cells)
-    return count > 10 * words
+    like_labels = len(values) <= 5 and all(value % 1 == 0 for value in values)
+    return count > (10 if like_labels else 1) * words

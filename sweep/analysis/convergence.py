@@ -77,6 +77,9 @@ def _refuse_unanswerable(
         raise InputError(f"metric={metric!r} must be one of {', '.join(_COUNTS)}.")
     if not math.isfinite(target):
         raise InputError(f"target={target} must be a finite number.")
+    is_return = "env" in runs and runs["env"].notna().all() and metric == "performance"
+    if target > 1 and metric != "error" and not is_return:
+        raise InputError(f"target={target:g}: {metric} is a share, so target must be at most 1.")
     if not runs["save_curves"].all():
         raise InputError(
             "Runs made with save_curves=false cannot be judged anew. "

@@ -2,11 +2,13 @@
 
 import argparse
 
+import lcscore
 import sweep
 from sweep.cli.tables import cell, show, show_table
 from sweep.errors import InputError
 from sweep.plan.ids import among, from_text, to_text
 from sweep.store import StoreReader
+from sweep.study import catalog
 from sweep.wording import quantity
 
 FAILURES_SHOWN = 10
@@ -20,7 +22,8 @@ def status(options: argparse.Namespace) -> int:
     missing = planned[~among(planned, stored)]
     failures = failures[among(from_text(failures["run_id"]), missing)]
     done, remaining = len(planned) - len(missing), len(missing) - len(failures)
-    state = "running" if running else "stopped" if remaining else "finished"
+    ended = "finished with failures" if len(failures) else "finished"
+    state = "running" if running else "stopped" if remaining else ended
     show(f"{store.location}: {state}", "bold")
     show(f"{done:,} done, {len(failures):,} failed, {remaining:,} remaining, of {len(planned):,}")
     if len(stored) > done:
@@ -52,6 +55,8 @@ def rules(options: argparse.Namespace) -> int:
     show_table(
         list(table.columns), ([*map(_rule_cell, row)] for row in table.itertuples(index=False)), 1
     )
+    for line in _legend(StoreReader(options.folder), run_id):
+        show(line, "dim")
     return 0
 
 
@@ -66,6 +71,14 @@ def rerun(options: argparse.Namespace) -> int:
     for difference in found:
         show(f"  {difference}")
     return 1 if found else 0
+
+
+def _legend(store: StoreReader, run_id: str) -> list[str]:
+    run = store.table("runs", run_ids=[run_id]).to_pylist()[0]
+    if not run["input_digest"]:
+        return []
+    family = lcscore.FAMILIES[catalog.pair(run["algorithm"], run["problem"]).family]
+    return family.legend(run, store.inputs(run["input_digest"]), run["seed"])
 
 
 def _find_run(store: StoreReader, start: str) -> str:

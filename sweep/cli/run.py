@@ -11,6 +11,7 @@ from sweep.cli.tables import cell, show, show_table
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
 from sweep.launch import Launch
+from sweep.plan.ids import to_text
 from sweep.plan.plan import Block, Runs
 from sweep.progress import Display
 from sweep.store import StoreReader
@@ -24,7 +25,16 @@ if TYPE_CHECKING:
 CELLS_SHOWN = 10  # of each problem
 MOST_ROWS = 30
 VALUES_SHOWN = 8
-ALWAYS_READ = ("algorithm", "problem", "seed", "core_version", "input_digest", "trials", "target")
+ALWAYS_READ = (
+    "algorithm",
+    "problem",
+    "seed",
+    "core_version",
+    "input_digest",
+    "trials",
+    "target",
+    "window",
+)
 STATISTICS = {
     "runs": ("runs", ",d"),
     "success_rate": ("success", ".0%"),
@@ -50,6 +60,9 @@ def run(options: argparse.Namespace) -> int:
         show(f"{quantity(display.failed, 'run')} failed; the same command tries again.", "red")
         show(f"See why: {command('status', launch.location)}")
     if ranked:
+        if not display.failed:
+            first = to_text(launch.runs.ids[:1])[0]
+            show(f"One run's rules: {command('rules', launch.location, first)}", "dim")
         show(f"Next: {command('report', launch.location)}", "bold")
     return 1 if display.failed else 0
 
@@ -70,7 +83,12 @@ def _show_ranking(launch: Launch) -> bool:
         part = f"the best {len(best)} of " if len(best) < len(cells) else ""
         show(f"\n{problem}: {part}{quantity(len(cells), 'cell')}", "bold")
         show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
-    show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
+    if runs["target"].notna().any():
+        show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
+        if (runs["window"] > runs["trials"]).any():
+            show("A run whose window is longer than its trials cannot converge: lower window.")
+    if runs["test_performance"].notna().any():
+        show("\nfinal: on the validation rows. The report gives the score on the test rows.", "dim")
     return True
 
 

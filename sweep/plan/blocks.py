@@ -8,6 +8,7 @@ import numpy as np
 
 import lcscore
 from lcscore import Parameter
+from sweep.errors import InputError
 from sweep.plan.axes import Axis
 from sweep.plan.ids import Ids, digest_of, seed_terms, term
 from sweep.plan.plan import Block
@@ -24,6 +25,7 @@ def build_block(
     """A block and its ids, by position. Adds the content of its files to `inputs`."""
     declared = pair.parameters
     parsed = [_parse_axis(axis, declared) for axis in axes]
+    _check_name_stays_true(pair, parsed)
     fixed = pair.defaults | {k: v for rows in parsed if len(rows) == 1 for k, v in rows[0].items()}
     swept = [rows for rows in parsed if len(rows) > 1]
     leading = [rows for rows in swept if any(declared[key].structural for key in rows[0])]
@@ -48,6 +50,16 @@ def build_block(
         ids = np.add.outer(ids, terms).ravel()
     axes_in_order = [*leading, *trailing]
     return Block(**labels, fixed=fixed, axes=axes_in_order, seeds=seeds, input_digests=digests), ids
+
+
+def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
+    for name in pair.fixed:
+        for row in (row for rows in parsed if name in rows[0] for row in rows):
+            if row[name] != pair.defaults[name]:
+                raise InputError(
+                    f"{name}={row[name]}: problem={pair.problem} has {name}={pair.defaults[name]},"
+                    f" and its results go by that name. Use problem={pair.family} for another"
+                )
 
 
 def _read_inputs(

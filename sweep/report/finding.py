@@ -20,15 +20,17 @@ _OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final 
 
 def finding(task: Task) -> dict[str, str]:
     """Sentences, under their headings."""
+    result = {"Result": _result(task), "Held out": _held_out(task)}
     if len(task.ranking) == 1:
-        return {"Only cell": task.best["cell"], "Result": _result(task)}
-    found = {
-        "Best cell": task.best["cell"],
-        "Result": _result(task),
-        "How sure": _certainty(task),
-        "What matters": _what_matters(task),
-        "Grid edge": _edges(task),
-    }
+        found = {"Only cell": task.best["cell"], **result}
+    else:
+        found = {
+            "Best cell": task.best["cell"],
+            **result,
+            "How sure": _certainty(task),
+            "What matters": _what_matters(task),
+            "Grid edge": _edges(task),
+        }
     return {heading: text for heading, text in found.items() if text}
 
 
@@ -40,7 +42,12 @@ def _result(task: Task) -> str:
     if math.isnan(best["success_rate"]):
         return f"These runs have no target to converge to. Final performance is {final}."
     if not task.timed:
-        budget = task.results.runs["trials"].iloc[0]
+        budget, window = task.results.runs[["trials", "window"]].iloc[0]
+        if window > budget:
+            return (
+                f"No run could converge, as window={window} is longer than trials={budget}. "
+                f"Final performance is {final}."
+            )
         return (
             f"No run converged within {budget:,} trials, so only final performance can be "
             f"judged: {final}."
@@ -52,7 +59,23 @@ def _result(task: Task) -> str:
         f"{_interval(best, 'success_rate', percent)}"
         f"{f', with a median of {whole(median)} trials' if median < math.inf else ''}. "
         f"Its expected running time is {whole(best['ert'])} trials{_interval(best, 'ert', whole)}."
+        f"{_relapses(task)}"
     )
+
+
+def _relapses(task: Task) -> str:
+    runs = task.results.runs[task.ranks.to_numpy() == 1]
+    if "criterion" in runs:  # judged anew, which already asks that a run ends on target
+        return ""
+    count = (runs["converged_at"].notna() & (runs["final_performance"] < runs["target"])).sum()
+    return f" Of those that converged, {count:,} ended below the target again." if count else ""
+
+
+def _held_out(task: Task) -> str:
+    if math.isnan(score := task.best.get("test_performance", math.nan)):
+        return ""
+    interval = _interval(task.best, "test_performance", "{:.3f}".format)
+    return f"{score:.3f}{interval} on the test rows, which had no part in the ranking."
 
 
 def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
@@ -111,20 +134,31 @@ def _edges(task: Task) -> str:
     declared = catalog.pair(best["algorithm"], best["problem"]).parameters
     swept = [name for name in task.swept(best["algorithm"]) if name in declared]
     numeric = [name for name in swept if declared[name].type in (int, float)]
-    edges = []
+    edges, idle = [], []
     for name in numeric:
         # Of many sampled values, the outer twentieth on each side is the edge.
         rim = 0.05 if cells[name].nunique() > MOST_LEVELS else 0
         low, high = cells[name].quantile([rim, 1 - rim])
         value = f"{name}={format_value(best[name], 4)}"
-        if declared[name].low < best[name] <= low:
+        if _changes_nothing(cells, name, swept):
+            idle.append(name)
+        elif declared[name].low < best[name] <= low:
             edges.append(f"{value} (low end)")
         elif high <= best[name] < declared[name].high:
             edges.append(f"{value} (high end)")
+    note = f" {_listed(idle)} changed no result under these settings." if idle else ""
     if edges:
         verb = "lies" if len(edges) == 1 else "lie"
-        return f"{_listed(edges)} {verb} on the grid's edge, so better values may lie beyond."
-    return "No best value lies on an edge that could be extended." if numeric else ""
+        return f"{_listed(edges)} {verb} on the grid's edge, so better values may lie beyond.{note}"
+    return f"No best value lies on an edge that could be extended.{note}" if numeric else ""
+
+
+def _changes_nothing(cells: pd.DataFrame, name: str, swept: list[str]) -> bool:
+    """Whether cells that differ only in `name` exist, and all have the very same numbers."""
+    others = [other for other in swept if other != name]
+    settings = len(cells[others].drop_duplicates()) if others else 1
+    outcomes = cells[[*others, "ert", "auc", "final_performance", "macroclassifiers"]]
+    return settings < len(cells) and len(outcomes.drop_duplicates()) == settings
 
 
 def _listed(words: list[str]) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from sweep.analysis.groups import group_runs, parameters
 from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
-from sweep.report.rerun import is_current, rerun_command
+from sweep.report.rerun import changed_file, is_current, rerun_command
 from sweep.report.sections import ESTIMATES, sections
 from sweep.report.task import Task
 from sweep.results import Results
@@ -126,7 +126,15 @@ def _finding(task: Task) -> Element:
     words = re.split("( )", rerun_command(task.results, best, task.settings))
     command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
     outdated = None if is_current(best.iloc[0]) else "It will run under a different core version."
-    entries.append((tag("dt", "Rerun on fresh seeds"), tag("dd", command, outdated)))
+    rerun = tag("dd", command, outdated)
+    if changed_file(best.iloc[0]):
+        rerun = tag(
+            "dd",
+            "The input file of these runs has changed or moved. Restore it first:",
+            command,
+            outdated,
+        )
+    entries.append((tag("dt", "Rerun on fresh seeds"), rerun))
     heading = tag("h2", task.name, " ", tag("small", extent))
     return tag("section", heading, tag("dl", *sum(entries, ())), class_="finding")
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import core_version
+from lcscore import InputError, core_version, read_inputs
 from sweep.analysis.groups import format_value
+from sweep.plan.ids import digest_of
 from sweep.results import Results
 from sweep.study import catalog
 from sweep.wording import command
@@ -39,6 +40,19 @@ def is_current(run: pd.Series) -> bool:
     """Whether the installed learner and problem are those that made this run."""
     pair = catalog.pair(run["algorithm"], run["problem"])
     return run["core_version"] == core_version(pair.learner, pair.family)
+
+
+def changed_file(run: pd.Series) -> bool:
+    """Whether the file that this run read is now missing or different."""
+    if pd.isna(run["input_digest"]):
+        return False
+    pair = catalog.pair(run["algorithm"], run["problem"])
+    values = run[list(pair.parameters)].to_dict()
+    settings = {str(name): None if pd.isna(value) else value for name, value in values.items()}
+    try:
+        return digest_of(read_inputs(pair.learner, pair.family, settings)) != run["input_digest"]
+    except InputError:
+        return True
 
 
 def _first_unused(seeds: np.ndarray, count: int) -> int:

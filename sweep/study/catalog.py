@@ -26,6 +26,7 @@ class Pair:
     family: str
     parameters: dict[str, Parameter]
     defaults: dict[str, Any]
+    fixed: list[str]  # parameters that the problem's name stands for
 
 
 def options(group: str) -> list[str]:
@@ -63,7 +64,9 @@ def pair(algorithm: str, problem: str) -> Pair:
         name: parameter.parse(given[name]) if name in given else parameter.default
         for name, parameter in parameters.items()
     }
-    return Pair(algorithm, problem, learner, family, parameters, defaults)
+    return Pair(
+        algorithm, problem, learner, family, parameters, defaults, of_problem.get("fixed", [])
+    )
 
 
 def base() -> dict[str, Any]:

@@ -3,7 +3,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from lcscore import Agent, Maze
+from lcscore import Agent, InputError, Maze
 from lcscore.problems.environment import GOAL
 
 
@@ -36,6 +36,8 @@ def test_value_iteration_discounts_by_distance():
     maze = Maze.named("maze5")
     best = maze.optimal_values(0.7).max(axis=1)
     np.testing.assert_allclose(best, 1000 * 0.7 ** (maze.distances - 1))
+    with pytest.raises(InputError, match="gamma=1"):
+        maze.optimal_values(1.5)
 
 
 @pytest.mark.parametrize(

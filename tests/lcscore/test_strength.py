@@ -190,3 +190,9 @@ def test_a_rule_file_as_people_save_it_reads_as_a_clean_one(rule_file):
 def test_a_bad_rule_is_refused_with_file_and_line(rule_file, learner, text, message):
     with pytest.raises(InputError, match=message):
         lcscore.run(learner, "multiplexer", {"rules": rule_file(text)})
+
+
+def test_holland_shows_the_check_a_tie_between_actions(rule_file):
+    agent = Agent("holland", 2, 2, rules=rule_file("00##:1000\n00##:1010"))
+    first, second = agent.values("01")
+    assert first == second > 0

@@ -57,6 +57,16 @@ def test_numbers_fall_into_quantile_bins_of_the_training_rows(read):
     assert (codes.tolist(), counts.tolist()) == ([0, 1, 3, 7], [30] * 4)
 
 
+@pytest.mark.parametrize("common", [0, 100])
+def test_a_column_that_is_mostly_one_extreme_keeps_its_information(read, common):
+    values = [common] * 160 + list(range(30, 70))
+    inputs = read("x,y\n" + "".join(f"{x},{x == common}\n" for x in values))
+    problem = Experiment("xcs", "table", {}, 0, inputs).problem
+    rows = problem.learning_starts
+    assert len(set(zip(problem.observations[rows, 0], problem.classes[rows], strict=True))) == 2
+    assert len(set(problem.observations[rows, 0])) == 2
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -87,6 +97,7 @@ def test_parquet_reads_as_csv_does_and_the_class_may_come_first(read, tmp_path):
         (CLEAN + "red,1,,2,no\n", "table.csv, line 242, column 'size': the cell is empty"),
         (CLEAN + "red,1,NA,2,no\n", "line 242, column 'size': 'na' is a missing value"),
         (CLEAN + "red,1,2.5 cm,2,no\n", "line 242, column 'size': '2.5 cm' is no plain number"),
+        ("a,b\n1.5,x\n2.5,y\noops,x\n", "line 4, column 'a': 'oops' is no plain number"),
         (CLEAN + "red,1\n", "line 242: 2 cells"),
         (CLEAN + CLEAN, "line 242: the column names are repeated"),
         ("My data\n" + CLEAN, "no title above"),

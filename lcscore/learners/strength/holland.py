@@ -13,7 +13,7 @@ from lcscore.learners.strength import auction
 from lcscore.learners.strength.auction import Auction
 from lcscore.learners.strength.rule_sets import RANDOM, read_rules, split_rules
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import shift_right
+from lcscore.native.instructions import larger, shift_right
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, zeros
 from lcscore.parameters import Inputs, Parameter, Settings, with_defaults
@@ -131,6 +131,8 @@ class Holland(Auction):
         winners, action, kept = self.winners, NO_ACTION, 0
         for i in range(winners.size):
             asked = self.action_of(winners.slots[i])
+            if asked != NO_ACTION:
+                self.values[asked] = larger(self.values[asked], self.offers[i])
             if action == NO_ACTION:
                 action = asked
             if asked == action != NO_ACTION:
@@ -166,6 +168,8 @@ class Holland(Auction):
     def deliberate(self, learning: bool, random: Random) -> int:
         """Run cycles until a message asks for an action."""
         self.detect()
+        for action in range(self.actions):
+            self.values[action] = NO_ADVOCATE
         for _ in range(self.cycles):
             self.match()
             if self.match_set.size == 0 and learning and self.ga:
@@ -182,9 +186,8 @@ class Holland(Auction):
 
     @inline
     def evaluate(self, random: Random) -> None:
-        chosen = self.deliberate(False, random)
-        for action in range(self.actions):
-            self.values[action] = 0.0 if action == chosen else NO_ADVOCATE
+        """Each action's highest bid in the deciding cycle."""
+        self.deliberate(False, random)
 
     @inline
     def act(self) -> int:

@@ -1,0 +1,53 @@
+"""Where a figure could mislead, the command or the report says why."""
+
+from pathlib import Path
+
+import pytest
+
+import sweep
+from lcscore import InputError
+from sweep.report.finding import finding
+from sweep.report.rerun import changed_file
+from sweep.report.task import Task
+
+
+def finding_of(*words):
+    return finding(Task("task", sweep.run(*words, out="out", quiet=True)))
+
+
+def test_a_window_longer_than_the_run_is_named(cli):
+    assert "window is longer than its trials" in cli("run", "trials=300", "--out", "out")
+    assert "window=500 is longer than trials=300" in finding_of("trials=300")["Result"]
+
+
+def test_runs_that_lose_the_solution_are_counted(cli):
+    text = finding_of("population_size=100", "seeds=20")["Result"]
+    lost = len(sweep.load("out").runs.query("converged_at > 0 and final_performance < 0.99"))
+    assert f"{lost} ended below the target again" in text
+
+
+def test_a_parameter_without_effect_gets_no_advice_to_extend_it(cli):
+    text = finding_of("accuracy_power=1,5", "population_size=50,400", "seeds=2")["Grid edge"]
+    assert "accuracy_power changed no result" in text
+    assert text.startswith("population_size=400 (high end) lies")
+    with pytest.raises(InputError, match="at most 1"):
+        sweep.load("out").with_convergence(99)
+
+
+@pytest.mark.parametrize("words", [("problem=maze4", "layout=woods1"), ("bits=6,11",)])
+def test_a_problem_cannot_be_turned_into_another_under_its_name(cli, words):
+    assert "results go by that name" in cli("run", *words, status=2)
+
+
+def test_a_table_has_a_legend_a_held_out_score_and_a_watched_file(cli):
+    rows = "".join(f"{c},{i % 2},{'ab'[i % 2]}\n" for i, c in enumerate("rgb" * 20))
+    Path("t.csv").write_text("colour,odd,class\n" + rows)
+    assert finding_of("problem=table", "path=t.csv", "trials=2000")["Held out"].startswith("1.000")
+    run = sweep.load("out").runs.iloc[0]
+    legend = cli("rules", "out", run["run_id"]).splitlines()[-6:]
+    assert legend[2:5] == ["bit 3: colour is r", "bit 4: odd > 0", "action 0: class is a"]
+    assert not changed_file(run)
+    Path("t.csv").write_text("colour,odd,class\n" + rows + "r,1,a\n")
+    assert changed_file(run)
+    cli("report", "out")
+    assert "has changed or moved" in Path("out/report.html").read_text()
