@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	$(BIN)/lcs-sweep report results/demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
