@@ -1,4 +1,4 @@
-description: the 135-multiplexer, with Nakata and Browne's parameters (many minutes)
+description: the 135-multiplexer, with Nakata and Browne's parameters (about a quarter of an hour)
 algorithm: xcs_butz_wilson
 problem: mux135
 seeds: 1

@@ -72,8 +72,9 @@ def test_convergence_agrees_with_its_definition_spelt_out(results, metric, targe
 
 def test_an_ecdf_over_targets_is_the_mean_of_theirs(results):
     cell = results.where(stop_at_convergence=False, beta=0.2)
-    times = pd.concat(cell.with_convergence(t).runs["converged_at"] for t in (0.8, 0.95, 2))
-    steps = cell.ecdf([0.8, 0.95, 2])
+    times = pd.concat(cell.with_convergence(t).runs["converged_at"] for t in (0.8, 0.95, 1))
+    steps = cell.ecdf([0.8, 0.95, 1])
+    assert times.isna().any()
     assert steps["ecdf"].tolist() == pytest.approx([(times <= t).mean() for t in steps["trial"]])
 
 

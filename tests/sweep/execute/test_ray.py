@@ -137,22 +137,26 @@ def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
 
 
 def test_runs_that_raise_or_crash_fail_alone_and_ctrl_c_frees_the_cluster(cluster, tmp_path):
-    trouble, out = Trouble(tmp_path, "raise", "crash", "hang"), tmp_path / "out"
-    with (
-        cluster.add_node(),
-        cluster.add_node(),
-        lcs_sweep(
-            *("run", trouble.study, "executor=ray", "executor.address=auto", "--out", out),
-            env=cluster.env | {"RAY_ADDRESS": cluster.address},
-        ) as driver,
-    ):
-        driver.wait_to_say("lake is dry")
-        driver.wait_to_say("its worker died 3 times")
-        driver.wait_for(lambda: stored(out) == Trouble.ORDINARY)
-        actors = [psutil.Process(pid) for pid in trouble.pids() if psutil.pid_exists(pid)]
-        driver.popen.send_signal(signal.SIGINT)
-        driver.finish(130)
-        assert len(pd.read_parquet(out / "failures")) == 2
+    def launch(name, *troubles):
+        (tmp_path / name).mkdir()
+        trouble = Trouble(tmp_path / name, *troubles)
+        words = "executor=ray", "executor.address=auto", "--out", tmp_path / name / "out"
+        env = cluster.env | {"RAY_ADDRESS": cluster.address}
+        return trouble, lcs_sweep("run", trouble.study, *words, env=env)
+
+    with cluster.add_node(), cluster.add_node():
+        # Two launches, since a run that hangs would hold back the rest of its batch.
+        output = launch("failing", "raise", "crash")[1].finish(1)
+        assert "lake is dry" in output
+        assert "its worker died 3 times" in output
+        assert stored(tmp_path / "failing/out") == Trouble.ORDINARY
+        assert len(pd.read_parquet(tmp_path / "failing/out/failures")) == 2
+
+        trouble, driver = launch("hanging", "hang")
+        with driver:
+            actors = [psutil.Process(pid) for pid in driver.wait_for(trouble.pids)]
+            driver.popen.send_signal(signal.SIGINT)
+            driver.finish(130)
         wait_for(lambda: all(map(is_gone, actors)))
 
 

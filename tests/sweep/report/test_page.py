@@ -88,7 +88,7 @@ def test_a_grid_has_every_part_and_its_table_sorts(run, visit):
 
 
 def test_mixed_algorithms_with_one_seed_and_nothing_converged(run, visit):
-    grid = ["algorithm=xcs,bucket_brigade", "beta=0.1,0.2", "seeds=1", "trials=100"]
+    grid = ["algorithm=xcs,bucket_brigade", "beta=0.1,0.2", "seeds=1", "trials=100", "window=50"]
     page = visit(run(*grid))
     finding = page.locator(".finding").inner_text()
     assert "No run converged within 100 trials" in finding
