@@ -70,8 +70,8 @@ def test_convergence_agrees_with_its_definition_spelt_out(results, metric, targe
     assert found.dropna().to_dict().items() <= expected.to_dict().items()
 
 
-def test_an_ecdf_over_targets_is_the_mean_of_theirs(results):
-    cell = results.where(stop_at_convergence=False, beta=0.2)
+def test_an_ecdf_over_targets_is_the_mean_of_theirs(tmp_path):
+    cell = sweep.run("population_size=100", "seeds=8", out=tmp_path / "out", quiet=True)
     times = pd.concat(cell.with_convergence(t).runs["converged_at"] for t in (0.8, 0.95, 1))
     steps = cell.ecdf([0.8, 0.95, 1])
     assert times.isna().any()
