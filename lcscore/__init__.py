@@ -10,7 +10,7 @@ from lcscore.native.cache import cache_folder
 from lcscore.parameters import Parameter
 from lcscore.problems.maze import Maze
 from lcscore.readiness import compile_learner, fingerprint, is_compiled
-from lcscore.trials.parameters import RUN_PARAMETERS
+from lcscore.trials.parameters import RUN_PARAMETERS, SEED
 
 __all__ = [
     "CURVE_COLUMNS",
@@ -18,6 +18,7 @@ __all__ = [
     "LEARNERS",
     "POPULATION_COLUMNS",
     "RUN_PARAMETERS",
+    "SEED",
     "SUMMARY_COLUMNS",
     "Agent",
     "Column",

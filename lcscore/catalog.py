@@ -11,7 +11,7 @@ from lcscore.learners.strength import bucket_brigade, holland, zcs
 from lcscore.learners.xcs import learner as xcs
 from lcscore.parameters import Inputs, Parameter, Settings, resolve, with_defaults
 from lcscore.problems import counting, gym, maze, multiplexer, table
-from lcscore.problems.base import Family
+from lcscore.problems.base import Family, Shape
 from lcscore.trials.parameters import RUN_PARAMETERS, check_run
 
 Entry = TypeVar("Entry")
@@ -65,6 +65,11 @@ def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:
 
 def check(learner: str, family: str, settings: Settings, inputs: Inputs) -> None:
     """Refuse a combination of values that cannot run."""
-    settings = resolve(parameters_of(learner, family), settings)
-    check_run(settings, FAMILIES[family].best_performance)
-    LEARNERS[learner].check(FAMILIES[family].shape(settings, inputs), settings, inputs)
+    checked_shape(learner, family, resolve(parameters_of(learner, family), settings), inputs)
+
+
+def checked_shape(learner: str, family: str, resolved: Settings, inputs: Inputs) -> Shape:
+    check_run(resolved, FAMILIES[family].best_performance)
+    shape = FAMILIES[family].shape(resolved, inputs)
+    LEARNERS[learner].check(shape, resolved, inputs)
+    return shape

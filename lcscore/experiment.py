@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lcscore.agent import as_text
-from lcscore.catalog import FAMILIES, LEARNERS, parameters_of, read_inputs
+from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, parameters_of, read_inputs
 from lcscore.native.random import Normal, Random
 from lcscore.parameters import Inputs, Settings, resolve
 from lcscore.population import optimal_set, population_of
@@ -14,7 +14,7 @@ from lcscore.problems.environment import TABLE, Environment
 from lcscore.trials.check import PolicyCheck
 from lcscore.trials.episode_check import EpisodeCheck
 from lcscore.trials.loop import run_trials
-from lcscore.trials.parameters import SEED, check_run
+from lcscore.trials.parameters import SEED
 from lcscore.trials.recorder import Recorder
 
 SLICE_SECONDS = 0.2  # compiled code returns this often, for progress and Ctrl-C
@@ -38,9 +38,7 @@ class Experiment:
         self.settings = settings = resolve(parameters_of(learner, family), settings)
         inputs = read_inputs(learner, family, settings) if inputs is None else inputs
         self.kind, problems, seed = LEARNERS[learner], FAMILIES[family], SEED.parse(seed)
-        shape = problems.shape(settings, inputs)
-        check_run(settings, problems.best_performance)
-        self.kind.check(shape, settings, inputs)
+        shape = checked_shape(learner, family, settings, inputs)
 
         self.problem = problems.environment(settings, inputs, seed)
         if settings.get("reward_noise"):

@@ -7,7 +7,8 @@ and allocates nothing. Python owns the memory, and sees the arrays as numpy arra
 import ctypes
 import math
 import struct
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any, ClassVar, Protocol, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -17,7 +18,8 @@ from lcscore.native.lowering import ArrayType, StructType
 
 Item = TypeVar("Item")
 CACHE_LINE = 64
-POINTER = struct.Struct("3q")
+LAZY_BYTES = 1 << 16  # from this size, an array's pages are touched only when a run uses them
+ADDRESS, POINTER = struct.Struct("q"), struct.Struct("3q")
 
 
 class Array(Protocol[Item]):
@@ -28,53 +30,66 @@ class Array(Protocol[Item]):
     def __len__(self) -> int: ...
 
 
-class Zeros:
-    def __init__(self, *shape: int) -> None:
-        self.shape = shape
+def zeros(*shape: int) -> Any:
+    """Assigned to an array field, this allocates it, from the start of a cache line."""
+    return shape
 
 
-# Assigned to an array field, `zeros(...)` allocates it, from the start of a cache line.
-zeros: Any = Zeros
+class _Layout(type(ctypes.Structure)):  # type: ignore[misc]
+    """Gives each annotated field its words. Numbers are plain ctypes fields, which are quick."""
 
-
-class Struct:
-    """Fields are int, float, bool, another struct or an `Array`; all start at zero."""
-
-    _numba_type_: ClassVar[StructType]
-    _fields: ClassVar[dict[str, tuple[int, Any]]] = {}  # name -> first word, numba type
-    _words: ClassVar[int] = 0
-    _memory_type: ClassVar[Any]
-
-    def __init_subclass__(cls) -> None:
+    def __init__(cls, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        inherited = getattr(cls, "_fields", {})
         cls._numba_type_ = StructType(cls)
         cls._fields, cls._words = {}, 0
+        c_fields: list[tuple[str, Any]] = []
         for name, hint in get_type_hints(cls).items():
             if get_origin(hint) is ClassVar:
                 continue
-            cls._fields[name] = cls._words, _field_type(hint)
             is_array = get_origin(hint) is Array
-            field = (
-                _array_field if is_array else _number_field if hint in SCALARS else _struct_field
-            )
-            setattr(cls, name, field(name, cls._words, hint))
-            cls._words += 3 if is_array else 1  # an array is its address, length and width
-        cls._memory_type = ctypes.c_int64 * cls._words
+            words = 3 if is_array else 1  # an array is its address, length and width
+            if hint not in SCALARS:
+                field = _array_field if is_array else _struct_field
+                setattr(cls, name, field(name, cls._words, hint))
+            if name not in inherited:
+                c_fields += _c_fields(name, hint, words)
+            cls._fields[name] = cls._words, _field_type(hint)
+            cls._words += words
+        cls._fields_ = c_fields
 
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
-        self: Any = object.__new__(cls)
-        self._memory = cls._memory_type()
-        self._address = ctypes.addressof(self._memory)
-        self._owned = {}  # what the pointers lead to, which must stay alive
-        return self
 
-    def __getstate__(self) -> dict[str, Any]:
+def _c_fields(name: str, hint: Any, words: int) -> list[tuple[str, Any]]:
+    if hint is bool:
+        return [(name, ctypes.c_bool), (f"{name} padding", ctypes.c_char * 7)]
+    if hint in SCALARS:
+        return [(name, ctypes.c_double if hint is float else ctypes.c_int64)]
+    return [(f"{name} pointer", ctypes.c_int64 * words)]
+
+
+class Struct(ctypes.Structure, metaclass=_Layout):
+    """Fields are int, float, bool, another struct or an `Array`; all start at zero.
+
+    What its pointers lead to stays alive in its `__dict__`.
+    """
+
+    _numba_type_: ClassVar[StructType]
+    _fields: ClassVar[dict[str, tuple[int, Any]]]  # name -> first word, numba type
+    _words: ClassVar[int]
+    _address = property(ctypes.addressof)
+
+    def __reduce__(self) -> tuple[Any, ...]:
         """By field, so that a copy gets pointers of its own."""
-        return {name: getattr(self, name) for name in self._fields}
+        return _blank, (type(self),), {name: getattr(self, name) for name in self._fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             if value is not None:
                 setattr(self, name, value)
+
+
+def _blank(cls: type[Struct]) -> Struct:
+    return cls.__new__(cls)
 
 
 @cache
@@ -91,19 +106,12 @@ def _field_type(hint: Any) -> Any:
     return SCALARS.get(hint) or hint._numba_type_
 
 
-def _number_field(name: str, word: int, hint: Any) -> property:
-    code = struct.Struct("d" if hint is float else "q")
-    return property(
-        lambda self: hint(code.unpack_from(self._memory, 8 * word)[0]),
-        lambda self, value: code.pack_into(self._memory, 8 * word, value),
-    )
-
-
 def _struct_field(name: str, word: int, hint: Any) -> property:
     def point_to(self: Any, value: Any) -> None:
-        self._memory[word], self._owned[name] = value._address, value
+        ADDRESS.pack_into(self, 8 * word, ctypes.addressof(value))
+        self.__dict__[name] = value
 
-    return property(lambda self: self._owned.get(name), point_to)
+    return property(lambda self: self.__dict__.get(name), point_to)
 
 
 def _array_field(name: str, word: int, hint: Any) -> property:
@@ -113,25 +121,30 @@ def _array_field(name: str, word: int, hint: Any) -> property:
     dtype = dtype_of(item)
 
     def point_to(self: Any, value: Any) -> None:
-        shape = value.shape
-        if type(value) is Zeros:
-            memory = np.zeros(dtype.itemsize * math.prod(shape) + CACHE_LINE, np.uint8).data
-            address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        if type(value) is tuple:
+            memory = _allocator(value, dtype.itemsize)()
+            address = ctypes.addressof(memory)
             start = -address % CACHE_LINE
             # Most arrays are never seen from Python, so their numpy view waits until one is.
-            address, value = address + start, (shape, dtype, memory, start)
-        elif value.dtype == dtype and value.flags.c_contiguous:
-            address = value.ctypes.data
+            shape, address, value = value, address + start, (value, dtype, memory, start)
         else:
-            address = 0
+            shape = value.shape
+            address = value.dtype == dtype and value.flags.c_contiguous and value.ctypes.data
         if not address or len(shape) != dimensions:
             raise TypeError(f"{name} must be a contiguous {hint}")
-        POINTER.pack_into(self._memory, 8 * word, address, shape[0], shape[-1])
-        self._owned[name] = value
+        POINTER.pack_into(self, 8 * word, address, shape[0], shape[-1])
+        self.__dict__[name] = value
 
     def view(self: Any) -> Any:
-        if type(self._owned.get(name)) is tuple:
-            self._owned[name] = np.ndarray(*self._owned[name])
-        return self._owned.get(name)
+        if type(value := self.__dict__.get(name)) is tuple:
+            value = self.__dict__[name] = np.ndarray(*value)
+        return value
 
     return property(view, point_to)
+
+
+@lru_cache(256)
+def _allocator(shape: tuple[int, ...], item_bytes: int) -> Callable[[], Any]:
+    size = item_bytes * math.prod(shape) + CACHE_LINE
+    block = ctypes.c_char * size
+    return block if size < LAZY_BYTES else lambda: block.from_buffer(np.zeros(size, np.uint8))

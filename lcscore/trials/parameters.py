@@ -4,7 +4,7 @@ from lcscore.errors import InputError
 from lcscore.parameters import HUGE, Parameter, Settings
 
 MAX_CURVE_ROWS = 1_000_000
-SEED = Parameter("seed", int, 0, "names the random streams", high=2**53 - 1)
+SEED = Parameter("seed", int, 0, "names the random streams, as in seed=7,8", high=2**53 - 1)
 
 RUN_PARAMETERS = (
     Parameter(

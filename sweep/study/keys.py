@@ -4,14 +4,13 @@ import unicodedata
 from functools import cache
 
 import lcscore
-from lcscore import Parameter
+from lcscore import SEED, Parameter
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.values import MAX_AXIS_VALUES
 
 MAX_RUNS = 10_000_000
 
-SEED = Parameter("seed", int, 0, "seeds by name, as in seed=7,8", high=2**53 - 1)
 SEEDS = Parameter("seeds", int, 1, "replicates: seeds=30 is seeds 0 to 29", low=1, high=MAX_RUNS)
 SAMPLES = Parameter(
     "samples", int, None, "Sobol points over all interval(...) keys", low=1, high=MAX_AXIS_VALUES

@@ -10,9 +10,17 @@ from urllib.parse import urlsplit
 
 PACKAGES = [str(Path(__file__).parents[3] / name) for name in ("sweep", "lcscore")]
 ANSWER_SECONDS = 8.0
-OBJECT_STORE_BYTES = 1 << 30
 LOOPBACK_ONLY = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # "0" has that effect on Linux too
 ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+PRIVATE = {
+    LOOPBACK_ONLY: "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other program starves the workers
+    # Only a dashboard would read these.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_event_stats": "0",
+}
 
 
 def start_private(cpus: int, scratch: str) -> None:
@@ -20,21 +28,13 @@ def start_private(cpus: int, scratch: str) -> None:
     # With this file in HOME, Ray does not ask the clouds' metadata services where it is.
     Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
     os.environ.pop("RAY_ADDRESS", None)
-    os.environ.update(ALWAYS, HOME=scratch, RAY_TMPDIR=scratch)
-    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
-    os.environ[LOOPBACK_ONLY] = "0"
-    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112  # at Ray's 15, any program starves them
+    os.environ.update(ALWAYS | PRIVATE, HOME=scratch, RAY_TMPDIR=scratch)
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     import ray
 
-    ray.init(
-        "local",
-        num_cpus=cpus,
-        num_gpus=0,
-        include_dashboard=False,
-        log_to_driver=False,
-        object_store_memory=OBJECT_STORE_BYTES,
-        _temp_dir=scratch,
-    )
+    from sweep.execute.ray.head import BareHead
+
+    ray.init(BareHead(cpus, scratch).address, log_to_driver=False)
 
 
 def join(address: str, give_up: Callable[[str], None]) -> None:
