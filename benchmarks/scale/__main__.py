@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 from measure import measure
 
@@ -21,6 +22,7 @@ from sweep.store import StoreWriter
 from sweep.study.compose import load_study
 
 EXECUTORS = ("executor=local", "executor=ray")
+ROUNDS = int(os.environ.get("ROUNDS", 5))
 TINY = "trials=10"
 LEAN = ("save_curves=false", "save_population=false")
 BARE_PROCESS = """
@@ -59,13 +61,23 @@ def startup():
     )
 
 
+def spread(values, form):
+    """The median, and the range."""
+    low, middle, high = (format(f(values), form) for f in (min, statistics.median, max))
+    return f"{middle} ({low} to {high})"
+
+
+def in_turns(*words):
+    """Each executor's measurements. They take turns, since a machine's speed drifts."""
+    rounds = [[measure(*words, executor) for executor in EXECUTORS] for _ in range(ROUNDS)]
+    return zip(EXECUTORS, zip(*rounds, strict=True), strict=True)
+
+
 def overhead(runs=20_000):
-    for executor in EXECUTORS:
-        found = measure(TINY, f"seeds={runs}", executor, "executor.workers=1")
-        print(
-            f"{executor}: {1e3 * found.in_all / runs:.2f} ms a tiny run in all, "
-            f"{1e3 * (found.last - found.first) / runs:.2f} ms without start-up"
-        )
+    for executor, found in in_turns(TINY, f"seeds={runs}", "executor.workers=1"):
+        in_all = spread([1e3 * f.in_all / runs for f in found], ".2f")
+        working = spread([1e3 * f.working / runs for f in found], ".2f")
+        print(f"{executor}: {in_all} ms a tiny run in all, {working} without start-up")
 
 
 def peers():
@@ -75,23 +87,36 @@ def peers():
         print(f"{peer}: {1e3 * float(output.split()[-1]):.0f} ms a job without start-up")
 
 
+def two_bare_processes(words):
+    # Dealt out by cost, so that the two get equal work.
+    runs = sorted(bare_runs(*words), key=lambda arguments: arguments[2]["trials"])
+    with tempfile.TemporaryDirectory() as scratch:
+        halves = [Path(scratch, str(half)) for half in range(2)]
+        for half, file in enumerate(halves):
+            file.write_bytes(pickle.dumps(runs[half::2]))
+        in_all = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
+        return SimpleNamespace(in_all=in_all, working=max(float(f.read_text()) for f in halves))
+
+
+def compare_with_bare(words, rounds):
+    """Each sweep against the mean of the bare processes just before it and just after."""
+    bare = [two_bare_processes(words)]
+    shares = {executor: {"in_all": [], "working": []} for executor in EXECUTORS}
+    for executor in EXECUTORS * rounds:
+        found = measure(*words, executor, "executor.workers=2")
+        bare.append(two_bare_processes(words))
+        for span, values in shares[executor].items():
+            around = statistics.mean(getattr(b, span) for b in bare[-2:])
+            values.append(around / getattr(found, span))
+    print(f"{' '.join(words)}: bare {spread([b.in_all for b in bare], '.0f')} s")
+    for executor, share in shares.items():
+        in_all, working = (spread(values, ".1%") for values in share.values())
+        print(f"  {executor}: {in_all} in all, {working} without start-up")
+
+
 def efficiency():
-    for words in (("seeds=5000",), ("trials=2000,200000", "seeds=300")):
-        # Dealt out by cost, so that the two processes get equal work.
-        runs = sorted(bare_runs(*words), key=lambda arguments: arguments[2]["trials"])
-        with tempfile.TemporaryDirectory() as scratch:
-            halves = [Path(scratch, str(half)) for half in range(2)]
-            for half, file in enumerate(halves):
-                file.write_bytes(pickle.dumps(runs[half::2]))
-            bare = timed(*([sys.executable, "-c", BARE_PROCESS, file] for file in halves))
-            bare_working = max(float(file.read_text()) for file in halves)
-        for executor in EXECUTORS:
-            found = measure(*words, executor, "executor.workers=2")
-            print(
-                f"{' '.join(words)} {executor}: bare {bare:.1f} s, sweep {found.in_all:.1f} s, "
-                f"{bare / found.in_all:.0%}; without start-up "
-                f"{bare_working / (found.last - found.first):.0%}"
-            )
+    compare_with_bare(["seeds=5000"], ROUNDS)
+    compare_with_bare(["trials=2000,200000", "seeds=300"], ROUNDS)
 
 
 def million():
@@ -118,12 +143,11 @@ def driver():
         "leanest recording": (12_000, LEAN),
         "leanest recording, tiny runs": (30_000, [TINY, *LEAN]),
     }
-    for executor in EXECUTORS:
-        for case, (runs, words) in cases.items():
-            found = measure(*words, f"seeds={runs}", executor)
+    for case, (runs, words) in cases.items():
+        for executor, found in in_turns(*words, f"seeds={runs}"):
             print(
-                f"{executor}, {case}: {1e3 * found.cpu / runs:.3f} ms of driver CPU a run, "
-                f"{found.cpu / (found.last - found.first):.1%} of a core"
+                f"{executor}, {case}: {spread([1e3 * f.cpu / runs for f in found], '.3f')} ms of "
+                f"driver CPU a run, {spread([f.cpu / f.working for f in found], '.1%')} of a core"
             )
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 
 def measure(*words, out=None):
-    """Seconds `in_all`, to the `first` result and the `last`; driver `cpu` between; `memory`."""
+    """Seconds `in_all`, to the `first` result, and `working` after it; driver `cpu`; `memory`."""
     with tempfile.TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.json")
         command = [sys.executable, __file__, notes, "run", *words, "--out", out or f"{scratch}/out"]
@@ -21,7 +21,11 @@ def measure(*words, out=None):
         found = json.loads(notes.read_text())
         first, last = (found.pop(moment, started) - started for moment in ("first", "last"))
         return SimpleNamespace(
-            in_all=in_all, first=first, last=last, all_cpu=_cpu_of_children() - spent, **found
+            in_all=in_all,
+            first=first,
+            working=last - first,
+            all_cpu=_cpu_of_children() - spent,
+            **found,
         )
 
 

@@ -25,7 +25,7 @@ from sweep.plan.plan import Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.5
 GRACE_SECONDS = 5.0  # for a run to stop itself at its time limit, before its worker is killed
 FAILED_STARTS = 5
 WORTH_A_CPU_SECONDS = 60.0  # an autoscaler is asked for one CPU per this much remaining work

@@ -25,7 +25,7 @@ from sweep.store.schema import conform, widest_schema
 from sweep.store.shards import Shard, new_shard_name
 
 COMMIT_SECONDS = 3.0
-COMMIT_BYTES = 64 << 20  # of results in memory
+COMMIT_BYTES = 128 << 20  # in memory; enough for a full shard, so a busy driver merges nothing
 FULL_SHARD_BYTES = 16 << 20  # on disk; a shard of this size is never merged again
 MERGE_WIDTH = 8
 
@@ -36,7 +36,7 @@ class StoreWriter:
     def __init__(self, location: str | os.PathLike[str], say: Callable[[str], None]) -> None:
         self._location = os.fspath(location)
         self._say = say
-        self._buffer: dict[str, list[pa.Table]] = defaultdict(list)
+        self._buffer: list[Mapping[str, pa.Table]] = []
         self._buffered_bytes = 0
         self._committed_at = time.monotonic()
 
@@ -77,9 +77,7 @@ class StoreWriter:
 
     def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
         """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
-        with uninterrupted():
-            for table, rows in tables.items():
-                self._buffer[table].append(rows)
+        self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows
         self._buffered_bytes += size
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
@@ -94,7 +92,11 @@ class StoreWriter:
 
     def commit(self) -> None:
         with self._writing():
-            buffer, self._buffer, self._buffered_bytes = self._buffer, defaultdict(list), 0
+            buffer = defaultdict(list)
+            for tables in self._buffer:
+                for table, rows in tables.items():
+                    buffer[table].append(rows)
+            self._buffer, self._buffered_bytes = [], 0
             self._committed_at = time.monotonic()
             finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
             if len(finished):

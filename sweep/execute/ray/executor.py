@@ -13,6 +13,7 @@ from sweep.execute.protocol import Batch, Event, Setup
 from sweep.execute.worker import fingerprint
 
 SHUTDOWN_SECONDS = 10.0
+MAX_REQUESTED_CPUS = 2000
 
 
 class RayExecutor:
@@ -22,10 +23,12 @@ class RayExecutor:
         address = address or os.environ.get("RAY_ADDRESS") or "local"
         private = address == "local"
         say("Starting a private Ray instance." if private else f"Joining Ray at {address}.")
+        self._limit = workers_here(workers, say) if private else workers
+        self._size = 0, 0
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._relay = Child("sweep.execute.ray.relay", self._log)
         try:
-            self._relay.send((address, workers_here(workers, say) if private else workers))
+            self._relay.send((address, self._limit))
             if refusal := self._receive():
                 raise InputError(refusal)
             if not private:
@@ -37,7 +40,11 @@ class RayExecutor:
             raise
 
     def resize(self, workers: int, worth_requesting: int) -> None:
-        self._relay.send(("resize", workers, worth_requesting))
+        workers = min(workers, self._limit or workers)
+        size = workers, min(worth_requesting, workers, MAX_REQUESTED_CPUS)
+        if size != self._size:
+            self._size = size
+            self._relay.send(("resize", *size))
 
     def send(self, worker: int, batch: Batch) -> None:
         self._relay.send(("execute", worker, pickled(batch)))

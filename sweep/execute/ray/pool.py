@@ -15,7 +15,6 @@ from ray.autoscaler.sdk import request_resources
 from sweep.execute.protocol import Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
-MAX_REQUESTED_CPUS = 2000
 LONG_CALL_SECONDS = 2.0
 PATIENCE_SECONDS = 6.0
 REMINDER_SECONDS = 60.0
@@ -37,11 +36,8 @@ class _Actor:
 class ActorPool:
     """All its methods run in one thread. Ray's callbacks get there through `call_soon`."""
 
-    def __init__(
-        self, limit: int | None, call_soon: Callable[[Callable[[], None]], None], home: str | None
-    ) -> None:
+    def __init__(self, call_soon: Callable[[Callable[[], None]], None], home: str | None) -> None:
         self.events: list[tuple[int, Event]] = []
-        self._limit = limit or math.inf
         self._call_soon = call_soon
         # A private instance runs with a false HOME; its workers need the real one for the cache.
         self._shared = home is None
@@ -59,8 +55,7 @@ class ActorPool:
 
     def resize(self, workers: int, worth_requesting: int) -> None:
         first = not self._wanted
-        self._wanted = int(min(workers, self._limit))
-        self._worth = min(worth_requesting, self._wanted, MAX_REQUESTED_CPUS)
+        self._wanted, self._worth = workers, worth_requesting
         if first:
             self.look_after()
 
@@ -76,14 +71,10 @@ class ActorPool:
         """About once a second: follow the cluster, and hear from those who have been busy long."""
         if not self._wanted:
             return
-        nodes = [n for n in ray.nodes() if n["Alive"] and n["NodeID"] not in self._unfit]
-        cpus = sum(int(node["Resources"].get("CPU", 0)) for node in nodes)
-        if self._unfit and not cpus and not self._any_was_fit:
-            raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
-        for _ in range(min(self._wanted, cpus) - len(self._actors)):
-            self._start_actor()
+        if len(self._actors) < self._wanted:
+            self._grow()
         self._request(self._worth)
-        self._say_if_waiting(cpus)
+        self._say_if_waiting()
         for worker, actor in self._actors.items():
             if time.monotonic() - actor.busy_since > LONG_CALL_SECONDS and not actor.collecting:
                 actor.collecting = True
@@ -91,6 +82,17 @@ class ActorPool:
 
     def close(self) -> None:
         self._request(0)
+
+    def _usable_cpus(self) -> int:
+        nodes = [n for n in ray.nodes() if n["Alive"] and n["NodeID"] not in self._unfit]
+        return sum(int(node["Resources"].get("CPU", 0)) for node in nodes)
+
+    def _grow(self) -> None:
+        cpus = self._usable_cpus()
+        if self._unfit and not cpus and not self._any_was_fit:
+            raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
+        for _ in range(min(self._wanted, cpus) - len(self._actors)):
+            self._start_actor()
 
     def _start_actor(self) -> None:
         avoid = {"ray.io/node-id": f"!in({','.join(self._unfit)})"} if self._unfit else None
@@ -138,12 +140,13 @@ class ActorPool:
             self._requested = cpus
             request_resources(num_cpus=cpus)
 
-    def _say_if_waiting(self, cpus: int) -> None:
+    def _say_if_waiting(self) -> None:
         now = time.monotonic()
         if not self._shared or any(actor.placed for actor in self._actors.values()):
             self._complain_at = now + PATIENCE_SECONDS
         elif now > self._complain_at:
             self._complain_at = now + REMINDER_SECONDS
+            cpus = self._usable_cpus()
             state = f"none of its {cpus} CPUs has come to us yet" if cpus else "it has no CPUs"
             self.events.append((NOBODY, Notice(f"Waiting for the cluster: {state}.")))
 

@@ -57,30 +57,30 @@ def main() -> None:
     driver = listen(inbox.put, on_hangup)
     if not isinstance(first := inbox.get(), bytes):
         leave()
-    address, limit = pickle.loads(first)
+    address, cpus = pickle.loads(first)
     home = str(Path.home()) if address == "local" else None
     try:
         if address == "local":
-            connect.start_private(limit, scratch)
+            connect.start_private(cpus, scratch)
         else:
             connect.join(address, give_up)
             joined.set()
     except Exception as error:
         give_up(str(error).strip())
     try:
-        _serve(driver, inbox, limit, home)
+        _serve(driver, inbox, home)
     except Exception:
         traceback.print_exc()
         leave(1)
     leave()
 
 
-def _serve(driver: Connection, inbox: Inbox, limit: int | None, home: str | None) -> None:
+def _serve(driver: Connection, inbox: Inbox, home: str | None) -> None:
     import ray
 
     from sweep.execute.ray.pool import ActorPool, NoUsableNodeError
 
-    pool = ActorPool(limit, inbox.put, home)
+    pool = ActorPool(inbox.put, home)
     looked = time.monotonic()
     try:
         driver.send("")  # no refusal
