@@ -27,12 +27,15 @@ def hydra_multirun(scratch, log):
 
 
 def ray_tune(scratch, log):
-    from sweep.execute.ray.connect import start_private
+    from sweep.execute.ray import settings
 
-    start_private(1, scratch)
+    settings.for_private_instance(scratch)
     import ray
     from ray import tune
 
+    from sweep.execute.ray import private
+
+    private.start(1, scratch)
     tune.Tuner(
         lambda config: tiny_run(config["seed"], log),
         param_space={"seed": tune.grid_search(list(range(JOBS)))},

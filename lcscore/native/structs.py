@@ -9,7 +9,16 @@ import math
 import struct
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, ClassVar, Protocol, TypeVar, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Protocol,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import numpy as np
 
@@ -35,10 +44,17 @@ def zeros(*shape: int) -> Any:
     return shape
 
 
-class _Layout(type(ctypes.Structure)):  # type: ignore[misc]
+if TYPE_CHECKING:  # the stubs of ctypes allow any attribute, which would hide a misspelt field
+    CStruct = object
+    CStructType = type
+else:
+    CStruct, CStructType = ctypes.Structure, type(ctypes.Structure)
+
+
+class _Layout(CStructType):
     """Gives each annotated field its words. Numbers are plain ctypes fields, which are quick."""
 
-    def __init__(cls, *arguments: Any) -> None:
+    def __init__(cls: Any, *arguments: Any) -> None:
         super().__init__(*arguments)
         inherited = getattr(cls, "_fields", {})
         cls._numba_type_ = StructType(cls)
@@ -67,7 +83,7 @@ def _c_fields(name: str, hint: Any, words: int) -> list[tuple[str, Any]]:
     return [(f"{name} pointer", ctypes.c_int64 * words)]
 
 
-class Struct(ctypes.Structure, metaclass=_Layout):
+class Struct(CStruct, metaclass=_Layout):
     """Fields are int, float, bool, another struct or an `Array`; all start at zero.
 
     What its pointers lead to stays alive in its `__dict__`.
@@ -147,4 +163,4 @@ def _array_field(name: str, word: int, hint: Any) -> property:
 def _allocator(shape: tuple[int, ...], item_bytes: int) -> Callable[[], Any]:
     size = item_bytes * math.prod(shape) + CACHE_LINE
     block = ctypes.c_char * size
-    return block if size < LAZY_BYTES else lambda: block.from_buffer(np.zeros(size, np.uint8))
+    return block if size < LAZY_BYTES else lambda: block.from_buffer(np.zeros(size, np.uint8).data)

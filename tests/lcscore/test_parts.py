@@ -1,5 +1,7 @@
 """The shared parts: portable maths, genetic operators and the roulette wheel."""
 
+import copy
+import ctypes
 import math
 from collections import Counter
 
@@ -9,7 +11,7 @@ import pytest
 from lcscore.native import maths
 from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct
+from lcscore.native.structs import CACHE_LINE, LAZY_BYTES, Array, Struct, zeros
 from lcscore.rules.conditions import Bits, Condition
 from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
 from lcscore.rules.packing import from_text, read_bits, to_text
@@ -24,6 +26,41 @@ def own_cache(tmp_path_factory):
         folder = tmp_path_factory.mktemp("cache")
         patch.setattr("lcscore.native.cache.cache_folder", lambda: folder)
         yield
+
+
+class Parent(Struct):
+    flag: bool
+    cells: Array[int]
+    share: float
+
+
+class Child(Parent):
+    other_flag: bool
+    random: Random
+    count: int
+
+    @kernel
+    def turn(self):
+        self.flag, self.other_flag = self.other_flag, self.flag
+        self.count += self.random.state + len(self.cells)
+        self.cells[len(self.cells) - 1] += 1
+        self.share *= 2.0
+
+
+@pytest.mark.parametrize("length", [1, LAZY_BYTES // 8 - 9, LAZY_BYTES])
+def test_python_and_kernels_see_the_same_fields_and_a_copy_has_its_own(length):
+    child = Child()
+    child.flag, child.share, child.count = True, 0.25, -(2**40)
+    child.cells, child.random = zeros(length), Random(0, "any")
+    child.random.state = 7
+    twin = copy.deepcopy(child)
+    child.turn()
+    assert (child.flag, child.other_flag, child.share) == (False, True, 0.5)
+    assert child.count == 7 + length - 2**40
+    assert child.cells.tolist() == [0] * (length - 1) + [1]
+    assert child.cells.ctypes.data % CACHE_LINE == 0
+    assert ctypes.sizeof(child) == 8 * Child._words
+    assert (twin.flag, twin.share, twin.cells.any()) == (True, 0.25, False)
 
 
 class Pair(Struct):

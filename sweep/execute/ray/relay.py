@@ -9,7 +9,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NoReturn
@@ -17,7 +17,7 @@ from typing import NoReturn
 import psutil
 
 from sweep.execute.child import listen
-from sweep.execute.ray import connect
+from sweep.execute.ray import settings
 
 LONGEST_TEMP_FOLDER = 30  # Ray's sockets go below it, and a socket's path has at most 107 bytes
 ORPHAN_SECONDS = 8.0
@@ -29,6 +29,7 @@ Inbox = SimpleQueue[bytes | Callable[[], None] | None]
 def main() -> None:
     inbox: Inbox = SimpleQueue()
     joined = threading.Event()  # then we owe the cluster a goodbye
+    speaking = threading.Lock()
     temp = tempfile.gettempdir()
     scratch = tempfile.mkdtemp(
         "", "lcs", temp if len(os.fsencode(temp)) <= LONGEST_TEMP_FOLDER else "/tmp"
@@ -48,34 +49,47 @@ def main() -> None:
             time.sleep(ORPHAN_SECONDS)  # the main thread may be stuck in Ray
         leave()
 
-    def give_up(cause: str) -> NoReturn:
-        action = "start Ray" if address == "local" else f"join Ray at {address}"
+    def tell(message: object) -> None:
+        with speaking:
+            driver.send(message)
+
+    def give_up(what: str, cause: str) -> NoReturn:
         with suppress(ConnectionError):
-            driver.send(f"cannot {action}: {cause}")
+            tell(f"{what}: {cause}")
         leave()
 
     driver = listen(inbox.put, on_hangup)
     if not isinstance(first := inbox.get(), bytes):
         leave()
     address, cpus = pickle.loads(first)
-    home = str(Path.home()) if address == "local" else None
+    is_private = address == "local"
+    home = str(Path.home()) if is_private else None
+    refused = partial(
+        give_up, "cannot start Ray" if is_private else f"cannot join Ray at {address}"
+    )
     try:
-        if address == "local":
-            connect.start_private(cpus, scratch)
+        if is_private:
+            settings.for_private_instance(scratch)
+            from sweep.execute.ray import private
+
+            private.start(cpus, scratch)
         else:
-            connect.join(address, give_up)
+            settings.for_cluster()
+            from sweep.execute.ray import cluster
+
+            cluster.join(address, refused, partial(give_up, f"lost Ray at {address}"))
             joined.set()
     except Exception as error:
-        give_up(str(error).strip())
+        refused(str(error).strip())
     try:
-        _serve(driver, inbox, home)
+        _serve(tell, inbox, home)
     except Exception:
         traceback.print_exc()
         leave(1)
     leave()
 
 
-def _serve(driver: Connection, inbox: Inbox, home: str | None) -> None:
+def _serve(tell: Callable[[object], None], inbox: Inbox, home: str | None) -> None:
     import ray
 
     from sweep.execute.ray.pool import ActorPool, NoUsableNodeError
@@ -83,7 +97,7 @@ def _serve(driver: Connection, inbox: Inbox, home: str | None) -> None:
     pool = ActorPool(inbox.put, home)
     looked = time.monotonic()
     try:
-        driver.send("")  # no refusal
+        tell("")  # no refusal
         while True:
             with suppress(Empty):
                 item = inbox.get(timeout=1)
@@ -98,10 +112,10 @@ def _serve(driver: Connection, inbox: Inbox, home: str | None) -> None:
                 pool.look_after()
                 looked = time.monotonic()
             if pool.events and (inbox.empty() or len(pool.events) >= 16):
-                driver.send(pool.events)
+                tell(pool.events)
                 pool.events = []
     except NoUsableNodeError as error:
-        driver.send(str(error))
+        tell(str(error))
     except ConnectionError:
         pass  # the driver is gone
     pool.close()

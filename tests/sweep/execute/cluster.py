@@ -5,6 +5,7 @@ import shutil
 import socket
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import lcscore
@@ -49,8 +50,18 @@ class Cluster:
         self._nodes = []
         self._start(gcs_server_port=port, num_cpus=0)
 
-    def add_node(self, first_on_path=None):
-        return self._start(first_on_path, gcs_address=self.address, num_cpus=1)
+    def add_node(self, first_on_path=None, cpus=1, **env):
+        return self._start(first_on_path, env, gcs_address=self.address, num_cpus=cpus)
+
+    @contextmanager
+    def head_frozen(self):
+        """Its connections stay open and say nothing, as when a machine loses its power."""
+        (gcs,) = (process for process in self._nodes[0].family() if process.name() == "gcs_server")
+        gcs.suspend()
+        try:
+            yield
+        finally:
+            gcs.resume()
 
     def python(self, code):
         """What some code prints as a driver on the cluster."""
@@ -62,8 +73,10 @@ class Cluster:
             node.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _start(self, first_on_path=None, **parameters):
-        env = self.env | {
+    def _start(self, first_on_path=None, own_env=None, **parameters):
+        env = {
+            **self.env,
+            **(own_env or {}),
             "PYTHONPATH": ":".join(map(str, filter(None, [first_on_path, ENVIRONMENTS]))),
             "RAY_health_check_period_ms": "500",  # notice a lost node sooner
         }

@@ -10,6 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
+import lcscore
 from tests.sweep.execute.cluster import Cluster, free_port
 from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
 
@@ -29,6 +30,18 @@ import sys
 if "relay" in sys.orig_argv[2]:
     import ray
     ray.__version__ = "2.0.1"
+"""
+NO_NODE_HERE = """
+import sys
+if "relay" in sys.orig_argv[2]:
+    import ray
+    ray._private.services.find_node_ids = set
+"""
+IMPATIENT = """
+import sys
+if "relay" in sys.orig_argv[2]:
+    from sweep.execute.ray import cluster
+    cluster.HEAD_SECONDS = 5
 """
 
 
@@ -91,7 +104,7 @@ def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
         wait_for(lambda: all(map(is_gone, family)))
 
 
-@pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "version"])
+@pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "version", "outside"])
 def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(cluster, tmp_path, fault):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         env, cause = {
@@ -99,6 +112,7 @@ def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(cluster, tmp_pa
             "silent port": ({"RAY_ADDRESS": f"127.0.0.1:{silent.getsockname()[1]}"}, "no answer"),
             "token": ({"RAY_AUTH_TOKEN": "wrong"}, "token"),
             "version": ({"PYTHONPATH": on_path(tmp_path / "site", OTHER_RAY)}, "Ray: 2.0.1"),
+            "outside": ({"PYTHONPATH": on_path(tmp_path / "far", NO_NODE_HERE)}, "is no node"),
         }[fault]
         env = cluster.env | {"RAY_ADDRESS": cluster.address} | env
         output = lcs_sweep("run", "executor=ray", "--out", tmp_path / "out", env=env).finish(2)
@@ -158,6 +172,27 @@ def test_runs_that_raise_or_crash_fail_alone_and_ctrl_c_frees_the_cluster(cluste
             driver.popen.send_signal(signal.SIGINT)
             driver.finish(130)
         wait_for(lambda: all(map(is_gone, actors)))
+
+
+def test_a_node_compiles_once_and_a_silent_head_ends_the_sweep_with_its_work_kept(
+    cluster, tmp_path
+):
+    words = "algorithm=q_learning", "seeds=1000000", "save_curves=false", "executor=ray"
+    patch = {"PYTHONPATH": on_path(tmp_path / "site", IMPATIENT)}
+    env, out = cluster.env | patch | {"RAY_ADDRESS": cluster.address}, tmp_path / "out"
+    lcscore.compile_learner("q_learning")
+    with (
+        cluster.add_node(cpus=2, LCS_SWEEP_CACHE=str(tmp_path / "cache")),
+        lcs_sweep("run", *words, "--out", out, env=env) as driver,
+    ):
+        driver.wait_to_say("2 workers")
+        driver.wait_for(lambda: stored(out))
+        with cluster.head_frozen():
+            output = driver.finish(1)
+    assert output.count("Compiling q_learning") == 1
+    assert list((tmp_path / "cache").glob("*/*.ready"))
+    assert f"lost Ray at {cluster.address}: its head has not answered" in output
+    assert len(pd.read_parquet(out / "runs")) == stored(out)
 
 
 def test_a_node_without_a_package_is_named_and_nothing_runs(cluster, tmp_path):

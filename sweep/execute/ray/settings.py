@@ -1,0 +1,35 @@
+"""Ray's settings, which it reads from the environment once, as it is imported."""
+
+import os
+import secrets
+from pathlib import Path
+
+ALWAYS = {
+    # Ray then never finds its IP by aiming a socket at a public address, on Linux too. A private
+    # instance takes loopback, and a driver on a cluster takes the address of its node.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+PRIVATE = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_worker_niceness": "0",  # at Ray's 15, any other program starves the workers
+    # Only a dashboard would read these.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_event_stats": "0",
+}
+
+
+def for_cluster() -> None:
+    os.environ.update(ALWAYS)
+    os.environ.pop("RAY_ADDRESS", None)  # Ray would prefer it to the address that we were given
+
+
+def for_private_instance(scratch: str) -> None:
+    """It listens on loopback only, wants a token that only we know, and contacts no other host."""
+    for_cluster()
+    # With this file in HOME, Ray does not ask the clouds' metadata services where it is.
+    Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
+    token = secrets.token_hex(32)
+    os.environ.update(PRIVATE, HOME=scratch, RAY_TMPDIR=scratch, RAY_AUTH_TOKEN=token)
