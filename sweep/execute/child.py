@@ -22,7 +22,7 @@ class Child:
     script again. It has a session of its own, so that Ctrl-C reaches the driver alone.
     """
 
-    def __init__(self, module: str, log: IO[bytes] | None = None) -> None:
+    def __init__(self, module: str, *arguments: str, log: IO[bytes] | None = None) -> None:
         self.connection, theirs = Pipe()
         paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
         environment: Mapping[str, str] = {
@@ -30,9 +30,10 @@ class Child:
             **os.environ,
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
         }
+        program = [sys.executable, "-Pc", f"import {module}; {module}.main()"]
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-Pc", f"import {module}; {module}.main()", str(theirs.fileno())],
+                [*program, str(theirs.fileno()), *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -46,13 +47,14 @@ class Child:
             self.connection.send(message)
 
     def end(self, patience: float = 0) -> str:
-        """Hang up, kill it unless it leaves by itself in time, and say how it ended."""
-        self.connection.close()
-        try:
-            code = self._process.wait(patience)
-        except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)
-            code = self._process.wait()
+        """Hang up, give it time to leave, kill what is left of its group, and say how it ended."""
+        if not self.connection.closed:
+            self.connection.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(patience)
+            with suppress(ProcessLookupError, PermissionError):  # macOS's answer for zombies
+                os.killpg(self._process.pid, signal.SIGKILL)
+        code = self._process.wait()
         return f"exit status {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"
 
 

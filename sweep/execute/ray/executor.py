@@ -1,6 +1,7 @@
 """The driver's side: an executor whose every method is a message to the relay."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +15,7 @@ from sweep.execute.worker import fingerprint
 
 SHUTDOWN_SECONDS = 10.0
 MAX_REQUESTED_CPUS = 2000
+LONGEST_TEMP_FOLDER = 30  # Ray's sockets go below it, and a socket's path has at most 107 bytes
 
 
 class RayExecutor:
@@ -26,7 +28,8 @@ class RayExecutor:
         self._limit = workers_here(workers, say) if private else workers
         self._size = 0, 0
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._relay = Child("sweep.execute.ray.relay", self._log)
+        self._scratch = _short_temporary_folder()
+        self._relay = Child("sweep.execute.ray.relay", self._scratch, log=self._log)
         try:
             self._relay.send((address, self._limit))
             if refusal := self._receive():
@@ -63,6 +66,7 @@ class RayExecutor:
     def close(self) -> None:
         self._relay.end(SHUTDOWN_SECONDS)
         self._log.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)  # the relay does so too, unless it crashed
 
     def _receive(self) -> Any:
         try:
@@ -72,3 +76,9 @@ class RayExecutor:
         self._log.seek(0)
         last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise SweepError(f"the connection to Ray was lost ({ending}). Its log ends: {last_line}")
+
+
+def _short_temporary_folder() -> str:
+    usual = tempfile.gettempdir()
+    fits = len(os.fsencode(usual)) <= LONGEST_TEMP_FOLDER
+    return tempfile.mkdtemp(prefix="lcs", dir=usual if fits else "/tmp")

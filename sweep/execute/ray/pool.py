@@ -1,6 +1,7 @@
 """The relay's actors, whose number follows the size of the cluster."""
 
 import math
+import textwrap
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -153,4 +154,4 @@ class ActorPool:
 
 def _cause(error: BaseException) -> str:
     """Ray's account of a death has many lines, of which the last says most."""
-    return str(error).strip().splitlines()[-1].strip()[:200]
+    return textwrap.shorten(str(error).strip().splitlines()[-1], 200, placeholder=" ...")

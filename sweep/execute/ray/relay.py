@@ -3,7 +3,7 @@
 import os
 import pickle
 import shutil
-import tempfile
+import sys
 import threading
 import time
 import traceback
@@ -19,7 +19,6 @@ import psutil
 from sweep.execute.child import listen
 from sweep.execute.ray import settings
 
-LONGEST_TEMP_FOLDER = 30  # Ray's sockets go below it, and a socket's path has at most 107 bytes
 ORPHAN_SECONDS = 8.0
 HANGUP = None
 
@@ -30,10 +29,7 @@ def main() -> None:
     inbox: Inbox = SimpleQueue()
     joined = threading.Event()  # then we owe the cluster a goodbye
     speaking = threading.Lock()
-    temp = tempfile.gettempdir()
-    scratch = tempfile.mkdtemp(
-        "", "lcs", temp if len(os.fsencode(temp)) <= LONGEST_TEMP_FOLDER else "/tmp"
-    )
+    scratch = sys.argv[2]
 
     def leave(status: int = 0) -> NoReturn:
         """Our descendants are the private instance, which has nothing worth a slow shutdown."""

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import socket
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -102,6 +103,19 @@ def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
         assert "token" in stranger.finish(2)
         driver.popen.kill()
         wait_for(lambda: all(map(is_gone, family)))
+
+
+def test_a_private_instance_leaves_nothing_when_its_client_crashes(tmp_path):
+    trouble = Trouble(tmp_path, "hang")
+    with lcs_sweep("run", trouble.study, "executor=ray", "--out", tmp_path / "out") as driver:
+        driver.wait_for(trouble.pids)
+        family, (relay,) = driver.family(), driver.popen.children()
+        scratch = Path(relay.cmdline()[-1])
+        assert list(scratch.glob("session_*"))
+        relay.kill()
+        assert "connection to Ray was lost" in driver.finish(1)
+    wait_for(lambda: all(map(is_gone, family)))
+    assert not scratch.exists()
 
 
 @pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "version", "outside"])
