@@ -2,7 +2,9 @@
 
 import argparse
 import difflib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import lcscore
@@ -28,12 +30,15 @@ def list_options(options: argparse.Namespace) -> int:
     learners = {name: lcscore.LEARNERS[c["learner"]] for name, c in _configs("algorithm").items()}
     _show_group("algorithm", {name: learner.summary for name, learner in learners.items()})
     _show_group("problem", {name: c["description"] for name, c in _configs("problem").items()})
-    parameters = catalog.parameters_by_kind()
-    parameters["every run"] = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS)
-    names = {kind: " ".join(p.name for p in declared) for kind, declared in parameters.items()}
+    names = {kind: " ".join(p.name for p in declared) for kind, declared in _parameters().items()}
     _show_group("parameters of", names)
     show("Defaults, ranges and meanings: lcs-sweep list xcs mux11", "bold")
     return 0
+
+
+def _parameters() -> dict[str, tuple[Parameter, ...]]:
+    general = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS)
+    return catalog.parameters_by_kind() | {"every run": general}
 
 
 def _configs(group: str) -> dict[str, dict[str, Any]]:
@@ -47,16 +52,20 @@ def _show_group(title: str, descriptions: Mapping[str, str]) -> None:
 
 def _show_in_full(names: Iterable[str]) -> None:
     known = {name: group for group in GROUPS for name in catalog.options(group)}
+    known = {p.name: "parameter" for p in chain(*_parameters().values())} | known
     chosen = {}
     for name in names:
         if name not in known:
             close = "".join(
                 f" Did you mean {c}?" for c in difflib.get_close_matches(name, known, 1)
             )
-            raise InputError(f"'{name}' is no shipped study, algorithm or problem.{close}")
+            raise InputError(f"'{name}' is no study, algorithm, problem or parameter.{close}")
         chosen[known[name]] = name
     if "study" in chosen:
         show(catalog.path("study", chosen["study"]).read_text(encoding="utf-8").rstrip())
+        return
+    if "parameter" in chosen:
+        _show_parameter(chosen["parameter"])
         return
     chosen = catalog.base() | chosen
     pair = catalog.pair(chosen["algorithm"], chosen["problem"])
@@ -65,5 +74,22 @@ def _show_in_full(names: Iterable[str]) -> None:
     show_table(["parameter", "default", "meaning"], rows, left=2, wrap_last=True)
 
 
+def _show_parameter(name: str) -> None:
+    """Without a default, since that depends on the algorithm and the problem together."""
+    kinds = defaultdict(list)
+    for kind, declared in _parameters().items():
+        for parameter in declared:
+            if parameter.name == name:
+                kinds[_explain(parameter)].append(kind)
+    for explanation, alike in kinds.items():
+        show(f"{name} in {', '.join(alike)}", "bold")
+        show(f"  {explanation}")
+    show("Defaults: lcs-sweep list ALGORITHM PROBLEM", "dim")
+
+
+def _explain(parameter: Parameter) -> str:
+    return f"{parameter.meaning}; {parameter.allowed}"
+
+
 def _row(parameter: Parameter, default: Any) -> list[str]:
-    return [parameter.name, value_text(default), f"{parameter.meaning}; {parameter.allowed}"]
+    return [parameter.name, value_text(default), _explain(parameter)]

@@ -105,7 +105,7 @@ def _read_for_ranking(launch: Launch) -> "pd.DataFrame":
 def _show_plan(launch: Launch, display: Display) -> None:
     show(f"{launch.study.name}: {quantity(len(launch.runs), 'run')} into {launch.location}", "bold")
     for block in launch.plan.blocks:
-        _show_block(block)
+        _show_block(block, launch.plan.swept)
     missing = _missing(launch)
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
@@ -121,9 +121,13 @@ def _show_plan(launch: Launch, display: Display) -> None:
     show("Nothing was written.")
 
 
-def _show_block(block: Block) -> None:
+def _show_block(block: Block, swept: list[str]) -> None:
     counts = f"{quantity(block.cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
     show(f"\n{block.algorithm} on {block.problem}: {counts}")
+    on_axes = {key for axis in block.axes for key in axis[0]}
+    for key in swept:  # what tells this block from the others
+        if key in block.fixed and key not in on_axes:
+            show(f"  {key}: {value_text(block.fixed[key])}")
     for axis in block.axes:
         for key in axis[0]:
             values = ", ".join(value_text(row[key]) for row in axis[:VALUES_SHOWN])

@@ -7,7 +7,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from sweep.plots.style import BLUE, COLOURS, GREY, ORANGE, facets, logarithmic_if_wide, plain, say
+from sweep.plots.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    ORANGE,
+    facets,
+    logarithmic_if_wide,
+    plain,
+    require,
+    say,
+    with_interval,
+)
 from sweep.plots.style import title as axis_title
 
 _VERDICTS = {
@@ -21,6 +32,7 @@ _KINDS = {"main": BLUE, "pair": COLOURS[5], "rest": "#cfd5dc", "noise": GREY}
 
 def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10) -> Figure:
     """Draw `Results.ranking()`: each task's best few cells, with 95% intervals."""
+    require(table, "ranking()", "task", "rank", "cell", "verdict", *with_interval(value))
     best = table.groupby("task").head(cells)
     labels = [f"#{rank} {cell}" for rank, cell in zip(best["rank"], best["cell"], strict=True)]
     best = best.assign(label=[plain(label, 52) for label in labels])
@@ -44,6 +56,7 @@ def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10
 
 def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers") -> Figure:
     """Draw `Results.tradeoff()`: a point per cell, and the front of those that nothing beats."""
+    require(table, "tradeoff()", "task", "rank", "on_front", time, size)
     figure, panels = facets(table, ["task"])
     for axes, part in panels:
         reached, front = part[np.isfinite(part[time])], part[part["on_front"]].sort_values(time)
@@ -65,6 +78,7 @@ def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifie
 
 def importance(shares: pd.DataFrame, terms: int = 10) -> Figure:
     """Draw `Results.importance()`: the largest effects, then what is left and seed noise."""
+    require(shares, "importance()", "task", "cell", "term", "kind", "share", "outcome")
     tallest = min(terms + 3, shares.groupby(["task", "cell"]).size().max())
     figure, panels = facets(shares, ["task", "cell"], (6.4, 0.9 + 0.26 * tallest))
     for axes, part in panels:

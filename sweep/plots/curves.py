@@ -9,16 +9,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from lcscore import InputError
-from sweep.plots.style import COLOURS, facets, plain, title
+from sweep.plots.style import COLOURS, facets, plain, require, title, with_interval
 
 Style = dict[str, Any]
 
 CLASSIC_METRICS = ("performance", "error", "macroclassifiers")
+_CURVE_COLUMNS = ("task", "cell", "metric", "trial", "value", "low", "high")
 _DASHES = ("solid", "dashed", "dotted")
 
 
 def learning_curves(curves: pd.DataFrame) -> Figure:
     """Draw `Results.learning_curves()`, with a panel for each task and metric."""
+    require(curves, "learning_curves()", *_CURVE_COLUMNS)
     figure, panels = facets(curves, ["task", "metric"])
     styles = _styles(curves)
     for axes, part in panels:
@@ -40,6 +42,7 @@ def ecdf(steps: pd.DataFrame) -> Figure:
 
 def classic(curves: pd.DataFrame) -> Figure:
     """Wilson's plot of `Results.learning_curves(CLASSIC_METRICS)`: all three on one axis."""
+    require(curves, "learning_curves(CLASSIC_METRICS)", *_CURVE_COLUMNS)
     figure, panels = facets(curves, ["task", "cell"])
     names = dict(zip(CLASSIC_METRICS, ("performance", "error", "rules / 1000"), strict=True))
     styles = {
@@ -56,11 +59,12 @@ def classic(curves: pd.DataFrame) -> Figure:
 
 
 def _shares(steps: pd.DataFrame, column: str, label: str) -> Figure:
+    require(steps, f"{column}()", "task", "cell", "trial", *with_interval(column))
     figure, panels = facets(steps, ["task"])
     styles = _styles(steps)
     for axes, part in panels:
         for cell, line in part.groupby("cell", sort=False):
-            value, low, high = (line[column + end] for end in ("", "_low", "_high"))
+            value, low, high = (line[name] for name in with_interval(column))
             # Wide bands would bury the lines, so of three or more only the first gets one.
             if part["cell"].nunique() > 2 and cell != part["cell"].iloc[0]:
                 low = high = value

@@ -12,7 +12,17 @@ from matplotlib.figure import Figure
 from lcscore import InputError
 from sweep.analysis.groups import value_names
 from sweep.analysis.variance import MOST_LEVELS
-from sweep.plots.style import BLUE, GREY, facets, logarithmic_if_wide, new_axes, plain, title
+from sweep.plots.style import (
+    BLUE,
+    GREY,
+    facets,
+    logarithmic_if_wide,
+    new_axes,
+    plain,
+    require,
+    title,
+    with_interval,
+)
 
 _HIGHER_IS_BETTER = ("auc", "final_performance", "success_rate")
 
@@ -23,12 +33,14 @@ def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") 
     size = (max(3.2, 6.4 / across), 3.3 if across < 3 else 2.6)
     figure, panels = new_axes(len(tables), size, across, share_y=True)
     for number, (axes, (name, table)) in enumerate(zip(panels, tables.items(), strict=True)):
+        require(table, f"summary(by={name!r})", name, value)
         _one_row_each(table, [name])
         table = table.sort_values(name)
         x = _positions(axes.xaxis, table[name])
         if _sampled(table[name]):
             axes.scatter(x, table[value], s=8, c=BLUE, alpha=0.6, linewidths=0, rasterized=True)
         else:
+            require(table, f"summary(by={name!r})", *with_interval(value))
             axes.vlines(x, table[f"{value}_low"], table[f"{value}_high"], color=BLUE, alpha=0.5)
             axes.plot(x, table[value], "o-" if _numeric(table[name]) else "o", color=BLUE, ms=5)
             axes.margins(x=0.15)
@@ -40,6 +52,7 @@ def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") 
 
 def heat_map(table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean") -> Figure:
     """Draw `Results.summary(by=[x, y])`. Brighter is better, and what was not run is blank."""
+    require(table, f"summary(by={[x, y]})", x, y, value)
     table = table.dropna(subset=[x, y])
     figure, panels = facets(
         table, table.columns.intersection(["task", "algorithm"]).tolist(), (6.4, 3.3)

@@ -28,6 +28,18 @@ _TITLES = {
 _THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 
+def require(table: pd.DataFrame, source: str, *columns: str) -> None:
+    if missing := [column for column in columns if column not in table]:
+        raise InputError(
+            f"This plot draws {source}, and needs a column '{missing[0]}'. "
+            f"The frame has: {', '.join(map(str, table.columns))}."
+        )
+
+
+def with_interval(column: str) -> tuple[str, str, str]:
+    return column, f"{column}_low", f"{column}_high"
+
+
 def title(column: str) -> str:
     return plain(_TITLES.get(column, column.replace("_", " ")))
 

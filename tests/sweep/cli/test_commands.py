@@ -63,6 +63,12 @@ def test_dry_run_shows_the_plan_and_writes_nothing(cli, undisturbed):
     assert "first trials only" in cli("run", "trials=1e11", "record_every=1e6", "--dry-run")
 
 
+def test_dry_run_shows_what_tells_its_blocks_apart(cli):
+    Path("two.yaml").write_text("trials: 10\ngrid: [{theta: 3}, {theta: 4}]")
+    output = cli("run", "two.yaml", "--dry-run")
+    assert re.findall(r"1 seed\n  theta: (\d)", output) == ["3", "4"]
+
+
 def test_cfg_job_prints_the_composed_study(cli):
     assert yaml.safe_load(cli("run", "demo", "beta=0.4", "--cfg", "job"))["grid"]["beta"] == 0.4
 
@@ -74,6 +80,7 @@ def test_list_shows_all_that_is_shipped(cli):
     assert {parameter.name for parameter in catalog.declarations()} <= set(words)
     size = catalog.pair("xcs", "mux11").defaults["population_size"]
     assert re.search(rf"population_size +{size} ", cli("list", "xcs", "mux11"))
+    assert re.search(r"beta in xcs, .*\n  learning rate", cli("list", "beta"))
 
 
 def test_rules_shows_a_runs_population(cli, undisturbed):

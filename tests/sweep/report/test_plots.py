@@ -56,3 +56,11 @@ def test_what_cannot_be_drawn_is_said():
     assert "Only one" in plots.importance(analysis.importance(runs)).axes[0].texts[0].get_text()
     with pytest.raises(InputError, match=r"top\(\)"):
         plots.survival(analysis.survival(cells(*[[100]] * 25)))
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_the_wrong_frame_is_answered_with_the_right_one(name):
+    wrong = cells([100, 200], [200, 300])
+    arguments = {"effects": [{"beta": wrong}], "heat_map": [wrong, "beta", "mu"]}.get(name, [wrong])
+    with pytest.raises(InputError, match=r"This plot draws \w+\(.*needs a column"):
+        getattr(plots, name)(*arguments)
