@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sweep.results import Results, load
 
 __all__ = ["Results", "load", "run"]
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 _HOMES = {"Results": "sweep.results", "load": "sweep.results", "run": "sweep.launch"}
 
