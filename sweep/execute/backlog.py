@@ -18,6 +18,7 @@ class Backlog:
         self._pieces = deque([runs])
         self._length = len(runs)
         self._deaths: Counter[int] = Counter()
+        self._once_overdue: set[int] = set()
         self._timed_runs = 0
         self._timed_seconds = 0.0
 
@@ -50,16 +51,19 @@ class Backlog:
             self._pieces.appendleft(runs)
             self._length += len(runs)
 
-    def retry(self, runs: Runs, hopeless: bool = False) -> bool:
+    def retry(self, runs: Runs, overdue: bool = False) -> bool:
         """Take back the runs of a lost worker, or refuse a run that has had its chances.
 
         Each is then done alone, which finds the one to blame and spares its batch mates.
+        Overdue runs get a second chance too, since a node that has lost its power is as silent.
         """
         if len(runs) == 1:
             position = int(runs.positions[0])
-            self._deaths[position] += 1
-            if hopeless or self._deaths[position] == ATTEMPTS:
+            self._deaths[position] += not overdue
+            if (overdue and position in self._once_overdue) or self._deaths[position] == ATTEMPTS:
                 return False
+        if overdue:
+            self._once_overdue.update(runs.positions.tolist())
         for index in reversed(range(len(runs))):
             self.give_back(runs[index : index + 1])
         return True

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from sweep.plan.plan import Plan, Runs
 
+NOBODY = -1  # the worker that an event of the cluster as a whole comes from
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -32,6 +34,8 @@ class Batch:
 
 @dataclass(frozen=True)
 class Notice:
+    """For the user. From a worker, it says that it is compiling."""
+
     text: str
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from sweep.errors import SweepError
 from sweep.execute.backlog import ATTEMPTS, Backlog
 from sweep.execute.protocol import (
+    NOBODY,
     Batch,
     Died,
     Event,
@@ -49,6 +50,7 @@ class Scheduler:
         self._backlog = Backlog(runs)
         self._remaining = len(runs)
         self._idle: set[int] = set()
+        self._compiling: set[int] = set()
         self._jobs: dict[int, _Job] = {}
         self._failed_starts = 0
         # Seconds spent waiting for workers. A slow disk or Ctrl-Z must not make a run look late.
@@ -98,7 +100,8 @@ class Scheduler:
             case Died(reason) if worker in self._jobs:
                 self._display.say(f"A worker died ({reason}); its runs are tried again.", once=True)
                 self._recover(worker, f"its worker died {ATTEMPTS} times ({reason})")
-            case Died():
+            case Died(reason):
+                self._display.say(f"A worker died before it had work ({reason}).", once=True)
                 self._idle.discard(worker)
         return None
 
@@ -116,9 +119,9 @@ class Scheduler:
         self._remaining -= done + len(failures)
         self._display.count(done, failures)
 
-    def _recover(self, worker: int, error: str, hopeless: bool = False) -> None:
+    def _recover(self, worker: int, error: str, overdue: bool = False) -> None:
         runs = self._jobs.pop(worker).batch.runs
-        if not self._backlog.retry(runs, hopeless):
+        if not self._backlog.retry(runs, overdue):
             rows = Rows()
             rows.add_failure(next(self._setup.plan.specs(runs)), error)
             self._record(rows.tables(), rows.size)
@@ -129,14 +132,20 @@ class Scheduler:
         for worker, job in list(self._jobs.items()):
             if self._clock - job.sent > job.batch.max_seconds + limit + GRACE_SECONDS:
                 self._executor.stop(worker)
-                self._recover(worker, f"{over_time(limit)}, and was killed", hopeless=True)
+                self._recover(worker, f"{over_time(limit)}, and was killed", overdue=True)
 
     def _check_starts(self, events: list[tuple[int, Event]]) -> None:
         """Give up when worker after worker dies before it is ready. Deaths together count once."""
+        for worker, event in events:
+            if isinstance(event, Notice) and worker != NOBODY:
+                self._compiling.add(worker)
+            else:
+                self._compiling.discard(worker)
         deaths = [event.reason for _, event in events if isinstance(event, Died)]
         if self._jobs or self._idle:
             self._failed_starts = 0
         elif deaths:
             self._failed_starts += 1
-            if self._failed_starts == FAILED_STARTS:
+            # One bad node can lose many workers while the good ones compile.
+            if self._failed_starts >= FAILED_STARTS and not self._compiling:
                 raise SweepError(f"workers keep dying as they start ({deaths[0]})")

@@ -15,7 +15,7 @@ from ray.exceptions import RpcError
 
 PACKAGES = [str(Path(__file__).parents[3] / name) for name in ("sweep", "lcscore")]
 ANSWER_SECONDS = 8.0
-OWN_NODE_SECONDS = 3  # Ray would look for a minute
+OWN_NODE_SECONDS = 5  # Ray would look for a minute
 HEAD_SECONDS = 45.0  # under the minute after which Ray ends a process that cannot reconnect
 
 GiveUp = Callable[[str], None]
@@ -36,7 +36,9 @@ def join(address: str, refused: GiveUp, lost: GiveUp) -> None:
     threading.Thread(target=_watch, args=(head, lost), daemon=True).start()
     try:
         services.get_node_to_connect_for_driver(head, timeout_seconds=OWN_NODE_SECONDS)
-    except RuntimeError:
+    except RuntimeError as error:
+        if "No node info found" not in str(error):
+            raise
         raise ConnectionError(
             "this machine is no node of that cluster. Run the command on one, add this machine "
             f"with `ray start --address={address} --num-cpus=0`, or use `ray job submit`"

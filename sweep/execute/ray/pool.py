@@ -11,15 +11,15 @@ from itertools import count
 from typing import Any
 
 import ray
+from ray._private.state import available_resources_per_node
 from ray.autoscaler.sdk import request_resources
 
-from sweep.execute.protocol import Died, Event, Notice
+from sweep.execute.protocol import NOBODY, Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
 LONG_CALL_SECONDS = 2.0
 PATIENCE_SECONDS = 6.0
 REMINDER_SECONDS = 60.0
-NOBODY = -1  # the worker that an event of the cluster as a whole comes from
 
 
 class NoUsableNodeError(Exception):
@@ -92,7 +92,11 @@ class ActorPool:
         cpus = self._usable_cpus()
         if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
-        for _ in range(min(self._wanted, cpus) - len(self._actors)):
+        # An autoscaler adds a CPU for each actor that waits, so few may wait for other jobs' CPUs.
+        spare = [r for node, r in available_resources_per_node().items() if node not in self._unfit]
+        within_reach = sum(actor.placed for actor in self._actors.values())
+        within_reach += sum(int(resources.get("CPU", 0)) for resources in spare)
+        for _ in range(min(self._wanted, cpus, max(within_reach, self._worth)) - len(self._actors)):
             self._start_actor()
 
     def _start_actor(self) -> None:

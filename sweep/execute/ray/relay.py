@@ -114,5 +114,6 @@ def _serve(tell: Callable[[object], None], inbox: Inbox, home: str | None) -> No
         tell(str(error))
     except ConnectionError:
         pass  # the driver is gone
-    pool.close()
-    ray.shutdown()
+    finally:  # also on SIGTERM, which `ray job stop` sends to us as well as to the driver
+        pool.close()
+        ray.shutdown()

@@ -63,10 +63,13 @@ class Cluster:
         finally:
             gcs.resume()
 
+    def driver(self, code):
+        program = f"import ray; ray.init('{self.address}', logging_level='ERROR')\n{code}"
+        return Process([sys.executable, "-c", program], self.env)
+
     def python(self, code):
         """What some code prints as a driver on the cluster."""
-        program = f"import ray; ray.init('{self.address}', logging_level='ERROR')\n{code}"
-        return Process([sys.executable, "-c", program], self.env).finish()
+        return self.driver(code).finish()
 
     def close(self):
         for node in reversed(self._nodes):

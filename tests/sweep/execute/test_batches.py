@@ -51,6 +51,14 @@ def test_each_run_ends_once_and_only_the_deadly_fail(seed):
     assert deaths <= len(deadly) * (ATTEMPTS + 1)
 
 
+@pytest.mark.parametrize("batch", [1, 5])
+def test_an_overdue_run_gets_one_more_chance(batch):
+    backlog = Backlog(numbered(0))
+    assert backlog.retry(numbered(batch), overdue=True)
+    assert not backlog.retry(backlog.take(1).runs, overdue=True)
+    assert len(backlog) == batch - 1
+
+
 @pytest.mark.parametrize(("seconds", "size", "count"), [(0, 1e9, 1), (1e9, 0, 1), (1e9, 1e9, 5)])
 def test_a_worker_hands_back_what_is_past_a_bound(seconds, size, count):
     plan, runs = plan_of("trials=100", "seeds=5")

@@ -35,6 +35,17 @@ def operate(self, name, *rest):
 folder.LocalFolder.{operation} = operate
 """
 
+ONLY_THE_FIRST_LIVES = """
+import glob, os, sys, time
+if "execute.local" in sys.orig_argv[2]:
+    try:
+        os.mkdir("first")
+    except FileExistsError:
+        while not glob.glob("cache/*/*/"):  # until the first is well into compiling
+            time.sleep(0.1)
+        os._exit(7)
+"""
+
 
 def test_two_workers_and_an_extension_give_the_numbers_of_one_worker(undisturbed, tmp_path):
     grid, expected = undisturbed
@@ -172,3 +183,13 @@ def test_workers_that_cannot_start_end_the_sweep(tmp_path):
     )
     driver = lcs_sweep("run", "--out", tmp_path / "out", env={"PYTHONPATH": tmp_path})
     assert "workers keep dying as they start (exit status 7)" in driver.finish(1)
+
+
+def test_workers_that_die_while_another_compiles_do_not_end_the_sweep(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(ONLY_THE_FIRST_LIVES)
+    env = {"PYTHONPATH": tmp_path, "LCS_SWEEP_CACHE": str(tmp_path / "cache")}
+    words = "algorithm=q_learning", "seeds=9", "executor.workers=2", "--out", "out"
+    impatient = "from sweep.execute import scheduler; scheduler.FAILED_STARTS = 1"
+    output = lcs_sweep("run", *words, env=env, cwd=tmp_path, before=impatient).finish()
+    assert output.count("A worker died before it had work (exit status 7)") == 1
+    assert stored(tmp_path / "out") == 9

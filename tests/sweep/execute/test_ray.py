@@ -20,6 +20,14 @@ import json
 from ray.experimental.internal_kv import _internal_kv_get
 print("CPUs:", len(json.loads(_internal_kv_get(b"autoscaler_resource_request"))))
 """
+OTHER_JOB = """
+import signal
+holder = ray.remote(num_cpus=3)(type("Holder", (), {})).remote()
+ray.get(holder.__ray_ready__.remote())
+print("holding", flush=True)
+signal.pause()
+"""
+WAITING_ACTORS = "print(len(ray._private.state.actors(actor_state_name='PENDING_CREATION')))"
 OTHER_NUMBERS = """
 import sys
 if any("default_worker" in word for word in sys.orig_argv[:2]):
@@ -164,28 +172,41 @@ def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
     second.kill()
 
 
-def test_runs_that_raise_or_crash_fail_alone_and_ctrl_c_frees_the_cluster(cluster, tmp_path):
-    def launch(name, *troubles):
-        (tmp_path / name).mkdir()
-        trouble = Trouble(tmp_path / name, *troubles)
-        words = "executor=ray", "executor.address=auto", "--out", tmp_path / name / "out"
-        env = cluster.env | {"RAY_ADDRESS": cluster.address}
-        return trouble, lcs_sweep("run", trouble.study, *words, env=env)
-
+def test_runs_that_raise_crash_or_hang_fail_alone(cluster, tmp_path):
+    trouble, out = Trouble(tmp_path, "raise", "crash", "hang"), tmp_path / "out"
+    words = "executor=ray", "executor.address=auto", "executor.time_limit=2", "--out", out
+    short_grace = "from sweep.execute import scheduler; scheduler.GRACE_SECONDS = 3"
     with cluster.add_node(), cluster.add_node():
-        # Two launches, since a run that hangs would hold back the rest of its batch.
-        output = launch("failing", "raise", "crash")[1].finish(1)
-        assert "lake is dry" in output
-        assert "its worker died 3 times" in output
-        assert stored(tmp_path / "failing/out") == Trouble.ORDINARY
-        assert len(pd.read_parquet(tmp_path / "failing/out/failures")) == 2
+        driver = lcs_sweep("run", trouble.study, *words, env=cluster.env, before=short_grace)
+        output = driver.finish(1)
+    for cause in ("lake is dry", "its worker died 3 times", "limit of 2 s, and was killed"):
+        assert output.count(cause) == 1
+    assert stored(out) == Trouble.ORDINARY
+    assert len(pd.read_parquet(out / "failures")) == 3
 
-        trouble, driver = launch("hanging", "hang")
-        with driver:
-            actors = [psutil.Process(pid) for pid in driver.wait_for(trouble.pids)]
-            driver.popen.send_signal(signal.SIGINT)
-            driver.finish(130)
-        wait_for(lambda: all(map(is_gone, actors)))
+
+def test_a_sweep_queues_for_no_busy_cpus_and_frees_the_cluster_however_it_ends(cluster, tmp_path):
+    trouble = Trouble(tmp_path, "hang", seeds=9)
+    words = "executor=ray", f"executor.address={cluster.address}", "--out", tmp_path / "out"
+    wait_for(lambda: "CPU" not in cluster.python("print(ray.cluster_resources())"))
+    with cluster.add_node(cpus=4), cluster.driver(OTHER_JOB) as other_job:
+        other_job.wait_to_say("holding")
+        for ending in ("ctrl-c", "ray job stop", "kill -9"):
+            earlier = trouble.pids()
+            with lcs_sweep("run", trouble.study, *words, env=cluster.env) as driver:
+                (pid,) = driver.wait_for(lambda earlier=earlier: trouble.pids() - earlier)
+                family = [psutil.Process(pid), *driver.family()]
+                if ending == "ctrl-c":
+                    assert int(cluster.python(WAITING_ACTORS).split()[-1]) <= 1
+                    driver.popen.send_signal(signal.SIGINT)
+                elif ending == "ray job stop":
+                    for process in (driver.popen, *driver.family()):
+                        process.terminate()
+                else:
+                    driver.popen.kill()
+                wait_for(lambda family=family: all(map(is_gone, family)))
+                driver.finish(-9 if ending == "kill -9" else 130)
+            assert "CPUs: 0" in cluster.python(REQUESTED_CPUS), ending
 
 
 def test_a_node_compiles_once_and_a_silent_head_ends_the_sweep_with_its_work_kept(
