@@ -119,6 +119,11 @@ def efficiency():
     compare_with_bare(["trials=2000,200000", "seeds=300"], ROUNDS)
 
 
+def lengthy():
+    """Long enough to spread a start-up, and to merge shards."""
+    compare_with_bare(["seeds=80000"], rounds=1)
+
+
 def million():
     """Every run is a cell of its own, which is the hardest case for ids and for the ranking."""
     axes = [f"{key}=range(0.05,1,0.1)" for key in ("beta", "alpha", "mu", "nu", "p_wildcard")]
@@ -175,7 +180,8 @@ def cores():
 
 
 PARTS = {
-    part.__name__: part for part in (startup, overhead, peers, efficiency, million, driver, cores)
+    part.__name__: part
+    for part in (startup, overhead, peers, efficiency, lengthy, million, driver, cores)
 }
 
 if __name__ == "__main__":

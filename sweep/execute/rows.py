@@ -1,12 +1,14 @@
 """Results as Arrow rows. Workers do this, so that the driver only has to write them."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from lcscore import Result
+from sweep.plan.ids import DIGITS
 from sweep.plan.plan import RunSpec
 from sweep.store.schema import schema_of
 
@@ -23,12 +25,12 @@ class Rows:
 
     def add(self, spec: RunSpec, result: Result) -> None:
         self._records["runs"].append({**spec.settings, **spec.identity, **result.summary})
-        self.size += 8 * len(schema_of("runs"))
+        self.size += _row_bytes("runs")
         for table, columns in (("curves", result.curve), ("populations", result.population)):
             if columns:
                 self._series[table].append((spec.identity["run_id"], columns))
-                text = sum(column.nbytes for column in columns.values() if column.dtype.kind == "S")
-                self.size += text + 8 * (len(schema_of(table)) + 2) * _length(columns)
+                text = sum(columns[name].nbytes for name in _text_columns(table) if name in columns)
+                self.size += text + _row_bytes(table) * _length(columns)
 
     def add_failure(self, spec: RunSpec, error: str) -> None:
         self._records["failures"].append({**spec.settings, **spec.identity, "error": error})
@@ -71,9 +73,10 @@ def _from_series(series: Sequence[tuple[str, Columns]], schema: pa.Schema) -> pa
     for names, runs in alike.items():
         lengths = [_length(columns) for _, columns in runs]
         joined = {name: _join([columns[name] for _, columns in runs]) for name in names}
-        joined["run_id"] = np.repeat(np.array([run_id for run_id, _ in runs], "S"), lengths)
+        ids = pa.array([run_id for run_id, _ in runs])
+        joined["run_id"] = ids.take(np.repeat(np.arange(len(runs)), lengths))
         arrays = [
-            pa.array(joined[field.name], from_pandas=True).cast(field.type)
+            joined[field.name].cast(field.type)
             if field.name in joined
             else pa.nulls(sum(lengths), field.type)
             for field in schema
@@ -82,9 +85,19 @@ def _from_series(series: Sequence[tuple[str, Columns]], schema: pa.Schema) -> pa
     return pa.concat_tables(tables)
 
 
-def _join(parts: list[np.ndarray]) -> np.ndarray:
-    masked = any(type(part) is not np.ndarray for part in parts)
-    return np.ma.concatenate(parts) if masked else np.concatenate(parts)
+def _join(parts: list[np.ndarray]) -> pa.Array:
+    masked = set(map(type, parts)) != {np.ndarray}
+    return pa.array(np.ma.concatenate(parts) if masked else np.concatenate(parts), from_pandas=True)
+
+
+@cache
+def _row_bytes(table: str) -> int:
+    return 8 * len(schema_of(table)) + DIGITS
+
+
+@cache
+def _text_columns(table: str) -> list[str]:
+    return [field.name for field in schema_of(table) if field.type == pa.string()]
 
 
 def _length(columns: Columns) -> int:

@@ -25,8 +25,9 @@ from sweep.store.schema import conform, widest_schema
 from sweep.store.shards import Shard, new_shard_name
 
 COMMIT_SECONDS = 3.0
-COMMIT_BYTES = 128 << 20  # in memory; enough for a full shard, so a busy driver merges nothing
-FULL_SHARD_BYTES = 16 << 20  # on disk; a shard of this size is never merged again
+COMMIT_BYTES = 64 << 20  # of results in memory
+# On disk. A full shard is never merged, so a driver with much to write writes each row once.
+FULL_SHARD_BYTES = 4 << 20
 MERGE_WIDTH = 8
 
 
