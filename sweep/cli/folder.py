@@ -48,15 +48,15 @@ def report(options: argparse.Namespace) -> int:
 
 
 def rules(options: argparse.Namespace) -> int:
-    store = StoreReader(options.folder)
-    run_id = _find_run(store, options.run_id)
-    table = sweep.load(options.folder).rules(run_id).drop(columns="run_id", errors="ignore")
+    results = sweep.load(options.folder)
+    run_id = _find_run(results.store, options.run_id)
+    table = results.rules(run_id).drop(columns="run_id", errors="ignore")
     table = table.dropna(axis="columns", how="all")
     show(f"Run {run_id}: {quantity(len(table), 'rule')}", "bold")
     show_table(
         list(table.columns), ([*map(_rule_cell, row)] for row in table.itertuples(index=False)), 1
     )
-    for line in _legend(store, run_id):
+    for line in _legend(results.store, run_id):
         show(line, "dim")
     return 0
 

@@ -57,13 +57,15 @@ class Backlog:
         Each is then done alone, which finds the one to blame and spares its batch mates.
         Overdue runs get a second chance too, since a node that has lost its power is as silent.
         """
-        if len(runs) == 1:
-            position = int(runs.positions[0])
-            self._deaths[position] += not overdue
-            if (overdue and position in self._once_overdue) or self._deaths[position] == ATTEMPTS:
-                return False
+        first, alone = int(runs.positions[0]), len(runs) == 1
         if overdue:
+            if alone and first in self._once_overdue:
+                return False
             self._once_overdue.update(runs.positions.tolist())
+        elif alone:
+            self._deaths[first] += 1
+            if self._deaths[first] == ATTEMPTS:
+                return False
         for index in reversed(range(len(runs))):
             self.give_back(runs[index : index + 1])
         return True

@@ -40,8 +40,8 @@ def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10
     figure, panels = facets(best, ["task"], (6.4, 1.1 + height * best["rank"].max()))
     for axes, part in panels:
         rows, colours = np.arange(len(part)), part["verdict"].map(_VERDICTS).tolist()
-        low, high = part[f"{value}_low"], part[f"{value}_high"]
-        axes.scatter(part[value], rows, c=colours, s=26, zorder=3)
+        estimate, low, high = (part[column] for column in with_interval(value))
+        axes.scatter(estimate, rows, c=colours, s=26, zorder=3)
         axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
         axes.autoscale_view()
         _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it

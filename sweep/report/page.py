@@ -126,14 +126,8 @@ def _finding(task: Task) -> Element:
     words = re.split("( )", rerun_command(task.results, best, task.settings))
     command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
     outdated = None if is_current(best.iloc[0]) else "It will run under a different core version."
-    rerun = tag("dd", command, outdated)
-    if changed_file(best.iloc[0]):
-        rerun = tag(
-            "dd",
-            "The input file of these runs has changed or moved. Restore it first:",
-            command,
-            outdated,
-        )
+    restore = "The input file of these runs has changed or moved. Restore it first:"
+    rerun = tag("dd", restore if changed_file(best.iloc[0]) else None, command, outdated)
     entries.append((tag("dt", "Rerun on fresh seeds"), rerun))
     heading = tag("h2", task.name, " ", tag("small", extent))
     return tag("section", heading, tag("dl", *sum(entries, ())), class_="finding")
