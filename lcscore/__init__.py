@@ -1,7 +1,15 @@
 """Learning classifier systems and their problems, compiled with numba."""
 
 from lcscore.agent import Agent
-from lcscore.catalog import FAMILIES, LEARNERS, check, core_version, parameters_of, read_inputs
+from lcscore.catalog import (
+    FAMILIES,
+    LEARNERS,
+    check,
+    core_version,
+    is_idle,
+    parameters_of,
+    read_inputs,
+)
 from lcscore.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS, Column
 from lcscore.errors import InputError, unknown_key
 from lcscore.experiment import Result, run
@@ -33,6 +41,7 @@ __all__ = [
     "core_version",
     "fingerprint",
     "is_compiled",
+    "is_idle",
     "parameters_of",
     "read_inputs",
     "run",

@@ -50,6 +50,12 @@ def parameters_of(learner: str, family: str) -> dict[str, Parameter]:
     return {p.name: p for p in with_defaults(declared + RUN_PARAMETERS, **problems.defaults)}
 
 
+def is_idle(parameter: Parameter, family: str, settings: Settings) -> bool:
+    """Whether a parameter changes no result, given the settings of its `deciders`."""
+    known = {**settings, "multi_step": FAMILIES[family].multi_step}
+    return bool(parameter.matters and not parameter.matters(*map(known.get, parameter.deciders)))
+
+
 def core_version(learner: str, family: str) -> str:
     """Changes whenever this pair's results do."""
     return f"{LEARNERS[learner].version}.{FAMILIES[family].version}"

@@ -1,7 +1,8 @@
 """A parameter is declared once; validation, help, columns and docs follow from that."""
 
+import inspect
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -30,6 +31,13 @@ class Parameter:
     file: bool = False  # the value may name a file
     neutral: Any = NO_NEUTRAL  # added after a release: the value that leaves results as they were
     too_high: str = ""  # advice on a value above the range
+    # Whether it has any effect, as a function of the settings that its arguments name.
+    matters: Callable[..., Any] | None = None
+
+    @property
+    def deciders(self) -> tuple[str, ...]:
+        """The arguments of `matters`: other parameters, or `multi_step` for the kind of problem."""
+        return tuple(inspect.signature(self.matters).parameters) if self.matters else ()
 
     @property
     def allowed(self) -> str:
@@ -68,13 +76,18 @@ def probability(name: str, default: float, meaning: str, **options: Any) -> Para
     return Parameter(name, float, default, meaning, **{"high": 1, **options})
 
 
-def choice(name: str, choices: tuple[str, ...], meaning: str) -> Parameter:
+def choice(name: str, choices: tuple[str, ...], meaning: str, **options: Any) -> Parameter:
     """The first choice is the default. A kernel sees the choice's position."""
-    return Parameter(name, str, choices[0], meaning, choices=choices)
+    return Parameter(name, str, choices[0], meaning, choices=choices, **options)
 
 
 def with_defaults(parameters: Iterable[Parameter], **defaults: Any) -> tuple[Parameter, ...]:
     return tuple(replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
+
+
+def only_if(matters: Callable[..., Any], *parameters: Parameter) -> tuple[Parameter, ...]:
+    """Declare when these have an effect. Elsewhere, a sweep over them collapses into one cell."""
+    return tuple(replace(p, matters=matters) for p in parameters)
 
 
 def resolve(parameters: Mapping[str, Parameter], given: Settings) -> dict[str, Any]:

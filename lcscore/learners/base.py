@@ -19,7 +19,9 @@ MAX_POPULATION = 1_000_000
 
 # Parameters that mean the same to several learners. Each learner sets its own defaults.
 BETA = probability("beta", 0.2, "learning rate β", low=TINY)
-GAMMA = probability("gamma", 0.71, "discount γ in multi-step problems")
+GAMMA = probability(
+    "gamma", 0.71, "discount γ in multi-step problems", matters=lambda multi_step: multi_step
+)
 MU = probability("mu", 0.1, "mutation probability μ per site")
 NU = probability(
     "nu",

@@ -10,7 +10,12 @@ OWN_CHOICE = -1
 
 PARAMETERS = (
     choice("exploration", ("uniform", "epsilon_greedy", "roulette"), "how learning trials act"),
-    probability("exploration_rate", 0.3, "chance of a random action under epsilon_greedy"),
+    probability(
+        "exploration_rate",
+        0.3,
+        "chance of a random action under epsilon_greedy",
+        matters=lambda exploration: exploration == "epsilon_greedy",
+    ),
     Parameter("initial_prediction", float, 10.0, "prediction of a new rule", low=-HUGE),
 )
 

@@ -38,6 +38,7 @@ class Family:
     # Lines that say what a run's input bits and actions stand for, where that depends on a file.
     legend: Callable[[Settings, Inputs, int], list[str]] = lambda settings, inputs, seed: []
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    multi_step: bool = False
     best_performance: float = 1.0
     # Where the environment runs in Python: settings of a small problem, to compile ahead with.
     interpreted_sample: Mapping[str, Any] = field(default_factory=dict)

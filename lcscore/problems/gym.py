@@ -131,6 +131,7 @@ FAMILY = Family(
     shape=shape,
     environment=GymEnvironment,
     defaults={"target": None, "window": 100, "trials": 2000, "max_steps": 1000},
+    multi_step=True,
     best_performance=math.inf,
     interpreted_sample={"env": "FrozenLake-v1", "max_steps": 1},
 )

@@ -163,4 +163,5 @@ FAMILY = Family(
     environment=environment,
     read_inputs=read_inputs,
     defaults={"target": 0.97, "window": 100, "trials": 5000},
+    multi_step=True,
 )

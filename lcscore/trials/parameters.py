@@ -21,7 +21,13 @@ RUN_PARAMETERS = (
         structural=True,
     ),
     Parameter("window", int, 500, "trailing test trials that must meet the target", 1),
-    Parameter("stop_at_convergence", bool, False, "whether a run ends once it has converged"),
+    Parameter(
+        "stop_at_convergence",
+        bool,
+        False,
+        "whether a run ends once it has converged",
+        matters=lambda target: target is not None,
+    ),
     Parameter("save_curves", bool, True, "whether a run's curve is kept"),
     Parameter("save_population", bool, True, "whether a run's final rules are kept"),
 )

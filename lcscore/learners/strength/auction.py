@@ -13,7 +13,16 @@ from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import larger, wrapping_multiply
 from lcscore.native.random import MIX_1, Normal
 from lcscore.native.structs import Array, zeros
-from lcscore.parameters import TINY, Inputs, Parameter, Settings, choice, probability, with_defaults
+from lcscore.parameters import (
+    TINY,
+    Inputs,
+    Parameter,
+    Settings,
+    choice,
+    only_if,
+    probability,
+    with_defaults,
+)
 from lcscore.problems.base import TOP_REWARD, Shape
 from lcscore.rules.conditions import Bits, Condition, copy_bits, cover, specificity
 from lcscore.rules.packing import from_text
@@ -25,11 +34,17 @@ LEAST_DECAY = 1e-30
 
 PARAMETERS = with_defaults(
     (
-        Parameter("theta", float, 5000.0, "learning steps θ between generations", low=1),
-        base.MU,
-        base.NU,
-        base.POPULATION_SIZE,
-        base.P_WILDCARD,
+        Parameter(
+            "theta",
+            float,
+            5000.0,
+            "learning steps θ between generations",
+            low=1,
+            matters=lambda ga, ga_trigger: ga and ga_trigger != "no_match",
+        ),
+        *only_if(lambda ga, generation_gap: ga and generation_gap > 0, base.MU, base.NU),
+        *only_if(lambda rules: rules == RANDOM, base.POPULATION_SIZE),
+        *only_if(lambda rules, ga: rules == RANDOM or ga, base.P_WILDCARD),
         base.GA,
         Parameter(
             "rules",
@@ -45,13 +60,24 @@ PARAMETERS = with_defaults(
         Parameter("bid_noise", float, 0.075, "standard deviation σ of the noise on bids"),
         probability("bid_tax", 0.01, "share of strength paid for matching", structural=True),
         probability("life_tax", 0.0, "share of strength paid each step", high=0.5, structural=True),
-        probability("generation_gap", 0.2, "share of the rules that a generation replaces"),
+        probability(
+            "generation_gap",
+            0.2,
+            "share of the rules that a generation replaces",
+            matters=lambda ga: ga,
+        ),
         choice(
             "ga_trigger",
             ("period", "no_match", "poor_performance"),
             "the GA runs every theta steps, when nothing matches, or after theta poor steps",
+            matters=lambda ga: ga,
         ),
-        probability("poor_reward", 0.9, "share of the top reward per episode that is still poor"),
+        probability(
+            "poor_reward",
+            0.9,
+            "share of the top reward per episode that is still poor",
+            matters=lambda ga, ga_trigger: ga and ga_trigger == "poor_performance",
+        ),
     ),
     mu=0.02,
     nu=1.0,

@@ -7,7 +7,7 @@ from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import larger, select
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, zeros
-from lcscore.parameters import Inputs, Parameter, Settings, probability, with_defaults
+from lcscore.parameters import Inputs, Parameter, Settings, only_if, probability, with_defaults
 from lcscore.problems.base import Shape
 from lcscore.rules.conditions import Condition, copy_condition, cover
 from lcscore.rules.genetics import ONE_POINT, cross
@@ -17,9 +17,12 @@ from lcscore.rules.wheel import Wheel
 PARAMETERS = with_defaults(
     (
         base.BETA,
-        Parameter("theta", float, 4.0, "the GA runs with chance 1/θ a step", low=1),
-        base.MU,
-        base.NU,
+        *only_if(
+            lambda ga: ga,
+            Parameter("theta", float, 4.0, "the GA runs with chance 1/θ a step", low=1),
+            base.MU,
+            base.NU,
+        ),
         base.POPULATION_SIZE,
         base.P_WILDCARD,
         base.GAMMA,
