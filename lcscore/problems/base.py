@@ -23,6 +23,11 @@ class Shape(NamedTuple):
     distinct_inputs: int  # at most
 
 
+def coin_toss(settings: Settings, inputs: Inputs) -> float:
+    """The chance level where one of two actions is right."""
+    return 0.5
+
+
 @dataclass(frozen=True)
 class Family:
     """Problems that differ only in their parameters."""
@@ -37,6 +42,8 @@ class Family:
     optimal_rules: Callable[[Settings], tuple[str, ...]] = lambda settings: ()
     # Lines that say what a run's input bits and actions stand for, where that depends on a file.
     legend: Callable[[Settings, Inputs, int], list[str]] = lambda settings, inputs, seed: []
+    # The performance that takes no learning, or None if unknown. It must build no environment.
+    chance: Callable[[Settings, Inputs], float | None] = lambda settings, inputs: None
     defaults: Mapping[str, Any] = field(default_factory=dict)
     multi_step: bool = False
     best_performance: float = 1.0

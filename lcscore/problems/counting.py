@@ -8,7 +8,7 @@ from lcscore.errors import InputError
 from lcscore.native.compiler import inline
 from lcscore.native.instructions import count_bits
 from lcscore.parameters import Inputs, Parameter, Settings
-from lcscore.problems.base import MAX_BITS, REWARD_NOISE, Family, Shape
+from lcscore.problems.base import MAX_BITS, REWARD_NOISE, Family, Shape, coin_toss
 from lcscore.problems.environment import Environment, function_environment
 from lcscore.problems.multiplexer import BITS
 from lcscore.rules.conditions import bit_at, first_positions
@@ -73,7 +73,7 @@ def family(
         return function_environment(judge, bits, count)
 
     parameters = tuple(dict.fromkeys((BITS, size, REWARD_NOISE)))
-    return Family(summary, parameters, 1, shape, environment, **options)
+    return Family(summary, parameters, 1, shape, environment, chance=coin_toss, **options)
 
 
 PARITY = family(

@@ -84,6 +84,11 @@ def _optimal_steps(maze: Maze, slip: float, max_steps: int) -> Any:
     return planning.optimal_steps(maze.moves, slip, max_steps)
 
 
+@lru_cache(64)
+def _random_steps(maze: Maze, max_steps: int) -> Any:
+    return planning.random_steps(maze.moves, max_steps)
+
+
 def _read(path: str) -> str:
     lines = numbered_lines(read_text(path).upper())
     if sum(len(row) for _, row in lines) > MAX_CELLS:
@@ -138,6 +143,13 @@ def shape(settings: Settings, inputs: Inputs) -> Shape:
     return Shape(maze.bits, MOVES, len(maze.cells))
 
 
+def chance(settings: Settings, inputs: Inputs) -> float:
+    """A random walk's performance: optimal over expected steps, from all cells."""
+    maze, max_steps = maze_of(settings, inputs), settings["max_steps"]
+    optimal = _optimal_steps(maze, settings["slip"], max_steps)
+    return float(optimal.sum() / _random_steps(maze, max_steps).sum())
+
+
 def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     maze = maze_of(settings, inputs)
     problem = Environment(MAZE, maze.bits)
@@ -162,6 +174,7 @@ FAMILY = Family(
     shape=shape,
     environment=environment,
     read_inputs=read_inputs,
+    chance=chance,
     defaults={"target": 0.97, "window": 100, "trials": 5000},
     multi_step=True,
 )

@@ -5,7 +5,7 @@ from functools import cache
 from lcscore.errors import InputError
 from lcscore.native.compiler import inline
 from lcscore.parameters import Inputs, Parameter, Settings
-from lcscore.problems.base import MAX_BITS, REWARD_NOISE, Family, Shape
+from lcscore.problems.base import MAX_BITS, REWARD_NOISE, Family, Shape, coin_toss
 from lcscore.problems.environment import Environment, function_environment
 from lcscore.rules.conditions import bit_at
 
@@ -87,5 +87,6 @@ MULTIPLEXER = Family(
     version=1,
     shape=shape,
     environment=environment,
+    chance=coin_toss,
     optimal_rules=lambda s: optimal_rules(ADDRESS_BITS[s["bits"]], s["variant"] == "mirrored"),
 )

@@ -29,6 +29,17 @@ def optimal_steps(moves: Any, slip: float, max_steps: int) -> Any:
     return steps
 
 
+def random_steps(moves: Any, max_steps: int) -> Any:
+    """A random walk's expected steps from each state. A slip leaves its moves equally likely."""
+    steps = np.zeros(len(moves))
+    for _ in range(max_steps):
+        shorter = steps
+        steps = 1 + np.where(moves == GOAL, 0, shorter[moves]).mean(axis=1)
+        if (steps - shorter).max() < SETTLED:
+            break
+    return steps
+
+
 def optimal_values(moves: Any, slip: float, gamma: float) -> Any:
     """Q*, with a row per state. V* is each row's largest value."""
     values = np.zeros(moves.shape)

@@ -155,6 +155,12 @@ def legend(settings: Settings, inputs: Inputs, seed: int) -> list[str]:
     ]
 
 
+def majority_share(settings: Settings, inputs: Inputs) -> float:
+    """What always answering the commonest class scores, over all rows."""
+    classes = _features(inputs["path"])[-1].ranks
+    return float(np.bincount(classes).max() / len(classes))
+
+
 def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
     *features, classes = _features(inputs["path"])
     training, validation, test = _split(len(classes.ranks), settings, seed)
@@ -187,5 +193,6 @@ FAMILY = Family(
     environment=environment,
     read_inputs=read_inputs,
     legend=legend,
+    chance=majority_share,
     defaults={"target": None},
 )

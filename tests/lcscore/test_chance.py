@@ -1,0 +1,34 @@
+import pytest
+
+import lcscore
+
+
+def chance(family, **given):
+    settings = {name: p.default for name, p in lcscore.parameters_of("xcs", family).items()} | given
+    return lcscore.FAMILIES[family].chance(settings, lcscore.read_inputs("xcs", family, given))
+
+
+@pytest.mark.parametrize(
+    ("family", "settings"),
+    [
+        ("multiplexer", {}),
+        ("carry", {}),
+        ("maze", {"layout": "woods1"}),
+        ("maze", {"layout": "maze5", "slip": 0.3, "max_steps": 30}),
+    ],
+)
+def test_chance_is_what_random_actions_score(family, settings):
+    """The learning trials of XCS act at random."""
+    run = lcscore.run("xcs", family, {**settings, "trials": 20_000, "population_size": 20})
+    assert chance(family, **settings) == pytest.approx(
+        run.summary["mean_training_performance"], rel=0.03
+    )
+
+
+def test_a_tables_chance_is_its_majority(tmp_path):
+    (tmp_path / "t.csv").write_text("x,class\n" + "0,a\n1,b\n0,b\n1,b\n0,c\n" * 4)
+    assert chance("table", path=str(tmp_path / "t.csv")) == 0.6
+
+
+def test_gymnasiums_chance_is_unknown():
+    assert lcscore.FAMILIES["gymnasium"].chance({}, {}) is None
