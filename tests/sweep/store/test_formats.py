@@ -1,4 +1,8 @@
-"""Folders of earlier releases. `format-1` was written by release 0.1.0: never write it again."""
+"""Folders of earlier releases: never write them again.
+
+`format-1` is by 0.1.0. `release-0.1.1` is by 0.1.1, from the files in `release-0.1.1-study`, which
+lay in /home/user/study.
+"""
 
 import shutil
 from dataclasses import replace
@@ -15,6 +19,8 @@ from sweep.study import catalog
 from tests.sweep.support import TABLES, assert_whole
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+RELEASE = Path(__file__).with_name("release-0.1.1")
+STUDY = Path(__file__).with_name("release-0.1.1-study") / "study.yaml"
 
 
 @pytest.fixture
@@ -22,9 +28,9 @@ def old(tmp_path):
     return shutil.copytree(FORMAT_1, tmp_path / "old")
 
 
-def assert_keeps_format_1(folder):
+def assert_keeps(folder, original):
     for table in TABLES:
-        written = pd.read_parquet(FORMAT_1 / table)
+        written = pd.read_parquet(original / table)
         rows = StoreReader(folder).table(table, list(written), written["run_id"].unique().tolist())
         pd.testing.assert_frame_equal(
             *(
@@ -35,7 +41,7 @@ def assert_keeps_format_1(folder):
 
 
 def test_format_1_opens_whole(old, cli):
-    assert_keeps_format_1(old)
+    assert_keeps(old, FORMAT_1)
     results = sweep.load(old)
     assert len(results.runs) == 4
     assert len(results.summary()) == 2
@@ -46,8 +52,29 @@ def test_format_1_opens_whole(old, cli):
 
 def test_format_1_can_be_extended(old):
     assert len(sweep.run("trials=70", out=old, quiet=True).runs) == 5
-    assert_keeps_format_1(old)
+    assert_keeps(old, FORMAT_1)
     assert_whole(old)
+
+
+def test_a_folder_of_0_1_1_opens_whole(tmp_path, cli):
+    old = shutil.copytree(RELEASE, tmp_path / "old")
+    assert_keeps(old, RELEASE)
+    runs = sweep.load(old).runs
+    assert len(runs) == 24
+    assert "24 done, 0 failed, 0 remaining" in cli("status", old)
+    assert "soil" in cli("rules", old, runs.query("problem == 'table'")["run_id"].iloc[0])
+    for run_id in runs.query("seed == 0")["run_id"]:
+        assert "is identical" in cli("rerun", old, run_id)
+
+
+def test_a_folder_of_0_1_1_gains_a_seed_and_redoes_no_run(tmp_path):
+    old = shutil.copytree(RELEASE, tmp_path / "old")
+    runs = sweep.run(STUDY, "seeds=3", out=old, quiet=True).runs
+    added = runs[~runs["run_id"].isin(pd.read_parquet(RELEASE / "runs")["run_id"])]
+    assert set(added["seed"]) == {2}
+    assert set(added["problem"]) == set(runs["problem"])
+    assert set(added["algorithm"]) == set(runs["algorithm"])
+    assert_keeps(old, RELEASE)  # with cpu_seconds, which a run that was redone would change
 
 
 def rewrite(folder, change):
