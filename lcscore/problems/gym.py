@@ -2,6 +2,9 @@
 
 import json
 import math
+import pickle
+import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +25,16 @@ from lcscore.problems.base import (
 from lcscore.rules.conditions import words_for
 from lcscore.rules.packing import pack
 
+WORDS = {
+    **dict.fromkeys(("true", "yes", "on"), "true"),
+    **dict.fromkeys(("false", "no", "off"), "false"),
+    **dict.fromkeys(("null", "~"), "null"),
+}
+SCALAR = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[^][{},:]+""")
+NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# To tell whether an environment is random as it is made, so many copies play so many steps.
+COPIES, STEPS = 4, 1000
+
 
 def make(name: str | None, options: str) -> Any:
     if name is None:
@@ -30,20 +43,52 @@ def make(name: str | None, options: str) -> Any:
         import gymnasium
     except ImportError:
         raise InputError("problem=gymnasium needs the extra: pip install gymnasium") from None
+    keywords = {key: _option(text) for key, text in _split(options).items()}
     try:
-        pairs = (option.split(":", 1) for option in options.split())
-        return gymnasium.make(name, **{key: _option(value) for key, value in pairs})
+        return gymnasium.make(name, **keywords)
     except (gymnasium.error.Error, ImportError, KeyError, TypeError, ValueError) as error:
         with_options = f" with env_options='{options}' (name:value ...)" if options else ""
         raise InputError(f"env={name}{with_options}: {error}") from None
 
 
+def _split(options: str) -> dict[str, str]:
+    pairs = [option.partition(":") for option in options.split()]
+    for key, colon, _ in pairs:
+        if not colon:
+            raise InputError(
+                f"env_options='{options}': '{key}' is not name:value. A space separates "
+                "options, so write none inside one"
+            )
+    return {key: text for key, _, text in pairs}
+
+
 def _option(text: str) -> Any:
-    """`False` must not arrive as a string, which would be true."""
+    """JSON, whose text needs no quotes. `no` must not arrive as a string, which would be true."""
     try:
-        return json.loads(text.lower())
+        return json.loads(SCALAR.sub(lambda found: _as_json(found[0]), text))
     except ValueError:
         return text
+
+
+def _as_json(scalar: str) -> str:
+    if scalar.startswith('"') or NUMBER.fullmatch(scalar):
+        return scalar
+    return WORDS.get(scalar.lower()) or json.dumps(re.sub(r"^'(.*)'$", r"\1", scalar))
+
+
+def read_inputs(settings: Settings) -> Inputs:
+    """Options that are more than lower-case JSON, which gives their runs ids of their own.
+
+    Stored runs without this input had their options read as lower-case JSON, or else as text.
+    """
+    changed = {}
+    for key, text in _split(settings["env_options"]).items():
+        plain = text
+        with suppress(ValueError):
+            plain = json.loads(text.lower())
+        if json.dumps(plain) != json.dumps(_option(text)):
+            changed[key] = _option(text)
+    return {"env_options": json.dumps(changed)} if changed else {}
 
 
 @lru_cache
@@ -54,18 +99,60 @@ def _shape(name: str | None, options: str) -> Shape:
         observations, actions = environment.observation_space, environment.action_space
     if not isinstance(actions, Discrete) or not 2 <= actions.n <= MAX_ACTIONS:
         raise InputError(f"env={name}: actions must be Discrete(2 to {MAX_ACTIONS}), not {actions}")
-    if isinstance(observations, Discrete):
-        states = int(observations.n)
-        return Shape(max(1, (states - 1).bit_length()), int(actions.n), states)
-    if (
-        isinstance(observations, MultiBinary)
-        and (bits := math.prod(observations.shape)) <= MAX_BITS
-    ):
-        return Shape(bits, int(actions.n), 2**bits)
-    raise InputError(
-        f"env={name}: observations must be Discrete or MultiBinary (up to {MAX_BITS} bits),"
-        f" not {type(observations).__name__}"
-    )
+    bits = states = 0
+    if isinstance(observations, MultiBinary):
+        bits = math.prod(observations.shape)
+        states = 2 ** min(bits, MAX_BITS)
+    elif all(isinstance(part, Discrete) for part in _parts(observations)):
+        bits = sum(map(_width, _parts(observations)))
+        states = math.prod(int(part.n) for part in _parts(observations))
+    if not 1 <= bits <= MAX_BITS:
+        raise InputError(
+            f"env={name}: observations must be Discrete, a Tuple of Discrete or MultiBinary (up to "
+            f"{MAX_BITS} bits), not {type(observations).__name__}"
+        )
+    if _is_made_at_random(name, options):
+        raise InputError(
+            f"env={name} with env_options='{options}' differs each time that it is made, so no run "
+            "could be repeated. Fix what it draws with an option, as FrozenLake's desc:[SFH,FFG] "
+            "does, or let it draw in reset(), from self.np_random"
+        )
+    return Shape(bits, int(actions.n), states)
+
+
+def _parts(space: Any) -> tuple[Any, ...]:
+    from gymnasium.spaces import Tuple
+
+    return space.spaces if isinstance(space, Tuple) else (space,)
+
+
+def _width(part: Any) -> int:
+    return max(1, (int(part.n) - 1).bit_length())
+
+
+def _is_made_at_random(name: str | None, options: str) -> bool:
+    """Gymnasium seeds `reset` alone. Copies that merely look different must also play so."""
+    return all(len({trait(name, options) for _ in range(COPIES)}) > 1 for trait in (_look, _play))
+
+
+def _look(name: str | None, options: str) -> object:
+    with make(name, options) as environment, suppress(Exception):
+        return pickle.dumps(vars(environment.unwrapped))
+    return object()  # what cannot be pickled is like no other
+
+
+def _play(name: str | None, options: str) -> str:
+    """What a new copy answers to fixed seeds and actions. An error is left for a run to report."""
+    answers, ended = [], True
+    with make(name, options) as environment, suppress(Exception):
+        environment.action_space.seed(0)
+        for step in range(STEPS):
+            if ended:
+                answers.append(np.ravel(environment.reset(seed=step)[0]).tolist())
+            seen, reward, done, cut, _ = environment.step(environment.action_space.sample())
+            ended = done or cut
+            answers.append([np.ravel(seen).tolist(), reward, ended])
+    return repr(answers)
 
 
 def shape(settings: Settings, inputs: Inputs) -> Shape:
@@ -83,6 +170,8 @@ class GymEnvironment:
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         self.environment = make(settings["env"], settings["env_options"])
         self.bits = shape(settings, inputs).bits
+        space = self.environment.observation_space
+        self.parts = () if space.shape else _parts(space)
         self.input = np.zeros(words_for(self.bits), np.int64)
         self.max_steps = settings["max_steps"]
         self.reward_scale = settings["reward_scale"]
@@ -92,14 +181,15 @@ class GymEnvironment:
         self.score = 0.0
 
     def observe(self, random: Random) -> None:
-        space = self.environment.observation_space
-        if space.shape:
-            self.input[:] = pack([np.ravel(self.observation)])[0]
-        else:
-            number = int(self.observation - space.start)
-            if not 0 <= number < space.n:
-                raise ValueError(f"the environment gave {self.observation}, outside its {space}")
-            self.input[0] = int(f"{number:0{self.bits}b}"[::-1], 2)  # highest bit first
+        bits = np.ravel(self.observation)
+        if self.parts:
+            digits = ""
+            for value, part in zip(bits.tolist(), self.parts, strict=True):
+                if not 0 <= (number := int(value - part.start)) < part.n:
+                    raise ValueError(f"the environment gave {value}, outside its {part}")
+                digits += f"{number:0{_width(part)}b}"
+            bits = np.fromiter(digits, np.uint8)
+        self.input[:] = pack([bits])[0]
 
     def step(self, action: int, random: Random) -> None:
         outcome = self.environment.step(action + int(self.environment.action_space.start))
@@ -130,6 +220,7 @@ FAMILY = Family(
     version=1,
     shape=shape,
     environment=GymEnvironment,
+    read_inputs=read_inputs,
     defaults={"target": None, "window": 100, "trials": 2000, "max_steps": 1000},
     multi_step=True,
     best_performance=math.inf,

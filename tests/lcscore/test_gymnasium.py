@@ -1,8 +1,12 @@
+import itertools
+
 import gymnasium
 import numpy as np
 import pytest
 
 import lcscore
+from lcscore.native.random import Random
+from lcscore.problems import gym
 from lcscore.readiness import digest
 
 LAKE = {"env": "FrozenLake-v1", "env_options": "is_slippery:False", "trials": 1000, "target": 0.99}
@@ -21,7 +25,17 @@ class CopyTheLastBit(gymnasium.Env):
         return self.bits.copy(), float(action - 5 == self.bits[1, 1]), True, False, {}
 
 
+class Numbered(CopyTheLastBit):
+    """No two copies look alike, but all play alike."""
+
+    numbers = itertools.count()
+
+    def __init__(self, **options):
+        self.number, self.options = next(self.numbers), options
+
+
 gymnasium.register("CopyTheLastBit-v0", CopyTheLastBit)
+gymnasium.register("Numbered-v0", Numbered)
 
 
 @pytest.mark.parametrize("learner", ["q_learning", "xcs"])
@@ -52,7 +66,10 @@ def test_binary_observations_and_shifted_actions():
     ("settings", "message"),
     [
         ({}, "add env="),
-        ({"env": "CartPole-v1"}, "observations must be Discrete or MultiBinary"),
+        ({"env": "CartPole-v1"}, "observations must be Discrete, a Tuple"),
+        ({"env": "FrozenLake-v1", "env_options": "map_name:null"}, "differs each time"),
+        ({"env": "FrozenLake-v1", "env_options": "desc:[SF, FG]"}, "is not name:value"),
+        ({"env": "FrozenLake-v1", "env_options": "is_slippery: no"}, "is not name:value"),
         ({"env": "Pendulum-v1"}, "actions must be Discrete"),
         ({"env": "FrozenLak-v1"}, "env=FrozenLak-v1"),
         ({"env": "FrozenLake-v1", "env_options": "slippery:false"}, "slippery"),
@@ -61,3 +78,46 @@ def test_binary_observations_and_shifted_actions():
 def test_an_unfit_environment_is_refused(settings, message):
     with pytest.raises(lcscore.InputError, match=message):
         lcscore.read_inputs("xcs", "gymnasium", settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "keeps_its_id"),
+    [
+        ("False", False, True),
+        ("NULL", None, True),
+        ("1E3", 1000.0, True),
+        ("[True,-1]", [True, -1], True),
+        ("8X8", "8X8", True),
+        ("C:/a,b", "C:/a,b", True),
+        ('"no"', "no", True),
+        ("no", False, False),
+        ("Yes", True, False),
+        ("off", False, False),
+        ("~", None, False),
+        ('["SF","FG"]', ["SF", "FG"], False),
+        ("['SF','FG']", ["SF", "FG"], False),
+        ("[SF,FG]", ["SF", "FG"], False),
+        ('{"Key":on}', {"Key": True}, False),
+    ],
+)
+def test_an_option_arrives_as_written(text, value, keeps_its_id):
+    assert repr(gym.make("Numbered-v0", f"x:{text}").unwrapped.options) == repr({"x": value})
+    settings = {"env": "Numbered-v0", "env_options": f"x:{text}"}
+    assert (lcscore.read_inputs("xcs", "gymnasium", settings) == {}) == keeps_its_id
+
+
+def test_a_lake_of_ones_own_is_learnt():
+    settings = LAKE | {"env_options": "desc:[SFH,FFG] is_slippery:no", "trials": 200}
+    assert lcscore.run("q_learning", "gymnasium", settings).summary["final_performance"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "observation", "bits"),
+    [("Blackjack-v1", (21, 10, 1), "10101" + "1010" + "1"), ("FrozenLake-v1", 13, "1101")],
+)
+def test_each_part_of_an_observation_is_written_in_binary(name, observation, bits):
+    settings = {"env": name, "env_options": "", "max_steps": 1, "reward_scale": 1}
+    environment = gym.GymEnvironment(settings, {}, 0)
+    environment.observation = observation
+    environment.observe(Random(0, "test"))
+    assert (environment.bits, environment.input[0]) == (len(bits), int(bits[::-1], 2))
