@@ -22,11 +22,15 @@ from sweep.execute.ray.executor import RayExecutor
 from sweep.execute.scheduler import Scheduler
 from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
+from sweep.plan.idle import deciding_columns, stored_twins
+from sweep.plan.ids import Ids, among
 from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
-from sweep.store import StoreWriter
+from sweep.store import StoreReader, StoreWriter
+from sweep.study import catalog
 from sweep.study.compose import Study, load_study
 from sweep.study.config import as_config
+from sweep.study.paths import without_home
 from sweep.wording import command, duration, quantity
 
 if TYPE_CHECKING:
@@ -52,11 +56,22 @@ class Launch:
             )
         return cls(study, *build_plan(study), location)
 
+    def find_stored(self, stored: Ids) -> Runs:
+        """Give `runs` the ids under which the folder holds them, and return those that it lacks."""
+        missing, others = self.runs.without(stored), stored[~among(stored, self.runs.ids)]
+        if not (len(missing) and len(others)):
+            return missing
+        columns = ["run_id", *deciding_columns(p.name for p in catalog.declarations())]
+        batches = StoreReader(self.location).batches("runs", columns, others)
+        twins = stored_twins(missing.ids, (batch.to_pandas() for batch in batches))
+        self.runs.ids[~among(self.runs.ids, stored)] = twins
+        return self.runs.without(stored)
+
     def execute(self, command_line: str, display: Display) -> None:
         """Do the runs that the folder lacks. `display` counts them."""
         started = time.monotonic()
         with interruptible(), StoreWriter(self.location, display.say) as store:
-            missing = self.runs.without(store.run_ids())
+            missing = self.find_stored(store.run_ids())
             stored = len(self.runs) - len(missing)
             display.say(
                 f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
@@ -89,7 +104,7 @@ class Launch:
         return {
             "study": self.study.name,
             "description": self.study.description,
-            "command": command_line,
+            "command": without_home(command_line),
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "config": as_config(self.study),
             "planned_runs": len(self.runs),

@@ -1,7 +1,10 @@
 """What a worker does, whether it is a local process or a Ray actor."""
 
 import fcntl
+import os
+import re
 import socket
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable
@@ -13,6 +16,7 @@ from sweep.errors import SweepError
 from sweep.execute.protocol import Batch, Event, Finished, Notice, Progress, Setup
 from sweep.execute.rows import Rows, pack
 from sweep.plan.plan import RunSpec
+from sweep.study.paths import without_home
 
 PROGRESS_SECONDS = 0.5
 
@@ -101,4 +105,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, TimeLimitError):
         return str(error)
     text = f"{type(error).__name__}: {error}\n\n{''.join(traceback.format_exception(error))}"
-    return text.encode(errors="backslashreplace").decode()
+    # A results folder is passed on, and must not say where this user keeps code or data.
+    for folder in sorted({*map(os.path.abspath, sys.path), os.getcwd()} - {"/"}, key=len)[::-1]:
+        text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}/", "", text)
+    return without_home(text).encode(errors="backslashreplace").decode()

@@ -30,6 +30,14 @@ def axes_of(grid: Grid) -> list[Axis]:
     return [axis for axis in (*({k: v} for k, v in lists.items()), *zipped, sampled) if axis]
 
 
+def length_of(axis: Axis) -> int:
+    return len(next(iter(axis.values())))
+
+
+def rows_of(axis: Axis) -> list[dict[str, Any]]:
+    return [dict(zip(axis, row, strict=True)) for row in zip(*axis.values(), strict=True)]
+
+
 def sobol_axis(intervals: dict[str, Interval], samples: int) -> Axis:
     """The first points of one fixed sequence, so that raising `samples` keeps the runs made."""
     from scipy.stats import qmc  # slow to import

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,26 +10,40 @@ import lcscore
 from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.axes import Axis
-from sweep.plan.ids import Ids, digest_of, seed_terms, term
+from sweep.plan.idle import Mask, idle_where
+from sweep.plan.ids import Ids, digest_of, parameter_term, seed_terms, term
 from sweep.plan.plan import Block
 from sweep.study.catalog import Pair
 from sweep.study.keys import SEED
+from sweep.study.paths import NamedFile
 from sweep.study.values import Spaced
 
 Row = dict[str, Any]
 
 
+class Effect(NamedTuple):
+    """The values that a block was given for a parameter, and those that some cell uses."""
+
+    parameter: Parameter
+    given: list[Any]
+    used: set[Any]
+
+
 def build_block(
     pair: Pair, axes: list[Axis], seeds: Sequence[Any], inputs: dict[str, dict[str, str]]
-) -> tuple[Block, Ids]:
+) -> tuple[Block, Ids, list[Effect]]:
     """A block and its ids, by position. Adds the content of its files to `inputs`."""
     declared = pair.parameters
     parsed = [_parse_axis(axis, declared) for axis in axes]
     _check_name_stays_true(pair, parsed)
+    effects = _effects(pair, parsed)
+    unused = {effect.parameter.name for effect in effects if not effect.used}
+    parsed = [_without(unused, rows) for rows in parsed]
     fixed = pair.defaults | {k: v for rows in parsed if len(rows) == 1 for k, v in rows[0].items()}
     swept = [rows for rows in parsed if len(rows) > 1]
     leading = [rows for rows in swept if any(declared[key].structural for key in rows[0])]
     trailing = [rows for rows in swept if not any(declared[key].structural for key in rows[0])]
+    swept = [*leading, *trailing]
     fixed = {k: v for k, v in fixed.items() if not any(k in rows[0] for rows in swept)}
     labels = {
         "algorithm": pair.algorithm,
@@ -45,11 +59,75 @@ def build_block(
     for rows in ([fixed], *leading):
         ids = np.add.outer(ids, _terms(rows, declared)).ravel()
     ids += file_terms
+    for rows in trailing:
+        ids = np.add.outer(ids, _terms(rows, declared)).ravel()
+    given = [effect.parameter for effect in effects if effect.used]
+    idle = _collapse(pair, given, _arrays(fixed, swept), ids.reshape([*map(len, swept)]))
     seeds = _parse_seeds(seeds)
-    for terms in (*(_terms(rows, declared) for rows in trailing), seed_terms(seeds)):
-        ids = np.add.outer(ids, terms).ravel()
-    axes_in_order = [*leading, *trailing]
-    return Block(**labels, fixed=fixed, axes=axes_in_order, seeds=seeds, input_digests=digests), ids
+    block = Block(
+        **labels,
+        fixed=_named(fixed),
+        axes=[list(map(_named, rows)) for rows in swept],
+        seeds=seeds,
+        input_digests=digests,
+        idle=idle,
+        distinct_cells=1 + int(np.count_nonzero(np.diff(np.sort(ids)))),
+    )
+    return block, np.add.outer(ids, seed_terms(seeds)).ravel(), effects
+
+
+def _arrays(fixed: Row, swept: list[list[Row]]) -> dict[str, np.ndarray]:
+    """Each key's values, shaped to broadcast over the cells: an axis is a dimension."""
+    shape = [1] * len(swept)
+    arrays = {key: np.full(shape, value, object) for key, value in _named(fixed).items()}
+    for dimension, rows in enumerate(swept):
+        for key in rows[0]:
+            values = np.array([_name(row[key]) for row in rows], object)
+            arrays[key] = values.reshape([*shape[:dimension], -1, *shape[dimension + 1 :]])
+    return arrays
+
+
+def _effects(pair: Pair, parsed: list[list[Row]]) -> list[Effect]:
+    fixed = pair.defaults | {k: v for rows in parsed for k, v in rows[0].items()}
+    arrays, effects = _arrays(fixed, [rows for rows in parsed if len(rows) > 1]), []
+    for key in (key for rows in parsed for key in rows[0]):
+        values, matters = arrays[key], ~idle_where(pair.parameters[key], pair.family, arrays)
+        others = tuple(
+            dimension for dimension in range(matters.ndim) if values.shape[dimension] == 1
+        )
+        used = values[np.broadcast_to(matters.any(others, keepdims=True), values.shape)]
+        effects.append(Effect(pair.parameters[key], list(values.flat), set(used)))
+    return effects
+
+
+def _collapse(
+    pair: Pair, given: list[Parameter], arrays: dict[str, np.ndarray], ids: Ids
+) -> dict[str, tuple[Any, Mask]]:
+    """Change the ids of the cells in which a parameter is idle to those under its default."""
+    collapsed = {}
+    for parameter in given:
+        if (idle := idle_where(parameter, pair.family, arrays)).any():
+            values, default = arrays[parameter.name], pair.defaults[parameter.name]
+            of_default = parameter_term(parameter, default)
+            changes = [(of_default - parameter_term(parameter, v)) % 2**64 for v in values.flat]
+            np.add(ids, np.array(changes, np.uint64).reshape(values.shape), out=ids, where=idle)
+            collapsed[parameter.name] = default, idle
+    return collapsed
+
+
+def _without(keys: set[str], rows: list[Row]) -> list[Row]:
+    if not keys & rows[0].keys():
+        return rows
+    distinct = dict.fromkeys(tuple(i for i in row.items() if i[0] not in keys) for row in rows)
+    return list(map(dict, distinct))
+
+
+def _named(row: Row) -> Row:
+    return {key: _name(value) for key, value in row.items()}
+
+
+def _name(value: Any) -> Any:
+    return value.name if isinstance(value, NamedFile) else value
 
 
 def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
@@ -71,13 +149,16 @@ def _read_inputs(
     found = []
     for rows in product(*leading):
         settings = some_run | {key: value for row in rows for key, value in row.items()}
+        for parameter in files:
+            if isinstance(file := settings[parameter.name], NamedFile):
+                settings[parameter.name] = file.location
         contents = dict(lcscore.read_inputs(pair.learner, pair.family, settings))
         lcscore.check(pair.learner, pair.family, settings, contents)
         words = {p.name: settings[p.name] for p in files if p.name not in contents}
         key = (*contents.items(), *words.items())
         if key not in seen:
             digest = digest_of(contents) if contents else None
-            total = sum(_term(pair.parameters[name], word) for name, word in words.items())
+            total = sum(parameter_term(pair.parameters[name], word) for name, word in words.items())
             if digest:
                 inputs[digest] = contents
                 total += term("inputs", digest)
@@ -88,11 +169,8 @@ def _read_inputs(
 
 def _terms(rows: list[Row], declared: Mapping[str, Parameter]) -> Ids:
     keys = [declared[key] for key in rows[0] if not declared[key].file]
-    return np.array([sum(_term(p, row[p.name]) for p in keys) % 2**64 for row in rows], np.uint64)
-
-
-def _term(parameter: Parameter, value: Any) -> int:
-    return 0 if parameter.is_neutral(value) else term(parameter.name, value)
+    totals = [sum(parameter_term(p, row[p.name]) for p in keys) % 2**64 for row in rows]
+    return np.array(totals, np.uint64)
 
 
 def _parse_axis(axis: Axis, declared: Mapping[str, Parameter]) -> list[Row]:
@@ -102,6 +180,8 @@ def _parse_axis(axis: Axis, declared: Mapping[str, Parameter]) -> list[Row]:
 
 
 def _parse(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, NamedFile) and parameter.file:
+        return value
     rounds = parameter.type is int and isinstance(value, Spaced)
     return parameter.parse(round(value) if rounds else value)
 

@@ -1,23 +1,27 @@
 """Turns a study into a plan, and refuses any value, pair or size that could not run."""
 
 import math
+import warnings
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
 from sweep.errors import InputError
-from sweep.plan.axes import Axis, axes_of
-from sweep.plan.blocks import build_block
+from sweep.plan.axes import Axis, axes_of, length_of, rows_of
+from sweep.plan.blocks import Effect, build_block
 from sweep.plan.ids import join_ids
 from sweep.plan.plan import Plan, Runs
+from sweep.plan.ties import resolve_ties
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import MAX_RUNS
+from sweep.wording import value_text
 
 GROUPS = {"algorithm", "problem"}
+VALUES_NAMED = 5
 
 
 def build_plan(study: Study) -> tuple[Plan, Runs]:
@@ -28,11 +32,12 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     """
     parts = [(grid, pair, axes) for grid in study.grids for pair, axes in _split_by_pair(grid)]
     _check_keys(study, [(grid, pair) for grid, pair, _ in parts])
-    _check_size(sum(len(grid.seeds) * math.prod(map(_length, axes)) for grid, _, axes in parts))
+    _check_size(sum(len(grid.seeds) * math.prod(map(length_of, axes)) for grid, _, axes in parts))
     inputs: dict[str, dict[str, str]] = {}
     built = [build_block(pair, axes, grid.seeds, inputs) for grid, pair, axes in parts]
-    blocks = [block for block, _ in built]
-    ids, positions = np.unique(join_ids(ids for _, ids in built), return_index=True)
+    _warn_of_no_effect(study, [effects for _, _, effects in built])
+    blocks = [block for block, _, _ in built]
+    ids, positions = np.unique(join_ids(ids for _, ids, _ in built), return_index=True)
     replicates = np.concatenate([np.tile(np.arange(len(b.seeds)), b.cells) for b in blocks])
     order = np.argsort(replicates[positions], kind="stable")
     return Plan(blocks, inputs), Runs(positions, ids)[order]
@@ -43,11 +48,12 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
     axes = axes_of(grid)
     choosing = [axis for axis in axes if GROUPS & axis.keys()]
     others = [axis for axis in axes if not GROUPS & axis.keys()]
-    for rows in product(*map(_rows, choosing)):
+    for rows in product(*map(rows_of, choosing)):
         chosen = {key: value for row in rows for key, value in row.items()}
         pair = catalog.pair(chosen["algorithm"], chosen["problem"])
         single: list[Axis] = [{key: [value]} for key, value in chosen.items()]
-        kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in single + others]
+        resolved = resolve_ties(single + others, pair)
+        kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in resolved]
         yield pair, [axis for axis in kept if axis]
 
 
@@ -66,17 +72,30 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
                 )
 
 
+def _warn_of_no_effect(study: Study, effects: list[list[Effect]]) -> None:
+    """Name the given values that are idle in every cell, unless another key takes them up."""
+    sources = {key for grid in study.grids for key in grid.sources}
+    by_name: dict[str, list[Effect]] = {}
+    for effect in chain(*effects):
+        by_name.setdefault(effect.parameter.name, []).append(effect)
+    for name, alike in by_name.items():
+        used: set[Any] = set().union(*(effect.used for effect in alike))
+        idle = list(dict.fromkeys(v for effect in alike for v in effect.given if v not in used))
+        if idle and name not in sources:
+            shown = ",".join(map(value_text, idle[:VALUES_NAMED]))
+            more = ",..." * (len(idle) > VALUES_NAMED)
+            deciders = dict.fromkeys(key for effect in alike for key in effect.parameter.deciders)
+            causes = ", ".join(deciders).replace("multi_step", "whether the problem is multi-step")
+            warnings.warn(
+                f"{name}={shown}{more} has no effect in any cell, so the default stands in for it. "
+                f"Its effect depends on {causes}",
+                stacklevel=1,
+            )
+
+
 def _check_size(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(
             f"the grid has {runs:,} runs, and the limit is {MAX_RUNS:,}. Sample it instead, as in "
             "'beta=interval(0.05,0.5)' samples=1024"
         )
-
-
-def _length(axis: Axis) -> int:
-    return len(next(iter(axis.values())))
-
-
-def _rows(axis: Axis) -> list[dict[str, Any]]:
-    return [dict(zip(axis, row, strict=True)) for row in zip(*axis.values(), strict=True)]

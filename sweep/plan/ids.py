@@ -10,10 +10,13 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from lcscore import Parameter
 
 Ids = NDArray[np.uint64]
 DIGITS = 16
@@ -24,6 +27,10 @@ def term(name: str, value: object) -> int:
     """`value` is canonical: None, a bool, an int, a float or a str."""
     text = f"{name}='{value}" if isinstance(value, str) else f"{name}={value!r}"
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
+
+
+def parameter_term(parameter: "Parameter", value: object) -> int:
+    return 0 if parameter.is_neutral(value) else term(parameter.name, value)
 
 
 def seed_terms(seeds: Sequence[int]) -> Ids:

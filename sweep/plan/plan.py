@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import mod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,9 @@ class Block:
     seeds: Sequence[int]
     # One for each combination of the leading axes, which are those that can change an input.
     input_digests: list[str | None]
+    # For a parameter that has no effect in some cells: its default, and a mask over the axes.
+    idle: dict[str, tuple[Any, np.ndarray]]
+    distinct_cells: int  # once those have collapsed
 
     @cached_property
     def cells(self) -> int:
@@ -48,7 +52,7 @@ class Block:
             "algorithm": self.algorithm,
             "problem": self.problem,
             "core_version": self.core_version,
-            "cells": self.cells,
+            "cells": self.distinct_cells,
             "seeds": len(self.seeds),
             "axes": [{key: [row[key] for row in axis] for key in axis[0]} for axis in self.axes],
             "fixed": self.fixed,
@@ -57,10 +61,14 @@ class Block:
     def spec(self, position: int, run_id: str, inputs: Mapping[str, Mapping[str, str]]) -> RunSpec:
         cell, replicate = divmod(position, len(self.seeds))
         digest = self.input_digests[cell * len(self.input_digests) // self.cells]
-        settings = dict(self.fixed)
+        settings, place = dict(self.fixed), []
         for axis in reversed(self.axes):
             cell, index = divmod(cell, len(axis))
             settings.update(axis[index])
+            place.append(index)
+        for name, (default, idle) in self.idle.items():
+            if idle[tuple(map(mod, reversed(place), idle.shape))]:
+                settings[name] = default
         identity = {
             "run_id": run_id,
             "algorithm": self.algorithm,
@@ -120,4 +128,6 @@ class Plan:
             for axis in ([block.fixed], *block.axes):
                 for name in axis[0]:
                     values.setdefault(name, set()).update(row[name] for row in axis)
+            for name, (default, _) in block.idle.items():
+                values[name].add(default)
         return sorted(name for name, taken in values.items() if len(taken) > 1)

@@ -11,6 +11,7 @@ from sweep.study import catalog
 from sweep.study.files import read_study
 from sweep.study.keys import EXECUTOR_KEYS, known_keys
 from sweep.study.layer import Layer, command_line_layer
+from sweep.study.references import settle, ties_in
 from sweep.study.values import Interval, Values
 
 SUFFIXES = (".yaml", ".yml")
@@ -26,6 +27,7 @@ class Grid:
     zips: list[list[str]]
     samples: int | None
     own_keys: frozenset[str]  # those that it does not share with the study's other grids
+    sources: frozenset[str]  # those that other keys refer to
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,11 @@ def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
     values: dict[str, Values] = {}
     for layer in (fixed, entry, top):
         replaced = layer.removed | (SEED_KEYS if SEED_KEYS & layer.values.keys() else set())
-        values = {key: given for key, given in values.items() if key not in replaced} | layer.values
-    values = {key: given for key, given in values.items() if not key.startswith("executor")}
+        # An entry's `beta: ${beta}` means the study's.
+        new = {k: v for k, v in layer.values.items() if not (k in values and _copies(v) == k)}
+        values = {key: given for key, given in values.items() if key not in replaced} | new
+    sources = frozenset(key for given in values.values() for t in ties_in(given) for key in t.keys)
+    values = {key: _settled(key, values) for key in values if not key.startswith("executor")}
     for group in ("algorithm", "problem"):
         names = _listed(group, values.get(group, [catalog.base()[group]]))
         values[group] = [known_keys()[group].parse(name) for name in names]
@@ -106,12 +111,34 @@ def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
     zips = [] if "zip" in top.removed else [*fixed.zips, *entry.zips]
     zips = [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
     own_keys = frozenset(entry.values.keys() & values.keys() - top.values.keys())
-    return Grid(values, seeds, zips, samples if sampled else None, own_keys)
+    return Grid(values, seeds, zips, samples if sampled else None, own_keys, sources)
+
+
+def _settled(key: str, values: dict[str, Values]) -> Values:
+    """Only a parameter may still refer to another, or to the pair: the plan resolves those."""
+    parameters = {parameter.name for parameter in catalog.declarations()}
+    per_cell = parameters | {"algorithm", "problem"}
+    base: dict[str, Values] = {name: [value] for name, value in catalog.base().items()}
+    if "seed" in values:
+        base["seeds"] = [len(_listed("seed", settle("seed", base | values)))]
+    settled = settle(key, base | values)
+    for tie in ties_in(settled):
+        for source in tie.keys:
+            if key not in parameters or source not in per_cell:
+                raise InputError(f"{key}={tie}: for this, {source} must be given a single value")
+    # A plain copy stays one, so that the printed study still follows an override.
+    return values[key] if key in parameters and _copies(values[key]) in per_cell else settled
+
+
+def _copies(values: Values) -> str | None:
+    ties = ties_in(values)
+    return ties[0].copies if ties and values == ties[:1] else None
 
 
 def _executor(fixed: Layer, top: Layer) -> ExecutorSettings:
     given = {key: value for key, value in fixed.values.items() if key not in top.removed}
     given |= top.values
+    given = {key: _settled(key, given) for key in given if key.startswith("executor")}
     name = _single("executor", given.get("executor", [catalog.base()["executor"]]))
     defaults = catalog.option("executor", name)
     settings = {}

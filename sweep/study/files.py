@@ -6,23 +6,24 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from lcscore.textfiles import read_text
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.layer import Layer
+from sweep.study.references import MARK, interpolate
 from sweep.study.values import Interval, parse_values
+from sweep.wording import value_text
 
 SWEEPER_PARAMS = "hydra.sweeper.params."
 
 
 class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as text. YAML's own guesses make 010 eight, and a column named 'no' false."""
+    """Leaves all but null as text. YAML's guesses make 010 eight, and a column named 'no' false."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        "<": yaml.SafeLoader.yaml_implicit_resolvers["<"]
+        "<": yaml.SafeLoader.yaml_implicit_resolvers["<"],
+        **{start: [("tag:yaml.org,2002:null", re.compile("(null|~)$"))] for start in "n~"},
     }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -39,7 +40,8 @@ def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
     """The file's description, its fixed values, and the entries of its grid."""
     config = _load(path)
     try:
-        description = str(config.pop("description", "")).strip()
+        description = str(config.pop("description", None) or "").strip()
+        config = interpolate(config)
         grid = config.pop("grid", {})
         fixed = _layer(path, _group_choices(config.pop("defaults", [])) | config)
         entries = grid if isinstance(grid, list) else [grid]
@@ -56,13 +58,11 @@ def _load(path: Path) -> dict[str, Any]:
         config = yaml.load(text, _TextLoader)
         if not isinstance(config, dict):
             raise InputError(f"{path}: a study is made of lines like 'problem: mux11'")
-        if "${" in text:
-            config = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         tabs = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
         raise InputError(f"{path}{line}: {error.problem}{tabs}") from None
-    except (yaml.YAMLError, OmegaConfBaseException) as error:
+    except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
     return dict(config)
 
@@ -126,16 +126,17 @@ def _add(layer: Layer, key: str, value: Any) -> None:
                 f"'{key}: {item}' is ambiguous. Write one number as 0.25 or 10000, and several "
                 f"as [{str(item).replace(',', ', ')}]"
             )
-    if not isinstance(value, list) and (declared.type is not str or declared.choices or not value):
-        layer.set_text(key, str(value))
+    is_free_text = declared.type is str and not declared.choices
+    if not isinstance(value, list) and (not is_free_text or value == ""):
+        layer.set_text(key, value_text(value))
     elif declared.type is str:
-        layer.set(key, [None if item in ("null", "~") else str(item) for item in items])
+        layer.set(key, [None if item is None else str(item) for item in items])
     else:
-        layer.set(key, [_one_value(key, str(item)) for item in items])
+        layer.set(key, [_one_value(key, value_text(item)) for item in items])
 
 
 def _one_value(key: str, text: str) -> Any:
-    values = parse_values(key, text)
+    values = [text] if MARK in text else parse_values(key, text)
     if isinstance(values, Interval) or len(values) != 1:
         raise InputError(f"{key}: a list holds single values; write '{key}: {text}' without it")
     return values[0]

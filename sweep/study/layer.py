@@ -7,7 +7,9 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
-from sweep.study.values import Interval, Values, parse_names, parse_values
+from sweep.study.paths import locate
+from sweep.study.references import MARK, Tie, interpolate
+from sweep.study.values import Interval, Values, parse_text
 
 
 @dataclass
@@ -24,31 +26,35 @@ class Layer:
             raise InputError("give either seeds (how many) or seed (which ones), not both")
         if not isinstance(values, Interval) and not len(values):
             raise InputError(f"{key} has no values: give at least one")
-        if known_keys()[key].file and not isinstance(values, Interval):
-            values = [self._locate(value, known_keys()[key].default) for value in values]
+        if isinstance(values, list):
+            values = [self._read(key, value) for value in values]
         self.values[key] = values
 
     def set_text(self, key: str, text: str) -> None:
-        declared = known_keys()[key]
-        if not text.strip():
-            raise InputError(f"{key} has no value: it must be {declared.allowed}")
-        if key == "zip":
+        if key == "zip" and text.strip():
             self.zip(text.strip().strip("[]").split(","))
-        elif declared.type is str:
-            self.set(key, parse_names(key, text, declared.choices))
         else:
-            self.set(key, parse_values(key, text))
+            self.set(key, [text] if MARK in text else parse_text(key, text, known_keys()[key]))
+
+    def set_typed(self, key: str, text: str) -> None:
+        """Text from the command line, whose `${...}` no file has resolved."""
+        declared = known_keys()[key]
+        if declared.type is str and not declared.choices and key != "zip":
+            self.set(key, interpolate({key: parse_text(key, text, declared)})[key])
+        else:
+            self.set_text(key, str(interpolate({key: text})[key]))
 
     def zip(self, keys: Iterable[str]) -> None:
         self.zips.append([canonical_key(key) for key in keys])
 
-    def _locate(self, value: Any, default: Any) -> Any:
-        """A file's absolute path. A bare word that names no file may be a keyword."""
-        if not isinstance(value, str | Path) or value == default:
-            return value
-        path = self.folder / Path(value).expanduser()
-        is_keyword = isinstance(value, str) and value.isidentifier() and not path.is_file()
-        return value if is_keyword else str(path.resolve())
+    def _read(self, key: str, value: Any) -> Any:
+        declared = known_keys()[key]
+        if isinstance(value, str) and MARK in value:
+            return Tie(tuple(value.split(MARK)), self.folder)
+        if declared.file and isinstance(value, str | Path) and value != declared.default:
+            is_word = isinstance(value, Path) and str(value).isidentifier()
+            return locate(f"./{value}" if is_word else str(value), self.folder)
+        return value
 
 
 def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> Layer:
@@ -59,7 +65,7 @@ def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> L
         if key.startswith("~"):
             layer.removed.add(canonical_key(key[1:]))
         elif equals:
-            layer.set_text(canonical_key(key), text)
+            layer.set_typed(canonical_key(key), text)
         else:
             raise InputError(
                 f"'{override}' is no override. Write KEY=VALUE with no spaces, as in beta=0.1,0.2"
@@ -67,7 +73,7 @@ def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> L
     for typed, value in values.items():
         key = canonical_key(typed)
         if isinstance(value, str):
-            layer.set_text(key, value)
+            layer.set_typed(key, value)
         elif key == "zip":
             layer.zip(value)
         elif isinstance(value, range):

@@ -12,6 +12,7 @@ from hydra.core.override_parser import types as hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from lcscore import Parameter
 from sweep.errors import InputError
 
 MAX_AXIS_VALUES = 100_000
@@ -51,6 +52,14 @@ class DecimalRange(Sequence[float]):
 
 
 Values = Sequence[Any] | Interval
+
+
+def parse_text(key: str, text: str, declared: Parameter) -> Values:
+    if not text.strip():
+        raise InputError(f"{key} has no value: it must be {declared.allowed}")
+    if declared.type is str:
+        return parse_names(key, text, declared.choices)
+    return parse_values(key, text)
 
 
 def parse_values(key: str, text: str) -> Values:

@@ -27,7 +27,7 @@ def test_a_runs_id_is_the_same_in_any_grid(seed):
     choices = {
         "beta": [0.1, 0.2, 0.3],
         "population_size": [50, 100, 200],
-        "ga": [True, False],
+        "mam": [True, False],
         "trials": [10, 20],
         "seed": [0, 7, 2**53 - 1],
     }

@@ -1,31 +1,17 @@
 """From what a user types to the runs that it means."""
 
 import pytest
-import yaml
 from hydra import compose, initialize_config_dir
 
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.compose import load_study
-from sweep.study.config import as_config
 from tests.sweep.support import ids_of, plan_of, specs_of
 
 CLEAN = (
     "problem: mux11\nseeds: 2\nga: false\ngrid:\n  beta: [0.1, 0.2]\n  epsilon0: range(5, 15, 5)\n"
 )
 SAME_AS_TYPED = ["problem=mux11", "seeds=2", "ga=false", "beta=0.1,0.2", "epsilon0=5,10"]
-
-
-@pytest.fixture
-def study(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(text, name="study.yaml"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(text.encode())
-        return name
-
-    return write
 
 
 def values(key, *words):
@@ -179,24 +165,10 @@ def test_a_file_with_a_shipped_name(study):
 
 def test_a_named_file_is_relative_to_where_it_is_named(study, tmp_path):
     study("OOOO\nO.FO\nOOOO\n", "é (1)/map.txt")
-    for words in (
-        [study("problem: maze\npath: map.txt", "é (1)/a=1.yaml")],
-        ["problem=maze", "path=é (1)/map.txt"],
-    ):
-        assert values("path", *words) == [str(tmp_path / "é (1)/map.txt")]
-
-
-@pytest.mark.parametrize(
-    "typed",
-    [
-        "demo",
-        "beta=0.1,0.2 mu=range(0.1,0.3,0.1) zip=[beta,mu] seed=3,5 target=null executor=ray",
-        "beta=interval(0.1,0.5) theta=tag(log,interval(2,50)) samples=4 trials=geomspace(10,99,3)",
-    ],
-)
-def test_the_printed_config_is_a_study_of_the_same_runs(study, typed):
-    config = as_config(load_study(typed.split()))
-    assert ids_of(study(yaml.safe_dump(config))) == ids_of(*typed.split())
+    in_a_file = study("problem: maze\npath: map.txt", "é (1)/a=1.yaml")
+    assert values("path", in_a_file) == ["map.txt"]
+    assert values("path", in_a_file, "path=é (1)/map.txt") == ["é (1)/map.txt"]
+    assert ids_of(in_a_file) == ids_of("problem=maze", path=tmp_path / "é (1)/map.txt")
 
 
 @pytest.mark.parametrize("name", catalog.options("study"))

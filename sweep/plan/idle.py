@@ -1,0 +1,83 @@
+"""A parameter is idle in a cell where it has no effect, as `tournament_size` under roulette.
+
+There it takes its default, in the run and in its id, so that such cells collapse into one.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import lcscore
+from lcscore import Parameter
+from sweep.plan.ids import Ids, among, from_text, join_ids, parameter_term
+from sweep.study import catalog
+from sweep.study.catalog import Pair
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Mask = NDArray[np.bool_]
+
+
+def idle_where(parameter: Parameter, family: str, settings: Mapping[str, Any]) -> Mask:
+    """`lcscore.is_idle` for arrays of settings, which broadcast. A grid may have millions."""
+    if not parameter.matters:
+        return np.array(False)
+    known = {**settings, "multi_step": lcscore.FAMILIES[family].multi_step}
+    matters = np.frompyfunc(parameter.matters, len(parameter.deciders), 1)
+    return np.logical_not(np.asarray(matters(*map(known.get, parameter.deciders)), bool))
+
+
+def deciding_columns(names: Iterable[str]) -> list[str]:
+    """What `idle_rows` needs of stored runs, to judge the parameters of these names."""
+    names, declared = set(names), catalog.declarations()
+    needed = {
+        key for p in declared if p.matters and p.name in names for key in (p.name, *p.deciders)
+    }
+    return ["algorithm", "problem", *sorted(needed & {p.name for p in declared})]
+
+
+def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarray, Mask]]:
+    """Each pair and parameter that needs collapsing: the pair's rows, and where it is idle."""
+    algorithms, problems = catalog.options("algorithm"), catalog.options("problem")
+    by_pair: Any = runs.groupby(["algorithm", "problem"]).indices
+    for (algorithm, problem), rows in by_pair.items():
+        if algorithm not in algorithms or problem not in problems:
+            continue
+        pair = catalog.pair(algorithm, problem)
+        for name, parameter in pair.parameters.items():
+            deciders = [key for key in parameter.deciders if key in pair.parameters]
+            if not parameter.matters or not {name, *deciders} <= set(runs.columns):
+                continue
+            if list(_values(runs[name].iloc[rows].drop_duplicates())) != [pair.defaults[name]]:
+                settings = {key: _values(runs[key].iloc[rows]) for key in deciders}
+                if (idle := idle_where(parameter, pair.family, settings)).any():
+                    yield pair, parameter, rows, np.broadcast_to(idle, len(rows))
+
+
+def collapsed_ids(runs: "pd.DataFrame") -> Ids:
+    """The ids that a plan gives these stored runs. 0.1.1 let idle values count towards an id."""
+    ids = from_text(runs["run_id"].tolist())
+    for pair, parameter, rows, idle in idle_rows(runs):
+        codes, values = runs[parameter.name].iloc[rows[idle]].factorize(use_na_sentinel=False)
+        default = parameter_term(parameter, pair.defaults[parameter.name])
+        stored = (None if value is None else parameter.type(value) for value in _values(values))
+        changes = [(default - parameter_term(parameter, value)) % 2**64 for value in stored]
+        ids[rows[idle]] += np.array(changes, np.uint64)[codes]
+    return ids
+
+
+def stored_twins(ids: Ids, stored: Iterable["pd.DataFrame"]) -> Ids:
+    """Each id or, where a stored run differs from its run in idle values alone, that run's id."""
+    found = [(collapsed_ids(frame), from_text(frame["run_id"].tolist())) for frame in stored]
+    collapsed, first = np.unique(join_ids(new for new, _ in found), return_index=True)
+    ids, has_twin = ids.copy(), among(ids, collapsed)
+    twins = join_ids(old for _, old in found)[first]
+    ids[has_twin] = twins[np.searchsorted(collapsed, ids[has_twin])]
+    return ids
+
+
+def _values(column: Any) -> np.ndarray:
+    return column.to_numpy(object, na_value=None)

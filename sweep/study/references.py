@@ -1,0 +1,166 @@
+"""`${key}`, which resolves last: after the command line, and for each cell on its own.
+
+OmegaConf resolves every other `${...}` as a study is read. To get a key past it, the reference is
+first rewritten as the key between two marks.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from sweep.errors import InputError
+from sweep.study.keys import canonical_key, known_keys
+from sweep.study.paths import NamedFile, locate
+from sweep.study.values import Interval, Spaced, Values, parse_text
+from sweep.wording import value_text
+
+MARK = "\0"  # no command line and no file name can hold it
+# It is marked too, so that a file's stored name need not hold the variable's value.
+ENVIRONMENT = "oc.env:"
+_INTERPOLATION = re.compile(r"(\\*)\$\{((?:[^{}]|\{[^{}]*\})*)\}")
+
+
+@dataclass(frozen=True)
+class Tie:
+    """A value that refers to keys."""
+
+    parts: tuple[str, ...]  # text and references take turns, and text is first and last
+    folder: Path  # where a relative file name starts
+
+    @property
+    def keys(self) -> list[str]:
+        return [name for name in self.parts[1::2] if not name.startswith(ENVIRONMENT)]
+
+    @property
+    def copies(self) -> str | None:
+        """The key, if the value is one reference and nothing else."""
+        return self.keys[0] if self.keys and self.parts == ("", self.keys[0], "") else None
+
+    def __str__(self) -> str:
+        """As it would be typed."""
+        texts, names = self.parts[:-1:2], self.parts[1::2]
+        doubled = (re.sub(r"(\\+)\Z", r"\1\1", escape(text)) for text in texts)
+        pieces = (f"{text}${{{name}}}" for text, name in zip(doubled, names, strict=True))
+        return "".join(pieces) + escape(self.parts[-1])
+
+    def given(self, values: Mapping[str, Any]) -> "Tie":
+        """With those references replaced that `values` has."""
+        parts = [self.parts[0]]
+        for name, text in zip(self.parts[1::2], self.parts[2::2], strict=True):
+            if name in values:
+                parts[-1] += _text(_rounded(name, values[name])) + text
+            else:
+                parts += name, text
+        return replace(self, parts=tuple(parts))
+
+    def with_environment(self) -> "Tie":
+        names = [name for name in self.parts[1::2] if name.startswith(ENVIRONMENT)]
+        return self.given({name: _resolve({"it": f"${{{name}}}"})["it"] for name in names})
+
+    def values(self, key: str, known: Mapping[str, Any]) -> Values:
+        """What it gives `key`, once every key that it refers to is known."""
+        declared = known_keys()[key]
+        if source := self.copies:
+            value = _rounded(source, known[source])
+            is_file = declared.file and isinstance(value, NamedFile)
+            if value is None or is_file or not (declared.type is str or isinstance(value, str)):
+                return [value]
+        typed = self.given(known)
+        (text,) = typed.with_environment().parts
+        if declared.file:
+            return [locate(text, self.folder, str(typed) if len(typed.parts) > 1 else None)]
+        if declared.type is str and not declared.choices:
+            return [text]
+        return parse_text(key, text, declared)
+
+
+def interpolate(config: dict[str, Any]) -> dict[str, Any]:
+    """Mark the references to keys, and resolve the rest."""
+    marked = _marked(config)
+    return _resolve(marked) if "${" in repr(config) else config
+
+
+def escape(text: str) -> str:
+    """So that it loads as this very text."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def ties_in(values: Values) -> list[Tie]:
+    return [value for value in values if isinstance(value, Tie)] if type(values) is list else []
+
+
+def settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
+    """The values of `key`, with each reference to a key that has a single value replaced."""
+    if key in trail:
+        raise InputError(f"{' refers to '.join((*trail, key))}: give one of them a value")
+    given = values[key]
+    if isinstance(given, Interval) or not (ties := ties_in(given)):
+        return given
+    known = {}
+    for source in {source for tie in ties for source in tie.keys if source in values}:
+        found = settle(source, values, (*trail, key))
+        if not isinstance(found, Interval) and len(found) == 1 and not ties_in(found):
+            known[source] = found[0]
+    settled: list[Any] = []
+    for value in given:
+        if not isinstance(value, Tie):
+            settled.append(value)
+        elif not known.keys() >= set(value.keys):
+            settled.append(value.given(known))
+        elif len(given) == 1:
+            return value.values(key, known)
+        else:
+            settled.append(one_value(key, value, known))
+    return settled
+
+
+def one_value(key: str, tie: Tie, known: Mapping[str, Any]) -> Any:
+    values = tie.values(key, known)
+    if isinstance(values, Interval) or len(values) != 1:
+        raise InputError(f"{key}={tie}: in a list, it must give a single value")
+    return values[0]
+
+
+def _marked(config: Any) -> Any:
+    if isinstance(config, dict):
+        return {key: _marked(value) for key, value in config.items()}
+    if isinstance(config, list):
+        return [_marked(value) for value in config]
+    if MARK in str(config):
+        raise InputError(f"{config!r} holds a null character")
+    return _INTERPOLATION.sub(_mark, config) if isinstance(config, str) else config
+
+
+def _mark(found: re.Match[str]) -> str:
+    backslashes, name = found[1], found[2].strip()
+    if len(backslashes) % 2:  # escaped, though what it encloses may not be
+        return f"{backslashes}${{{_marked(found[2] + '}')}"
+    if name.startswith(ENVIRONMENT) and "$" not in name:
+        return f"{backslashes[::2]}{MARK}{name}{MARK}"
+    with suppress(InputError):
+        key = canonical_key(name.lstrip(".").removeprefix("grid."))
+        if key != "zip":
+            return f"{backslashes[::2]}{MARK}{key}{MARK}"
+    return found[0]
+
+
+def _resolve(config: dict[str, Any]) -> Any:
+    try:
+        return OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    except OmegaConfBaseException as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{cause}. Write ${{key}} for a key's value, and \\${{ for text") from None
+
+
+def _rounded(key: str, value: Any) -> Any:
+    return round(value) if isinstance(value, Spaced) and known_keys()[key].type is int else value
+
+
+def _text(value: Any) -> str:
+    return value.name if isinstance(value, NamedFile) else value_text(value)
