@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lcscore import FAMILIES, LEARNERS, SUMMARY_COLUMNS, InputError
+from sweep.analysis.idle import without_idle_values
 
 Columns = str | Sequence[str]
 
@@ -56,7 +57,7 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     """
     if runs.empty:
         raise InputError("There are no finished runs to analyse.")
-    runs = _one_name_per_file(runs)
+    runs = without_idle_values(_one_name_per_file(runs))
     pooled = existing(runs, pool)
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
     if {"problem", "algorithm"} & set(pooled):  # and so their defaults too

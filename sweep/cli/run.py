@@ -4,7 +4,6 @@ import argparse
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import yaml
 
 import lcscore
 from sweep.cli.tables import cell, show, show_table
@@ -16,7 +15,7 @@ from sweep.plan.plan import Block, Runs
 from sweep.progress import Display
 from sweep.store import StoreReader
 from sweep.study.compose import load_study
-from sweep.study.config import as_config
+from sweep.study.config import as_yaml
 from sweep.wording import command, duration, quantity, size, value_text
 
 if TYPE_CHECKING:
@@ -47,8 +46,7 @@ STATISTICS = {
 def run(options: argparse.Namespace) -> int:
     launch = Launch.of(load_study(options.words), options.out)
     if options.cfg:
-        config = as_config(launch.study)
-        print(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), end="")
+        print(as_yaml(launch.study), end="")
         return 0
     display = Display()
     if options.dry_run:
@@ -122,7 +120,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
 
 
 def _show_block(block: Block, swept: list[str]) -> None:
-    counts = f"{quantity(block.cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
+    counts = f"{quantity(block.distinct_cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
     show(f"\n{block.algorithm} on {block.problem}: {counts}")
     on_axes = {key for axis in block.axes for key in axis[0]}
     for key in swept:  # what tells this block from the others
@@ -139,4 +137,4 @@ def _show_block(block: Block, swept: list[str]) -> None:
 def _missing(launch: Launch) -> Runs:
     if not StoreReader.exists(launch.location):
         return launch.runs
-    return launch.runs.without(StoreReader(launch.location).run_ids())
+    return launch.find_stored(StoreReader(launch.location).run_ids())

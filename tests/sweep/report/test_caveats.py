@@ -27,8 +27,10 @@ def test_runs_that_lose_the_solution_are_counted(cli):
 
 
 def test_a_parameter_without_effect_gets_no_advice_to_extend_it(cli):
-    text = finding_of("accuracy_power=1,5", "population_size=50,400", "seeds=2")["Grid edge"]
-    assert "accuracy_power changed no result" in text
+    text = finding_of("deletion_experience=1e6,2e6", "population_size=50,400", "seeds=2")[
+        "Grid edge"
+    ]
+    assert "deletion_experience changed no result" in text
     assert text.startswith("population_size=400 (high end) lies")
     with pytest.raises(InputError, match="at most 1"):
         sweep.load("out").with_convergence(99)
