@@ -7,7 +7,7 @@ import platform
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -18,7 +18,7 @@ import sweep
 from sweep.errors import InputError
 from sweep.execute.local import LocalExecutor, end_head_start, workers_here
 from sweep.execute.protocol import Executor, Setup
-from sweep.execute.ray.executor import RayExecutor
+from sweep.execute.ray.executor import RayExecutor, require_ray
 from sweep.execute.scheduler import Scheduler
 from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
@@ -70,6 +70,8 @@ class Launch:
     def execute(self, command_line: str, display: Display) -> None:
         """Do the runs that the folder lacks. `display` counts them."""
         started = time.monotonic()
+        if self.study.executor.name == "ray":
+            require_ray()
         with interruptible(), StoreWriter(self.location, display.say) as store:
             missing = self.find_stored(store.run_ids())
             stored = len(self.runs) - len(missing)
@@ -113,9 +115,17 @@ class Launch:
                 "lcs-sweep": sweep.__version__,
                 "python": platform.python_version(),
                 "platform": f"{sys.platform} {platform.machine()}",
-                **{package: metadata.version(package) for package in RECORDED_PACKAGES},
+                **_package_versions(),
             },
         }
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {}
+    for package in RECORDED_PACKAGES:
+        with suppress(metadata.PackageNotFoundError):  # not every Python has a Ray
+            versions[package] = metadata.version(package)
+    return versions
 
 
 def run(

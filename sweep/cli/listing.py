@@ -12,6 +12,7 @@ from lcscore import Parameter
 from sweep.cli.tables import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog
+from sweep.study.catalog import Pair
 from sweep.study.files import read_study
 from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
 from sweep.wording import value_text
@@ -53,38 +54,54 @@ def _show_group(title: str, descriptions: Mapping[str, str]) -> None:
 def _show_in_full(names: Iterable[str]) -> None:
     known = {name: group for group in GROUPS for name in catalog.options(group)}
     known = {p.name: "parameter" for p in chain(*_parameters().values())} | known
-    chosen = {}
+    chosen, parameters = {}, []
     for name in names:
         if name not in known:
             close = "".join(
                 f" Did you mean {c}?" for c in difflib.get_close_matches(name, known, 1)
             )
             raise InputError(f"'{name}' is no study, algorithm, problem or parameter.{close}")
-        chosen[known[name]] = name
+        if known[name] == "parameter":
+            parameters.append(name)
+        else:
+            chosen[known[name]] = name
     if "study" in chosen:
         show(catalog.path("study", chosen["study"]).read_text(encoding="utf-8").rstrip())
         return
-    if "parameter" in chosen:
-        _show_parameter(chosen["parameter"])
+    groups = catalog.base() | chosen
+    pair = catalog.pair(groups["algorithm"], groups["problem"])
+    if parameters:
+        for name in parameters:
+            _show_parameter(name, pair, chosen)
         return
-    chosen = catalog.base() | chosen
-    pair = catalog.pair(chosen["algorithm"], chosen["problem"])
     show(f"{pair.algorithm} on {pair.problem}", "bold")
     rows = (_row(parameter, pair.defaults[name]) for name, parameter in pair.parameters.items())
     show_table(["parameter", "default", "meaning"], rows, left=2, wrap_last=True)
 
 
-def _show_parameter(name: str) -> None:
-    """Without a default, since that depends on the algorithm and the problem together."""
+def _show_parameter(name: str, pair: Pair, chosen: Mapping[str, str]) -> None:
+    """What it means to the chosen algorithm and problem, or else to each."""
+    others = set(lcscore.LEARNERS) - {pair.learner} if "algorithm" in chosen else set()
+    others |= set(lcscore.FAMILIES) - {pair.family} if "problem" in chosen else set()
+    owners = {
+        kind: p for kind, declared in _parameters().items() for p in declared if p.name == name
+    }
+    if owners.keys() <= others:
+        raise InputError(
+            f"{name} is no parameter of {' on '.join(chosen.values())}; it belongs to "
+            f"{', '.join(owners)}"
+        )
     kinds = defaultdict(list)
-    for kind, declared in _parameters().items():
-        for parameter in declared:
-            if parameter.name == name:
-                kinds[_explain(parameter)].append(kind)
+    for kind, parameter in owners.items():
+        if kind not in others:
+            kinds[_explain(parameter)].append(kind)
     for explanation, alike in kinds.items():
         show(f"{name} in {', '.join(alike)}", "bold")
         show(f"  {explanation}")
-    show("Defaults: lcs-sweep list ALGORITHM PROBLEM", "dim")
+    if chosen and name in pair.defaults:
+        show(f"  default for {pair.algorithm} on {pair.problem}: {value_text(pair.defaults[name])}")
+    else:
+        show("Defaults: lcs-sweep list ALGORITHM PROBLEM", "dim")
 
 
 def _explain(parameter: Parameter) -> str:

@@ -66,8 +66,10 @@ class LocalExecutor:
 
 
 def usable_cpus() -> int:
-    """Under Slurm or taskset, fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Under Slurm, taskset or a container's CPU quota, fewer than the machine has."""
+    from joblib import cpu_count  # here, so that workers start without it
+
+    return cpu_count()
 
 
 def workers_here(asked: int | None, say: Callable[[str], None]) -> int:

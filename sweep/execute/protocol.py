@@ -34,7 +34,14 @@ class Batch:
 
 @dataclass(frozen=True)
 class Notice:
-    """For the user. From a worker, it says that it is compiling."""
+    """For the user."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Compiling:
+    """A worker will be long in getting ready, and tells the user why."""
 
     text: str
 
@@ -65,7 +72,7 @@ class Died:
     reason: str
 
 
-Event = Notice | Ready | Progress | Finished | Died
+Event = Notice | Compiling | Ready | Progress | Finished | Died
 
 
 class Executor(Protocol):

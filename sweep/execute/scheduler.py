@@ -9,8 +9,8 @@ import pyarrow as pa
 from sweep.errors import SweepError
 from sweep.execute.backlog import ATTEMPTS, Backlog
 from sweep.execute.protocol import (
-    NOBODY,
     Batch,
+    Compiling,
     Died,
     Event,
     Executor,
@@ -86,7 +86,7 @@ class Scheduler:
 
     def _handle(self, worker: int, event: Event) -> Finished | None:
         match event:
-            case Notice(text):
+            case Notice(text) | Compiling(text):
                 self._display.say(text)
             case Ready():
                 self._idle.add(worker)
@@ -100,9 +100,11 @@ class Scheduler:
             case Died(reason) if worker in self._jobs:
                 self._display.say(f"A worker died ({reason}); its runs are tried again.", once=True)
                 self._recover(worker, f"its worker died {ATTEMPTS} times ({reason})")
+            case Died(reason) if worker in self._idle:
+                self._display.say(f"An idle worker died ({reason}); no run is lost.", once=True)
+                self._idle.remove(worker)
             case Died(reason):
                 self._display.say(f"A worker died before it had work ({reason}).", once=True)
-                self._idle.discard(worker)
         return None
 
     def _hand_out(self) -> None:
@@ -137,9 +139,9 @@ class Scheduler:
     def _check_starts(self, events: list[tuple[int, Event]]) -> None:
         """Give up when worker after worker dies before it is ready. Deaths together count once."""
         for worker, event in events:
-            if isinstance(event, Notice) and worker != NOBODY:
+            if isinstance(event, Compiling):
                 self._compiling.add(worker)
-            else:
+            elif not isinstance(event, Notice):
                 self._compiling.discard(worker)
         deaths = [event.reason for _, event in events if isinstance(event, Died)]
         if self._jobs or self._idle:

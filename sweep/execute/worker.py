@@ -13,7 +13,7 @@ import pyarrow as pa
 
 import lcscore
 from sweep.errors import SweepError
-from sweep.execute.protocol import Batch, Event, Finished, Notice, Progress, Setup
+from sweep.execute.protocol import Batch, Compiling, Event, Finished, Progress, Setup
 from sweep.execute.rows import Rows, pack
 from sweep.plan.plan import RunSpec
 from sweep.study.paths import without_home
@@ -30,9 +30,9 @@ class Worker:
         self._setup = setup
         self._report = report
         pa.array([0])  # Arrow's first array imports pandas, which would pass for a run's cost
-        load_kernels(setup.plan.kernels, self._say)
+        load_kernels(setup.plan.kernels, self._compiling)
         for learner, expected in setup.fingerprints.items():
-            if fingerprint(learner, self._say) != expected:
+            if fingerprint(learner, self._compiling) != expected:
                 raise SweepError(
                     f"its fingerprint run of {learner} gives other numbers than the driver's"
                 )
@@ -53,8 +53,8 @@ class Worker:
         tables = pack(rows.tables())
         return Finished(count, time.monotonic() - started, tables, rows.size)
 
-    def _say(self, text: str) -> None:
-        self._report(Notice(text))
+    def _compiling(self, text: str) -> None:
+        self._report(Compiling(text))
 
     def _watcher(self, spec: RunSpec) -> Callable[[int], None]:
         started = reported = time.monotonic()

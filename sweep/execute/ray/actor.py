@@ -3,12 +3,13 @@
 import os
 import pickle
 import socket
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 import ray
 
-from sweep.execute.protocol import Event, Finished, Ready
+from sweep.execute.protocol import Event, Ready
 
 
 class UnfitNode(NamedTuple):
@@ -22,7 +23,7 @@ class SweepWorker:
         os.environ.update(environment)
         self._mailbox: SimpleQueue[Event] = SimpleQueue()
 
-    def prepare(self, setup: bytes) -> Ready | UnfitNode:
+    def prepare(self, setup: bytes) -> list[Event] | UnfitNode:
         try:
             from sweep.execute.worker import Worker  # a node may lack numba or pyarrow
 
@@ -30,10 +31,15 @@ class SweepWorker:
         except Exception as error:
             node_id = ray.get_runtime_context().get_node_id()
             return UnfitNode(node_id, socket.gethostname(), str(error))
-        return Ready()
+        return [*self.collect(), Ready()]
 
-    def execute(self, batch: bytes) -> Finished:
-        return self._worker.execute(pickle.loads(batch))
+    def execute(self, batch: bytes) -> list[Event]:
+        finished = self._worker.execute(pickle.loads(batch))
+        return [*self.collect(), finished]
 
     def collect(self) -> list[Event]:
-        return [self._mailbox.get() for _ in range(self._mailbox.qsize())]
+        events = []
+        with suppress(Empty):
+            while True:
+                events.append(self._mailbox.get_nowait())
+        return events

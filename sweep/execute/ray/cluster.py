@@ -1,5 +1,7 @@
 """Joins a cluster, and watches its head. Apply its `settings` before importing this module."""
 
+import json
+import os
 import socket
 import threading
 import time
@@ -14,6 +16,7 @@ from ray._raylet import GcsClient  # type: ignore[attr-defined]
 from ray.exceptions import RpcError
 
 PACKAGES = [str(Path(__file__).parents[3] / name) for name in ("sweep", "lcscore")]
+JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 ANSWER_SECONDS = 8.0
 OWN_NODE_SECONDS = 5  # Ray would look for a minute
 HEAD_SECONDS = 45.0  # under the minute after which Ray ends a process that cannot reconnect
@@ -43,7 +46,13 @@ def join(address: str, refused: GiveUp, lost: GiveUp) -> None:
             "this machine is no node of that cluster. Run the command on one, add this machine "
             f"with `ray start --address={address} --num-cpus=0`, or use `ray job submit`"
         ) from None
-    ray.init(address, log_to_driver=False, runtime_env={"py_modules": PACKAGES})
+    ray.init(address, log_to_driver=False, runtime_env={"py_modules": PACKAGES + _jobs_modules()})
+
+
+def _jobs_modules() -> list[str]:
+    """Those of the Ray job that we are in, if any. Ray would replace its list with ours."""
+    job = json.loads(os.environ.get(JOB_CONFIG, "{}"))
+    return (job.get("runtime_env") or {}).get("py_modules") or []
 
 
 def _knock(address: str) -> None:

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from sweep.errors import InputError, SweepError
@@ -16,6 +18,15 @@ from sweep.execute.worker import fingerprint
 SHUTDOWN_SECONDS = 10.0
 MAX_REQUESTED_CPUS = 2000
 LONGEST_TEMP_FOLDER = 30  # Ray's sockets go below it, and a socket's path has at most 107 bytes
+
+
+def require_ray() -> None:
+    if find_spec("ray") is None:
+        raise InputError(
+            "executor=ray needs the package ray, which this Python ({}.{}) lacks. Installing "
+            "lcs-sweep under Python 3.11 to 3.14 brings it along. executor=local needs no Ray, "
+            "and gives the same numbers".format(*sys.version_info)
+        )
 
 
 class RayExecutor:

@@ -127,7 +127,7 @@ class ActorPool:
         else:
             self._actors[worker].busy_since = math.inf
             self._actors[worker].placed = self._any_was_fit = True
-            self.events.append((worker, answer))
+            self.events += [(worker, event) for event in answer]
 
     def _collected(self, worker: int, future: Future[Any]) -> None:
         if worker in self._actors and not future.exception():

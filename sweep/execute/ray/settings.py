@@ -10,6 +10,7 @@ ALWAYS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_OVERRIDE_JOB_RUNTIME_ENV": "1",  # or Ray refuses our `py_modules` beside a job's own
 }
 PRIVATE = {
     "RAY_AUTH_MODE": "token",

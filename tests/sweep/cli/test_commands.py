@@ -83,6 +83,14 @@ def test_list_shows_all_that_is_shipped(cli):
     assert re.search(r"beta in xcs, .*\n  learning rate", cli("list", "beta"))
 
 
+def test_list_explains_a_parameter_for_the_algorithm_named(cli):
+    output = cli("list", "zcs", "theta", "beta")
+    assert re.findall(r"^\w+ in .*", output, re.MULTILINE) == ["theta in zcs", "beta in zcs"]
+    assert f"zcs on mux6: {catalog.pair('zcs', 'mux6').defaults['theta']:g}\n" in output
+    assert "max_steps in maze\n" in cli("list", "xcs", "woods1", "max_steps")
+    assert "no parameter of holland; it belongs" in cli("list", "holland", "epsilon0", status=2)
+
+
 def test_rules_shows_a_runs_population(cli, undisturbed):
     run = sweep.load(undisturbed[1]).runs.iloc[0]
     output = cli("rules", undisturbed[1], run["run_id"][:10])

@@ -1,10 +1,12 @@
 """Sweeps on real Ray actors: a private instance, and a cluster whose nodes come and go."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import socket
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +16,8 @@ import pytest
 import lcscore
 from tests.sweep.execute.cluster import Cluster, free_port
 from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="this Python has no Ray")
 
 REQUESTED_CPUS = """
 import json
@@ -45,6 +49,10 @@ import sys
 if "relay" in sys.orig_argv[2]:
     import ray
     ray._private.services.find_node_ids = set
+"""
+OWN_ENVIRONMENT = """
+import gymnasium
+gymnasium.register("Own-v0", "gymnasium.envs.toy_text:FrozenLakeEnv")
 """
 IMPATIENT = """
 import sys
@@ -228,6 +236,20 @@ def test_a_node_compiles_once_and_a_silent_head_ends_the_sweep_with_its_work_kep
     assert list((tmp_path / "cache").glob("*/*.ready"))
     assert f"lost Ray at {cluster.address}: its head has not answered" in output
     assert len(pd.read_parquet(out / "runs")) == stored(out)
+
+
+def test_a_jobs_own_modules_reach_the_workers_beside_ours(cluster, tmp_path):
+    package = tmp_path / "lakes"
+    package.mkdir()
+    (package / "__init__.py").write_text(OWN_ENVIRONMENT)
+    # What `ray job submit` tells its entry point. Only the driver has the package on its path.
+    job = {"runtime_env": {"py_modules": [str(package)]}, "metadata": {}}
+    env = {"RAY_JOB_CONFIG_JSON_ENV_VAR": json.dumps(job), "PYTHONPATH": tmp_path}
+    words = "problem=gymnasium", "env=lakes:Own-v0", "trials=5", "max_steps=2", "executor=ray"
+    env |= cluster.env | {"RAY_ADDRESS": cluster.address}
+    with cluster.add_node():
+        lcs_sweep("run", *words, "--out", tmp_path / "out", env=env).finish()
+    assert stored(tmp_path / "out") == 1
 
 
 def test_a_node_without_a_package_is_named_and_nothing_runs(cluster, tmp_path):

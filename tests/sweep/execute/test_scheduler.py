@@ -1,0 +1,62 @@
+"""What the scheduler makes of its workers' events, in orders that real workers seldom give."""
+
+import pytest
+
+from sweep.errors import SweepError
+from sweep.execute.protocol import Compiling, Died, Notice, Ready, Setup
+from sweep.execute.scheduler import FAILED_STARTS, Scheduler
+from sweep.execute.worker import Worker
+from sweep.progress import Display
+from sweep.store import StoreWriter
+from tests.sweep.support import plan_of
+
+DEATHS = [(worker, Died("exit status 7")) for worker in range(10, 10 + FAILED_STARTS)]
+FINISHED = None
+
+
+class Scripted:
+    """An executor that reports one given event at a time."""
+
+    def __init__(self, setup, events):
+        self.worker, self.events, self.batches = Worker(setup, print), iter(events), {}
+
+    def resize(self, workers, worth_requesting):
+        pass
+
+    def stop(self, worker):
+        pass
+
+    def send(self, worker, batch):
+        self.batches[worker] = batch
+
+    def poll(self, seconds):
+        worker, event = next(self.events)
+        return [(worker, event or self.worker.execute(self.batches.pop(worker)))]
+
+
+@pytest.fixture
+def play(tmp_path, capfd):
+    def play(*events, seeds=1):
+        (plan, runs), display = plan_of(trials=1, seeds=seeds), Display()
+        setup = Setup(plan, None, {})
+        with StoreWriter(tmp_path, print) as store, display.tracking(seeds, []):
+            Scheduler(setup, runs, Scripted(setup, events), store, display).run()
+        assert display.done == seeds
+        return "".join(capfd.readouterr())
+
+    return play
+
+
+def test_only_a_compiling_worker_is_waited_for_while_others_die(play):
+    said = (0, Compiling("Compiling.")), (0, Notice("The cache is full."))
+    output = play(*said, *DEATHS, (0, Ready()), (0, FINISHED))
+    assert "Compiling." in output and "The cache is full." in output
+    with pytest.raises(SweepError, match="workers keep dying"):
+        play(said[1], *DEATHS)
+
+
+def test_a_worker_that_has_worked_does_not_die_before_it_had_work(play):
+    start = (0, Ready()), (1, Ready())
+    output = play(*start, (0, FINISHED), (0, Died("signal 9")), (1, FINISHED), seeds=2)
+    assert "An idle worker died (signal 9)" in output
+    assert "before it had work" not in output
