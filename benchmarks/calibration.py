@@ -12,20 +12,20 @@ import tempfile
 import pandas as pd
 
 import sweep
-from sweep.analysis import compare, summary
+from sweep.analysis import compare, summary, with_interval
 
-ESTIMATES = ["success_rate", "median_converged_at", "restricted_mean", "ert", "auc"]
-ESTIMATES += ["macroclassifiers"]
+ESTIMATES = ["success_rate", "median_converged_at", "mean_converged_at", "restricted_mean", "ert"]
+ESTIMATES += ["auc", "macroclassifiers"]
 
 
 def calibrate(runs: pd.DataFrame, seeds: int) -> list[float]:
     truth = summary(runs).iloc[0]
     group = runs["seed"] // seeds
     cells = summary(runs.assign(group=group))
-    covered = [
-        ((cells[f"{name}_low"] <= truth[name]) & (truth[name] <= cells[f"{name}_high"])).mean()
-        for name in ESTIMATES
-    ]
+    covered = []
+    for name, low, high in map(with_interval, ESTIMATES):
+        given = cells.dropna(subset=low)  # a mean of fewer than two successes has no interval
+        covered.append(((given[low] <= truth[name]) & (truth[name] <= given[high])).mean())
     pairs = compare(runs.assign(problem=group // 2, group=group % 2))
     return [*covered, (pairs["p_value"] <= 0.05).mean()]
 
@@ -36,9 +36,10 @@ def main(folder: str) -> None:
     print("| Runs that converge | Seeds |", " | ".join(ESTIMATES), "| Tests at 0.05 |")
     print("|---" * (len(ESTIMATES) + 3) + "|")
     for _, budget in runs.groupby("trials"):
+        success = summary(budget)["success_rate"].item()
         for seeds in (10, 30):
             shares = " | ".join(f"{share:.1%}" for share in calibrate(budget, seeds))
-            print(f"| {budget['converged_at'].notna().mean():.1%} | {seeds} | {shares} |")
+            print(f"| {success:.1%} | {seeds} | {shares} |")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import pyarrow as pa
 from lcscore import InputError
 from sweep import analysis
 from sweep.analysis.cells import cell_ranks
+from sweep.analysis.chance import with_chance
 from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
 from sweep.analysis.groups import Columns, existing
@@ -43,6 +44,11 @@ class Results:
     def failures(self) -> pd.DataFrame:
         """The folder's failed runs. They are in no statistic."""
         return self.store.failures()
+
+    @property
+    def scored(self) -> pd.DataFrame:
+        """The runs with their `chance` level, for which a table or a map needs the folder."""
+        return with_chance(self.runs, lambda digest: self.store.inputs(digest))
 
     def curves(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """These runs' recorded rows, all in memory. Narrow a large sweep with `where` first."""
@@ -83,10 +89,10 @@ class Results:
         return replace(self, runs=runs)
 
     def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.summary(self.runs, by, pool)
+        return analysis.summary(self.scored, by, pool)
 
     def ranking(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.ranking(self.runs, by, pool)
+        return analysis.ranking(self.scored, by, pool)
 
     def compare(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.compare(self.runs, by, pool)
@@ -105,7 +111,7 @@ class Results:
         return analysis.survival(runs, by, pool).filter(regex="^(?!survival)")
 
     def importance(self, outcome: str | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.importance(self.runs, outcome, pool)
+        return analysis.importance(self.scored, outcome, pool)
 
     def tradeoff(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.tradeoff(self.summary(by, pool))
@@ -118,7 +124,11 @@ class Results:
         quantiles: tuple[float, float] | None = None,
         points: int = 500,
     ) -> pd.DataFrame:
-        return learning_curves(self.runs, self._curve_batches, metrics, by, pool, quantiles, points)
+        schema = self.store.table("curves", run_ids=[]).schema
+        stored = [field.name for field in schema if not pa.types.is_string(field.type)]
+        return learning_curves(
+            self.scored, self._curve_batches, metrics, by, pool, quantiles, points, stored
+        )
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
         return self.store.batches("curves", columns=columns, run_ids=run_ids)

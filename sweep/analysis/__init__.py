@@ -4,6 +4,7 @@ from sweep.analysis.cells import rank_cells, summary, tradeoff
 from sweep.analysis.comparison import compare, ranking
 from sweep.analysis.export import to_csv
 from sweep.analysis.importance import importance
+from sweep.analysis.intervals import with_interval
 from sweep.analysis.survival import survival
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "survival",
     "to_csv",
     "tradeoff",
+    "with_interval",
 ]

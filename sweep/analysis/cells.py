@@ -5,33 +5,32 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.groups import Columns, Groups, group_runs, numbers
+from sweep.analysis.chance import at_chance, shared_chance, with_chance
+from sweep.analysis.frame import MEASURES, complete, numbers, stopped_early
+from sweep.analysis.groups import Columns, Groups, group_runs
 from sweep.analysis.intervals import (
     LEVEL,
     Interval,
     clopper_pearson,
     median_levels,
     ratio_interval,
+    with_interval,
     within_range,
 )
-from sweep.analysis.survival import convergence_times, kaplan_meier, time_to_share
+from sweep.analysis.survival import convergence_times, kaplan_meier, reached_target, time_to_share
 
-_STORED = (
-    "final_performance",
-    "test_performance",
-    "mean_steps",
-    "macroclassifiers",
-    "peak_macroclassifiers",
-    "cpu_seconds",
-)
-_HEADLINE = ["runs", "success_rate", "median_converged_at", "ert", "final_performance"]
+_HEADLINE = ["runs", "success_rate", "reached_rate", "median_converged_at", "ert"]
+_HEADLINE += ["final_performance"]
 
 
 def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
     """Each cell's estimates, with 95% intervals in `*_low` and `*_high`; best first in each task.
 
     A time that was not reached is inf. Without a target, all that concerns convergence is NaN.
+    A success ends on target; `reached_rate` also counts the runs that lost it again. `stopped`
+    counts those that ended at convergence, of which nothing later is known.
     """
+    runs = with_chance(complete(runs))
     return summarise(runs, group_runs(runs, by, pool)).reset_index(drop=True)
 
 
@@ -44,26 +43,37 @@ def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     for name in table:
         columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
         if name in intervals:
-            columns[f"{name}_low"], columns[f"{name}_high"] = intervals[name]
+            columns.update(zip(with_interval(name)[1:], intervals[name], strict=True))
+    columns["chance"] = shared_chance(runs, groups.of_run)
     return _ranked(groups.keys, pd.DataFrame(columns), within=["task"])
 
 
 def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
-    """The table that closes a sweep: each problem's cells, best first, whatever their budgets."""
+    """The table that closes a sweep: each problem's cells, best first, whatever their budgets.
+
+    `nothing_learnt` is true where a cell and all that it is ranked against are at chance.
+    """
+    runs = with_chance(complete(runs))
     groups = group_runs(runs)
     # Only what is shown or decides a rank: a sweep may have a million cells.
     estimates = _estimates(run_values(runs, groups.of_run, stored=["final_performance"]))
     estimates = estimates[[*_HEADLINE, "auc"]]
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
+    estimates["chance"] = shared_chance(runs, groups.of_run)
+    level = pd.Series(at_chance(runs, groups)).groupby(groups.of_run).all()
+    contest = groups.settings.groupby(within, dropna=False).ngroup()
+    estimates["nothing_learnt"] = level.groupby(contest).transform("all")
     table = _ranked(groups.settings, estimates, within)
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
-    return table[["problem", "rank", *swept, *_HEADLINE]].reset_index(drop=True)
+    columns = ["problem", "rank", *swept, *_HEADLINE, "chance", "nothing_learnt"]
+    return table[columns].reset_index(drop=True)
 
 
 def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
     """For each run, the rank of its cell within its task."""
+    runs = complete(runs)
     groups = group_runs(runs)
     table = _ranked(groups.keys, _estimates(run_values(runs, groups.of_run)), within=["task"])
     return table["rank"].sort_index().to_numpy()[groups.of_run]
@@ -82,26 +92,26 @@ def tradeoff(
 
 
 def run_values(
-    runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = _STORED
+    runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = MEASURES
 ) -> pd.DataFrame:
     """What each run contributes to its cell's estimates."""
     spent, converged = convergence_times(runs)
     budget = numbers(runs["trials"])
     horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
     values = {name: numbers(runs[name]) for name in stored}
-    # A run that stopped once converged keeps its checked performance for the rest of the budget.
-    stopped = 1 - numbers(runs["trials_run"]) / budget
-    mean = numbers(runs["mean_performance"])
-    auc = np.where(stopped > 0, mean + stopped * (values["final_performance"] - mean), mean)
+    stopped = stopped_early(runs)
     return pd.DataFrame(
         {
             "group": group,
             "seed": runs["seed"].to_numpy(),
             "spent": spent,
             "converged": converged,
+            "reached": reached_target(runs),
+            "stopped": stopped,
             "horizon": horizon,
             "restricted_mean": np.minimum(spent, horizon),
-            "auc": auc,
+            # The curve of a run that stopped does not span the budget.
+            "auc": np.where(stopped, np.nan, numbers(runs["mean_performance"])),
             **values,
         },
         copy=False,
@@ -116,11 +126,14 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
         {
             "runs": cells.size(),
             "seeds": cells["seed"].nunique(),
+            "stopped": cells["stopped"].sum(),
             "success_rate": converged,
+            "reached_rate": cells["reached"].mean(skipna=False),
             "median_converged_at": median,
+            "mean_converged_at": _times_of_successes(values).groupby(values["group"]).mean(),
             "restricted_mean": cells["restricted_mean"].mean(skipna=False),
             "ert": cells["spent"].mean() / converged,
-            **{n: cells[n].mean(skipna=False) for n in ("auc", *_STORED) if n in values},
+            **{n: cells[n].mean(skipna=False) for n in ("auc", *MEASURES) if n in values},
         },
         copy=False,
     )
@@ -129,13 +142,30 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
 def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
     seeds, steps = table["seeds"].to_numpy(), _steps(values)
     found = {}
-    for name in ("auc", *_STORED):
+    for name in ("auc", *MEASURES):
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
         found[name] = within_range(name, _bootstrap(values, values[name], 1), least, most)
-    found["success_rate"] = clopper_pearson(numbers(table["success_rate"]), seeds)
+    for name in ("success_rate", "reached_rate"):
+        found[name] = clopper_pearson(numbers(table[name]), seeds)
+    found["mean_converged_at"] = _success_time_interval(values, len(table))
     low, high = (time_to_share(steps, level) for level in median_levels(seeds))
     found["median_converged_at"] = low, high
     return found | _mean_time_intervals(values, table, best_rate=found["success_rate"][1])
+
+
+def _times_of_successes(values: pd.DataFrame) -> pd.Series:
+    return values["spent"].where(values["converged"] == 1)
+
+
+def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
+    """From the runs that converged alone, so that an unused budget has no part in it."""
+    low, high = np.full((2, groups), np.nan)
+    successes = values[values["converged"] == 1]
+    if not successes.empty:
+        group, present = pd.factorize(successes["group"])
+        renumbered = successes[["seed"]].assign(group=group)
+        low[present], high[present] = _bootstrap(renumbered, successes["spent"], 1)
+    return low.clip(0), high
 
 
 def _mean_time_intervals(

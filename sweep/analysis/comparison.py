@@ -8,6 +8,8 @@ import pandas as pd
 
 from lcscore import InputError
 from sweep.analysis.cells import run_values, summarise
+from sweep.analysis.chance import at_chance, with_chance
+from sweep.analysis.frame import complete
 from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import LEVEL, score_interval, student
 from sweep.analysis.permutation import Sample, rank_test
@@ -23,7 +25,9 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     `verdict` is "best", "worse", "not distinguishable" or "too few seeds". The best cell was chosen
     from the same data, which flatters its estimates: rerun it on fresh seeds before quoting them.
     For the same reason the tests are corrected for all pairs of cells, not just the best's.
+    Where all cells of a task are at chance, none is best: each has the verdict "nothing learnt".
     """
+    runs = with_chance(complete(runs))
     groups = group_runs(runs, by, pool)
     table = summarise(runs, groups)
     samples = _samples(run_values(runs, groups.of_run), table)
@@ -36,7 +40,11 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
         tests = tests.assign(verdict=verdict, best_wins=tests["improvement"]).set_index("second")
         tasks.append(tests[["best_wins", "p_value", "p_adjusted", "verdict"]])
     table = table.assign(outcome=_outcomes(table)).join(pd.concat(tasks))
-    return table.fillna({"verdict": "best"}).reset_index(drop=True)
+    # Judged on the cells themselves, since a mean over several could hide the one that learnt.
+    level = at_chance(runs, groups if by is None and not pool else group_runs(runs))
+    unlearnt = pd.Series(level).groupby(groups.of_run).all().groupby(table["task"]).transform("all")
+    verdict = table["verdict"].fillna("best").mask(unlearnt, "nothing learnt")
+    return table.assign(verdict=verdict).reset_index(drop=True)
 
 
 def compare(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -45,6 +53,7 @@ def compare(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     `improvement` is the probability that a run of the first beats a run of the second. `verdict`
     is "different", "not distinguishable" or "too few seeds", by Holm's correction within the task.
     """
+    runs = with_chance(complete(runs))
     groups = group_runs(runs, by, pool)
     count = sum(math.comb(cells, 2) for cells in groups.keys["task"].value_counts())
     if not count:

@@ -7,7 +7,9 @@ import pandas as pd
 
 from lcscore import InputError
 from sweep.analysis.curves import CurveSource, each_curve
-from sweep.analysis.groups import format_value, numbers
+from sweep.analysis.frame import numbers, stopped_early
+from sweep.analysis.groups import format_value
+from sweep.analysis.survival import ROUNDING
 
 # A window is judged by the counts behind each ratio, so that a short row weighs what it should.
 _COUNTS = {
@@ -15,7 +17,6 @@ _COUNTS = {
     "error": ("total_error", "test_trials"),
     "optimal_share": ("optimal_share", "test_trials"),
 }
-_ROUNDING = 1e-9
 
 
 def with_convergence(
@@ -43,9 +44,9 @@ def with_convergence(
                 f"{algorithm} on {problem} does not record {metric}. Leave it out with where()."
             )
         total = amount * weight if metric == "optimal_share" else amount
-        margin = sign * (total - target * weight) + _ROUNDING * weight
+        margin = sign * (total - target * weight) + ROUNDING * weight
         # Performance has a check of the final policy, which no streak can flatter.
-        checked = final[run] >= target - _ROUNDING if metric == "performance" else None
+        checked = final[run] >= target - ROUNDING if metric == "performance" else None
         found[run] = first_lasting(trial, margin, windows[run], checked)
     goal = f"{metric} {'≤' if sign < 0 else '≥'} {format_value(target)}"
     criterion = [f"({goal} over {length:.0f} trials)" for length in windows]
@@ -92,7 +93,7 @@ def _refuse_unanswerable(
             f"The recording cannot give window={windows[fits.argmin()]:.15g}: it must be a "
             f"multiple of {step} (record_every) and at most {shortest} (trials)."
         )
-    early = (runs["trials_run"] < runs["trials"]).to_numpy()
+    early = stopped_early(runs)
     stopped = runs[early]
     if stopped.empty:
         return

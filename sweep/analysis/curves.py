@@ -1,7 +1,7 @@
 """Learning curves over seeds, from a stream of record batches that is never held whole."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore import CURVE_COLUMNS, InputError, unknown_key
-from sweep.analysis.groups import Columns, group_runs, numbers
+from sweep.analysis.chance import SCORES, shared_chance, with_chance
+from sweep.analysis.frame import stopped_early
+from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import student, within_range
 
 # Given columns and run ids, yields those curves. A run's rows are contiguous and in order.
@@ -24,29 +26,34 @@ def learning_curves(
     pool: Columns = (),
     quantiles: tuple[float, float] | None = None,
     points: int = 500,
+    stored: Collection[str] = CURVE_COLUMNS,
 ) -> pd.DataFrame:
     """A row per cell, metric and trial: `value`, and a band from `low` to `high`.
 
     These are the mean and its pointwise 95% interval or, given `quantiles`, the median and those
-    quantiles. A run that stopped once converged keeps its last value; `stopped` counts such runs.
-    Longer curves are thinned to `points` rows.
+    quantiles. Longer curves are thinned to `points` rows. A metric is any of the `stored` columns.
+
+    A curve ends where the first of its runs stops, and `stopped` counts those that do so there.
+    Beyond, the stopped runs were not measured, and the others are only the slow ones.
     """
     names = [metrics] if isinstance(metrics, str) else list(metrics)
+    known = [column for column in stored if column not in ("run_id", "trial")]
     for name in names:
-        if name not in CURVE_COLUMNS or name == "trial":
-            raise unknown_key(name, [column for column in CURVE_COLUMNS if column != "trial"])
+        if name not in known:
+            raise unknown_key(name, known)
     if quantiles and not 0 <= quantiles[0] <= 0.5 <= quantiles[1] <= 1:
         raise InputError(f"quantiles={quantiles} must enclose the median, as (0.25, 0.75) does.")
     if points < 1:
         raise InputError(f"points={points} must be at least 1.")
     groups = group_runs(runs, by, pool)
+    chance = shared_chance(with_chance(runs), groups.of_run)
     saved = runs["save_curves"].to_numpy(dtype=bool)
     if not saved.any():
         raise InputError("These runs were made with save_curves=false, so they have no curves.")
     runs, group = runs[saved], groups.of_run[saved]
-    seed, trials_run = runs["seed"].to_numpy(), numbers(runs["trials_run"])
-    recording = runs.groupby(group).agg(every=("record_every", "max"), budget=("trials", "min"))
-    grids = {g: _grid(every, budget, points) for g, every, budget in recording.itertuples()}
+    seed, stop = runs["seed"].to_numpy(), np.where(stopped_early(runs), runs["trials_run"], np.inf)
+    recording = runs.groupby(group).agg(every=("record_every", "max"), end=("trials_run", "min"))
+    grids = {g: _grid(every, end, points) for g, every, end in recording.itertuples()}
     sizes = np.bincount(group)
 
     pieces = []
@@ -54,13 +61,13 @@ def learning_curves(
         waiting: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
         for run, (trial, value) in each_curve(runs, source, ["trial", metric]):
             g = group[run]
-            waiting[g][run] = value[trial.searchsorted(grids[g]).clip(max=len(trial) - 1)]
+            waiting[g][run] = value[trial.searchsorted(grids[g])]
             if len(waiting[g]) < sizes[g]:
                 continue
             members = sorted(waiting[g])
             values = np.array([waiting[g].pop(member) for member in members])
             band = _median(values, quantiles) if quantiles else _mean(metric, values, seed[members])
-            stopped = np.sort(trials_run[members]).searchsorted(grids[g])
+            stopped = np.sort(stop[members]).searchsorted(grids[g], "right")
             labels = np.broadcast_arrays(g, names.index(metric), grids[g], sizes[g], stopped)
             pieces.append(np.column_stack([*labels, *band]))
     counts = ["group", "metric", "trial", "runs", "stopped"]
@@ -69,7 +76,9 @@ def learning_curves(
     if frame.empty:
         raise InputError(f"These runs do not record {' or '.join(names)}.")
     frame = frame.sort_values(["group", "metric", "trial"])
-    return groups.label(frame.assign(metric=pd.Index(names)[frame["metric"].to_numpy()]))
+    frame["metric"] = pd.Index(names)[frame["metric"].to_numpy()]
+    frame["chance"] = np.where(frame["metric"].isin(SCORES), chance[frame["group"]], np.nan)
+    return groups.label(frame)
 
 
 def each_curve(
@@ -95,9 +104,9 @@ def each_curve(
         raise InputError(f"{len(position):,} runs have no stored curve, such as {min(position)}.")
 
 
-def _grid(every: int, budget: int, points: int) -> np.ndarray:
-    step = every * -(-budget // (every * points))
-    return np.append(np.arange(step, budget, step), budget)
+def _grid(every: int, end: int, points: int) -> np.ndarray:
+    step = every * -(-end // (every * points))
+    return np.append(np.arange(step, end, step), end)
 
 
 def _mean(metric: str, values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray, ...]:

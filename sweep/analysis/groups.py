@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lcscore import FAMILIES, LEARNERS, SUMMARY_COLUMNS, InputError
+from lcscore import InputError
+from sweep.analysis.declarations import FILE_PARAMETERS, OUTCOMES, PROBLEM_PARAMETERS
 from sweep.analysis.idle import without_idle_values
 
 Columns = str | Sequence[str]
 
-_PROBLEM = [parameter for family in FAMILIES.values() for parameter in family.parameters]
-_LEARNER = [parameter for learner in LEARNERS.values() for parameter in learner.parameters]
-_FILES = {parameter.name for parameter in _PROBLEM + _LEARNER if parameter.file}
-_GOAL = {"trials", "target", "window", "criterion"}
-_TASK = _GOAL | {parameter.name for parameter in _PROBLEM}
+# A run that stops once converged cannot lose the target again, so it faces an easier criterion.
+_GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
+_TASK = _GOAL | PROBLEM_PARAMETERS
 _VERSIONS = ("core_version", "input_digest")
-_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", *_VERSIONS, *SUMMARY_COLUMNS}
+_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", "chance", *_VERSIONS, *OUTCOMES}
 
 
 @dataclass(frozen=True)
@@ -91,12 +90,8 @@ def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
     names = [columns] if isinstance(columns, str) else list(columns)
     for name in names:
         if name not in frame:
-            raise InputError(f"There is no column {name!r} among {', '.join(frame.columns)}.")
+            raise InputError(f"There is no column {name!r} among {', '.join(map(str, frame))}.")
     return names
-
-
-def numbers(column: pd.Series) -> np.ndarray:
-    return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def format_value(value: Any, digits: int = 15) -> str:
@@ -141,7 +136,7 @@ def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> li
 def _mixed_versions(runs: pd.DataFrame) -> list[str]:
     """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
     versions = [name for name in _VERSIONS if name in runs]
-    return _differing(runs, versions, ["algorithm", "problem", *_FILES])
+    return _differing(runs, versions, ["algorithm", "problem", *FILE_PARAMETERS])
 
 
 def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
@@ -149,5 +144,5 @@ def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
     if "input_digest" not in runs or runs["input_digest"].isna().all():
         return runs
     same_content = runs.groupby(["algorithm", "problem", "input_digest"])
-    files = [name for name in _FILES if name in runs]
+    files = [name for name in FILE_PARAMETERS if name in runs]
     return runs.assign(**{n: same_content[n].transform("first").fillna(runs[n]) for n in files})

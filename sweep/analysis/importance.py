@@ -10,7 +10,9 @@ import scipy
 from lcscore import InputError
 from sweep.analysis import variance
 from sweep.analysis.cells import run_values
-from sweep.analysis.groups import Columns, existing, group_runs, numbers
+from sweep.analysis.chance import NOTHING_LEARNT, SCORES, at_chance, with_chance
+from sweep.analysis.frame import complete, numbers
+from sweep.analysis.groups import Columns, existing, group_runs
 
 
 class _Row(NamedTuple):
@@ -41,6 +43,7 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
     """
     if outcome == "converged_at":
         raise InputError("converged_at leaves out the runs that failed. Use restricted_mean.")
+    runs = with_chance(complete(runs))
     blocks = group_runs(runs, by=(), pool=pool)
     values = run_values(runs, blocks.of_run)
     if outcome is not None and outcome not in values:
@@ -51,7 +54,10 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
         cells = group_runs(runs.iloc[part.index])
         axes = cells.settings[cells.task_columns + cells.cell_columns]
         observed = pd.DataFrame({"cell": cells.of_run, "seed": part["seed"], "value": part[name]})
-        rows = pd.DataFrame(_shares(axes.loc[:, axes.nunique(dropna=False) > 1], observed))
+        if outcome in (None, *SCORES) and at_chance(runs.iloc[part.index], cells).all():
+            rows = pd.DataFrame([_Row(note=NOTHING_LEARNT)])
+        else:
+            rows = pd.DataFrame(_shares(axes.loc[:, axes.nunique(dropna=False) > 1], observed))
         rows.insert(0, "outcome", name)
         frames.append(rows.sort_values("share", ascending=False, kind="stable").assign(group=block))
     return blocks.label(pd.concat(frames))

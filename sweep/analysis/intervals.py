@@ -23,6 +23,11 @@ _SHARES = {
 _BOOTSTRAPPED_SEEDS = range(5, 2001)  # fewer give too few resamples; more agree with Student's t
 
 
+def with_interval(column: str) -> tuple[str, str, str]:
+    """The names of an estimate and of its interval's ends."""
+    return column, f"{column}_low", f"{column}_high"
+
+
 def student(seeds: np.ndarray | int) -> np.ndarray:
     """How many standard errors an interval reaches to each side. NaN for one seed."""
     return scipy.special.stdtrit(np.asarray(seeds) - 1, _UPPER)

@@ -4,19 +4,35 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.groups import Columns, group_runs, numbers
+from sweep.analysis.frame import complete, numbers
+from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import clopper_pearson
 
 NO_TARGET = "These runs have no target, so none can converge. Choose one: with_convergence(target)."
+ROUNDING = 1e-9
 
 
 def convergence_times(runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Per run, the trials it spent and whether it converged (1 or 0). NaN without a target."""
-    converged_at = numbers(runs["converged_at"])
-    converged = ~np.isnan(converged_at)
-    spent = np.where(converged, converged_at, numbers(runs["trials_run"]))
-    judged = runs["target"].notna().to_numpy() | ("criterion" in runs)
-    return np.where(judged, spent, np.nan), np.where(judged, converged, np.nan)
+    """Per run, the trials it spent and whether it converged (1 or 0). NaN without a target.
+
+    A run that met the target and ended below it did not converge, and spent all its trials.
+    """
+    converged = reached_target(runs)
+    lost = numbers(runs["final_performance"]) < numbers(runs["target"]) - ROUNDING
+    # A criterion chosen afterwards has its own target, and has checked the end against that.
+    converged[(converged == 1) & lost & ~_judged_anew(runs)] = 0
+    spent = np.where(converged == 1, numbers(runs["converged_at"]), numbers(runs["trials_run"]))
+    return np.where(np.isnan(converged), np.nan, spent), converged
+
+
+def reached_target(runs: pd.DataFrame) -> np.ndarray:
+    """Per run, whether it ever met its criterion (1 or 0). NaN without a target."""
+    judged = runs["target"].notna().to_numpy() | _judged_anew(runs)
+    return np.where(judged, ~np.isnan(numbers(runs["converged_at"])), np.nan)
+
+
+def _judged_anew(runs: pd.DataFrame) -> np.ndarray:
+    return runs["criterion"].notna().to_numpy() if "criterion" in runs else np.array(False)
 
 
 def kaplan_meier(group: np.ndarray, spent: np.ndarray, converged: np.ndarray) -> pd.DataFrame:
@@ -43,6 +59,7 @@ def survival(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) 
 
     `ecdf` is its complement, the run-time distribution. Each curve runs from 0 to its budget.
     """
+    runs = complete(runs)
     groups = group_runs(runs, by, pool)
     steps = kaplan_meier(groups.of_run, *convergence_times(runs))
     if steps.empty:

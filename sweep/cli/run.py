@@ -1,12 +1,8 @@
 """`lcs-sweep run`."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-import lcscore
-from sweep.cli.tables import cell, show, show_table
+from sweep.cli.tables import show
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
 from sweep.launch import Launch
@@ -18,29 +14,7 @@ from sweep.study.compose import load_study
 from sweep.study.config import as_yaml
 from sweep.wording import command, duration, quantity, size, value_text
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-CELLS_SHOWN = 10  # of each problem
-MOST_ROWS = 30
 VALUES_SHOWN = 8
-ALWAYS_READ = (
-    "algorithm",
-    "problem",
-    "seed",
-    "core_version",
-    "input_digest",
-    "trials",
-    "target",
-    "window",
-)
-STATISTICS = {
-    "runs": ("runs", ",d"),
-    "success_rate": ("success", ".0%"),
-    "median_converged_at": ("median", ",.0f"),
-    "ert": ("ERT", ",.0f"),
-    "final_performance": ("final", ".3f"),
-}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -53,7 +27,9 @@ def run(options: argparse.Namespace) -> int:
         _show_plan(launch, display)
         return 0
     launch.execute(command(*options.arguments), display)
-    ranked = _show_ranking(launch)
+    from sweep.cli.closing import show_ranking  # not before now: pandas is slow to import
+
+    ranked = show_ranking(launch)
     if display.failed:
         show(f"{quantity(display.failed, 'run')} failed; the same command tries again.", "red")
         show(f"See why: {command('status', launch.location)}")
@@ -63,41 +39,6 @@ def run(options: argparse.Namespace) -> int:
             show(f"One run's rules: {command('rules', launch.location, first)}", "dim")
         show(f"Next: {command('report', launch.location)}", "bold")
     return 1 if display.failed else 0
-
-
-def _show_ranking(launch: Launch) -> bool:
-    from sweep.analysis.cells import rank_cells
-
-    runs = _read_for_ranking(launch)
-    if runs.empty:
-        return False
-    ranking = rank_cells(runs)
-    for problem, cells in ranking.groupby("problem", sort=False):
-        names = [n for n in cells.columns if n != "problem" and cells[n].notna().any()]
-        headers, forms = zip(*(STATISTICS.get(name, (name, None)) for name in names), strict=True)
-        # Ranks start again where cells cannot be compared, as under different targets.
-        contests = (cells["rank"] == 1).sum()
-        best = cells.loc[cells["rank"] <= max(1, CELLS_SHOWN // contests), names].head(MOST_ROWS)
-        part = f"the best {len(best)} of " if len(best) < len(cells) else ""
-        show(f"\n{problem}: {part}{quantity(len(cells), 'cell')}", "bold")
-        show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
-    if runs["target"].notna().any():
-        show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
-        if (runs["window"] > runs["trials"]).any():
-            show("A run whose window is longer than its trials cannot converge: lower window.")
-    if runs["test_performance"].notna().any():
-        show("\nfinal: on the validation rows. The report gives the score on the test rows.", "dim")
-    return True
-
-
-def _read_for_ranking(launch: Launch) -> "pd.DataFrame":
-    """This launch's runs, in as little memory as will do: there may be millions."""
-    columns = list(dict.fromkeys([*ALWAYS_READ, *launch.plan.swept, *lcscore.SUMMARY_COLUMNS]))
-    rows = StoreReader(launch.location).table("runs", columns, launch.runs.ids)
-    runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)
-    del rows
-    pa.default_memory_pool().release_unused()
-    return runs
 
 
 def _show_plan(launch: Launch, display: Display) -> None:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from sweep.analysis import with_interval
 from sweep.plots.style import (
     BLUE,
     COLOURS,
@@ -14,10 +15,11 @@ from sweep.plots.style import (
     ORANGE,
     facets,
     logarithmic_if_wide,
+    mark_chance,
+    measured_title,
     plain,
     require,
     say,
-    with_interval,
 )
 from sweep.plots.style import title as axis_title
 
@@ -26,6 +28,7 @@ _VERDICTS = {
     "not distinguishable": BLUE,
     "too few seeds": COLOURS[5],
     "worse": GREY,
+    "nothing learnt": COLOURS[7],
 }
 _KINDS = {"main": BLUE, "pair": COLOURS[5], "rest": "#cfd5dc", "noise": GREY}
 
@@ -34,7 +37,8 @@ def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10
     """Draw `Results.ranking()`: each task's best few cells, with 95% intervals."""
     require(table, "ranking()", "task", "rank", "cell", "verdict", *with_interval(value))
     best = table.groupby("task").head(cells)
-    labels = [f"#{rank} {cell}" for rank, cell in zip(best["rank"], best["cell"], strict=True)]
+    places = ("#" + best["rank"].astype(str) + " ").mask(best["verdict"] == "nothing learnt", "")
+    labels = places + best["cell"]
     best = best.assign(label=[plain(label, 52) for label in labels])
     height = 0.13 + 0.15 * (1 + best["label"].str.count("\n").max())
     figure, panels = facets(best, ["task"], (6.4, 1.1 + height * best["rank"].max()))
@@ -43,11 +47,12 @@ def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10
         estimate, low, high = (part[column] for column in with_interval(value))
         axes.scatter(estimate, rows, c=colours, s=26, zorder=3)
         axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
+        mark_chance(axes.xaxis, value, part)
         axes.autoscale_view()
         _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it
         axes.hlines(rows, low, high.clip(upper=edge), colors=colours)
         axes.set_yticks(rows, part["label"], fontsize=8.5)
-        axes.set(xlabel=axis_title(value), ylim=(len(part) - 0.5, -0.5))
+        axes.set(xlabel=measured_title(value, part), ylim=(len(part) - 0.5, -0.5))
         axes.locator_params(axis="x", nbins=5)
     shown = [Patch(color=c, label=v) for v, c in _VERDICTS.items() if (best["verdict"] == v).any()]
     figure.legend(handles=shown, loc="outside lower center", ncols=4, frameon=False, fontsize=8.5)
@@ -61,7 +66,8 @@ def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifie
     for axes, part in panels:
         reached, front = part[np.isfinite(part[time])], part[part["on_front"]].sort_values(time)
         if front.empty:
-            say(axes, "No cell converged, so there is no trade-off to show.")
+            lack = "No cell converged" if reached.empty else f"These runs record no {size}"
+            say(axes, f"{lack}, so there is no trade-off to show.")
             continue
         many = len(reached) > 500
         axes.scatter(
@@ -71,7 +77,9 @@ def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifie
         logarithmic_if_wide(axes.xaxis, reached[time], ratio=8)
         logarithmic_if_wide(axes.yaxis, reached[size])
         axes.margins(0.08, 0.1)
-        axes.set(xlabel=axis_title(time), ylabel=f"final {axis_title(size)}")
+        stopped = "stopped" in part and part["stopped"].any()
+        final = measured_title(size, part) if stopped else f"final {axis_title(size)}"
+        axes.set(xlabel=axis_title(time), ylabel=final)
         _name_points(axes, front[[time, size]].to_numpy(), front["rank"])
     return figure
 

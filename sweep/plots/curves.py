@@ -9,7 +9,16 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from lcscore import InputError
-from sweep.plots.style import COLOURS, facets, plain, require, title, with_interval
+from sweep.analysis import with_interval
+from sweep.plots.style import (
+    CHANCE_LINE,
+    COLOURS,
+    facets,
+    mark_chance,
+    measured_title,
+    plain,
+    require,
+)
 
 Style = dict[str, Any]
 
@@ -26,8 +35,11 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
     for axes, part in panels:
         for cell, line in part.groupby("cell", sort=False):
             _draw(axes, line["trial"], line["value"], line["low"], line["high"], styles[str(cell)])
-        axes.set_ylabel(title(part["metric"].iloc[0]))
-    return _with_legend(figure, styles)
+            _mark_stop(axes, line, line["value"], styles[str(cell)])
+        metric = part["metric"].iloc[0]
+        mark_chance(axes.yaxis, metric, part)
+        axes.set_ylabel(measured_title(metric, part.filter(["chance"])))
+    return _with_legend(figure, styles | _marks(curves))
 
 
 def survival(steps: pd.DataFrame) -> Figure:
@@ -54,8 +66,10 @@ def classic(curves: pd.DataFrame) -> Figure:
             scale = 1000 if metric == "macroclassifiers" else 1
             value, low, high = (line[column] / scale for column in ("value", "low", "high"))
             _draw(axes, line["trial"], value, low, high, styles[name])
+            _mark_stop(axes, line, value, styles[name])
+        mark_chance(axes.yaxis, "performance", part)
         axes.set_ylim(min(0, part["value"].min()), max(1.02, axes.get_ylim()[1]))
-    return _with_legend(figure, styles)
+    return _with_legend(figure, styles | _marks(curves))
 
 
 def _shares(steps: pd.DataFrame, column: str, label: str) -> Figure:
@@ -109,9 +123,25 @@ def _draw(
     axes.set_xlim(0, axes.dataLim.x1)
 
 
+def _mark_stop(axes: Axes, line: pd.DataFrame, value: pd.Series, style: Style) -> None:
+    if "stopped" in line and line["stopped"].any():
+        end = line["trial"].iloc[-1], value.iloc[-1]
+        axes.scatter(*end, marker="s", s=22, color=style["color"], zorder=4, clip_on=False)
+
+
+def _marks(curves: pd.DataFrame) -> dict[str, Style]:
+    """The legend's entries for what is drawn besides the curves."""
+    marks = {}
+    if "chance" in curves and curves["chance"].notna().any():
+        marks["chance"] = CHANCE_LINE
+    if "stopped" in curves and curves["stopped"].any():
+        marks["first run stops"] = {"color": COLOURS[7], "marker": "s", "linestyle": "none"}
+    return marks
+
+
 def _with_legend(figure: Figure, styles: dict[str, Style]) -> Figure:
     labels = [plain(name) for name in styles]
-    lines = [Line2D([], [], linewidth=2, **style) for style in styles.values()]
+    lines = [Line2D([], [], **{"linewidth": 2, **style}) for style in styles.values()]
     columns = max(1, 90 // (max(map(len, labels)) + 10))
     legend = figure.legend(
         lines, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5

@@ -10,6 +10,7 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 from lcscore import InputError
+from sweep.analysis import with_interval
 from sweep.analysis.groups import value_names
 from sweep.analysis.variance import MOST_LEVELS
 from sweep.plots.style import (
@@ -17,14 +18,14 @@ from sweep.plots.style import (
     GREY,
     facets,
     logarithmic_if_wide,
+    mark_chance,
+    measured_title,
     new_axes,
     plain,
     require,
-    title,
-    with_interval,
 )
 
-_HIGHER_IS_BETTER = ("auc", "final_performance", "success_rate")
+_HIGHER_IS_BETTER = ("auc", "final_performance", "test_performance", "success_rate", "reached_rate")
 
 
 def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") -> Figure:
@@ -45,9 +46,10 @@ def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") 
             axes.vlines(x, low, high, color=BLUE, alpha=0.5)
             axes.plot(x, estimate, "o-" if _numeric(table[name]) else "o", color=BLUE, ms=5)
             axes.margins(x=0.15)
+        mark_chance(axes.yaxis, value, table)
         axes.set_xlabel(plain(name))
         axes.tick_params(labelleft=number % across == 0)
-    figure.supylabel(title(value), fontsize=10)
+    figure.supylabel(measured_title(value, table), fontsize=10)
     return figure
 
 
@@ -69,7 +71,7 @@ def heat_map(table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean"
             grid = np.full((up.max() + 1, across.max() + 1), np.nan)
             grid[up, across] = part[value]
             drawn = _tiles(axes, grid, colours)
-        scale = figure.colorbar(drawn, label=title(value), format="{x:,.10g}")
+        scale = figure.colorbar(drawn, label=measured_title(value, part), format="{x:,.10g}")
         scale.outline.set_visible(False)
         scale.ax.tick_params(color=GREY, labelsize=9)
         axes.set(xlabel=plain(x), ylabel=plain(y))

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,20 +12,24 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from lcscore import InputError
+from sweep.analysis.chance import SCORES
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with purple for its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#333333")
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#a3abb5"
 MOST_PANELS = 12
+CHANCE_LINE: dict[str, Any] = {"color": "#5d6875", "linestyle": (0, (2, 3)), "linewidth": 1}
 
 _TITLES = {
     "auc": "area under the curve",
     "ert": "expected running time (trials)",
     "macroclassifiers": "rules",
+    "mean_converged_at": "mean trials of the runs that converged",
     "median_converged_at": "median trials to converge",
     "optimal_share": "share of the optimal rules",
     "restricted_mean": "restricted mean time (trials)",
 }
+_TAKEN_AT_THE_END = ("final_performance", "test_performance", "macroclassifiers")
 _THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 
@@ -36,12 +41,27 @@ def require(table: pd.DataFrame, source: str, *columns: str) -> None:
         )
 
 
-def with_interval(column: str) -> tuple[str, str, str]:
-    return column, f"{column}_low", f"{column}_high"
-
-
 def title(column: str) -> str:
     return plain(_TITLES.get(column, column.replace("_", " ")))
+
+
+def measured_title(column: str, table: pd.DataFrame) -> str:
+    """The title, with the chance level of a score, and when a run's last value was taken."""
+    text = title(column)
+    if column in _TAKEN_AT_THE_END and "stopped" in table and table["stopped"].any():
+        text = f"{text.removeprefix('final ')} at the stop"
+    if column in SCORES and "chance" in table:
+        low, high = table["chance"].agg(["min", "max"])
+        level = f"{low:.3f}" if f"{low:.3f}" == f"{high:.3f}" else f"{low:.3f} to {high:.3f}"
+        text += f" (chance {'unknown' if math.isnan(low) else level})"
+    return text
+
+
+def mark_chance(axis: Axis, column: str, table: pd.DataFrame) -> None:
+    """Rule a line at the chance level, if the axis shows a score and all its rows share one."""
+    if column in SCORES and "chance" in table and table["chance"].round(9).nunique() == 1:
+        line = axis.axes.axvline if axis is axis.axes.xaxis else axis.axes.axhline
+        line(table["chance"].max(), **CHANCE_LINE)
 
 
 def plain(text: str, width: int = 90) -> str:

@@ -5,22 +5,32 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from sweep.analysis import with_interval
+from sweep.analysis.chance import NOTHING_LEARNT
 from sweep.analysis.comparison import seeds_needed
+from sweep.analysis.declarations import pair_of
 from sweep.analysis.groups import format_value
 from sweep.analysis.intervals import LEVEL
 from sweep.analysis.variance import MOST_LEVELS
 from sweep.report.markup import percent, whole
 from sweep.report.task import Task
-from sweep.study import catalog
 from sweep.wording import quantity
 
 NOTABLE_SHARE = 0.02
+_decimal = "{:.3f}".format
 _OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final performance"}
 
 
 def finding(task: Task) -> dict[str, str]:
     """Sentences, under their headings."""
-    result = {"Result": _result(task), "Held out": _held_out(task)}
+    if not task.learnt:
+        return {"Result": NOTHING_LEARNT, "Score": _scores_at_chance(task)}
+    result = {
+        "Result": _result(task),
+        "Time": _time(task),
+        "Score": _score(task),
+        "Held out": _held_out(task),
+    }
     if len(task.ranking) == 1:
         found = {"Only cell": task.best["cell"], **result}
     else:
@@ -36,50 +46,68 @@ def finding(task: Task) -> dict[str, str]:
 
 def _result(task: Task) -> str:
     best = task.best
-    final = (
-        f"{best['final_performance']:.3f}{_interval(best, 'final_performance', '{:.3f}'.format)}"
-    )
     if math.isnan(best["success_rate"]):
-        return f"These runs have no target to converge to. Final performance is {final}."
+        return "These runs have no target to converge to."
     if not task.timed:
         budget, window = task.results.runs[["trials", "window"]].iloc[0]
         if window > budget:
-            return (
-                f"No run could converge, as window={window} is longer than trials={budget}. "
-                f"Final performance is {final}."
-            )
+            return f"No run could converge, as window={window} is longer than trials={budget}."
         return (
-            f"No run converged within {budget:,} trials, so only final performance can be "
-            f"judged: {final}."
+            f"No run converged within {budget:,} trials, so only final performance can be judged."
+            f"{_relapses(task.ranking, 'run')}"
         )
     successes = round(best["success_rate"] * best["runs"])
-    median = best["median_converged_at"]
-    return (
+    text = (
         f"It converged in {successes:,} of {quantity(best['runs'], 'run')}"
-        f"{_interval(best, 'success_rate', percent)}"
-        f"{f', with a median of {whole(median)} trials' if median < math.inf else ''}. "
-        f"Its expected running time is {whole(best['ert'])} trials{_interval(best, 'ert', whole)}."
-        f"{_relapses(task)}"
+        f"{_interval(best, 'success_rate', percent)}."
+    )
+    if task.stopped:
+        return f"{text} Runs stopped there, so whether they would keep the target is not known."
+    return text + _relapses(task.ranking.head(1), "more run")
+
+
+def _relapses(cells: pd.DataFrame, noun: str) -> str:
+    count = round(((cells["reached_rate"] - cells["success_rate"]) * cells["runs"]).sum())
+    return f" {quantity(count, noun)} met the target, but ended below it again." if count else ""
+
+
+def _time(task: Task) -> str:
+    if not task.timed:
+        return ""
+    best = task.best
+    return (
+        f"The runs that converged took {whole(best['mean_converged_at'])} trials on average"
+        f"{_interval(best, 'mean_converged_at', whole)}. "
+        f"Up to {percent(1 - best['success_rate_low'])} of runs may fail, each at the cost of the "
+        f"whole budget. With failures, the expected running time is {whole(best['ert'])} trials"
+        f"{_interval(best, 'ert', whole)}."
     )
 
 
-def _relapses(task: Task) -> str:
-    runs = task.results.runs[task.ranks.to_numpy() == 1]
-    if "criterion" in runs:  # judged anew, which already asks that a run ends on target
-        return ""
-    count = (runs["converged_at"].notna() & (runs["final_performance"] < runs["target"])).sum()
-    return f" Of those that converged, {count:,} ended below the target again." if count else ""
+def _score(task: Task) -> str:
+    best = task.best
+    name = "Performance at the stop" if task.stopped else "Final performance"
+    score = _decimal(best["final_performance"]) + _interval(best, "final_performance", _decimal)
+    if math.isnan(best["chance"]):
+        return f"{name} is {score}. The chance level of this problem is unknown."
+    return f"{name} is {score}, where chance is {_decimal(best['chance'])}."
+
+
+def _scores_at_chance(task: Task) -> str:
+    ends = dict.fromkeys(map(_decimal, task.ranking["final_performance"].agg(["min", "max"])))
+    chance = _decimal(task.best["chance"])
+    return f"Final performance is {' to '.join(ends)}, where chance is {chance}."
 
 
 def _held_out(task: Task) -> str:
     if math.isnan(score := task.best.get("test_performance", math.nan)):
         return ""
-    interval = _interval(task.best, "test_performance", "{:.3f}".format)
+    interval = _interval(task.best, "test_performance", _decimal)
     return f"{score:.3f}{interval} on the test rows, which had no part in the ranking."
 
 
 def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
-    low, high = cell[f"{name}_low"], cell[f"{name}_high"]
+    _, low, high = cell[list(with_interval(name))]
     return f" (95% interval {show(low)} to {show(high)})" if low < high else ""
 
 
@@ -131,20 +159,21 @@ def _shares(shares: pd.DataFrame) -> str:
 def _edges(task: Task) -> str:
     best = task.best
     cells = task.ranking[task.ranking["algorithm"] == best["algorithm"]]
-    declared = catalog.pair(best["algorithm"], best["problem"]).parameters
-    swept = [name for name in task.swept(best["algorithm"]) if name in declared]
-    numeric = [name for name in swept if declared[name].type in (int, float)]
+    declared = pair.parameters if (pair := pair_of(best)) else {}
+    swept = task.swept(best["algorithm"])
+    numeric = [name for name in swept if cells[name].dtype.kind in "iuf"]
     edges, idle = [], []
     for name in numeric:
         # Of many sampled values, the outer twentieth on each side is the edge.
         rim = 0.05 if cells[name].nunique() > MOST_LEVELS else 0
         low, high = cells[name].quantile([rim, 1 - rim])
+        least, most = (p.low, p.high) if (p := declared.get(name)) else (-math.inf, math.inf)
         value = f"{name}={format_value(best[name], 4)}"
         if _changes_nothing(cells, name, swept):
             idle.append(name)
-        elif declared[name].low < best[name] <= low:
+        elif least < best[name] <= low:
             edges.append(f"{value} (low end)")
-        elif high <= best[name] < declared[name].high:
+        elif high <= best[name] < most:
             edges.append(f"{value} (high end)")
     note = f" {_listed(idle)} changed no result under these settings." if idle else ""
     if edges:

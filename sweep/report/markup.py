@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 from matplotlib.figure import Figure
 
-from sweep.analysis import to_csv
+from sweep.analysis import to_csv, with_interval
 from sweep.analysis.groups import value_names
 
 SHOWN_ROWS, MOST_ROWS = 16, 5000
@@ -81,7 +81,7 @@ def percent(share: float) -> str:
 def _cells(rows: pd.DataFrame, column: Column) -> Iterable[Element]:
     values = rows[column.name]
     show = column.show or value_names(values).__getitem__
-    ends = rows.reindex(columns=[f"{column.name}_low", f"{column.name}_high"]).to_numpy(float)
+    ends = rows.reindex(columns=list(with_interval(column.name)[1:])).to_numpy(float)
     align = _align(values)
     for value, (low, high) in zip(values.tolist(), ends.tolist(), strict=True):
         if pd.isna(value):

@@ -4,21 +4,27 @@ import json
 import re
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.groups import group_runs, parameters
+from sweep.analysis.caveats import caveats
+from sweep.analysis.chance import at_chance
+from sweep.analysis.groups import Groups, group_runs, parameters
 from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
-from sweep.report.rerun import changed_file, is_current, rerun_command
-from sweep.report.sections import ESTIMATES, sections
+from sweep.report.paths import Shortener, folder_name, texts_in
+from sweep.report.rerun import rerun_advice, rerun_command
+from sweep.report.sections import estimates, sections
 from sweep.report.task import Task
 from sweep.results import Results
 from sweep.wording import duration, quantity
 
 MOST_TASKS = 8
+_HEADLINE = {"runs", "stopped", "success_rate", "reached_rate", "median_converged_at", "ert"}
+_HEADLINE |= {"restricted_mean", "final_performance", "chance"}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
@@ -29,6 +35,8 @@ def write_report(results: Results) -> str:
 
 def render_report(results: Results) -> str:
     manifests = results.store.manifests()
+    paths = Shortener([str(Path.home()), results.store.location, *texts_in(manifests)])
+    manifests = paths.data(manifests)
     latest = manifests[-1] if manifests else {}
     title, description = latest.get("study", "Sweep"), latest.get("description")
     assets = files(__package__)
@@ -44,8 +52,8 @@ def render_report(results: Results) -> str:
         "body",
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
         *_cautions(results),
-        *_analysis(results),
-        _failures(results.failures),
+        *_analysis(results, paths),
+        _failures(results.failures, paths),
         _provenance(manifests),
         tag("script", (assets / "report.js").read_text("utf-8")),
     )
@@ -57,7 +65,8 @@ def _extent(results: Results) -> str:
     runs = results.runs
     return (
         f"{quantity(len(runs), 'run')} on {quantity(runs['seed'].nunique(), 'seed')}, "
-        f"{duration(runs['cpu_seconds'].sum())} of CPU time, stored in {results.store.location}"
+        f"{duration(runs['cpu_seconds'].sum())} of CPU time, "
+        f"stored in {folder_name(results.store.location)}"
     )
 
 
@@ -77,12 +86,15 @@ def _cautions(results: Results) -> Iterator[Element]:
         )
     if texts:
         yield tag("p", " ".join(texts), class_="caution")
+    for caveat in caveats(results.runs):
+        yield tag("p", caveat, class_="caution")
 
 
-def _analysis(results: Results) -> Iterator[Element]:
-    if results.runs.empty:
+def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
+    if stored.runs.empty:
         yield tag("p", "No run has finished, so there is nothing to analyse.")
         return
+    results = Results(stored.store, paths.settings(stored.scored))
     groups = group_runs(results.runs)
     names = groups.keys["task"].to_numpy()[groups.of_run]
     largest = pd.Series(names).value_counts().index[:MOST_TASKS]
@@ -93,14 +105,15 @@ def _analysis(results: Results) -> Iterator[Element]:
     ]
     count = groups.keys["task"].nunique()
     if count > 1:
-        yield _overview(results, count)
-    yield from map(_finding, tasks)
+        yield _overview(results, groups)
+    yield from (_finding(task, stored) for task in tasks)
     for task in tasks:
         heading = tag("h2", task.name) if count > 1 else None
         yield tag("article", heading, *sections(task))
 
 
-def _overview(results: Results, count: int) -> Element:
+def _overview(results: Results, groups: Groups) -> Element:
+    count = groups.keys["task"].nunique()
     text = (
         f"These runs are of {count:,} tasks, which differ in problem, budget, criterion or core "
         "version. Each is analysed on its own; this is the best cell of each."
@@ -108,11 +121,15 @@ def _overview(results: Results, count: int) -> Element:
     if count > MOST_TASKS:
         text += f" Only the {MOST_TASKS} with the most runs are shown in detail."
     best = results.summary().query("rank == 1")
-    columns = [Column("task", "task"), Column("cell", "best cell"), *ESTIMATES[:6]]
+    level = pd.Series(at_chance(results.runs, groups))
+    unlearnt = level.groupby(groups.keys["task"].to_numpy()[groups.of_run]).all()
+    best["cell"] = best["cell"].mask(best["task"].map(unlearnt), "none: nothing was learnt")
+    headline = [column for column in estimates(best) if column.name in _HEADLINE]
+    columns = [Column("task", "task"), Column("cell", "best cell"), *headline]
     return tag("section", tag("p", text), table(best, columns, "tasks.csv"))
 
 
-def _finding(task: Task) -> Element:
+def _finding(task: Task, stored: Results) -> Element:
     run = task.results.runs.iloc[0]
     extent = f"{quantity(len(task.ranking), 'cell')}, {run['trials']:,} trials"
     if pd.notna(run["target"]) and "criterion" not in run:
@@ -121,21 +138,25 @@ def _finding(task: Task) -> Element:
     if fewest < most:
         extent += f"; unbalanced, with {fewest:,} to {most:,} seeds per cell"
     entries = [(tag("dt", term), tag("dd", text)) for term, text in finding(task).items()]
-    best = task.of_ranks(1).runs
-    # A line may break at a space, but not at the hyphens of an option.
-    words = re.split("( )", rerun_command(task.results, best, task.settings))
-    command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
-    outdated = None if is_current(best.iloc[0]) else "It will run under a different core version."
-    restore = "The input file of these runs has changed or moved. Restore it first:"
-    rerun = tag("dd", restore if changed_file(best.iloc[0]) else None, command, outdated)
-    entries.append((tag("dt", "Rerun on fresh seeds"), rerun))
+    if task.learnt:
+        entries.append((tag("dt", "Rerun on fresh seeds"), _rerun(task, stored)))
     heading = tag("h2", task.name, " ", tag("small", extent))
     return tag("section", heading, tag("dl", *sum(entries, ())), class_="finding")
 
 
-def _failures(failures: pd.DataFrame) -> Element:
+def _rerun(task: Task, stored: Results) -> Element:
+    """From the runs as stored, whose paths still lead to their files."""
+    best = stored.runs[stored.runs["run_id"].isin(task.of_ranks(1).runs["run_id"])]
+    # A line may break at a space, but not at the hyphens of an option.
+    words = re.split("( )", rerun_command(stored, best, task.settings))
+    command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
+    return tag("dd", command, rerun_advice(best.iloc[0]))
+
+
+def _failures(failures: pd.DataFrame, paths: Shortener) -> Element:
     if failures.empty:
         return tag("section", tag("h2", "Failures"), tag("p", "No run failed."))
+    failures = paths.settings(failures).assign(error=failures["error"].map(paths.text))
     varying = [name for name in parameters(failures) if failures[name].nunique() > 1]
     names = dict.fromkeys(["run_id", "algorithm", "problem", "seed", *varying, "error"])
     listing = table(failures, [Column(name, name) for name in names], "failures.csv")

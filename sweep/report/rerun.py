@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import InputError, core_version, read_inputs
-from sweep.analysis.groups import format_value
+from lcscore import FAMILIES, InputError, core_version, read_inputs
+from sweep.analysis.declarations import FILE_PARAMETERS, pair_of, settings_of
+from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
+from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results
-from sweep.study import catalog
 from sweep.wording import command
 
 _FEWEST_SEEDS = 30
@@ -21,34 +22,49 @@ _FEWEST_SEEDS = 30
 def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -> str:
     """It writes to another folder, where the new seeds are not averaged with the flattered ones."""
     run = cell_runs.iloc[0]
-    pair = catalog.pair(run["algorithm"], run["problem"])
-    settings = {"algorithm": pair.algorithm, "problem": pair.problem}
-    for name, default in pair.defaults.items():
-        if name in swept or _spell(run[name]) != _spell(default):
-            settings[name] = run[name]
+    settings = run[["algorithm", "problem"]].to_dict()
+    if pair := pair_of(run):
+        for name, default in pair.defaults.items():
+            if name in swept or _spell(run[name]) != _spell(default):
+                settings[name] = run[name]
+    else:  # no default is known, so every setting is spelt out
+        settings |= run[parameters(cell_runs)].drop("criterion", errors="ignore").dropna().to_dict()
     count = max(len(cell_runs), _FEWEST_SEEDS)
     used = [results.store.table("runs", ["seed"])["seed"].to_numpy(), results.failures["seed"]]
     first = _first_unused(np.concatenate(used), count)
-    overrides = [f"{name}={_spell(value)}" for name, value in settings.items()]
+    overrides = [f"{name}={_spell(value)}" for name, value in Shortener().data(settings).items()]
     overrides.append(f"seed=range({first},{first + count})")
-    folder = results.store.location.rstrip("/")
-    out = f"{Path(folder).resolve() if folder.endswith('.') else folder}-confirm"
-    return command("run", *overrides, "--out", out)
+    folder = folder_name(results.store.location).rstrip("/")
+    out = f"../{Path(folder).resolve().name}" if folder in (".", "") else folder.removesuffix("/.")
+    return command("run", *overrides, "--out", f"{out}-confirm")
 
 
-def is_current(run: pd.Series) -> bool:
-    """Whether the installed learner and problem are those that made this run."""
-    pair = catalog.pair(run["algorithm"], run["problem"])
-    return run["core_version"] == core_version(pair.learner, pair.family)
+def rerun_advice(run: pd.Series) -> str:
+    """What its reader must see to before the command will repeat this run."""
+    advice = []
+    if (pair := pair_of(run)) is None:
+        advice.append(
+            f"This installation does not know {run['algorithm']} on {run['problem']}: "
+            "the command also needs the code that defines them."
+        )
+    elif run["core_version"] != core_version(pair.learner, pair.family):
+        advice.append("It will run under a different core version.")
+    paths = [path for path in run.filter(FILE_PARAMETERS).dropna() if is_absolute(path)]
+    if paths:
+        names = " and ".join(Path(path).name for path in paths)
+        advice.append(f"Run it in a folder that holds {names}, or complete the path.")
+    if changed_file(run):
+        advice.append("The input file of these runs has changed or moved. Restore it first.")
+    return " ".join(advice)
 
 
 def changed_file(run: pd.Series) -> bool:
-    """Whether the file that this run read is now missing or different."""
-    if pd.isna(run["input_digest"]):
+    """Whether the file that this run read is known to be missing or different now."""
+    pair = pair_of(run)
+    # An outside environment would have to be made first, which runs whatever module it names.
+    if pd.isna(run["input_digest"]) or pair is None or FAMILIES[pair.family].interpreted_sample:
         return False
-    pair = catalog.pair(run["algorithm"], run["problem"])
-    values = run[list(pair.parameters)].to_dict()
-    settings = {str(name): None if pd.isna(value) else value for name, value in values.items()}
+    settings = settings_of(run.to_dict(), pair.parameters.values())
     try:
         return digest_of(read_inputs(pair.learner, pair.family, settings)) != run["input_digest"]
     except InputError:

@@ -4,9 +4,13 @@ import itertools
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
+import numpy as np
 import pandas as pd
 
 from sweep import analysis, plots
+from sweep.analysis.chance import NOTHING_LEARNT
+from sweep.analysis.frame import stopped_early
+from sweep.analysis.survival import convergence_times
 from sweep.plots.curves import CLASSIC_METRICS
 from sweep.report.finding import NOTABLE_SHARE
 from sweep.report.markup import Column, figure, percent, table, tag, whole
@@ -23,13 +27,17 @@ def _significant(number: float) -> str:
     return whole(number) if number >= 10 else f"{number:#.2g}"
 
 
-ESTIMATES = (
+_ESTIMATES = (
     Column("runs", "runs", whole),
-    Column("success_rate", "converged", percent, "Share of runs that converged"),
+    Column("stopped", "stopped", whole, "Runs that ended at convergence, short of the budget"),
+    Column("success_rate", "converged", percent, "Share of runs that met the target and kept it"),
+    Column("reached_rate", "reached", percent, "Share of runs that ever met the target"),
+    Column("mean_converged_at", "mean if converged", whole, "Mean trials of the runs that did"),
     Column("median_converged_at", "median", whole, "Kaplan-Meier median of trials to converge"),
     Column("restricted_mean", "restricted mean", whole, "Mean trials, capped at the budget"),
     Column("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
     Column("final_performance", "final", _decimal, "Performance of the final policy"),
+    Column("chance", "chance", _decimal, "Score of random actions, or of a table's majority class"),
     Column("test_performance", "test", _decimal, "Performance on a table's held-out rows"),
     Column("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
     Column("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
@@ -37,23 +45,40 @@ ESTIMATES = (
     Column("peak_macroclassifiers", "peak rules", whole, "Most distinct rules at any time"),
     Column("cpu_seconds", "CPU s", _significant, "CPU seconds per run"),
 )
+_AT_THE_STOP = {"final_performance": "score at stop", "macroclassifiers": "rules at stop"}
+
+
+def estimates(cells: pd.DataFrame) -> Iterator[Column]:
+    """The columns that say something of these cells, under headings that are true of them."""
+    stopped = cells["stopped"] > 0
+    telling = {
+        "stopped": stopped.any(),
+        "reached_rate": (cells["reached_rate"] > cells["success_rate"]).any(),
+    }
+    for column in _ESTIMATES:
+        if stopped.any() and column.name in _AT_THE_STOP:
+            mixed = cells["task"].nunique() > 1
+            heading = f"{column.heading} or at stop" if mixed else _AT_THE_STOP[column.name]
+            yield column._replace(heading=heading)
+        elif telling.get(column.name, True):
+            yield column
 
 
 def sections(task: Task) -> Iterator[Element]:
-    for heading, parts in (
-        ("Cells", _cells(task)),
-        ("Learning", _learning(task)),
-        ("What matters", _parameters(task)),
-        ("Rules of the best run", _rules(task)),
-    ):
+    contents = {"Cells": _cells(task), "Learning": _learning(task)}
+    if task.learnt:
+        contents |= {"What matters": _parameters(task), "Rules of the best run": _rules(task)}
+    for heading, parts in contents.items():
         if content := list(parts):
             yield tag("section", tag("h3", heading), *content)
 
 
 def _cells(task: Task) -> Iterator[Element]:
-    columns = [Column("rank", "#", whole), *(Column(name, name) for name in task.settings)]
+    columns = [Column("rank", "#", whole)] * task.learnt
+    columns += [Column(name, name) for name in task.settings]
+    contested = len(task.ranking) > 1 and task.learnt
     text = "Small figures are 95% intervals over seeds, and ∞ is a time that was not reached."
-    if len(task.ranking) > 1:
+    if contested:
         columns.append(Column("verdict", "against the best"))
         order = "expected running time (ERT), then " if task.timed else ""
         text = (
@@ -61,8 +86,8 @@ def _cells(task: Task) -> Iterator[Element]:
             "level, corrected for all pairs of cells. Click a heading to sort."
         )
     yield tag("p", text)
-    yield table(task.ranking, [*columns, *ESTIMATES], "cells.csv")
-    if len(task.ranking) == 1:
+    yield table(task.ranking, [*columns, *estimates(task.ranking)], "cells.csv")
+    if not contested:
         return
     figures = [
         figure(
@@ -74,6 +99,7 @@ def _cells(task: Task) -> Iterator[Element]:
     ]
     if task.timed:
         caption = "No cell is both faster and smaller than one on the orange front."
+        caption += " Rules were counted at the stop, not at the budget." * task.stopped
         front = plots.tradeoff(analysis.tradeoff(task.ranking))
         figures.append(figure(front, "Time against rule count", caption))
     yield _gallery(figures)
@@ -93,7 +119,8 @@ def _learning(task: Task) -> Iterator[Element]:
         yield tag("p", "These runs were made with save_curves=false, so they have no curves.")
     if task.timed:
         steps = _by_rank(task, shown.survival(by=task.settings))
-        caption = "Kaplan-Meier curves: runs that never converged stay in. Shading is a 95% band."
+        caption = "Kaplan-Meier curves: runs that failed, or lost the target, stay in."
+        caption += " Shading is a 95% band."
         figures.append(figure(plots.survival(steps), "Time to converge", caption))
     yield _gallery([*figures, *_classic(task)])
 
@@ -101,7 +128,8 @@ def _learning(task: Task) -> Iterator[Element]:
 def _classic(task: Task) -> Iterator[Element]:
     """For learners that predict, on problems whose performance is a share and not a return."""
     best = task.of_ranks(1)
-    if best.runs["save_curves"].all() and best.runs["mean_performance"].between(0, 1).all():
+    is_share = best.runs["mean_performance"].between(0, 1).all()
+    if task.learnt and is_share and best.runs["save_curves"].all():
         curves = best.learning_curves(CLASSIC_METRICS, points=_POINTS)
         caption = f"{task.best['cell']}, over {quantity(len(best.runs), 'run')}.{_stopped(best)}"
         if curves["metric"].nunique() == len(CLASSIC_METRICS):
@@ -113,6 +141,9 @@ def _parameters(task: Task) -> Iterator[Element]:
         swept = task.swept(algorithm)
         if len(task.leaders) > 1:
             yield tag("h4", algorithm)
+        if shares["note"].iloc[0] == NOTHING_LEARNT:
+            yield tag("p", NOTHING_LEARNT)
+            continue
         results, value = task.results.where(algorithm=algorithm), shares["outcome"].iloc[0]
         figures = [
             figure(
@@ -155,9 +186,10 @@ def _rules(task: Task) -> Iterator[Element]:
 
 
 def _best_population(cell: Results, rank: int) -> Iterator[Element]:
-    run = cell.runs.sort_values(
-        ["converged_at", "final_performance"], ascending=[True, False]
-    ).iloc[0]
+    spent, converged = convergence_times(cell.runs)
+    order = np.lexsort((-cell.runs["final_performance"], np.where(converged == 1, spent, np.inf)))
+    run = cell.runs.iloc[order[0]]
+    ended = "stopped at convergence" if run["trials_run"] < run["trials"] else "ended"
     if not run["save_population"]:
         yield tag("p", "These runs were made with save_population=false, so they have no rules.")
         return
@@ -167,7 +199,7 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     optimal = f", {rules['optimal'].sum():,} of them optimal" if "optimal" in rules else ""
     yield tag(
         "p",
-        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}), ended with "
+        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}), {ended} with "
         f"{quantity(len(rules), 'rule')}{optimal}.",
         " An exception and the more general rule beside it form a default hierarchy."
         if "exception_to" in rules and rules["exception_to"].count()
@@ -185,12 +217,14 @@ def _by_rank(task: Task, frame: pd.DataFrame) -> pd.DataFrame:
     keys = ["algorithm", *(name for name in task.settings if name != "algorithm")]
     ranks = task.ranking[[*keys, "rank", "cell"]]
     frame = frame.drop(columns="cell").merge(ranks, on=keys).sort_values("rank", kind="stable")
+    if not task.learnt:
+        return frame
     return frame.assign(cell="#" + frame["rank"].astype(str) + " " + frame["cell"])
 
 
 def _stopped(results: Results) -> str:
-    stopped = (results.runs["trials_run"] < results.runs["trials"]).any()
-    return " A run that stopped once converged keeps its last value." if stopped else ""
+    text = " A line ends where the first of its runs stopped: only the slower ones go on."
+    return text if stopped_early(results.runs).any() else ""
 
 
 def _gallery(figures: list[Element]) -> Element:

@@ -53,6 +53,16 @@ class Task:
         """Whether any run converged, so that cells are compared on time."""
         return self.best["outcome"] == "converged_at"
 
+    @property
+    def learnt(self) -> bool:
+        """False if every cell is known to end at chance. There is then no best one."""
+        return self.best["verdict"] != "nothing learnt"
+
+    @property
+    def stopped(self) -> bool:
+        """Whether runs ended at convergence, so that their last values are those at the stop."""
+        return bool(self.ranking["stopped"].any())
+
     def of_ranks(self, *ranks: int) -> Results:
         return Results(self.results.store, self.results.runs[self.ranks.isin(ranks)])
 

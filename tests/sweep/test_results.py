@@ -25,7 +25,8 @@ def test_selections(results):
     chosen = results.where("beta > @least", seed=[0, 1], slip=None)
     assert chosen.runs[["beta", "seed"]].to_numpy().tolist() == [[0.2, 0], [0.2, 1]] * 2
     assert set(chosen.curves(["error"])["run_id"]) == set(chosen.runs["run_id"])
-    assert results.top(1).summary()["ert"].item() == results.summary()["ert"].min()
+    fastest = results.summary().groupby("task")["ert"].min()
+    assert results.top(1).summary()["ert"].tolist() == fastest.tolist()
 
 
 def test_streamed_curves_equal_those_read_whole(results):
@@ -35,11 +36,12 @@ def test_streamed_curves_equal_those_read_whole(results):
     assert whole.learning_curves("error")["value"].tolist() == pytest.approx(expected.tolist())
 
 
-def test_stopped_runs_reach_the_end_of_the_curve_and_refuse_a_stricter_target(results):
+def test_stopped_runs_give_only_measured_curves_and_refuse_a_stricter_target(results):
     stopped = results.where(stop_at_convergence=True)
-    last = stopped.learning_curves(by=[]).iloc[-1]
-    assert (last["trial"], last["runs"]) == (4020, 8)
-    assert last["stopped"] == stopped.runs["converged_at"].count() > 0
+    curve = stopped.learning_curves("macroclassifiers", by=[])
+    assert curve["trial"].max() == stopped.runs["converged_at"].min()
+    running_on = results.where(stop_at_convergence=False).learning_curves("macroclassifiers", by=[])
+    assert curve["value"].tolist() == running_on["value"].head(len(curve)).tolist()
     looser = stopped.with_convergence(0.9).runs["converged_at"]
     assert (looser.fillna(np.inf) <= stopped.runs["converged_at"].fillna(np.inf)).all()
     with pytest.raises(InputError, match="stopped once converged"):

@@ -6,7 +6,16 @@ from lifelines import KaplanMeierFitter
 from lifelines.utils import restricted_mean_survival_time
 
 from lcscore import InputError
-from sweep.analysis import rank_cells, summary, survival, tradeoff
+from sweep.analysis import (
+    compare,
+    importance,
+    rank_cells,
+    ranking,
+    summary,
+    survival,
+    tradeoff,
+    with_interval,
+)
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
 
@@ -27,9 +36,12 @@ def test_a_fast_but_unreliable_cell_ranks_below_a_steady_one():
         "beta": [1, 0],
         "runs": [4, 4],
         "success_rate": [1, 0.25],
+        "reached_rate": [1, 0.25],
         "median_converged_at": [600, np.inf],
         "ert": [650, 3050],
         "final_performance": [1, 1],
+        "chance": [0.5, 0.5],
+        "nothing_learnt": [False, False],
     }
 
 
@@ -151,9 +163,45 @@ def test_one_seed_gives_no_bootstrap_interval():
     assert cell[["ert_low", "ert_high", "restricted_mean_low", "auc_high"]].isna().all()
 
 
-def test_stopping_early_does_not_shrink_the_area_under_the_curve():
-    runs = cells([200], trials_run=200, mean_performance=0.5)
-    assert summary(runs)["auc"].item() == pytest.approx(0.2 * 0.5 + 0.8 * 1.0)
+def test_a_cell_with_a_stopped_run_has_no_area_under_the_curve():
+    cell = summary(cells([200, NEVER, NEVER], trials_run=[200, 1000, 1000])).iloc[0]
+    assert cell["stopped"] == 1
+    assert cell[["auc", "auc_low", "auc_high"]].isna().all()
+
+
+def test_runs_that_stop_are_not_ranked_against_runs_that_must_keep_the_target():
+    runs = finish(grid(2, stop_at_convergence=[False, True]), 100)
+    assert rank_cells(runs)["rank"].tolist() == summary(runs)["rank"].tolist() == [1, 1]
+
+
+def test_a_run_that_loses_the_target_is_a_failure_in_every_statistic():
+    final = [1, 0.99, 0.98, 0.7, 0.7, 0.7] + [1] * 6
+    lost = cells([100] * 6, [400] * 6, final_performance=final)
+    failed = cells([100] * 2 + [NEVER] * 4, [400] * 6, final_performance=final)
+    for statistic in (summary, rank_cells, ranking, compare, survival, importance):
+        pd.testing.assert_frame_equal(
+            *(statistic(runs).filter(regex="^(?!reached)") for runs in (lost, failed))
+        )
+    table = summary(lost)[["beta", "success_rate", "reached_rate", "ert"]]
+    np.testing.assert_allclose(table, [[1, 1, 1, 400], [0, 1 / 3, 1, 2100]])
+
+
+def test_a_criterion_chosen_afterwards_is_not_held_to_the_stored_target():
+    runs = cells([100, 200], final_performance=0.95, criterion="(performance ≥ 0.9)")
+    assert summary(runs)["success_rate"].item() == 1
+
+
+def test_the_time_of_the_runs_that_converged_owes_nothing_to_the_budget():
+    times = np.random.default_rng(0).integers(8000, 10_250, 30)
+    short, long = (
+        summary(cells([NEVER] * 3, [*times, NEVER], trials=budget)).iloc[0]
+        for budget in (20_000, 3_000_000)
+    )
+    mean, low, high = short[list(with_interval("mean_converged_at"))]
+    assert long[list(with_interval("mean_converged_at"))].tolist() == [mean, low, high]
+    assert mean == pytest.approx(times.mean())
+    expected = scipy.stats.ttest_1samp(times, 0).confidence_interval()
+    assert (low, high) == pytest.approx(expected, abs=50)
 
 
 def test_the_front_holds_what_nothing_beats():

@@ -52,10 +52,10 @@ def test_quantile_curves():
     assert curve[["low", "value", "high"]].to_numpy().tolist() == [[0.2, 0.3, 0.4]]
 
 
-def test_stopped_runs_stay_in_the_mean():
+def test_a_curve_ends_where_its_first_run_stops():
     curve = learning_curves(*recorded([0.5, 1.0], [0.5, 0.5, 0.5, 0.5]))
-    assert curve["value"].tolist() == [0.5, 0.75, 0.75, 0.75]
-    assert curve[["runs", "stopped"]].to_numpy().tolist() == [[2, 0], [2, 0], [2, 1], [2, 1]]
+    assert curve["value"].tolist() == [0.5, 0.75]
+    assert curve[["runs", "stopped"]].to_numpy().tolist() == [[2, 0], [2, 1]]
 
 
 def test_a_long_curve_is_thinned_and_keeps_its_end():

@@ -1,5 +1,6 @@
 """Real sweeps' reports, in a real browser."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -128,7 +129,8 @@ def test_the_rerun_command_repeats_the_best_cell_on_fresh_seeds(run, visit, tmp_
     page.locator(".command").click()  # which selects it all
     command = page.evaluate("getSelection().toString()")
     script = f'lcs-sweep() {{ {shlex.quote(sys.executable)} -m sweep "$@"; }}; {command}'
-    subprocess.run(["bash", "-c", script], check=True, cwd=Path(sweep.__file__).parents[1])
+    environment = {**os.environ, "PYTHONPATH": str(Path(sweep.__file__).parents[1])}
+    subprocess.run(["bash", "-c", script], check=True, cwd=tmp_path, env=environment)
     best, fresh = results.top(1).runs, sweep.load(tmp_path / f"{AWKWARD}-confirm").runs
     settings = ["algorithm", "problem", "core_version", "input_digest", *parameters(best)]
     pd.testing.assert_frame_equal(fresh[settings].drop_duplicates(), best[settings].head(1))

@@ -49,6 +49,18 @@ def test_unbounded_intervals_run_to_the_edge():
     assert axes.collections[1].get_segments()[1][1, 0] == axes.get_xlim()[1]
 
 
+def test_a_score_is_drawn_beside_chance():
+    runs = finish(grid(2, beta=[1, 2], mu=[1, 2]), 100)
+    (axes,) = plots.ranking(analysis.ranking(runs), "final_performance").axes
+    assert axes.get_xlabel() == "final performance (chance 0.500)"
+    assert axes.lines[0].get_xdata()[0] == 0.5 > axes.get_xlim()[0]
+    (axes,) = plots.effects({"mu": analysis.summary(runs, by="mu")}, "auc").axes
+    assert axes.lines[-1].get_ydata()[0] == 0.5
+    unknown = analysis.summary(runs.assign(problem="mine"))
+    scale = plots.heat_map(unknown, "beta", "mu", "final_performance").axes[1]
+    assert scale.get_ylabel() == "final performance (chance unknown)"
+
+
 def test_what_cannot_be_drawn_is_said():
     runs = cells([NEVER])
     front = plots.tradeoff(analysis.tradeoff(analysis.summary(runs)))

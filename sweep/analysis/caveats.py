@@ -1,0 +1,67 @@
+"""Where the runs are another experiment than their author probably meant."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from sweep.analysis.declarations import PROBLEM_PARAMETERS, RUN_PARAMETERS, family_of, top_reward
+from sweep.analysis.groups import format_value, parameters
+
+ERROR_SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
+_RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
+_NOISE_SPAN = 8  # standard deviations between the luckiest reward and the unluckiest
+
+
+def caveats(runs: pd.DataFrame) -> list[str]:
+    """Sentences for the table that closes a sweep, and for the report."""
+    return [*_settings_by_problem(runs), *_unreachable_epsilon0(runs)]
+
+
+def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
+    """Settings that hold one value on each problem, but not the same one on all."""
+    if runs["problem"].nunique() < 2:
+        return
+    names = [name for name in parameters(runs) if name not in PROBLEM_PARAMETERS]
+    by_pair = runs.groupby(["algorithm", "problem"])[names]
+    only_values = by_pair.first().astype(object).where(by_pair.nunique() == 1)
+    for algorithm, values in only_values.groupby("algorithm"):
+        differing = [name for name in names if values[name].nunique() > 1]
+        if set(differing) - RUN_PARAMETERS:
+            listing = "; ".join(_by_value(values[name].droplevel(0)) for name in differing)
+            yield (
+                f"Problems bring their own defaults, and {algorithm} ran with different settings "
+                f"on them: {listing}. To compare the problems alone, give each of these one value."
+            )
+
+
+def _by_value(of_problem: pd.Series) -> str:
+    problems = of_problem.dropna().map(format_value).to_frame("value").groupby("value", sort=False)
+    parts = [f"{value} ({', '.join(part.index)})" for value, part in problems]
+    return f"{of_problem.name}={' or '.join(parts)}"
+
+
+def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
+    if "epsilon0" not in runs:
+        return
+    columns = runs.reindex(columns=[*ERROR_SETTINGS, *_RETURNS]).reset_index(drop=True)
+    for problem, rows in runs.groupby("problem").indices.items():
+        family, top, part = family_of(str(problem)), top_reward(str(problem)), columns.iloc[rows]
+        if family is None:
+            continue
+        # An outside environment declares no rewards, so its returns are all there is to go by.
+        returns = max(1, part[_RETURNS].abs().max().max())
+        payoff = returns * part["reward_scale"] if top is None else top
+        noise = _NOISE_SPAN * part["reward_noise"].fillna(0)
+        if family.multi_step:  # the noise of all later steps adds up
+            noise = noise.where(noise == 0, noise / (1 - part["gamma"]))
+        largest = np.maximum(payoff, part["initial_prediction"].fillna(0).abs()) + noise
+        beyond = part["epsilon0"] >= largest
+        if beyond.any():
+            least = part["epsilon0"][beyond].idxmin()
+            proviso = f", if returns span at most {returns:.3g} before reward_scale" * (top is None)
+            yield (
+                f"On {problem}, no error can exceed epsilon0={part['epsilon0'][least]:g}: errors "
+                f"are in units of reward and stay within {largest[least]:g}{proviso}. "
+                "So every rule counts as fully accurate, and fitness tells none from another."
+            )

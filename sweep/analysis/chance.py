@@ -1,0 +1,84 @@
+"""What a run would score without learning, and whether a cell does any better."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from lcscore import InputError
+from lcscore.parameters import Inputs
+from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_of
+from sweep.analysis.frame import numbers
+from sweep.analysis.groups import Groups
+from sweep.analysis.intervals import LEVEL
+
+# Given an `input_digest`, returns the stored content of the files that its runs read.
+InputSource = Callable[[str], Inputs]
+
+NOTHING_LEARNT = "Nothing was learnt: no cell ends clearly above chance."
+SCORES = (
+    "auc",
+    "final_performance",
+    "test_performance",
+    "mean_performance",
+    "performance",
+    "training_performance",
+)
+_LEAST_GAIN = 0.02  # of the way from chance to a perfect score
+_PLAIN_GAIN = 0.25  # so far above chance, a single run shows learning
+
+
+def with_chance(runs: pd.DataFrame, source: InputSource = lambda digest: {}) -> pd.DataFrame:
+    """The runs, with a column `chance` unless they have one. It is NaN where unknown."""
+    if "chance" in runs:
+        return runs
+    if "problem" not in runs:
+        return runs.assign(chance=np.nan)
+    deciding = [name for name in runs if name in {"problem", "input_digest", *PROBLEM_PARAMETERS}]
+    problem = runs.groupby(deciding, dropna=False).ngroup().to_numpy()
+    examples = runs[deciding].iloc[np.unique(problem, return_index=True)[1]]
+    inputs = lru_cache(1)(source)
+    levels = [_level(run, inputs) for run in examples.to_dict("records")]
+    return runs.assign(chance=np.array(levels, dtype=float)[problem])
+
+
+def shared_chance(runs: pd.DataFrame, group: np.ndarray) -> np.ndarray:
+    """Each group's level. Where problems were pooled it is a mean over runs, as their score is."""
+    return numbers(pd.Series(numbers(runs["chance"])).groupby(group).mean(skipna=False))
+
+
+def at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
+    """For each run, whether its cell shows no sign of learning. False where chance is unknown.
+
+    A cell shows one if its mean final performance is above chance by more than a trifle and by
+    more than seed noise, or if one of its runs plainly learnt.
+    """
+    chance = numbers(runs["chance"])
+    gain, trifle = numbers(runs["final_performance"]) - chance, _LEAST_GAIN * abs(1 - chance)
+    reached = runs["converged_at"].notna().to_numpy() & ("criterion" not in runs)
+    plain = (gain >= _PLAIN_GAIN) | (reached & (numbers(runs["target"]) > chance + trifle))
+    by_cell = pd.DataFrame({"gain": gain, "trifle": trifle, "plain": plain}).groupby(cells.of_run)
+    mean = by_cell["gain"].mean(skipna=False)
+
+    # Few seeds say little of their own noise, so the cells of an algorithm on a task share theirs.
+    peers = cells.settings.groupby([*cells.task_columns, "algorithm"], dropna=False).ngroup()
+    variance = by_cell["gain"].var().groupby(peers).transform("mean").fillna(0)
+    # The best of many cells is luckier than one alone: Bonferroni's correction.
+    deviations = -scipy.special.ndtri(LEVEL / 2 / peers.groupby(peers).transform("size"))
+    noise = deviations * np.sqrt(variance / by_cell.size())
+    level = (mean <= np.maximum(noise, by_cell["trifle"].max())) & ~by_cell["plain"].any()
+    return level.to_numpy()[cells.of_run]
+
+
+def _level(run: dict[Any, Any], source: InputSource) -> float | None:
+    family, digest = family_of(run["problem"]), run.get("input_digest")
+    if family is None:
+        return None
+    try:
+        inputs = {} if digest is None or pd.isna(digest) else source(digest)
+        return family.chance(settings_of(run, family.parameters), inputs)
+    except (InputError, KeyError, OSError, TypeError, ValueError):
+        return None  # the frame lacks a setting, or the folder an input

@@ -1,0 +1,102 @@
+"""The table that closes a sweep, and what its reader must know."""
+
+import pandas as pd
+import pyarrow as pa
+
+import lcscore
+from sweep.analysis import rank_cells
+from sweep.analysis.caveats import ERROR_SETTINGS, caveats
+from sweep.analysis.chance import NOTHING_LEARNT, with_chance
+from sweep.analysis.declarations import family_of
+from sweep.analysis.frame import stopped_early
+from sweep.cli.tables import cell, show, show_table
+from sweep.launch import Launch
+from sweep.store import StoreReader
+from sweep.wording import quantity
+
+CELLS_SHOWN = 10  # of each problem
+MOST_ROWS = 30
+ALWAYS_READ = (
+    "algorithm",
+    "problem",
+    "seed",
+    "core_version",
+    "input_digest",
+    "trials",
+    "target",
+    "window",
+    *ERROR_SETTINGS,
+)
+STATISTICS = {
+    "rank": ("rank", ".0f"),
+    "runs": ("runs", ",d"),
+    "success_rate": ("success", ".0%"),
+    "reached_rate": ("reached", ".0%"),
+    "median_converged_at": ("median", ",.0f"),
+    "ert": ("ERT", ",.0f"),
+    "final_performance": ("final", ".3f"),
+    "chance": ("chance", ".3f"),
+}
+
+
+def show_ranking(launch: Launch) -> bool:
+    """Returns whether there was any finished run to rank."""
+    runs = _read_for_ranking(launch)
+    if runs.empty:
+        return False
+    ranking = rank_cells(runs)
+    relapses = (ranking["reached_rate"] > ranking["success_rate"]).any()
+    if not relapses:
+        ranking = ranking.drop(columns="reached_rate")
+    for problem, cells in ranking.groupby("problem", sort=False):
+        _show_problem(str(problem), cells)
+    if runs["target"].notna().any():
+        show("\nmedian: trials to converge. ERT: all trials spent, per run that converged.", "dim")
+        if relapses:
+            show("success: ended on target. reached: met it, even if only for a while.", "dim")
+        if (runs["window"] > runs["trials"]).any():
+            show("A run whose window is longer than its trials cannot converge: lower window.")
+    if stopped := int(stopped_early(runs).sum()):
+        show(
+            f"{quantity(stopped, 'run')} stopped once converged. Such a run counts as a success, "
+            "but whether it would have kept the target is not known."
+        )
+    if runs["test_performance"].notna().any():
+        show("\nfinal: on the validation rows. The report gives the score on the test rows.", "dim")
+    for caveat in caveats(runs):
+        show(f"\n{caveat}", "yellow")
+    return True
+
+
+def _show_problem(problem: str, cells: pd.DataFrame) -> None:
+    # Ranks start again where cells cannot be compared, as under different targets.
+    contests = (cells["rank"] == 1).sum()
+    best = cells[cells["rank"] <= max(1, CELLS_SHOWN // contests)].head(MOST_ROWS)
+    unlearnt = best["nothing_learnt"]
+    best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=["problem", "nothing_learnt"])
+    best = best.dropna(axis="columns", how="all")
+    headers, forms = zip(
+        *(STATISTICS.get(name, (name, None)) for name in best.columns), strict=True
+    )
+    part = f"{'the best ' * (not unlearnt.all())}{len(best)} of " * (len(best) < len(cells))
+    show(f"\n{problem}: {part}{quantity(len(cells), 'cell')}", "bold")
+    show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
+    if unlearnt.all():
+        show(NOTHING_LEARNT, "yellow")
+    elif unlearnt.any():
+        show("Where there is no rank, nothing was learnt: no cell ends clearly above chance.")
+    if cells["chance"].isna().any():
+        show("The chance level of this problem is unknown.", "dim")
+
+
+def _read_for_ranking(launch: Launch) -> pd.DataFrame:
+    """This launch's runs, in as little memory as will do: there may be millions."""
+    families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
+    for_chance = [parameter.name for family in families for parameter in family.parameters]
+    wanted = [*ALWAYS_READ, *launch.plan.swept, *for_chance, *lcscore.SUMMARY_COLUMNS]
+    store = StoreReader(launch.location)
+    rows = store.table("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
+    runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)
+    del rows
+    pa.default_memory_pool().release_unused()
+    return with_chance(runs, store.inputs)
