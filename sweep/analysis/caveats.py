@@ -5,8 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.declarations import PROBLEM_PARAMETERS, RUN_PARAMETERS, family_of, top_reward
+from sweep.analysis.declarations import (
+    PROBLEM_PARAMETERS,
+    RUN_PARAMETERS,
+    family_of,
+    pair_of,
+    top_reward,
+)
 from sweep.analysis.groups import format_value, parameters
+from sweep.study.catalog import Pair
 
 ERROR_SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
@@ -26,13 +33,19 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
     by_pair = runs.groupby(["algorithm", "problem"])[names]
     only_values = by_pair.first().astype(object).where(by_pair.nunique() == 1)
     for algorithm, values in only_values.groupby("algorithm"):
-        differing = [name for name in names if values[name].nunique() > 1]
+        pairs = [pair_of({"algorithm": algorithm, "problem": p}) for _, p in values.index]
+        differing = [n for n in names if values[n].nunique() > 1 and not _one_default(pairs, n)]
         if set(differing) - RUN_PARAMETERS:
             listing = "; ".join(_by_value(values[name].droplevel(0)) for name in differing)
             yield (
                 f"Problems bring their own defaults, and {algorithm} ran with different settings "
                 f"on them: {listing}. To compare the problems alone, give each of these one value."
             )
+
+
+def _one_default(pairs: list[Pair | None], name: str) -> bool:
+    """Whether the problems are known to agree on it, so that a difference is not their doing."""
+    return all(pairs) and len({pair.defaults.get(name) for pair in pairs if pair}) == 1
 
 
 def _by_value(of_problem: pd.Series) -> str:

@@ -150,7 +150,7 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]
     found["mean_converged_at"] = _success_time_interval(values, len(table))
     low, high = (time_to_share(steps, level) for level in median_levels(seeds))
     found["median_converged_at"] = low, high
-    return found | _mean_time_intervals(values, table, best_rate=found["success_rate"][1])
+    return found | _mean_time_intervals(values, table, *found["success_rate"])
 
 
 def _times_of_successes(values: pd.DataFrame) -> pd.Series:
@@ -169,7 +169,7 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
 
 
 def _mean_time_intervals(
-    values: pd.DataFrame, table: pd.DataFrame, best_rate: np.ndarray
+    values: pd.DataFrame, table: pd.DataFrame, worst_rate: np.ndarray, best_rate: np.ndarray
 ) -> dict[str, Interval]:
     """Bootstrap intervals, widened where resampling is blind: to what few or no runs have shown."""
     low, high = _bootstrap(values, values["restricted_mean"], 1)
@@ -188,8 +188,13 @@ def _mean_time_intervals(
     # Where no run failed, about 3 / runs of them still may, and each would cost the whole budget.
     unseen = np.where(rate == 1, 1 - LEVEL ** (1 / numbers(table["runs"])), 0)
     ceiling = mean + unseen * (budget - mean)
+    high = high.clip(ceiling, budget)
+    # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
+    one_budget = numbers(values.groupby("group")["spent"].max()) <= budget
+    with np.errstate(divide="ignore"):
+        ert_high = ert_high.clip(max=np.where(one_budget, high / worst_rate, np.inf))
     return {
-        "restricted_mean": (low, high.clip(ceiling, budget)),
+        "restricted_mean": (low, high),
         "ert": (ert_low, ert_high.clip(ceiling / (1 - unseen))),
     }
 

@@ -30,7 +30,7 @@ def family_of(problem: str) -> Family | None:
     return lcscore.FAMILIES[catalog.peek("problem", problem)["family"]]
 
 
-def pair_of(run: pd.Series) -> catalog.Pair | None:
+def pair_of(run: pd.Series | Mapping[str, Any]) -> catalog.Pair | None:
     """The algorithm and problem of a run or a cell, with their parameters and defaults."""
     known = all(run[group] in catalog.options(group) for group in ("algorithm", "problem"))
     return catalog.pair(run["algorithm"], run["problem"]) if known else None

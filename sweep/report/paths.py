@@ -11,8 +11,8 @@ import pandas as pd
 
 from sweep.analysis.groups import parameters
 
-_ROOT = r"(?:file://|~[\w.-]*)?/"
-_START = r"(?<![\w./~)\]-])"  # not within a word, a URL or a relative path
+_ROOT = r"(?:file://|~[\w.-]+)?/"  # a plain `~/` names nobody
+_START = r"(?<![\w./~)}\]-])"  # not within a word, a URL or a relative path
 # In quotes, a path may hold spaces: File "/a b/c.py", or 'path=/a b/c.csv'.
 _QUOTED = [rf"(?<=[{q}=]){_ROOT}(?:(?!,/)[^{q}\n])+/(?=[^{q}/\n]*{q})" for q in "\"'"]
 _FOLDERS = re.compile("|".join([*_QUOTED, rf"""{_START}{_ROOT}(?!/)[^\s'",]+/"""]))

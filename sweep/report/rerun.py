@@ -54,7 +54,10 @@ def rerun_advice(run: pd.Series) -> str:
         names = " and ".join(Path(path).name for path in paths)
         advice.append(f"Run it in a folder that holds {names}, or complete the path.")
     if changed_file(run):
-        advice.append("The input file of these runs has changed or moved. Restore it first.")
+        advice.append(
+            "The input file of these runs has changed or moved, as seen from the folder where this "
+            "report was made. The command needs it as it was."
+        )
     return " ".join(advice)
 
 

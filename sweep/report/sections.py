@@ -30,7 +30,9 @@ def _significant(number: float) -> str:
 _ESTIMATES = (
     Column("runs", "runs", whole),
     Column("stopped", "stopped", whole, "Runs that ended at convergence, short of the budget"),
-    Column("success_rate", "converged", percent, "Share of runs that met the target and kept it"),
+    Column(
+        "success_rate", "converged", percent, "Share of runs that converged and ended on target"
+    ),
     Column("reached_rate", "reached", percent, "Share of runs that ever met the target"),
     Column("mean_converged_at", "mean if converged", whole, "Mean trials of the runs that did"),
     Column("median_converged_at", "median", whole, "Kaplan-Meier median of trials to converge"),

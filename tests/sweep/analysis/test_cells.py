@@ -123,6 +123,11 @@ def test_a_cell_that_never_failed_still_may():
     assert cell["ert_high"] == pytest.approx(100 + 1000 * failing / (1 - failing))
 
 
+def test_two_failures_in_twenty_leave_the_running_time_bounded():
+    cell = summary(cells([*range(100, 118), NEVER, NEVER])).iloc[0]
+    assert cell["ert"] < cell["ert_high"] <= 1000 / cell["success_rate_low"]
+
+
 def test_pooled_runs_of_one_seed_count_as_one_observation():
     times = np.arange(100, 1300, 100)
     alone, pooled = summary(cells(times)), summary(cells(*[times] * 20), by=[])

@@ -89,3 +89,5 @@ def test_when_epsilon0_exceeds_any_error(settings, said):
 def test_problems_that_differ_only_in_their_own_parameters_and_budget_need_no_word():
     design = grid(1, problem=["mux6", "mux11"], beta=[0.1, 0.2])
     assert caveats(finish(design, 100, bits=[6, 6, 11, 11], trials=[500, 500, 900, 900])) == []
+    # As when a parameter takes its default where it has no effect.
+    assert caveats(finish(design, 100, gamma=[0.71, 0.71, 0.9, 0.9])) == []

@@ -133,5 +133,6 @@ def test_the_rerun_command_repeats_the_best_cell_on_fresh_seeds(run, visit, tmp_
     subprocess.run(["bash", "-c", script], check=True, cwd=tmp_path, env=environment)
     best, fresh = results.top(1).runs, sweep.load(tmp_path / f"{AWKWARD}-confirm").runs
     settings = ["algorithm", "problem", "core_version", "input_digest", *parameters(best)]
+    settings.remove("path")  # which the report shortens; the digest shows that it is the same file
     pd.testing.assert_frame_equal(fresh[settings].drop_duplicates(), best[settings].head(1))
     assert fresh["seed"].tolist() == list(range(21, 51))

@@ -44,8 +44,8 @@ def test_tasks_get_panels_of_their_own_and_text_is_not_mathematics():
 
 
 def test_unbounded_intervals_run_to_the_edge():
-    table = analysis.ranking(cells([100, NEVER, NEVER], [100, 200, 300]))
-    (axes,) = plots.ranking(table, "ert").axes
+    table = analysis.ranking(cells([100, 400, NEVER], [100, 200, 300]))
+    (axes,) = plots.ranking(table, "median_converged_at").axes
     assert axes.collections[1].get_segments()[1][1, 0] == axes.get_xlim()[1]
 
 

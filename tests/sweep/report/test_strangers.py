@@ -51,7 +51,10 @@ def rewrite(folder, table, **columns):
             "lcs-sweep run s.yaml path=t,u --out=g",
         ),
         ("map:/home/j/m.txt file:///home/j/out", "map:m.txt out"),
-        *((same, same) for same in ["data/x/t.csv ../a/b", "and/or 1 / 2 / 3", "ray://head:1/a/b"]),
+        *(
+            (same, same)
+            for same in ["d/x/t ../a/b ~/a/b ${D}/a/b", "and/or 1 / 2 / 3", "ray://head:1/a/b"]
+        ),
     ],
 )
 def test_paths_are_cut_to_their_last_part(text, expected):
@@ -74,6 +77,21 @@ def test_a_report_holds_no_absolute_path(tmp_path):
     assert "Hara" not in text and tmp_path.name not in text
     assert "table path=t.csv (2)" in text
     assert "Run it in a folder that holds t.csv" in text and "out-confirm" in text
+
+
+def test_a_folder_of_the_first_release_is_reported_without_its_paths():
+    results = sweep.load(Path(__file__).parents[1] / "store/release-0.1.1")
+    assert "/home/user/study/maze.txt" in set(results.runs["path"])
+    text = all_text(render_report(results))
+    assert "/home" not in text and "user/study" not in text and "tests/sweep" not in text
+    assert "path=maze.txt" in text
+    chance = results.summary().groupby("problem")["chance"].first()
+    assert chance.notna().to_dict() == {
+        "gymnasium": False,
+        "maze": True,
+        "mux6": True,
+        "table": True,
+    }
 
 
 def test_runs_of_an_unknown_algorithm_and_problem_are_reported(undisturbed, tmp_path):
