@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import FAMILIES, InputError, core_version, read_inputs
-from sweep.analysis.declarations import FILE_PARAMETERS, pair_of, settings_of
+from lcscore import InputError, core_version, read_inputs
+from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
@@ -63,9 +63,9 @@ def rerun_advice(run: pd.Series) -> str:
 
 def changed_file(run: pd.Series) -> bool:
     """Whether the file that this run read is known to be missing or different now."""
-    pair = pair_of(run)
+    pair, family = pair_of(run), family_of(run["problem"])
     # An outside environment would have to be made first, which runs whatever module it names.
-    if pd.isna(run["input_digest"]) or pair is None or FAMILIES[pair.family].interpreted_sample:
+    if pd.isna(run["input_digest"]) or not pair or not family or family.interpreted_sample:
         return False
     settings = settings_of(run.to_dict(), pair.parameters.values())
     try:

@@ -24,12 +24,11 @@ def all_text(page):
 
 
 def rewrite(folder, table, **columns):
-    """Set columns of a stored table, each to a function of its rows."""
+    """Set columns of a stored table, each to a value or to a function of its rows."""
     for file in (folder / table).glob("*.parquet"):
         rows = pq.read_table(file)
         for name, make in columns.items():
-            values = make(rows)
-            values = pa.repeat(values, len(rows)) if isinstance(values, str) else values
+            values = make(rows) if callable(make) else pa.repeat(make, len(rows))
             if name in rows.column_names:
                 rows = rows.set_column(rows.column_names.index(name), name, values)
             else:
@@ -84,7 +83,7 @@ def test_a_folder_of_the_first_release_is_reported_without_its_paths():
     assert "/home/user/study/maze.txt" in set(results.runs["path"])
     text = all_text(render_report(results))
     assert "/home" not in text and "user/study" not in text and "tests/sweep" not in text
-    assert "path=maze.txt" in text
+    assert "path=plants.csv" in text
     chance = results.summary().groupby("problem")["chance"].first()
     assert chance.notna().to_dict() == {
         "gymnasium": False,
@@ -96,7 +95,7 @@ def test_a_folder_of_the_first_release_is_reported_without_its_paths():
 
 def test_runs_of_an_unknown_algorithm_and_problem_are_reported(undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed[1], tmp_path / "out")
-    mine = {"algorithm": lambda _: "my_xcs", "problem": lambda _: "my_problem"}
+    mine = {"algorithm": "my_xcs", "problem": "my_problem"}
     rewrite(folder, "runs", **mine, my_rate=lambda rows: rows["mu"], mu=lambda rows: rows["nu"])
     rewrite(folder, "curves", my_curve=lambda rows: pc.multiply(rows["trial"], 2))
     results = sweep.load(folder)
@@ -117,7 +116,7 @@ def test_reading_a_folder_imports_makes_and_compiles_nothing(run, tmp_path):
     run("algorithm=bucket_brigade", f"rules={tmp_path / 'rules.txt'}", *short, folder="gym")
     # As if that learner, with its rule file, had run in an environment of the user's.
     outside = {"problem": "gymnasium", "env": "users_module:Mine-v0", "env_options": ""}
-    rewrite(tmp_path / "gym", "runs", **{k: lambda _, v=v: v for k, v in outside.items()})
+    rewrite(tmp_path / "gym", "runs", **outside, max_steps=50, reward_scale=1000.0)
     run("problem=maze", f"path={tmp_path / 'maze.txt'}", *short, folder="files")
     run("problem=table", f"path={tmp_path / 't.csv'}", *short, folder="files")
     (tmp_path / "users_module.py").write_text("")
