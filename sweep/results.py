@@ -16,6 +16,7 @@ from sweep.analysis.chance import with_chance
 from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
 from sweep.analysis.groups import Columns, existing
+from sweep.analysis.idle import distinct_runs
 from sweep.analysis.rules import arrange_rules
 from sweep.store import StoreReader
 
@@ -46,9 +47,14 @@ class Results:
         return self.store.failures()
 
     @property
+    def distinct(self) -> pd.DataFrame:
+        """The runs that statistics count: of those that differ only in an idle parameter, one."""
+        return distinct_runs(self.runs)
+
+    @property
     def scored(self) -> pd.DataFrame:
-        """The runs with their `chance` level, for which a table or a map needs the folder."""
-        return with_chance(self.runs, lambda digest: self.store.inputs(digest))
+        """Those with their `chance` level, for which a table or a map needs the folder."""
+        return with_chance(self.distinct, lambda digest: self.store.inputs(digest))
 
     def curves(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """These runs' recorded rows, all in memory. Narrow a large sweep with `where` first."""
@@ -79,13 +85,14 @@ class Results:
 
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
-        return replace(self, runs=self.runs[cell_ranks(self.runs) <= cells].reset_index(drop=True))
+        runs = self.distinct
+        return replace(self, runs=runs[cell_ranks(runs) <= cells].reset_index(drop=True))
 
     def with_convergence(
         self, target: float, window: int | None = None, metric: str = "performance"
     ) -> "Results":
         """Judge convergence anew, on `performance`, `error` or `optimal_share`."""
-        runs = with_convergence(self.runs, self._curve_batches, target, window, metric)
+        runs = with_convergence(self.distinct, self._curve_batches, target, window, metric)
         return replace(self, runs=runs)
 
     def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -95,16 +102,16 @@ class Results:
         return analysis.ranking(self.scored, by, pool)
 
     def compare(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.compare(self.runs, by, pool)
+        return analysis.compare(self.distinct, by, pool)
 
     def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.survival(self.runs, by, pool)
+        return analysis.survival(self.distinct, by, pool)
 
     def ecdf(
         self, targets: Sequence[float] = (), by: Columns | None = None, pool: Columns = ()
     ) -> pd.DataFrame:
         """The share of runs converged by each trial or, given targets, of (run, target) pairs."""
-        runs = self.runs
+        runs = self.distinct
         if len(targets):
             runs = pd.concat([self.with_convergence(target).runs for target in targets])
             runs = runs.assign(criterion=f"({len(targets)} targets)")

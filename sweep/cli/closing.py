@@ -11,6 +11,7 @@ from sweep.analysis.declarations import family_of
 from sweep.analysis.frame import stopped_early
 from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
+from sweep.plan.idle import deciding_columns
 from sweep.store import StoreReader
 from sweep.wording import quantity
 
@@ -93,7 +94,8 @@ def _read_for_ranking(launch: Launch) -> pd.DataFrame:
     """This launch's runs, in as little memory as will do: there may be millions."""
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
-    wanted = [*ALWAYS_READ, *launch.plan.swept, *for_chance, *lcscore.SUMMARY_COLUMNS]
+    swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
+    wanted = [*ALWAYS_READ, *swept, *for_chance, *lcscore.SUMMARY_COLUMNS]
     store = StoreReader(launch.location)
     rows = store.table("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
     runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import InputError, core_version, read_inputs
+from lcscore import InputError, core_version, is_idle, read_inputs
 from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results
+from sweep.study.references import escape
 from sweep.wording import command
 
 _FEWEST_SEEDS = 30
@@ -24,11 +25,17 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     run = cell_runs.iloc[0]
     settings = run[["algorithm", "problem"]].to_dict()
     if pair := pair_of(run):
+        stored = settings_of(run.to_dict(), pair.parameters.values())
         for name, default in pair.defaults.items():
-            if name in swept or _spell(run[name]) != _spell(default):
+            matters = not is_idle(pair.parameters[name], pair.family, stored)
+            if matters and (name in swept or _spell(run[name]) != _spell(default)):
                 settings[name] = run[name]
     else:  # no default is known, so every setting is spelt out
         settings |= run[parameters(cell_runs)].drop("criterion", errors="ignore").dropna().to_dict()
+    for key, value in settings.items():
+        # A file's name may hold a variable of the environment, which the command is to resolve.
+        if isinstance(value, str) and key not in FILE_PARAMETERS:
+            settings[key] = escape(value)
     count = max(len(cell_runs), _FEWEST_SEEDS)
     used = [results.store.table("runs", ["seed"])["seed"].to_numpy(), results.failures["seed"]]
     first = _first_unused(np.concatenate(used), count)
