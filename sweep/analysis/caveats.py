@@ -15,8 +15,9 @@ from sweep.analysis.declarations import (
 from sweep.analysis.groups import format_value, parameters
 from sweep.study.catalog import Pair
 
-ERROR_SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
+_SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
+ERROR_COLUMNS = _SETTINGS + _RETURNS  # what bounds a run's errors
 _NOISE_SPAN = 8  # standard deviations between the luckiest reward and the unluckiest
 
 
@@ -57,7 +58,7 @@ def _by_value(of_problem: pd.Series) -> str:
 def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
     if "epsilon0" not in runs:
         return
-    columns = runs.reindex(columns=[*ERROR_SETTINGS, *_RETURNS]).reset_index(drop=True)
+    columns = runs.reindex(columns=ERROR_COLUMNS).reset_index(drop=True)
     for problem, rows in runs.groupby("problem").indices.items():
         family, top, part = family_of(str(problem)), top_reward(str(problem)), columns.iloc[rows]
         if family is None:

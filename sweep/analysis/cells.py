@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.analysis.chance import at_chance, shared_chance, with_chance
-from sweep.analysis.frame import MEASURES, complete, numbers, stopped_early
+from sweep.analysis.frame import complete, numbers, stopped_early
 from sweep.analysis.groups import Columns, Groups, group_runs
 from sweep.analysis.intervals import (
     LEVEL,
@@ -19,6 +19,14 @@ from sweep.analysis.intervals import (
 )
 from sweep.analysis.survival import convergence_times, kaplan_meier, reached_target, time_to_share
 
+_STORED = (
+    "final_performance",
+    "test_performance",
+    "mean_steps",
+    "macroclassifiers",
+    "peak_macroclassifiers",
+    "cpu_seconds",
+)
 _HEADLINE = ["runs", "success_rate", "reached_rate", "median_converged_at", "ert"]
 _HEADLINE += ["final_performance"]
 
@@ -60,15 +68,18 @@ def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
     estimates = estimates[[*_HEADLINE, "auc"]]
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
     estimates["chance"] = shared_chance(runs, groups.of_run)
-    level = pd.Series(at_chance(runs, groups)).groupby(groups.of_run).all()
-    contest = groups.settings.groupby(within, dropna=False).ngroup()
-    estimates["nothing_learnt"] = level.groupby(contest).transform("all")
+    estimates["nothing_learnt"] = _nothing_learnt(runs, groups, within)
     table = _ranked(groups.settings, estimates, within)
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
     columns = ["problem", "rank", *swept, *_HEADLINE, "chance", "nothing_learnt"]
     return table[columns].reset_index(drop=True)
+
+
+def _nothing_learnt(runs: pd.DataFrame, groups: Groups, within: list[str]) -> pd.Series:
+    level = pd.Series(at_chance(runs, groups)).groupby(groups.of_run).all()
+    return level.groupby(groups.settings.groupby(within, dropna=False).ngroup()).transform("all")
 
 
 def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
@@ -92,13 +103,13 @@ def tradeoff(
 
 
 def run_values(
-    runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = MEASURES
+    runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = _STORED
 ) -> pd.DataFrame:
     """What each run contributes to its cell's estimates."""
     spent, converged = convergence_times(runs)
     budget = numbers(runs["trials"])
     horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
-    values = {name: numbers(runs[name]) for name in stored}
+    values = {name: numbers(runs[name]) if name in runs else np.nan for name in stored}
     stopped = stopped_early(runs)
     return pd.DataFrame(
         {
@@ -133,7 +144,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
             "mean_converged_at": _times_of_successes(values).groupby(values["group"]).mean(),
             "restricted_mean": cells["restricted_mean"].mean(skipna=False),
             "ert": cells["spent"].mean() / converged,
-            **{n: cells[n].mean(skipna=False) for n in ("auc", *MEASURES) if n in values},
+            **{n: cells[n].mean(skipna=False) for n in ("auc", *_STORED) if n in values},
         },
         copy=False,
     )
@@ -142,7 +153,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
 def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
     seeds, steps = table["seeds"].to_numpy(), _steps(values)
     found = {}
-    for name in ("auc", *MEASURES):
+    for name in ("auc", *_STORED):
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
         found[name] = within_range(name, _bootstrap(values, values[name], 1), least, most)
     for name in ("success_rate", "reached_rate"):

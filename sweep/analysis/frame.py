@@ -5,14 +5,6 @@ import pandas as pd
 
 from lcscore import InputError
 
-MEASURES = (
-    "final_performance",
-    "test_performance",
-    "mean_steps",
-    "macroclassifiers",
-    "peak_macroclassifiers",
-    "cpu_seconds",
-)
 _NEEDS = {"converged_at": "trials", "target": "converged_at"}
 
 
@@ -29,7 +21,7 @@ def complete(runs: pd.DataFrame) -> pd.DataFrame:
         "trials_run": runs.get("trials", np.nan),
         # With no target to check the end against, `converged_at` is taken at its word.
         "target": -np.inf if "converged_at" in runs else np.nan,
-        **dict.fromkeys(["converged_at", "mean_performance", *MEASURES], np.nan),
+        **dict.fromkeys(["converged_at", "mean_performance", "final_performance"], np.nan),
     }
     absent = {name: value for name, value in stand_ins.items() if name not in runs}
     return runs.assign(**absent) if absent else runs

@@ -3,9 +3,8 @@
 import pandas as pd
 import pyarrow as pa
 
-import lcscore
 from sweep.analysis import rank_cells
-from sweep.analysis.caveats import ERROR_SETTINGS, caveats
+from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.chance import NOTHING_LEARNT, with_chance
 from sweep.analysis.declarations import family_of
 from sweep.analysis.frame import stopped_early
@@ -26,7 +25,11 @@ ALWAYS_READ = (
     "trials",
     "target",
     "window",
-    *ERROR_SETTINGS,
+    "trials_run",
+    "converged_at",
+    "mean_performance",
+    "final_performance",
+    "test_performance",
 )
 STATISTICS = {
     "rank": ("rank", ".0f"),
@@ -42,7 +45,7 @@ STATISTICS = {
 
 def show_ranking(launch: Launch) -> bool:
     """Returns whether there was any finished run to rank."""
-    runs = _read_for_ranking(launch)
+    runs, cautions = _read_for_ranking(launch)
     if runs.empty:
         return False
     ranking = rank_cells(runs)
@@ -64,8 +67,8 @@ def show_ranking(launch: Launch) -> bool:
         )
     if runs["test_performance"].notna().any():
         show("\nfinal: on the validation rows. The report gives the score on the test rows.", "dim")
-    for caveat in caveats(runs):
-        show(f"\n{caveat}", "yellow")
+    for caution in cautions:
+        show(f"\n{caution}", "yellow")
     return True
 
 
@@ -90,15 +93,18 @@ def _show_problem(problem: str, cells: pd.DataFrame) -> None:
         show("The chance level of this problem is unknown.", "dim")
 
 
-def _read_for_ranking(launch: Launch) -> pd.DataFrame:
-    """This launch's runs, in as little memory as will do: there may be millions."""
+def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
+    """This launch's runs and caveats, in as little memory as will do: there may be millions."""
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
-    wanted = [*ALWAYS_READ, *swept, *for_chance, *lcscore.SUMMARY_COLUMNS]
+    kept = list(dict.fromkeys([*ALWAYS_READ, *swept]))
+    wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     store = StoreReader(launch.location)
     rows = store.table("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
     runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)
     del rows
+    cautions = caveats(runs)
+    runs = with_chance(runs, store.inputs)[[*kept, "chance"]]
     pa.default_memory_pool().release_unused()
-    return with_chance(runs, store.inputs)
+    return runs, cautions
