@@ -3,17 +3,47 @@
 import re
 import shlex
 from typing import Any
+from urllib.parse import unquote
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_S3_URI = re.compile(r"\bs3[an]?(:|%3a)[/\\%]\S*", re.IGNORECASE)
+_CREDENTIALS = re.compile(
+    r"""
+    ^\w+:[/\\]+ ( [^/?\s]*(@|:.)          # no bucket's name has these
+                | [A-Z0-9]{16,}/.*@ )     # a key id where the bucket should be
+    | \?.*@                               # in an endpoint
+    | (?i: [?&;\#][\w.-]*(secret|key|token|passw|signature|credential)[\w.-]*= )
+    """,
+    re.VERBOSE,
+)
+NO_CREDENTIALS = (
+    "an S3 location is printed and stored, so it must hold no credentials. Write "
+    "s3://BUCKET/PREFIX, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE"
+)
 
 
 def printable(text: str) -> str:
-    """Escape sequences in a name or an error stay text."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Escape sequences in a name or an error stay text, and secrets stay secret."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], without_credentials(text))
+
+
+def has_credentials(word: str) -> bool:
+    """Whether one argument holds an S3 URI with credentials. The URI may have spaces."""
+    uri = _S3_URI.search(word)
+    return uri is not None and _CREDENTIALS.search(unquote(word[uri.start() :])) is not None
+
+
+def without_credentials(text: str) -> str:
+    return _S3_URI.sub(lambda uri: "s3://(hidden)" if has_credentials(uri[0]) else uri[0], text)
 
 
 def quantity(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(items: list[str], most: int = 3) -> str:
+    more = f", and {len(items) - most:,} more" if len(items) > most else ""
+    return "; ".join(items[:most]) + more
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """The commands that read a results folder: status, report, rules and rerun."""
 
 import argparse
+import warnings
 
 import lcscore
 import sweep
@@ -20,22 +21,25 @@ def status(options: argparse.Namespace) -> int:
     planned, stored = store.planned_ids(), store.run_ids()
     failures = store.failures()
     missing = planned[~among(planned, stored)]
-    failures = failures[among(from_text(failures["run_id"]), missing)]
-    done, remaining = len(planned) - len(missing), len(missing) - len(failures)
-    ended = "finished with failures" if len(failures) else "finished"
-    state = "running" if running else "stopped" if remaining else ended
-    show(f"{store.location}: {state}", "bold")
-    show(f"{done:,} done, {len(failures):,} failed, {remaining:,} remaining, of {len(planned):,}")
-    if len(stored) > done:
-        show(f"Earlier launches stored {quantity(len(stored) - done, 'more run')}.")
+    if len(planned):
+        failures = failures[among(from_text(failures["run_id"]), missing)]
+        done, left = len(planned) - len(missing), len(missing) - len(failures)
+        ended = "finished with failures" if len(failures) else "finished"
+        show(f"{store.location}: {'running' if running else 'stopped' if left else ended}", "bold")
+        show(f"{done:,} done, {len(failures):,} failed, {left:,} remaining, of {len(planned):,}")
+        if len(stored) > done:
+            show(f"Earlier launches stored {quantity(len(stored) - done, 'more run')}.")
+    else:
+        show(f"{store.location}: {'running' if running else 'not running'}", "bold")
+        show(f"{len(stored):,} done, {len(failures):,} failed, of an unknown number")
     for row in failures.head(FAILURES_SHOWN).itertuples():
         cause = str(row.error).partition("\n")[0]
         show(f"  {row.run_id}  {cause}", "red")
     if len(failures):
         show(f"Settings and tracebacks: sweep.load({store.location!r}).failures")
-    for manifest in store.manifests()[-1:]:
+    if store.manifests() and (manifest := store.latest_launch()):
         show(f"Latest launch, {manifest['started']}: {manifest['command']}")
-        if not running and done < len(planned):
+        if not running and len(missing):
             show("Run it again to do what is missing.")
     return 0
 
@@ -67,7 +71,7 @@ def rerun(options: argparse.Namespace) -> int:
 
     store = StoreReader(options.folder)
     run_id = _find_run(store, options.run_id)
-    found = differences(store, run_id, Display().say)
+    found = differences(store, run_id, Display().say, options.allow_code)
     show(f"Run {run_id} {'differs from' if found else 'is identical to'} what was stored.", "bold")
     for difference in found:
         show(f"  {difference}")
@@ -79,7 +83,12 @@ def _legend(store: StoreReader, run_id: str) -> list[str]:
     if not run["input_digest"]:
         return []
     family = lcscore.FAMILIES[catalog.pair(run["algorithm"], run["problem"]).family]
-    return family.legend(run, store.inputs(run["input_digest"]), run["seed"])
+    try:
+        inputs = store.inputs(run["input_digest"])
+    except InputError as error:
+        warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
+        return []
+    return family.legend(run, inputs, run["seed"])
 
 
 def _find_run(store: StoreReader, start: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import sweep
 from sweep.execute.local import head_start
 from sweep.interrupts import interruptible
-from sweep.wording import printable
+from sweep.wording import NO_CREDENTIALS, has_credentials, printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -110,8 +110,14 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         command.add_argument("folder", metavar="DIR")
         if name in ("rules", "rerun"):
             command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
+        if name == "rerun":
+            command.add_argument(
+                "--allow-code", action="store_true", help="import the code that the run names"
+            )
 
     first = arguments[0] if arguments else ""
+    if any(map(has_credentials, arguments)):  # first, as other errors repeat what was typed
+        parser.exit(BAD_INPUT, f"error: {NO_CREDENTIALS}\n")
     if any(word.partition("=")[0] in CONFIG_FLAGS for word in arguments):
         parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
     if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):

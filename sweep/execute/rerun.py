@@ -1,5 +1,6 @@
 """Does a stored run again, from the folder alone, and compares every number."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,11 +16,24 @@ from sweep.store.layout import SHARD_TABLES
 from sweep.store.schema import IDENTITY
 from sweep.study import catalog
 
+# Gymnasium's own small environments, whose options are plain data.
+_PLAIN_ENVIRONMENT = re.compile(
+    r"(FrozenLake(8x8)?|CliffWalking(Slippery)?|Taxi|Blackjack)(-v\d+)?"
+)
 
-def differences(store: StoreReader, run_id: str, say: Callable[[str], None]) -> list[str]:
+
+def differences(
+    store: StoreReader, run_id: str, say: Callable[[str], None], allow_code: bool = False
+) -> list[str]:
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
-    spec = _spec_of(stored["runs"].to_pylist()[0], store)
+    row = stored["runs"].to_pylist()[0]
+    if not allow_code and (code := code_named_by(row)):
+        raise InputError(
+            f"run {run_id} names {code}, which can run any code on this machine. If you trust "
+            "whoever made the folder, add --allow-code"
+        )
+    spec = _spec_of(row, store)
     load_kernels([(spec.learner, spec.family)], say)
     rows = Rows()
     rows.add(spec, run_spec(spec))
@@ -29,6 +43,16 @@ def differences(store: StoreReader, run_id: str, say: Callable[[str], None]) -> 
         for table, old in stored.items()
         for difference in _compare(old, fresh.get(table, old[:0]))
     ]
+
+
+def code_named_by(row: dict[str, Any]) -> str | None:
+    """The stored text, if any, that doing this run would import or hand to unknown code."""
+    env, options = row["env"] or "", row["env_options"]
+    if ":" in env:
+        return f"the module of env={env}"
+    if options and not _PLAIN_ENVIRONMENT.fullmatch(env):
+        return f"env_options={options!r} for env={env}"
+    return None
 
 
 def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:

@@ -1,9 +1,11 @@
 """Whole-file operations on a local folder or an S3 prefix. A write is all or nothing."""
 
 import os
+import re
 import secrets
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -11,8 +13,11 @@ import pyarrow as pa
 from pyarrow import fs
 
 from sweep.errors import InputError
+from sweep.wording import NO_CREDENTIALS, has_credentials
 
-TEMPORARY_PREFIX = ".writing-"  # Parquet readers skip names that start with a dot
+TEMPORARY_PREFIX = ".writing-"
+TEMPORARY_NAME = re.compile(re.escape(TEMPORARY_PREFIX) + "[0-9a-f]{16}")
+S3_OPTIONS = ("endpoint_override", "region", "scheme")
 
 
 class Folder(ABC):
@@ -32,6 +37,15 @@ class Folder(ABC):
         selector = fs.FileSelector(self._path(subfolder), allow_not_found=True)
         found = self._filesystem.get_file_info(selector)
         return {info.base_name: info for info in found if info.is_file}
+
+    def tree(self, subfolder: str) -> dict[str, int]:
+        """The size of each file at any depth, by its path in this folder."""
+        selector = fs.FileSelector(self._path(subfolder), allow_not_found=True, recursive=True)
+        found = self._filesystem.get_file_info(selector)
+        return {info.path.removeprefix(self._path("")): info.size for info in found if info.is_file}
+
+    def is_file(self, name: str) -> bool:
+        return self._filesystem.get_file_info(self._path(name)).is_file
 
     def open(self, name: str) -> pa.NativeFile:
         return self._filesystem.open_input_file(self._path(name))
@@ -88,31 +102,36 @@ class LocalFolder(Folder):
 
 
 class S3Folder(Folder):
-    OPTIONS = ("endpoint_override", "region", "scheme")
-
     def __init__(self, location: str) -> None:
-        root, _, query = location.removeprefix("s3://").partition("?")
-        bucket = root.partition("/")[0]
-        options = dict(parse_qsl(query))
-        if not bucket or "@" in bucket or options.keys() - self.OPTIONS:
-            raise InputError(
-                f"an S3 location is s3://BUCKET/PREFIX, with options among "
-                f"{', '.join(self.OPTIONS)}. Give credentials in the AWS environment variables "
-                "or files: the location is printed and stored"
-            )
+        root, bucket, options = _split_s3(location)
         endpoint = options.pop("endpoint_override", None) or _environment(
             "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"
         )
+        if endpoint and "@" in endpoint:
+            raise InputError(f"the S3 endpoint holds credentials: {NO_CREDENTIALS}")
         region = options.pop("region", None) or _environment("AWS_REGION", "AWS_DEFAULT_REGION")
-        filesystem = fs.S3FileSystem(
+        region = region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket))
+        connect = partial(
+            fs.S3FileSystem,
             endpoint_override=endpoint,
-            region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
             allow_delayed_open=True,  # one PUT for a small object
             retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=4),
             request_timeout=60,
             **options,
         )
-        super().__init__(location, filesystem, root.rstrip("/"))
+        super().__init__(location, connect(region=region), root.rstrip("/"))
+        try:
+            self.is_file("runs")  # any request will do, to learn if the bucket lies elsewhere
+        except OSError as error:
+            if actual := re.search(r"the bucket is located in '([\w-]+)'", str(error)):
+                self._filesystem = connect(region=actual[1])
+            elif "HTTP status 301" in str(error):
+                raise InputError(
+                    f"the bucket {bucket} is not in the region {region}. Set AWS_REGION to the "
+                    "bucket's region, or end the location with ?region=NAME"
+                ) from None
+            else:
+                raise
 
     def write(self, name: str, data: bytes | pa.Buffer) -> None:
         with self._filesystem.open_output_stream(self._path(name), compression=None) as stream:
@@ -124,16 +143,38 @@ class S3Folder(Folder):
 
 def open_folder(location: str | os.PathLike[str]) -> Folder:
     location = os.fspath(location)
+    check_location(location)
+    return S3Folder(location) if location.startswith("s3://") else LocalFolder(location)
+
+
+def check_location(location: str) -> None:
+    """Call before showing a location. What it refuses may hold a secret, and is not repeated."""
+    if has_credentials(location):
+        raise InputError(NO_CREDENTIALS)
     if location.startswith("s3://"):
-        return S3Folder(location)
-    if "://" in location or not location:
-        raise InputError(f"'{location}': results are kept in a local folder or at an s3:// URI")
-    return LocalFolder(location)
+        _, bucket, options = _split_s3(location)
+        if not bucket or options.keys() - S3_OPTIONS:
+            raise InputError(
+                f"an S3 location is s3://BUCKET/PREFIX, with options among {', '.join(S3_OPTIONS)}"
+            )
+    # pathlib turns s3://bucket into s3:/bucket.
+    elif not location or "://" in location or re.match(r"(?i)\s*(s3[an]?|https?):/", location):
+        raise InputError("results are kept in a local folder or at an s3:// URI")
+
+
+def is_hidden(path: str) -> bool:
+    """Parquet readers skip such files and folders."""
+    return any(part.startswith((".", "_")) for part in path.split("/"))
 
 
 def is_missing(error: Exception) -> bool:
     """An S3 object that is deleted between opening and reading gives a plain OSError."""
     return isinstance(error, FileNotFoundError) or "NO_SUCH_KEY" in str(error)
+
+
+def _split_s3(location: str) -> tuple[str, str, dict[str, str]]:
+    root, _, query = location.removeprefix("s3://").partition("?")
+    return root, root.partition("/")[0], dict(parse_qsl(query, keep_blank_values=True))
 
 
 def _environment(*names: str) -> str | None:

@@ -35,5 +35,16 @@ def is_stamped(folder: Folder) -> bool:
     return True
 
 
+def refuse_if_taken(folder: Folder) -> None:
+    """A folder becomes ours only if nothing lies under the names that we write."""
+    for name in (*SHARD_TABLES, "failures", MANIFESTS, INPUTS, SET_ASIDE):
+        # The stamp is read last, as another sweep may be starting here.
+        if (folder.is_file(name) or folder.tree(name)) and not is_stamped(folder):
+            raise InputError(
+                f"{folder.location} has '{name}' but no {STAMP}, so it is no results folder. "
+                f'Choose another --out or, if it is one, put {{"format": {FORMAT}}} in {STAMP}'
+            )
+
+
 def stamp(folder: Folder) -> None:
     folder.write(STAMP, json.dumps({"format": FORMAT}).encode() + b"\n")

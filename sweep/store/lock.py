@@ -2,6 +2,7 @@
 
 import fcntl
 import random
+import re
 import secrets
 import threading
 import time
@@ -46,25 +47,28 @@ class FileLock:
 
 
 class Lease:
-    """A lock for object stores: an object that its holder keeps rewriting.
+    """A lock for object stores: a claim, written once, and a pulse that is rewritten.
 
-    Each contender writes its own object and then lists them all. Listings are strongly consistent,
-    so at most one finds itself alone. Ages are judged by the server's clock.
+    Each contender writes its own claim and then lists them all. Listings are strongly consistent,
+    so at most one finds itself alone. Ages are judged by the server's clock. A takeover deletes the
+    old claim, which a late pulse cannot bring back.
+
+    A lease only spares double work. Stored runs are safe without it: see `shards`.
     """
 
     FOLDER = "leases"
+    CLAIM = re.compile("[0-9a-f]{16}")
     RENEW_SECONDS = 2.0
     EXPIRY_SECONDS = 20.0
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._released = threading.Event()
-        self._renewing = threading.Lock()
         self._heartbeat = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def acquire(self, say: Callable[[str], None]) -> None:
         first_seen: dict[str, float] = {}
-        while rivals := self._contend():
+        while (rivals := self._contend()) is not None:
             if not first_seen:
                 say(f"Waiting up to {self.EXPIRY_SECONDS:g} s to see if another sweep is alive.")
             if any(first_seen.setdefault(name, at) != at for name, at in rivals.items()):
@@ -74,49 +78,50 @@ class Lease:
 
     def confirm(self) -> None:
         """Before each write: a holder that slept may have been replaced."""
-        if time.time() - self._renewed > self.EXPIRY_SECONDS / 2:
-            self._renew()
+        if not self._folder.is_file(f"{self.FOLDER}/{self._name}"):
+            raise SweepError(
+                f"this sweep was out of touch for too long, and another took over "
+                f"{self._folder.location}"
+            )
 
     def release(self) -> None:
         self._released.set()
         self._heartbeat.join()
         with suppress(OSError):  # then it expires
-            self._folder.delete(self._path)
+            self._remove(self._name)
 
     def is_held(self) -> bool:
         return any(time.time() - at < self.EXPIRY_SECONDS for at in self._leases().values())
 
-    def _contend(self) -> dict[str, float]:
+    def _contend(self) -> dict[str, float] | None:
         """Take the lease, or withdraw and return the unexpired leases of others."""
         self._name = secrets.token_hex(8)  # so that two who wait do not look alive to each other
-        self._path = f"{self.FOLDER}/{self._name}"
-        self._renewed = time.time()
-        self._folder.write(self._path, b"held")
+        self._folder.write(f"{self.FOLDER}/{self._name}", b"held")
         leases = self._leases()
-        now = leases.pop(self._name)
+        now = leases.pop(self._name, None)
+        if now is None:  # we slept, and the claim was taken for a stale one
+            return {}
         rivals = {name: at for name, at in leases.items() if now - at < self.EXPIRY_SECONDS}
         for name in [self._name] if rivals else leases:
-            self._folder.delete(f"{self.FOLDER}/{name}")
-        return rivals
+            self._remove(name)
+        return rivals or None
 
     def _leases(self) -> dict[str, float]:
-        return {name: info.mtime_ns / 1e9 for name, info in self._folder.files(self.FOLDER).items()}
+        """When each claim last showed life."""
+        times = {
+            name: file.mtime_ns / 1e9 for name, file in self._folder.files(self.FOLDER).items()
+        }
+        claims = filter(self.CLAIM.fullmatch, times)
+        return {name: times.get(f"{name}.pulse", times[name]) for name in claims}
 
-    def _renew(self) -> None:
-        with self._renewing:
-            started = time.time()
-            if self._name not in self._leases():
-                raise SweepError(
-                    f"this sweep was out of touch for too long, and another took over "
-                    f"{self._folder.location}"
-                )
-            self._folder.write(self._path, b"held")
-            self._renewed = started
+    def _remove(self, name: str) -> None:
+        self._folder.delete(f"{self.FOLDER}/{name}")
+        self._folder.delete(f"{self.FOLDER}/{name}.pulse")
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(self.RENEW_SECONDS):
-            with suppress(OSError, SweepError):  # `confirm` reports trouble that lasts
-                self._renew()
+            with suppress(OSError):  # the next write reports trouble that lasts
+                self._folder.write(f"{self.FOLDER}/{self._name}.pulse", b"alive")
 
 
 def lock_for(folder: Folder) -> FileLock | Lease:

@@ -1,11 +1,12 @@
 """Parquet bytes in and out."""
 
+import base64
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sweep.store.schema import conform
+from sweep.store.schema import conform, widest_schema
 
 ROWS_PER_GROUP = 1 << 17
 
@@ -23,25 +24,48 @@ def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> pa.Buffer:
     return sink.getvalue()
 
 
-def open_parquet(file: pa.NativeFile) -> pq.ParquetFile:
-    return pq.ParquetFile(file, page_checksum_verification=True)
+def open_parquet(file: pa.NativeFile, table: str) -> pq.ParquetFile:
+    """Checksums cover the pages. The footer has none, so it is checked against itself."""
+    parquet = pq.ParquetFile(file, page_checksum_verification=True)
+    footer, schema = parquet.metadata, parquet.schema_arrow
+    second_copy = (footer.metadata or {}).get(b"ARROW:schema")
+    if second_copy and pa.ipc.read_schema(pa.py_buffer(base64.b64decode(second_copy))) != schema:
+        raise ValueError("the footer has two schemas")
+    if footer.num_rows != sum(footer.row_group(g).num_rows for g in range(footer.num_row_groups)):
+        raise ValueError("the footer has two row counts")
+    schema.field("run_id")  # raises if it is absent
+    widest_schema(table, [schema])  # raises if a column has another type than ours
+    return parquet
 
 
-def decode(file: pa.NativeFile, schema: pa.Schema) -> Iterator[pa.Table]:
+def verify(parquet: pq.ParquetFile) -> None:
+    """Read every page, which raises if one is damaged."""
+    for group in range(parquet.num_row_groups):
+        _read_group(parquet, group, None)
+
+
+def decode(file: pa.NativeFile, table: str, schema: pa.Schema) -> Iterator[pa.Table]:
     """The file's row groups, with the columns of `schema`. Closes the file."""
     with file:
-        parquet = open_parquet(file)
+        parquet = open_parquet(file, table)
         stored = set(parquet.schema_arrow.names)
         present = [name for name in schema.names if name in stored]
         for group in range(parquet.num_row_groups):
-            yield conform(parquet.read_row_group(group, present, use_threads=False), schema)
+            yield conform(_read_group(parquet, group, present), schema)
 
 
 def is_damage(error: Exception) -> bool:
     """Tell a file's bad content from a failure to get at it."""
     if isinstance(error, OSError):
         return type(error) is OSError and error.errno is None and "AWS Error" not in str(error)
-    return isinstance(error, ValueError | KeyError)
+    return isinstance(error, ValueError | KeyError | TypeError | NotImplementedError)
+
+
+def _read_group(parquet: pq.ParquetFile, group: int, columns: list[str] | None) -> pa.Table:
+    rows = parquet.read_row_group(group, columns, use_threads=False)
+    if len(rows) != parquet.metadata.row_group(group).num_rows:
+        raise ValueError("rows are missing")
+    return rows
 
 
 def _row_groups(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:

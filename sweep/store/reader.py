@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,14 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sweep.errors import InputError
+from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
-from sweep.store import layout
+from sweep.store import layout, records
 from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
-from sweep.store.parquet import decode, is_damage, open_parquet
-from sweep.store.schema import conform, schema_of, widest_schema
+from sweep.store.pages import write_page
+from sweep.store.parquet import decode, is_damage
+from sweep.store.schema import schema_of, widest_schema
 from sweep.store.shards import Shard, Surveyor
+from sweep.wording import some_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +40,15 @@ class StoreReader:
 
     @staticmethod
     def exists(location: str) -> bool:
-        return layout.is_stamped(open_folder(location))
+        """False where a sweep could start a results folder. Any other place is refused."""
+        try:
+            folder = open_folder(location)
+            if layout.is_stamped(folder):
+                return True
+            layout.refuse_if_taken(folder)
+        except OSError as error:
+            raise InputError(f"cannot read {location}: {error}") from None
+        return False
 
     def runs(self) -> pd.DataFrame:
         """Every finished run, sorted by its settings and then by seed."""
@@ -49,7 +58,12 @@ class StoreReader:
         return rows.sort_by([(name, "ascending") for name in [*varying, "seed"]]).to_pandas()
 
     def failures(self) -> pd.DataFrame:
-        return read_failures(self._folder, self.run_ids()).to_pandas()
+        """The failed runs that have not finished since."""
+        rows = records.read_failures(self._folder)
+        if rows is None:
+            records.warn_of_damage(self._folder, layout.FAILURES, "no failed run is listed")
+            rows = schema_of("failures").empty_table()
+        return records.without(rows, self.run_ids()).to_pandas()
 
     def run_ids(self) -> Ids:
         return join_ids(shard.ids for shard in self._shards())
@@ -82,7 +96,9 @@ class StoreReader:
             for shard, chosen in zip(shards, np.split(found, ends[:-1]), strict=True):
                 try:
                     if chosen.any():
-                        yield from self._read(table, shard, shard.ids[chosen], schema)
+                        ids = shard.ids[chosen]
+                        for group in read_shard(self._folder, shard, table, schema, ids):
+                            yield from (batch for batch in group.to_batches() if len(batch))
                 except OSError as error:
                     if not is_missing(error):  # else it was merged into one newer than our list
                         raise
@@ -91,32 +107,44 @@ class StoreReader:
 
     def manifests(self) -> list[dict[str, Any]]:
         """One for each launch, oldest first."""
-        names = sorted(n for n in self._folder.files(layout.MANIFESTS) if n.endswith(".json"))
-        return [json.loads(self._folder.read(f"{layout.MANIFESTS}/{name}")) for name in names]
+        found = records.read_manifests(self._folder)
+        for path, manifest in found.items():
+            if manifest is None:
+                records.warn_of_damage(self._folder, path, "that launch is not listed")
+        return [manifest for manifest in found.values() if manifest]
+
+    def latest_launch(self) -> dict[str, Any] | None:
+        """Its manifest, unless that is damaged."""
+        return next(reversed(records.read_manifests(self._folder).values()), None)
 
     def planned_ids(self) -> Ids:
-        """The runs that the latest launch set out to have."""
-        try:
-            return np.frombuffer(self._folder.read(layout.LATEST_PLAN), "<u8")
-        except FileNotFoundError:
-            return join_ids([])
+        """The runs that the latest launch set out to have. Empty if that is unknown."""
+        ids = records.read_plan(self._folder, self.latest_launch())
+        # A launch that is just starting has written its plan, but not yet its manifest.
+        if ids is None and not self.is_being_written():
+            records.warn_of_damage(self._folder, layout.LATEST_PLAN, "what remains is unknown")
+        return join_ids([]) if ids is None else ids
 
     def inputs(self, digest: str) -> dict[str, str]:
         """The parsed content of the files that the runs with this `input_digest` read."""
-        return json.loads(self._folder.read(f"{layout.INPUTS}/{digest}.json"))
+        return records.read_inputs(self._folder, digest)
 
     def is_being_written(self) -> bool:
         return lock_for(self._folder).is_held()
 
     def write_file(self, name: str, data: bytes) -> str:
-        """Put a file such as a report beside the tables, and say where."""
-        self._folder.write(name, data)
+        """Put an HTML page beside the tables, and say where."""
+        write_page(self._folder, name, data)
         return self._folder.where(name)
 
     def _shards(self) -> list[Shard]:
         survey = self._surveyor.survey()
-        for reason in survey.unusable.values():
-            warnings.warn(f"{reason}. Its runs are left out; run the sweep again", stacklevel=1)
+        if survey.unusable:
+            warnings.warn(
+                f"{some_of(list(survey.unusable.values()))}. The runs stored there are left out. "
+                "Put back a good copy, or launch the sweep that made them again",
+                stacklevel=1,
+            )
         return survey.live
 
     def _schema(self, table: str, columns: Sequence[str] | None, shards: list[Shard]) -> pa.Schema:
@@ -126,39 +154,27 @@ class StoreReader:
                 raise InputError(f"{table} has no column {name}: it has {', '.join(schema.names)}")
         return schema if columns is None else pa.schema(map(schema.field, columns))
 
-    def _read(
-        self, table: str, shard: Shard, ids: Ids, schema: pa.Schema
-    ) -> Iterator[pa.RecordBatch]:
-        file = self._folder.hold(f"{table}/{shard.name}")
-        if len(ids) == len(shard.ids):
-            groups = decode(file, schema)
-        else:
-            keep = pa.array(to_text(ids))
-            with_ids = pa.unify_schemas([schema, pa.schema({"run_id": pa.string()})])
-            groups = (
-                group.filter(pc.is_in(group["run_id"], keep)).select(schema.names)
-                for group in decode(file, with_ids)
-            )
-        for group in groups:
-            yield from (batch for batch in group.to_batches() if len(batch))
 
-
-def read_failures(folder: Folder, finished: Ids) -> pa.Table:
-    """The failed runs that have not finished since. Losing this table loses no result."""
+def read_shard(
+    folder: Folder, shard: Shard, table: str, schema: pa.Schema, ids: Ids
+) -> Iterator[pa.Table]:
+    """The rows of some of the runs that count in a shard."""
     try:
-        with folder.hold(layout.FAILURES) as file:
-            rows = open_parquet(file).read()
+        file = folder.hold(shard.paths[table])
+        if len(ids) == len(shard.ids) and not shard.repeats:
+            yield from decode(file, table, schema)
+            return
+        keep = pa.array(to_text(ids))
+        with_ids = pa.unify_schemas([schema, pa.schema({"run_id": pa.string()})])
+        for group in decode(file, table, with_ids):
+            yield group.filter(pc.is_in(group["run_id"], keep)).select(schema.names)
     except Exception as error:
-        if not (is_missing(error) or is_damage(error)):
+        if not is_damage(error):
             raise
-        rows = schema_of("failures").empty_table()
-    return without(conform(rows, widest_schema("failures", [rows.schema])), finished)
-
-
-def without(rows: pa.Table, ids: Ids) -> pa.Table:
-    if not len(rows):
-        return rows
-    return rows.filter(~among(from_text(rows["run_id"].to_pylist()), ids))
+        raise SweepError(
+            f"{folder.where(shard.paths[table])} is damaged. Put back a good copy, or move it out "
+            "of the folder: its runs then count as missing, and their sweep can do them again"
+        ) from None
 
 
 def _as_ids(run_ids: Iterable[str] | Ids) -> Ids:

@@ -1,45 +1,66 @@
-"""Brings a folder back to whole, plain-readable tables, however its last writer ended."""
+"""Clears the tables of whatever does not count, however the last writer ended. It loses nothing."""
 
-from collections.abc import Callable
-
-import pyarrow as pa
+import secrets
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 
 from sweep.store import layout
-from sweep.store.folder import TEMPORARY_PREFIX, Folder
-from sweep.store.parquet import decode, encode
+from sweep.store.folder import TEMPORARY_NAME, Folder, is_hidden
 from sweep.store.shards import SHARD_NAME, Shard, Surveyor
+from sweep.wording import quantity, some_of
 
 
-def recover(folder: Folder, say: Callable[[str], None]) -> list[Shard]:
-    """Leave only the shards that count, and return them. Needs the folder's lock."""
+def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], None]) -> list[Shard]:
+    """Leave only the shards that count, and return them. `confirm` checks the folder's lock."""
+    present = [path for table in (*layout.SHARD_TABLES, "failures") for path in folder.tree(table)]
     survey = Surveyor(folder).survey()
-    for name, reason in survey.unusable.items():
-        set_aside(folder, name)
-        say(f"{reason}. Moved to {folder.where(layout.SET_ASIDE)}; its runs will be redone.")
-    live = {shard.name for shard in survey.live}
-    for table in (*layout.SHARD_TABLES, "failures"):
-        for name in sorted(folder.files(table).keys() - live):
-            path = f"{table}/{name}"
-            if SHARD_NAME.fullmatch(name) or name.startswith(TEMPORARY_PREFIX):
-                folder.delete(path)  # never committed, or merged into a live shard
-            elif not name.startswith((".", "_")) and path != layout.FAILURES:
-                folder.move(path, f"{layout.SET_ASIDE}/{path}")
-                say(
-                    f"{folder.where(path)} is no part of the table, and would spoil reading it. "
-                    f"Moved to {folder.where(layout.SET_ASIDE)}."
-                )
+    confirm()  # or what we saw may be another writer's work in hand
+    for shard in survey.replaced:
+        delete_shard(folder, shard)
+    counted = {path for shard in survey.live + survey.replaced for path in shard.paths.values()}
+    whole = {shard.name for shard in survey.live + survey.replaced}
+    broken, orphans, strays = [], [], []
+    for path in sorted(set(present) - counted - {layout.FAILURES}):
+        name = path.rpartition("/")[2]
+        if TEMPORARY_NAME.fullmatch(name):
+            folder.delete(path)
+        elif is_hidden(path):
+            continue
+        elif name in survey.unusable:
+            broken.append(path)
+        elif SHARD_NAME.fullmatch(name) and name not in whole:
+            orphans.append(path)
+        else:
+            strays.append(path)
+    if broken:
+        say(
+            f"{some_of(list(survey.unusable.values()))}. What is left of "
+            f"{quantity(len(survey.unusable), 'shard')} is kept in {set_aside(folder, broken)}, "
+            "and is taken back if good copies return. Until then those runs count as missing."
+        )
+    if orphans:
+        say(
+            f"No file in {folder.where('runs')} goes with {some_of(orphans)}: a sweep was killed "
+            f"while writing, or files were moved. Kept in {set_aside(folder, orphans)}, to be "
+            "taken back if the missing files return."
+        )
+    if strays:
+        say(
+            f"Moved {some_of(strays)} to {set_aside(folder, strays)}: a file that is no part of a "
+            "table would spoil reading it."
+        )
     return survey.live
 
 
-def set_aside(folder: Folder, shard_name: str) -> None:
+def set_aside(folder: Folder, paths: Iterable[str]) -> str:
+    """Move files to a new subfolder, where they can replace nothing, and say where."""
+    place = f"{layout.SET_ASIDE}/{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
+    for path in paths:
+        folder.move(path, f"{place}/{path}")
+    return folder.where(place)
+
+
+def delete_shard(folder: Folder, shard: Shard) -> None:
+    """Only for a shard whose runs are all in shards with later names."""
     for table in layout.SHARD_TABLES:
-        if shard_name in folder.files(table):
-            folder.move(f"{table}/{shard_name}", f"{layout.SET_ASIDE}/{table}/{shard_name}")
-
-
-def add_columns(folder: Folder, shard: Shard, schemas: dict[str, pa.Schema]) -> None:
-    """Rewrite the files of a shard that was stored before some column existed."""
-    for table, schema in schemas.items():
-        if set(shard.schemas[table].names) != set(schema.names):
-            path = f"{table}/{shard.name}"
-            folder.write(path, encode(decode(folder.hold(path), schema), schema))
+        folder.delete(shard.paths[table])

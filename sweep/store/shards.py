@@ -1,37 +1,51 @@
-"""Which shards of a folder count. Readers and the writer's recovery share this one rule.
+"""Which runs of a folder count. Readers and the writer share these rules.
 
-A shard counts if its three files are whole and no larger shard holds any of its runs. So a merged
-shard replaces its sources at the instant it is committed, whether or not they get deleted.
+A shard counts if its three files are whole, wherever in the folder they lie. So setting a file
+aside loses nothing. A run that several shards hold counts in the one with the last name, and a
+shard is deleted only once shards with later names hold all its runs. So the last copy of a run is
+never deleted, even by a writer that acts on what it saw an hour ago.
 """
 
 import re
 import secrets
 import time
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from sweep.plan.ids import Ids, among, from_text, join_ids
-from sweep.store.folder import Folder, is_missing
-from sweep.store.layout import SHARD_TABLES
-from sweep.store.parquet import is_damage, open_parquet
+from sweep.store.folder import Folder, is_hidden, is_missing
+from sweep.store.layout import SET_ASIDE, SHARD_TABLES
+from sweep.store.parquet import is_damage, open_parquet, verify
 
 SHARD_NAME = re.compile(r"part-[0-9a-f]{24}\.parquet")
+# On disk. A full shard is never merged, so a driver with much to write writes each row once.
+FULL_SHARD_BYTES = 4 << 20
+
+Copies = dict[str, dict[str, int]]  # of one shard's files: table -> path -> bytes
 
 
 @dataclass(frozen=True, eq=False)
 class Shard:
     name: str
-    ids: Ids
+    ids: Ids  # the runs that count here
     size: int  # bytes, in all its files
     schemas: dict[str, pa.Schema]
+    paths: dict[str, str]
+    repeats: bool = False  # whether it also holds runs that count elsewhere
+
+    @property
+    def is_in_place(self) -> bool:
+        return self.paths == paths_of(self.name)
 
 
 @dataclass
 class Survey:
     live: list[Shard] = field(default_factory=list)
-    replaced: list[str] = field(default_factory=list)
+    replaced: list[Shard] = field(default_factory=list)
     unusable: dict[str, str] = field(default_factory=dict)  # name -> what is wrong with it
 
 
@@ -39,8 +53,14 @@ class DamagedShardError(Exception):
     pass
 
 
-def new_shard_name() -> str:
-    return f"part-{time.time_ns():016x}{secrets.token_hex(4)}.parquet"
+def new_shard_name(after: Iterable[Shard]) -> str:
+    """A name that sorts after these shards', even if this machine's clock is behind."""
+    moment = max([time.time_ns(), *(int(shard.name[5:21], 16) + 1 for shard in after)])
+    return f"part-{moment:016x}{secrets.token_hex(4)}.parquet"
+
+
+def paths_of(name: str) -> dict[str, str]:
+    return {table: f"{table}/{name}" for table in SHARD_TABLES}
 
 
 class Surveyor:
@@ -48,54 +68,100 @@ class Surveyor:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._known: dict[tuple[str, int], Shard] = {}
+        self._known: dict[tuple[str, bool], Shard] = {}
 
     def survey(self) -> Survey:
+        listing = self._list()
         while True:
-            files = {table: self._folder.files(table) for table in SHARD_TABLES}
-            survey, whole = Survey(), []
-            for name in sorted(filter(SHARD_NAME.fullmatch, files["runs"])):
-                size = sum(found[name].size for found in files.values() if name in found)
-                try:
-                    if (name, size) not in self._known:
-                        self._known[name, size] = self._inspect(name, size)
-                    whole.append(self._known[name, size])
-                except DamagedShardError as damage:
-                    survey.unusable[name] = str(damage)
+            whole, faults = self._inspect_all(listing, doubted=set())
+            # Damage in one copy of a run must not cost the other.
+            if len(repeated := _repeated_ids(whole)):
+                doubted = {shard.name for shard in whole if among(shard.ids, repeated).any()}
+                whole, faults = self._inspect_all(listing, doubted)
             # A shard that was merged away while we looked is no damage: look again.
-            if not survey.unusable or survey.unusable.keys() <= self._folder.files("runs").keys():
-                self._settle_overlaps(whole, survey)
-                return survey
+            before, listing = listing, self._list() if faults else listing
+            if all(before[name] == listing.get(name) for name in faults):
+                break
+        survey = _settle_overlaps(whole)
+        for name, fault in faults.items():
+            if f"runs/{name}" in listing[name]["runs"]:  # else it has been set aside already
+                survey.unusable[name] = fault
+        return survey
 
-    def _inspect(self, name: str, size: int) -> Shard:
-        schemas = {}
-        for table in SHARD_TABLES:
-            path = f"{table}/{name}"
+    def _list(self) -> dict[str, Copies]:
+        """The shards that were committed. Files move only into SET_ASIDE, so it is listed last."""
+        found: dict[str, Copies] = defaultdict(lambda: {table: {} for table in SHARD_TABLES})
+        for subfolder in (*SHARD_TABLES, SET_ASIDE):
+            for path, size in self._folder.tree(subfolder).items():
+                *parents, name = path.split("/")
+                table = next((part for part in parents if part in SHARD_TABLES), None)
+                if table and SHARD_NAME.fullmatch(name) and not is_hidden(path):
+                    found[name][table][path] = size
+        return {name: found[name] for name in sorted(found) if found[name]["runs"]}
+
+    def _inspect_all(
+        self, listing: dict[str, Copies], doubted: set[str]
+    ) -> tuple[list[Shard], dict[str, str]]:
+        whole, faults = [], {}
+        for name, copies in listing.items():
+            sizes = {path: size for found in copies.values() for path, size in found.items()}
+            # The curves and rules of full shards may run to many gigabytes: they are checked
+            # when they are read.
+            thorough = (
+                name in doubted
+                or sum(sizes.values()) < FULL_SHARD_BYTES
+                or sizes.keys() != set(paths_of(name).values())
+            )
+            key = repr(sizes), thorough
             try:
-                with self._folder.open(path) as file:
-                    parquet = open_parquet(file)
-                    schemas[table] = parquet.schema_arrow
-                    if table == "runs":
-                        ids = from_text(parquet.read(["run_id"])["run_id"].to_pylist())
-            except Exception as error:
-                if not (is_missing(error) or is_damage(error)):
-                    raise
-                state = "missing" if is_missing(error) else "empty, truncated or damaged"
-                raise DamagedShardError(f"{self._folder.where(path)} is {state}") from None
-        return Shard(name, ids, size, schemas)
+                if key not in self._known:
+                    self._known[key] = self._inspect(name, copies, thorough)
+                whole.append(self._known[key])
+            except DamagedShardError as damage:
+                faults[name] = str(damage)
+        return whole, faults
 
-    def _settle_overlaps(self, shards: list[Shard], survey: Survey) -> None:
-        everything = np.sort(join_ids(shard.ids for shard in shards))
-        repeated = everything[1:][everything[1:] == everything[:-1]]
-        taken: set[int] = set()
-        for shard in sorted(shards, key=lambda shard: -len(shard.ids)):
-            shared = set(shard.ids[among(shard.ids, repeated)].tolist())
-            if taken.isdisjoint(shared):
-                taken |= shared
-                survey.live.append(shard)
-            elif len(taken & shared) == len(shard.ids):
-                survey.replaced.append(shard.name)
+    def _inspect(self, name: str, copies: Copies, thorough: bool) -> Shard:
+        schemas, paths, ids = {}, {}, join_ids([])
+        for table, home in paths_of(name).items():
+            for path in sorted(copies[table], key=home.__ne__):
+                try:
+                    in_full = thorough or table == "runs"
+                    with (self._folder.hold if in_full else self._folder.open)(path) as file:
+                        parquet = open_parquet(file, table)
+                        if in_full:
+                            verify(parquet)
+                        if table == "runs":
+                            ids = from_text(parquet.read(["run_id"])["run_id"].to_pylist())
+                        schemas[table], paths[table] = parquet.schema_arrow, path
+                    break
+                except Exception as error:
+                    if not (is_missing(error) or is_damage(error)):
+                        raise
             else:
-                where = self._folder.where(f"runs/{shard.name}")
-                survey.unusable[shard.name] = f"{where} repeats some runs of another shard"
-        survey.live.sort(key=lambda shard: shard.name)
+                state = "empty, truncated or damaged" if home in copies[table] else "missing"
+                raise DamagedShardError(f"{self._folder.where(home)} is {state}")
+        size = sum(copies[table][path] for table, path in paths.items())
+        return Shard(name, ids, size, schemas, paths)
+
+
+def _repeated_ids(shards: list[Shard]) -> Ids:
+    everything = np.sort(join_ids(shard.ids for shard in shards))
+    return everything[1:][everything[1:] == everything[:-1]]
+
+
+def _settle_overlaps(shards: list[Shard]) -> Survey:
+    """`shards` are in the order of their names."""
+    if not len(_repeated_ids(shards)):
+        return Survey(live=shards)
+    everything = join_ids(shard.ids for shard in shards)
+    counts = np.zeros(len(everything), bool)
+    counts[::-1][np.unique(everything[::-1], return_index=True)[1]] = True
+    ends = np.cumsum([len(shard.ids) for shard in shards])
+    survey = Survey()
+    for shard, own in zip(shards, np.split(counts, ends[:-1]), strict=True):
+        if own.any():
+            survey.live.append(replace(shard, ids=shard.ids[own], repeats=not own.all()))
+        else:
+            survey.replaced.append(shard)
+    return survey

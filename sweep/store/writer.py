@@ -1,13 +1,11 @@
 """The one writer of a results folder: it buffers results, commits them, and merges small shards."""
 
-import json
 import math
 import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from typing import Any, Self
 
 import pyarrow as pa
@@ -15,19 +13,18 @@ import pyarrow as pa
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, from_text, join_ids
-from sweep.store import layout
-from sweep.store.folder import open_folder
+from sweep.store import layout, records
+from sweep.store.folder import LocalFolder, open_folder
 from sweep.store.lock import lock_for
-from sweep.store.parquet import decode, encode, is_damage
-from sweep.store.reader import read_failures, without
-from sweep.store.recovery import add_columns, recover, set_aside
-from sweep.store.schema import conform, widest_schema
-from sweep.store.shards import Shard, new_shard_name
+from sweep.store.parquet import encode
+from sweep.store.reader import read_shard
+from sweep.store.recovery import delete_shard, recover, set_aside
+from sweep.store.schema import conform, schema_of, widest_schema
+from sweep.store.shards import FULL_SHARD_BYTES, Shard, new_shard_name, paths_of
+from sweep.wording import quantity
 
 COMMIT_SECONDS = 3.0
 COMMIT_BYTES = 64 << 20  # of results in memory
-# On disk. A full shard is never merged, so a driver with much to write writes each row once.
-FULL_SHARD_BYTES = 4 << 20
 MERGE_WIDTH = 8
 
 
@@ -44,7 +41,8 @@ class StoreWriter:
     def __enter__(self) -> Self:
         try:
             self._folder = open_folder(self._location)
-            self._check_folder()
+            if not layout.is_stamped(self._folder):
+                layout.refuse_if_taken(self._folder)
             self._lock = lock_for(self._folder)
             self._lock.acquire(self._say)
         except OSError as error:
@@ -69,12 +67,9 @@ class StoreWriter:
     def record_launch(
         self, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, str]]
     ) -> None:
-        name = f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json"
         with self._writing():
-            for digest, contents in inputs.items():
-                self._folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(contents).encode())
-            self._folder.write(layout.LATEST_PLAN, ids.astype("<u8").tobytes())
-            self._folder.write(name, json.dumps(manifest, indent=1).encode())
+            self._lock.confirm()
+            records.write_launch(self._folder, manifest, ids, inputs)
 
     def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
         """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
@@ -102,69 +97,68 @@ class StoreWriter:
             finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
             if len(finished):
                 self._write_shard(buffer, finished)
-            kept = without(self._failures, join_ids([finished, failed]))
+            kept = records.without(self._failures, join_ids([finished, failed]))
             if len(failed) or len(kept) < len(self._failures):
                 self._write_failures([kept, *(conform(f, kept.schema) for f in buffer["failures"])])
-
-    def _check_folder(self) -> None:
-        if layout.is_stamped(self._folder):
-            return
-        for table in (*layout.SHARD_TABLES, "failures", layout.MANIFESTS):
-            if self._folder.files(table) and not layout.is_stamped(self._folder):
-                raise InputError(
-                    f"{self._location} has a folder '{table}' but no {layout.STAMP}, so it is no "
-                    "results folder. Choose another --out"
-                )
 
     def _recover(self) -> None:
         if not layout.is_stamped(self._folder):
             layout.stamp(self._folder)
-        self._shards = recover(self._folder, self._say)
+        self._shards = recover(self._folder, self._lock.confirm, self._say)
         self._schemas = {
             table: widest_schema(table, (shard.schemas[table] for shard in self._shards))
             for table in layout.SHARD_TABLES
         }
-        for shard in self._shards:
-            add_columns(self._folder, shard, self._schemas)
-        self._write_failures([read_failures(self._folder, self.run_ids())])
+        returned = sum(len(shard.ids) for shard in self._shards if not shard.is_in_place)
+        for shard in [shard for shard in self._shards if not self._suits_plain_readers(shard)]:
+            self._merge([shard])
+        if returned:
+            self._say(f"Took back {quantity(returned, 'run')} whose files are whole again.")
+        self._recover_records()
+
+    def _suits_plain_readers(self, shard: Shard) -> bool:
+        has_all_columns = all(
+            set(shard.schemas[table].names) == set(schema.names)
+            for table, schema in self._schemas.items()
+        )
+        return has_all_columns and shard.is_in_place and not shard.repeats
+
+    def _recover_records(self) -> None:
+        failures = records.read_failures(self._folder)
+        found = {**records.read_manifests(self._folder), layout.FAILURES: failures}
+        for path in [path for path, content in found.items() if content is None]:
+            place = set_aside(self._folder, [path])
+            self._say(f"{self._folder.where(path)} is damaged. Moved to {place}; no run is lost.")
+        if failures is None:
+            failures = schema_of("failures").empty_table()
+        self._write_failures([records.without(failures, self.run_ids())])
 
     def _write_shard(self, pieces: Mapping[str, Iterable[pa.Table]], ids: Ids) -> None:
         files = {table: encode(pieces[table], schema) for table, schema in self._schemas.items()}
-        name = new_shard_name()
+        name = new_shard_name(after=self._shards)
+        shard = Shard(name, ids, sum(map(len, files.values())), self._schemas, paths_of(name))
         self._lock.confirm()
         try:
             for table in reversed(layout.SHARD_TABLES):
-                self._folder.write(f"{table}/{name}", files[table])
+                self._folder.write(shard.paths[table], files[table])
         except BaseException:
-            with suppress(OSError):  # then the next launch removes them
-                self._delete_shard(name)
+            # An upload that seemed to fail may have arrived, and another writer may rely on it.
+            if isinstance(self._folder, LocalFolder):
+                with suppress(OSError):  # then the next launch sets them aside
+                    delete_shard(self._folder, shard)
             raise
-        self._shards.append(Shard(name, ids, sum(map(len, files.values())), self._schemas))
-
-    def _delete_shard(self, name: str) -> None:
-        for table in layout.SHARD_TABLES:
-            self._folder.delete(f"{table}/{name}")
+        self._shards.append(shard)
 
     def _merge(self, sources: list[Shard]) -> None:
         pieces = {table: self._rows(table, sources) for table in layout.SHARD_TABLES}
         self._write_shard(pieces, join_ids(shard.ids for shard in sources))
         for shard in sources:
-            self._delete_shard(shard.name)
+            delete_shard(self._folder, shard)
             self._shards.remove(shard)
 
     def _rows(self, table: str, shards: list[Shard]) -> Iterator[pa.Table]:
         for shard in shards:
-            path = f"{table}/{shard.name}"
-            try:
-                yield from decode(self._folder.hold(path), self._schemas[table])
-            except Exception as error:
-                if not is_damage(error):
-                    raise
-                set_aside(self._folder, shard.name)
-                raise SweepError(
-                    f"{self._folder.where(path)} is damaged, and was set aside. Run the same "
-                    "command again to redo its runs"
-                ) from error
+            yield from read_shard(self._folder, shard, table, self._schemas[table], shard.ids)
 
     def _write_failures(self, pieces: list[pa.Table]) -> None:
         self._failures = pa.concat_tables(pieces).combine_chunks()
@@ -178,6 +172,8 @@ class StoreWriter:
             with uninterrupted():
                 yield
         except OSError as error:
+            with suppress(OSError):
+                self._lock.confirm()  # a takeover would be the real cause
             raise SweepError(
                 f"cannot write to {self._location}: {_cause(error)}. What was stored is safe; "
                 "once that is put right, run the same command to go on"

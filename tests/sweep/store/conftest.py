@@ -1,10 +1,11 @@
+import re
+import sys
 import urllib.request
 from uuid import uuid4
 
 import pytest
-from moto.server import ThreadedMotoServer
 
-from tests.sweep.support import results_of
+from tests.sweep.support import Process, results_of
 
 
 @pytest.fixture(scope="session")
@@ -15,13 +16,12 @@ def results():
 
 @pytest.fixture(scope="session")
 def s3_endpoint():
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    direct.open(urllib.request.Request(f"{endpoint}/bucket", method="PUT")).close()
-    yield endpoint
-    server.stop()
+    # In a process of its own: Arrow holds the GIL while a new client waits for others' requests.
+    with Process([sys.executable, "-um", "moto.server", "-H", "127.0.0.1", "-p", "0"]) as server:
+        endpoint = server.wait_for(lambda: re.search(r"(http://127.0.0.1:\d+)\D", server.output))[1]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        direct.open(urllib.request.Request(f"{endpoint}/bucket", method="PUT")).close()
+        yield endpoint
 
 
 @pytest.fixture

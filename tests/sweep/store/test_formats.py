@@ -1,7 +1,7 @@
 """Folders of earlier releases: never write them again.
 
 `format-1` is by 0.1.0. `release-0.1.1` is by 0.1.1, from the files in `release-0.1.1-study`, which
-lay in /home/user/study.
+lay in /home/user/study. `report-0.1.1.html` is its report of an empty folder.
 """
 
 import shutil

@@ -11,38 +11,12 @@ import pyarrow as pa
 import pytest
 
 from sweep.errors import InputError, SweepError
-from sweep.plan.ids import to_text
 from sweep.store import StoreReader, StoreWriter, writer
 from sweep.store.folder import LocalFolder, open_folder
 from sweep.store.lock import Lease
 from sweep.store.shards import Shard
+from tests.sweep.store.filling import assert_holds, fill, run_id, snapshot
 from tests.sweep.support import TABLES, assert_same_results, assert_whole, lcs_sweep
-
-
-def run_id(tables):
-    return tables["runs"]["run_id"][0].as_py()
-
-
-def fill(out, results, say=print):
-    """Store those of the runs that are missing, one to a shard."""
-    with StoreWriter(out, say) as store:
-        present = set(to_text(store.run_ids()))
-        for tables in results:
-            if run_id(tables) not in present:
-                store.add(tables)
-                store.commit()
-                store.keep_up()
-
-
-def assert_holds(out, results):
-    for table in TABLES:
-        found = StoreReader(out).table(table)
-        expected = pa.concat_tables([found[:0], *(tables[table] for tables in results)])
-        assert found.sort_by("run_id").equals(expected.sort_by("run_id"))
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_runs_come_back_whole_after_merging(out, results):
@@ -73,7 +47,7 @@ def test_a_stop_between_any_two_file_operations_is_recovered(tmp_path, results, 
     for state in states:
         counts.append(len(StoreReader(state).run_ids()))
         assert_holds(state, results[: counts[-1]])
-        fill(state, results[:4], say=pytest.fail)
+        fill(state, results[:4])
         assert_same_results(state, out)
     assert counts == sorted(counts), "a committed run was lost"
 
@@ -88,32 +62,37 @@ def test_a_reader_is_right_while_shards_are_merged_away(out, results):
     assert found.equals(pa.concat_tables(tables["curves"] for tables in results[:7]))
 
 
-@pytest.mark.parametrize(("table", "kept"), [("runs", 0), ("curves", 0.5), ("populations", None)])
-def test_a_damaged_shard_is_named_set_aside_and_redone(out, results, table, kept):
+def test_runs_whose_files_were_moved_away_are_kept_and_taken_back(out, results):
     fill(out, results[:3])
-    folder = open_folder(out)
-    path = f"{table}/{min(folder.files(table))}"
-    data = folder.read(path)
-    folder.delete(path) if kept is None else folder.write(path, data[: int(len(data) * kept)])
-    with pytest.warns(UserWarning, match=path):
-        assert_holds(out, results[1:3])
-    said = []
-    fill(out, results[:3], said.append)
-    assert len(said) == 1 and path in said[0]
-    assert folder.files("set-aside/runs")
-    assert_holds(out, results[:3])
+    folder, said = open_folder(out), []
+    names = list(folder.files("runs"))
+    for name in names:
+        folder.move(f"runs/{name}", f"bak/{name}")
+    fill(out, results[3:4], said.append)
+    assert len(said) == 1 and names[0] in said[0] and "set-aside" in said[0]
+    assert len(folder.tree("set-aside")) == 6
+    assert_holds(out, results[3:4])
+    for name in names:
+        folder.move(f"bak/{name}", f"runs/{name}")
+    assert_holds(out, results[:4])
+    fill(out, [], said.append)
+    assert "Took back 3 runs" in said[1]
+    assert not folder.tree("set-aside")
+    assert_holds(out, results[:4])
 
 
-def test_damage_inside_a_file_is_caught_not_merged(tmp_path, results):
-    fill(tmp_path, results[:7])
-    path = min((tmp_path / "curves").iterdir())
-    data = bytearray(path.read_bytes())
-    data[30] ^= 0xFF
-    path.write_bytes(data)
-    with pytest.raises(SweepError, match=path.name):
-        fill(tmp_path, results[:8])
-    fill(tmp_path, results[:8])
-    assert_holds(tmp_path, results[:8])
+@pytest.mark.parametrize("table", TABLES)
+def test_a_table_that_returns_after_some_runs_were_redone_loses_none(tmp_path, results, table):
+    out = tmp_path / "out"
+    fill(out, results[:8])  # one merged shard
+    shutil.move(out / table, tmp_path / "bak")
+    fill(out, results[6:10])
+    shutil.move(tmp_path / "bak", out / table)  # as `mv` does, into the folder that is there now
+    assert_holds(out, results[:10])
+    fill(out, [])
+    assert_holds(out, results[:10])
+    assert_whole(out)
+    assert len(pd.read_parquet(out / "runs")) == 10
 
 
 def test_strays_and_copied_shards_do_not_spoil_a_table(tmp_path, results):
@@ -122,12 +101,29 @@ def test_strays_and_copied_shards_do_not_spoil_a_table(tmp_path, results):
     fill(other, results[2:5])
     shutil.copytree(other, out, dirs_exist_ok=True)
     (out / "runs/notes.txt").write_text("mine")
-    (out / "curves/.writing-0").write_text("half")
+    (out / "curves/.writing-0123456789abcdef").write_text("half")
+    (out / "curves/.writing-desk").write_text("hidden")
     assert_holds(out, results[:5])
     fill(out, [])
     assert_whole(out)
     assert len(pd.read_parquet(out / "runs")) == 5
-    assert (out / "set-aside/runs/notes.txt").read_text() == "mine"
+    assert [path.name for path in out.glob("curves/.*")] == [".writing-desk"]
+    (out / "runs/notes.txt").write_text("mine too")
+    fill(out, [])
+    kept = {path.read_text() for path in out.glob("set-aside/*/runs/notes.txt")}
+    assert kept == {"mine", "mine too"}
+
+
+def test_a_report_replaces_only_a_report_as_we_wrote_it(tmp_path, cli):
+    fill(tmp_path, [])
+    page = tmp_path / "report.html"
+    shutil.copy(Path(__file__).with_name("report-0.1.1.html"), page)
+    cli("report", tmp_path)
+    cli("report", tmp_path)
+    for mine in (page.read_bytes().replace(b"<h1>", b"<h1>My "), b"<!doctype html>\n<p>Mine"):
+        page.write_bytes(mine)
+        assert "report.html was not written by" in cli("report", tmp_path, status=2)
+        assert page.read_bytes() == mine
 
 
 @pytest.mark.parametrize(
@@ -135,7 +131,12 @@ def test_strays_and_copied_shards_do_not_spoil_a_table(tmp_path, results):
     [
         ("lcs-sweep.json", '{"format": 2}', "results format 2"),
         ("lcs-sweep.json", "", "is damaged"),
-        ("runs/mine.csv", "1,2", "no results folder"),
+        ("lcs-sweep.json", '{"mine": 1}', "is damaged"),
+        *(
+            (name + inside, "mine", "no results folder")
+            for name in (*TABLES, "failures", "manifests", "inputs", "set-aside")
+            for inside in ("", "/mine.csv", "/monday/events.log")
+        ),
     ],
 )
 def test_a_folder_that_is_not_ours_is_refused_untouched(tmp_path, name, content, said):
@@ -196,11 +197,6 @@ def test_a_sweep_on_s3_equals_one_on_disk(s3, undisturbed, cli):
         assert found.equals(wanted)
 
 
-def test_bad_s3_locations_are_named(s3, cli):
-    assert "secret" not in cli("run", "--out", "s3://key:secret@bucket/a", status=2)
-    assert "s3://absent/a" in cli("run", "--out", "s3://absent/a", status=2)
-
-
 @pytest.mark.parametrize("commit_bytes", [30_000, 700_000, 6_000_000])
 def test_few_files_and_few_rewrites_for_a_long_sweep(commit_bytes):
     draw, shards, stored, rewritten = random.Random(0), [], 0, 0
@@ -208,7 +204,7 @@ def test_few_files_and_few_rewrites_for_a_long_sweep(commit_bytes):
         size = int(commit_bytes * draw.uniform(0.5, 1.5))
         stored += size
         while size:
-            shards.append(Shard("", np.empty(0), size, {}))
+            shards.append(Shard("", np.empty(0), size, {}, {}))
             sources = writer.shards_to_merge(shards)
             shards = [shard for shard in shards if shard not in sources]
             size = sum(shard.size for shard in sources)

@@ -1,0 +1,116 @@
+"""What lies beside the shards: launches, inputs and failures. Damage here costs no run."""
+
+import json
+import re
+import warnings
+import zlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sweep.errors import InputError
+from sweep.plan.ids import Ids, among, digest_of, from_text
+from sweep.store import layout
+from sweep.store.folder import Folder, is_missing
+from sweep.store.parquet import is_damage, open_parquet, verify
+from sweep.store.schema import conform, schema_of, widest_schema
+from sweep.wording import without_credentials
+
+Manifest = dict[str, Any]
+
+_MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z\.json")
+_MANIFEST_FIELDS = {"study": str, "command": str, "started": str, "versions": dict}
+_PLAN_CHECKSUM = "planned_ids_crc32"
+
+
+def write_launch(
+    folder: Folder, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, str]]
+) -> None:
+    for digest, contents in inputs.items():
+        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(contents).encode())
+    plan = ids.astype("<u8").tobytes()
+    folder.write(layout.LATEST_PLAN, plan)
+    text = json.dumps(_censored({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
+    folder.write(f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json", text.encode())
+
+
+def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
+    """By path, oldest first. None stands for one that is damaged."""
+    names = sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
+    paths = [f"{layout.MANIFESTS}/{name}" for name in names]
+    return {path: _parse_manifest(folder.read(path)) for path in paths}
+
+
+def read_plan(folder: Folder, latest: Manifest | None) -> Ids | None:
+    """The ids that the latest launch planned, or None if they are not what its manifest says."""
+    try:
+        plan = folder.read(layout.LATEST_PLAN)
+    except FileNotFoundError:
+        plan = b""
+    found = {"planned_runs": len(plan) / 8, _PLAN_CHECKSUM: zlib.crc32(plan)}
+    if len(plan) % 8 or any((latest or {}).get(key, found[key]) != found[key] for key in found):
+        return None
+    return np.frombuffer(plan, "<u8")
+
+
+def read_inputs(folder: Folder, digest: str) -> dict[str, str]:
+    path = f"{layout.INPUTS}/{digest}.json"
+    try:
+        if digest.isalnum() and digest_of(contents := json.loads(folder.read(path))) == digest:
+            return contents
+    except (FileNotFoundError, ValueError):
+        pass
+    raise InputError(
+        f"{folder.where(path)} is missing or damaged. Launching the same sweep with the same input "
+        "file writes it again, and redoes no run"
+    )
+
+
+def read_failures(folder: Folder) -> pa.Table | None:
+    """None if the table is damaged."""
+    try:
+        with folder.hold(layout.FAILURES) as file:
+            parquet = open_parquet(file, "failures")
+            verify(parquet)
+            rows = parquet.read()
+    except Exception as error:
+        if is_missing(error):
+            return schema_of("failures").empty_table()
+        if is_damage(error):
+            return None
+        raise
+    return conform(rows, widest_schema("failures", [rows.schema]))
+
+
+def without(rows: pa.Table, ids: Ids) -> pa.Table:
+    if not len(rows):
+        return rows
+    return rows.filter(~among(from_text(rows["run_id"].to_pylist()), ids))
+
+
+def warn_of_damage(folder: Folder, path: str, loss: str) -> None:
+    warnings.warn(
+        f"{folder.where(path)} is damaged, so {loss}. No result is lost, and the next launch "
+        "clears this up",
+        stacklevel=1,
+    )
+
+
+def _parse_manifest(data: bytes) -> Manifest | None:
+    try:
+        manifest = json.loads(data)
+        sound = all(isinstance(manifest[key], kind) for key, kind in _MANIFEST_FIELDS.items())
+    except (ValueError, KeyError, TypeError):
+        return None
+    return _censored(manifest) if sound else None
+
+
+def _censored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _censored(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_censored(item) for item in value]
+    return without_credentials(value) if isinstance(value, str) else value
