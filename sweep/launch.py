@@ -27,11 +27,12 @@ from sweep.plan.ids import Ids, among
 from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
 from sweep.store import StoreReader, StoreWriter
+from sweep.store.folder import check_location
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
 from sweep.study.config import as_config
 from sweep.study.paths import without_home
-from sweep.wording import command, duration, quantity
+from sweep.wording import NO_CREDENTIALS, command, duration, has_credentials, quantity
 
 if TYPE_CHECKING:
     from sweep.results import Results
@@ -49,6 +50,7 @@ class Launch:
     @classmethod
     def of(cls, study: Study, out: str | os.PathLike[str] | None) -> Launch:
         location = f"results/{study.name}" if out is None else os.fspath(out)
+        check_location(location)
         if "://" not in location and "runtime_resources" in Path(location).resolve().parts:
             raise InputError(
                 f"{location} is inside a Ray job's working folder, which Ray deletes when the job "
@@ -144,6 +146,8 @@ def run(
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
     words = [*map(str, arguments), *overrides]
+    if any(has_credentials(str(given)) for given in (*words, *values.values())):
+        raise InputError(NO_CREDENTIALS)
     launch = Launch.of(load_study(words, values), out)
     keywords = [f"{key}={value!r}" for key, value in {**values, "out": launch.location}.items()]
     call = f"sweep.run({', '.join([*map(repr, words), *keywords])})"

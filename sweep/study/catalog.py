@@ -76,6 +76,8 @@ def base() -> dict[str, Any]:
 
 
 def option(group: str, name: str) -> dict[str, Any]:
+    if name not in options(group):  # it may come from a stranger's folder, and Hydra would obey it
+        raise lcscore.InputError(f"this release of lcs-sweep has no {group} {name!r}")
     return (_compose() if base()[group] == name else _compose(f"{group}={name}"))[group]
 
 
