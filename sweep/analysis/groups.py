@@ -136,7 +136,7 @@ def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> li
 def _mixed_versions(runs: pd.DataFrame) -> list[str]:
     """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
     versions = [name for name in _VERSIONS if name in runs]
-    return _differing(runs, versions, ["algorithm", "problem", *FILE_PARAMETERS])
+    return _differing(runs, versions, ["algorithm", "problem", "env_options", *FILE_PARAMETERS])
 
 
 def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
