@@ -81,30 +81,30 @@ class Launch:
                 f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
                 + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
             )
-            store.record_launch(self._manifest(command_line), self.runs.ids, self.plan.inputs)
+            store.record_launch(self.manifest(command_line), self.runs.ids, self.plan.inputs)
             if not len(missing):
                 return
             setup = Setup(self.plan, self.study.executor.time_limit, fingerprints={})
             with (
-                closing(self._start_executor(setup, display)) as executor,
+                closing(self.start_executor(setup, display)) as executor,
                 display.tracking(len(missing), self.plan.swept),
             ):
                 try:
-                    Scheduler(setup, missing, executor, store, display).run()
+                    Scheduler(setup, executor, store, display).run(missing)
                 finally:
                     store.commit()  # before the executor closes, which can take a moment
         failed = f", {display.failed:,} failed" if display.failed else ""
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
 
-    def _start_executor(self, setup: Setup, display: Display) -> Executor:
+    def start_executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor
         if settings.name == "ray":
             end_head_start()
             return RayExecutor(setup, settings.workers, settings.address, display.say)
         return LocalExecutor(setup, workers_here(settings.workers, display.say))
 
-    def _manifest(self, command_line: str) -> dict[str, Any]:
+    def manifest(self, command_line: str) -> dict[str, Any]:
         return {
             "study": self.study.name,
             "description": self.study.description,

@@ -68,6 +68,9 @@ class Display:
         if workers and (rate := self._rate(completed)) > 0:
             parts += [_per_time(rate), f"{duration((self._total - completed) / rate)} left"]
         parts.append(quantity(workers, "worker") if workers else "starting workers")
+        self._show(completed, parts)
+
+    def _show(self, completed: float, parts: list[str]) -> None:
         if self._live:
             self._live.update(self._bar(completed, " · ".join(parts)), refresh=True)
         elif time.monotonic() >= self._next_line:

@@ -15,6 +15,7 @@ from sweep.analysis.cells import cell_ranks
 from sweep.analysis.chance import with_chance
 from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
+from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.idle import distinct_runs
 from sweep.analysis.rules import arrange_rules
@@ -48,8 +49,8 @@ class Results:
 
     @property
     def distinct(self) -> pd.DataFrame:
-        """The runs that statistics count: of those that differ only in an idle parameter, one."""
-        return distinct_runs(self.runs)
+        """The runs that statistics count: a fair sample, and no two that differ in idle values."""
+        return distinct_runs(fair_sample(self.runs))
 
     @property
     def scored(self) -> pd.DataFrame:

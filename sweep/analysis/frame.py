@@ -12,6 +12,7 @@ def complete(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs, with every column that the statistics read."""
     if runs.empty:
         raise InputError("There are no finished runs to analyse.")
+    runs = fair_sample(runs)
     _refuse_without_outcome(runs)
     stand_ins = {
         "algorithm": "",
@@ -25,6 +26,18 @@ def complete(runs: pd.DataFrame) -> pd.DataFrame:
     }
     absent = {name: value for name, value in stand_ins.items() if name not in runs}
     return runs.assign(**absent) if absent else runs
+
+
+def fair_sample(runs: pd.DataFrame) -> pd.DataFrame:
+    """Without the runs that a search chose. It cuts some short, and repeats the lucky ones."""
+    if "chosen_by" not in runs or runs["chosen_by"].isna().all():
+        return runs
+    if runs["chosen_by"].notna().all():
+        raise InputError(
+            f"All these runs were chosen by {runs['chosen_by'].iloc[0]}, so they are no fair "
+            "sample to take statistics of. The report shows what the search found."
+        )
+    return runs[runs["chosen_by"].isna()].reset_index(drop=True)
 
 
 def numbers(column: pd.Series) -> np.ndarray:

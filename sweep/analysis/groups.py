@@ -22,7 +22,8 @@ Columns = str | Sequence[str]
 _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _TASK = _GOAL | PROBLEM_PARAMETERS
 _VERSIONS = ("core_version", "input_digest")
-_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", "chance", *_VERSIONS, *OUTCOMES}
+_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", "chance", "chosen_by"}
+_NOT_PARAMETERS |= {*_VERSIONS, *OUTCOMES}
 
 
 @dataclass(frozen=True)

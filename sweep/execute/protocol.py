@@ -30,6 +30,7 @@ class Batch:
     runs: Runs
     max_seconds: float
     max_bytes: int
+    plan: Plan | None = None  # if not the setup's. It leaves out the inputs that the setup has
 
 
 @dataclass(frozen=True)

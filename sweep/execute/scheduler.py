@@ -2,7 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -22,7 +23,7 @@ from sweep.execute.protocol import (
 )
 from sweep.execute.rows import Rows, unpack
 from sweep.execute.worker import over_time
-from sweep.plan.plan import Runs
+from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
 
@@ -41,14 +42,14 @@ class _Job:
 
 class Scheduler:
     def __init__(
-        self, setup: Setup, runs: Runs, executor: Executor, store: StoreWriter, display: Display
+        self, setup: Setup, executor: Executor, store: StoreWriter, display: Display
     ) -> None:
         self._setup = setup
         self._executor = executor
         self._store = store
         self._display = display
-        self._backlog = Backlog(runs)
-        self._remaining = len(runs)
+        self._workers_to_keep = 0
+        self._ticked = -math.inf
         self._idle: set[int] = set()
         self._compiling: set[int] = set()
         self._jobs: dict[int, _Job] = {}
@@ -56,12 +57,22 @@ class Scheduler:
         # Seconds spent waiting for workers. A slow disk or Ctrl-Z must not make a run look late.
         self._clock = 0.0
 
-    def run(self) -> None:
-        ticked = -math.inf
+    def run(
+        self,
+        runs: Runs,
+        later_plan: Plan | None = None,
+        on_results: Callable[[dict[str, pa.Table]], None] = lambda tables: None,
+    ) -> None:
+        """Do runs of the setup's plan, or of a later one. More may follow that, so workers stay."""
+        self._backlog, self._remaining = Backlog(runs), len(runs)
+        self._later_plan, self._on_results = later_plan, on_results
+        if later_plan:
+            self._workers_to_keep = max(self._workers_to_keep, len(runs))
+        self._hand_out()
         while self._remaining:
-            if time.monotonic() - ticked >= TICK_SECONDS:
+            if time.monotonic() - self._ticked >= TICK_SECONDS:
                 self._tick()
-                ticked = time.monotonic()
+                self._ticked = time.monotonic()
             before = time.monotonic()
             events = self._executor.poll(TICK_SECONDS)
             self._clock += min(time.monotonic() - before, TICK_SECONDS)
@@ -74,13 +85,14 @@ class Scheduler:
 
     def _tick(self) -> None:
         self._stop_overdue()
-        while self._idle and len(self._idle) + len(self._jobs) > self._remaining:
+        wanted = max(self._remaining, self._workers_to_keep)
+        while self._idle and len(self._idle) + len(self._jobs) > wanted:
             self._executor.stop(self._idle.pop())
         # Until a run has finished, the time that the first ones have taken so far must do.
         ages = [self._clock - job.sent for job in self._jobs.values()]
         cost = self._backlog.seconds_per_run or max(ages, default=0)
         worth = max(1, math.ceil(self._remaining * min(1, cost / WORTH_A_CPU_SECONDS)))
-        self._executor.resize(self._remaining, worth)
+        self._executor.resize(wanted, worth)
         long_runs = [job.progress for job in self._jobs.values() if job.progress]
         self._display.refresh(len(self._jobs), long_runs)
 
@@ -112,7 +124,7 @@ class Scheduler:
             batch = self._backlog.take(len(self._idle) + len(self._jobs))
             worker = self._idle.pop()
             self._jobs[worker] = _Job(batch, self._clock)
-            self._executor.send(worker, batch)
+            self._executor.send(worker, replace(batch, plan=self._later_plan))
 
     def _record(self, tables: dict[str, pa.Table], size: int) -> None:
         self._store.add(tables, size)
@@ -120,12 +132,14 @@ class Scheduler:
         failures = tables["failures"].to_pylist() if "failures" in tables else []
         self._remaining -= done + len(failures)
         self._display.count(done, failures)
+        self._on_results(tables)
 
     def _recover(self, worker: int, error: str, overdue: bool = False) -> None:
         runs = self._jobs.pop(worker).batch.runs
         if not self._backlog.retry(runs, overdue):
             rows = Rows()
-            rows.add_failure(next(self._setup.plan.specs(runs)), error)
+            plan = self._setup.plan.followed_by(self._later_plan)
+            rows.add_failure(next(plan.specs(runs)), error)
             self._record(rows.tables(), rows.size)
 
     def _stop_overdue(self) -> None:

@@ -40,7 +40,7 @@ class Worker:
     def execute(self, batch: Batch) -> Finished:
         started = time.monotonic()
         rows, count = Rows(), 0
-        for spec in self._setup.plan.specs(batch.runs):
+        for spec in self._setup.plan.followed_by(batch.plan).specs(batch.runs):
             count += 1
             try:
                 result = run_spec(spec, self._watcher(spec))

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from operator import mod
@@ -39,6 +39,7 @@ class Block:
     # For a parameter that has no effect in some cells: its default, and a mask over the axes.
     idle: dict[str, tuple[Any, np.ndarray]]
     distinct_cells: int  # once those have collapsed
+    chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 
     @cached_property
     def cells(self) -> int:
@@ -76,6 +77,7 @@ class Block:
             "seed": self.seeds[replicate],
             "core_version": self.core_version,
             "input_digest": digest,
+            "chosen_by": self.chosen_by,
         }
         return RunSpec(
             self.learner, self.family, settings, inputs[digest] if digest else {}, identity
@@ -112,6 +114,10 @@ class Plan:
     def kernels(self) -> list[tuple[str, str]]:
         """Each learner, with each family of problems that it meets."""
         return sorted({(block.learner, block.family) for block in self.blocks})
+
+    def followed_by(self, later: "Plan | None") -> "Plan":
+        """A search's later plan, made whole with the inputs of this one."""
+        return replace(later, inputs=self.inputs | later.inputs) if later else self
 
     def spec(self, position: int, run_id: str) -> RunSpec:
         index = bisect_right(self.starts, position) - 1

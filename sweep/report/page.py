@@ -94,6 +94,8 @@ def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
     if stored.runs.empty:
         yield tag("p", "No run has finished, so there is nothing to analyse.")
         return
+    if stored.runs["chosen_by"].notna().all():
+        return
     results = Results(stored.store, paths.settings(stored.scored))
     groups = group_runs(results.runs)
     names = groups.keys["task"].to_numpy()[groups.of_run]

@@ -117,6 +117,10 @@ class StoreReader:
         """Its manifest, unless that is damaged."""
         return next(reversed(records.read_manifests(self._folder).values()), None)
 
+    def findings(self, search: str) -> list[dict[str, Any]]:
+        """What each search by this command has found, oldest first."""
+        return records.read_findings(self._folder, search)
+
     def planned_ids(self) -> Ids:
         """The runs that the latest launch set out to have. Empty if that is unknown."""
         ids = records.read_plan(self._folder, self.latest_launch())

@@ -1,5 +1,6 @@
 """What lies beside the shards: launches, inputs and failures. Damage here costs no run."""
 
+import hashlib
 import json
 import re
 import warnings
@@ -22,6 +23,7 @@ from sweep.wording import without_credentials
 Manifest = dict[str, Any]
 
 _MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z\.json")
+_FINDING_NAME = re.compile(r"(\w+)-[0-9a-f]{16}\.json")
 _MANIFEST_FIELDS = {"study": str, "command": str, "started": str, "versions": dict}
 _PLAN_CHECKSUM = "planned_ids_crc32"
 
@@ -29,12 +31,16 @@ _PLAN_CHECKSUM = "planned_ids_crc32"
 def write_launch(
     folder: Folder, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, str]]
 ) -> None:
-    for digest, contents in inputs.items():
-        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(contents).encode())
+    write_inputs(folder, inputs)
     plan = ids.astype("<u8").tobytes()
     folder.write(layout.LATEST_PLAN, plan)
     text = json.dumps(_censored({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
     folder.write(f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json", text.encode())
+
+
+def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, str]]) -> None:
+    for digest, contents in inputs.items():
+        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(contents).encode())
 
 
 def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
@@ -42,6 +48,31 @@ def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
     names = sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
     paths = [f"{layout.MANIFESTS}/{name}" for name in names]
     return {path: _parse_manifest(folder.read(path)) for path in paths}
+
+
+def write_finding(folder: Folder, search: str, question: Any, finding: Mapping[str, Any]) -> None:
+    """What a search found. It replaces an earlier answer to the same question."""
+    key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:16]
+    text = json.dumps(_censored({**finding, "written": datetime.now(UTC).isoformat()}))
+    folder.write(f"{layout.MANIFESTS}/{search}-{key}.json", text.encode())
+
+
+def read_findings(folder: Folder, search: str) -> list[dict[str, Any]]:
+    """Oldest first."""
+    findings = []
+    for name in folder.files(layout.MANIFESTS):
+        if (found := _FINDING_NAME.fullmatch(name)) and found[1] == search:
+            path = f"{layout.MANIFESTS}/{name}"
+            try:
+                finding = json.loads(folder.read(path))
+                findings.append((str(finding["written"]), finding))
+            except (ValueError, KeyError, TypeError):
+                warnings.warn(
+                    f"{folder.where(path)} is damaged. The same {search} command writes it again, "
+                    "and redoes no run",
+                    stacklevel=1,
+                )
+    return [finding for _, finding in sorted(findings, key=lambda dated: dated[0])]
 
 
 def read_plan(folder: Folder, latest: Manifest | None) -> Ids | None:

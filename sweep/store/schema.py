@@ -16,6 +16,7 @@ IDENTITY = {
     "seed": int,
     "core_version": str,
     "input_digest": str,
+    "chosen_by": str,
 }
 
 

@@ -71,6 +71,16 @@ class StoreWriter:
             self._lock.confirm()
             records.write_launch(self._folder, manifest, ids, inputs)
 
+    def record_inputs(self, inputs: Mapping[str, Mapping[str, str]]) -> None:
+        with self._writing():
+            records.write_inputs(self._folder, inputs)
+
+    def record_finding(self, search: str, question: Any, finding: Mapping[str, Any]) -> None:
+        self.commit()  # first, the runs that it rests on
+        with self._writing():
+            self._lock.confirm()
+            records.write_finding(self._folder, search, question, finding)
+
     def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
         """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
         self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows

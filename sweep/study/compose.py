@@ -2,14 +2,14 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.files import read_study
-from sweep.study.keys import EXECUTOR_KEYS, known_keys
+from sweep.study.keys import EXECUTOR_KEYS, SEARCH_KEYS, known_keys
 from sweep.study.layer import Layer, command_line_layer
 from sweep.study.references import settle, ties_in
 from sweep.study.values import Interval, Values
@@ -44,20 +44,59 @@ class Study:
     description: str
     grids: list[Grid]  # run as their union
     executor: ExecutorSettings
+    # For a search: each of its `SEARCH_KEYS`, and `seeds`, which is None unless it was given.
+    search: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
 
-def load_study(arguments: Sequence[str], values: Mapping[str, Any] | None = None) -> Study:
-    """`arguments` are those of `lcs-sweep run`: a study's name or file, then overrides."""
+def load_study(
+    arguments: Sequence[str], values: Mapping[str, Any] | None = None, search: str | None = None
+) -> Study:
+    """`arguments` are those of `lcs-sweep run`: a study's name or file, then overrides.
+
+    `search` names the command, if the study is for one of those that search its intervals.
+    """
     path, overrides = _find_file(list(arguments))
     top = command_line_layer(overrides, values or {})
     empty = Layer(Path.cwd())
     description, fixed, entries = read_study(path) if path else ("", empty, [empty])
     for key in (key for entry in entries for key in entry.values if key.startswith("executor")):
         raise InputError(f"{key} changes no result, so it cannot be under grid: move it to the top")
+    steering = _take_search_keys(search, fixed, entries, top)
     grids = [_grid(fixed, entry, top) for entry in entries]
+    for grid in () if search else grids:
+        _require_samples(grid)
     if "samples" in fixed.values | top.values and not any(grid.samples for grid in grids):
         raise InputError("samples needs a key to sample, as in 'beta=interval(0.05,0.5)'")
-    return Study(path.stem if path else "default", description, grids, _executor(fixed, top))
+    name = path.stem if path else "default"
+    return Study(name, description, grids, _executor(fixed, top), search=steering)
+
+
+def _take_search_keys(
+    search: str | None, fixed: Layer, entries: list[Layer], top: Layer
+) -> dict[str, Any]:
+    own = {key.name: key.default for key in SEARCH_KEYS[search]} if search else {}
+    for layer in (fixed, *entries, top):
+        for key in layer.values.keys() - top.removed - own.keys():
+            if owners := [c for c, keys in SEARCH_KEYS.items() if key in (k.name for k in keys)]:
+                raise InputError(f"{key} is a key of lcs-sweep {' and '.join(owners)} only")
+            if search and key in ("seed", "samples"):
+                raise InputError(f"{search} chooses its own seeds and points: leave out {key}")
+    found: dict[str, Any] = own | {"seeds": None} if search else {}
+    for key in found:
+        if any(key in entry.values for entry in entries[len(entries) == 1 :]):
+            raise InputError(f"{key} holds for the whole search: move it from grid to the top")
+        for layer in (fixed, *entries, top):
+            if key in layer.values and (layer is top or key not in top.removed):
+                given = _listed(key, layer.values.pop(key))
+                is_text = known_keys()[key].type is str
+                found[key] = _single(key, [*map(str, given)] if is_text else given)
+    return found
+
+
+def _require_samples(grid: Grid) -> None:
+    for key, given in grid.values.items():
+        if isinstance(given, Interval) and not grid.samples:
+            raise InputError(f"{key} is an interval: say how many points, as in samples=64")
 
 
 def _find_file(arguments: list[str]) -> tuple[Path | None, list[str]]:
@@ -106,8 +145,6 @@ def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
     seeds = _listed("seed", values.pop("seed", range(count)))
     samples = _single("samples", values.pop("samples")) if "samples" in values else None
     sampled = [key for key, given in values.items() if isinstance(given, Interval)]
-    if sampled and not samples:
-        raise InputError(f"{sampled[0]} is an interval: say how many points, as in samples=64")
     zips = [] if "zip" in top.removed else [*fixed.zips, *entry.zips]
     zips = [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
     own_keys = frozenset(entry.values.keys() & values.keys() - top.values.keys())

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from itertools import chain
 
 import lcscore
 from lcscore import SEED, Parameter
@@ -22,6 +23,15 @@ EXECUTOR_KEYS = (
     ),
     Parameter("executor.address", str, None, "the Ray cluster: HOST:PORT or auto", nullable=True),
 )
+SEARCH_SEED = Parameter("search_seed", int, 0, "names a search's random choices", high=1_000_000)
+# The keys that steer a search, by its command.
+SEARCH_KEYS: dict[str, tuple[Parameter, ...]] = {
+    "tune": (
+        Parameter("budget", str, None, "learning trials, as in 5e6, or CPU time, as in 10min"),
+        SEARCH_SEED,
+    ),
+    "bisect": (SEARCH_SEED,),
+}
 
 GREEK = {
     **{"α": "alpha", "β": "beta", "γ": "gamma", "θ": "theta", "μ": "mu", "ν": "nu"},
@@ -44,7 +54,7 @@ def known_keys() -> dict[str, Parameter]:
     ]
     zipped = Parameter("zip", str, None, "keys whose lists move together, as in zip=[beta,mu]")
     keys = (*catalog.declarations(), *groups, SEED, SEEDS, SAMPLES, zipped, *EXECUTOR_KEYS)
-    return {key.name: key for key in keys}
+    return {key.name: key for key in chain(keys, *SEARCH_KEYS.values())}
 
 
 def canonical_key(typed: str) -> str:

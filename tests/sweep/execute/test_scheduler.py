@@ -40,7 +40,7 @@ def play(tmp_path, capfd):
         (plan, runs), display = plan_of(trials=1, seeds=seeds), Display()
         setup = Setup(plan, None, {})
         with StoreWriter(tmp_path, print) as store, display.tracking(seeds, []):
-            Scheduler(setup, runs, Scripted(setup, events), store, display).run()
+            Scheduler(setup, Scripted(setup, events), store, display).run(runs)
         assert display.done == seeds
         return "".join(capfd.readouterr())
 

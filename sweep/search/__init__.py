@@ -1,0 +1,1 @@
+"""Sweeps that steer themselves. A search reads stored runs, and submits more plans."""

@@ -1,0 +1,201 @@
+"""What every search stands on: it asks for runs, round after round, and gets their results.
+
+    study = load_study(words, values, search="bisect")
+    with open_search("bisect", study, out, command_line, SearchDisplay()) as search:
+        (series,) = series_of(study.grids[0])  # the values of all but the intervals
+        sizes = [Request(series | {"population_size": n}, search.seeds(0, 5)) for n in (100, 400)]
+        runs = search.run(sizes)  # a row per run; `request` is 0 or 1
+        search.display.share, search.display.note = 0.5, "between 100 and 400"
+        ...
+        search.conclude({"threshold": 200})  # read it with StoreReader.findings("bisect")
+
+A run that the folder holds is read instead of done. So a search that decides by `search.random`
+and results alone replays after a kill, and needs no state of its own. Workers stay alive between
+rounds, but a round waits for its last run: ask for as much at once as can be decided at once.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sweep.errors import InputError, SweepError
+from sweep.execute.protocol import Setup
+from sweep.execute.ray.executor import require_ray
+from sweep.execute.scheduler import Scheduler
+from sweep.interrupts import interruptible
+from sweep.launch import Launch
+from sweep.plan.axes import axes_of, rows_of
+from sweep.plan.blocks import build_block
+from sweep.plan.ids import Ids, among, join_ids, to_text
+from sweep.plan.plan import Block, Runs
+from sweep.plan.ties import resolve_ties
+from sweep.search.progress import SearchDisplay
+from sweep.store import StoreReader, StoreWriter
+from sweep.study import catalog
+from sweep.study.compose import Grid, Study
+from sweep.study.config import as_config
+from sweep.study.values import Interval
+from sweep.wording import command, quantity
+
+SEEDS_PER_SEARCH = 10**9  # each `search_seed` has its own, far from those that people type
+
+
+class Request(NamedTuple):
+    """One cell on some seeds."""
+
+    values: Mapping[str, Any]  # algorithm, problem, and whatever is not to be at its default
+    seeds: Sequence[int]
+
+
+def intervals_of(grid: Grid) -> dict[str, Interval]:
+    return {key: span for key, span in grid.values.items() if isinstance(span, Interval)}
+
+
+def series_of(grid: Grid) -> list[dict[str, Any]]:
+    """Each combination of the axes that are no intervals, as values for a `Request`."""
+    combinations = product(*map(rows_of, axes_of(grid)))
+    return [{key: value for row in rows for key, value in row.items()} for rows in combinations]
+
+
+def plan_cell(request: Request, inputs: dict[str, dict[str, str]]) -> tuple[Block, Ids]:
+    """Raises `InputError` if it could not run. Keys that its pair lacks are passed over."""
+    pair = catalog.pair(request.values["algorithm"], request.values["problem"])
+    axes = resolve_ties([{key: [value]} for key, value in request.values.items()], pair)
+    kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in axes]
+    block, ids, _ = build_block(pair, [axis for axis in kept if axis], request.seeds, inputs)
+    if block.cells > 1:
+        raise InputError("in a search, a key that refers to others must give a single value")
+    return block, ids
+
+
+@contextmanager
+def open_search(
+    name: str,
+    study: Study,
+    out: str | os.PathLike[str] | None,
+    command_line: str,
+    display: SearchDisplay,
+) -> Iterator[Search]:
+    """Check the study, lock the folder and record the launch. Workers start when first needed."""
+    launch = Launch.of(replace(study, grids=list(map(_outline, study.grids))), out)
+    if study.executor.name == "ray":
+        require_ray()
+    with interruptible(), StoreWriter(launch.location, display.say) as store, ExitStack() as stack:
+        manifest = launch.manifest(command_line) | {"planned_runs": 0, "plan": []}
+        manifest |= {"config": _config(study), "search": name}
+        store.record_launch(manifest, join_ids([]), launch.plan.inputs)
+        searched = [key for grid in study.grids for key in intervals_of(grid)]
+        stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))
+        try:
+            yield Search(name, study, launch, store, display, stack)
+        finally:
+            store.commit()  # before the executor closes, which can take a moment
+
+
+class Search:
+    def __init__(
+        self,
+        name: str,
+        study: Study,
+        launch: Launch,
+        store: StoreWriter,
+        display: SearchDisplay,
+        stack: ExitStack,
+    ) -> None:
+        self.name, self.study, self.display = name, study, display
+        self.location = launch.location
+        self.random = np.random.default_rng(study.search["search_seed"])
+        self._launch, self._store, self._stack = launch, store, stack
+        self._reader = StoreReader(self.location)
+        self._stored_before = store.run_ids()
+        self._inputs = dict(launch.plan.inputs)
+        self._rows: dict[str, dict[str, Any]] = {}
+
+    def seeds(self, start: int, stop: int, fresh: bool = False) -> range:
+        """Some of this search's seeds. The `fresh` ones are for measuring what it has chosen."""
+        first = (self.study.search["search_seed"] + 1) * SEEDS_PER_SEARCH
+        first += SEEDS_PER_SEARCH // 2 * fresh
+        return range(first + start, first + stop)
+
+    def run(self, requests: Sequence[Request], fair: bool = False) -> pd.DataFrame:
+        """The rows of `runs`, in the order asked for, with each one's place in `request`.
+
+        They are marked as `chosen_by` this search, and so stay out of ordinary statistics, unless
+        `fair` vouches that they are whole runs on fresh seeds. A run that fails ends the search:
+        to go on without it would make the answer depend on a mishap.
+        """
+        inputs: dict[str, dict[str, str]] = {}
+        planned = [plan_cell(request, inputs) for request in requests]
+        ids = join_ids(ids for _, ids in planned)
+        distinct, positions = np.unique(ids, return_index=True)
+        runs = Runs(positions, distinct)[np.argsort(positions)]
+        runs = runs[np.array([text not in self._rows for text in to_text(runs.ids)], bool)]
+        if len(stored := runs.ids[among(runs.ids, self._stored_before)]):
+            self._keep({"runs": self._reader.table("runs", run_ids=stored)})
+        if len(missing := runs.without(stored)):
+            blocks = [replace(block, chosen_by=None if fair else self.name) for block, _ in planned]
+            self._do(missing, blocks, inputs)
+        frame = pd.DataFrame([self._rows[text] for text in to_text(ids)])
+        places = np.repeat(np.arange(len(planned)), [len(ids) for _, ids in planned])
+        return frame.assign(request=places)
+
+    def conclude(self, finding: Mapping[str, Any]) -> None:
+        """Store plain data, in place of what this study found before, whatever its budget was."""
+        config = _config(self.study)
+        question = {k: v for k, v in config.items() if not k.startswith(("executor", "budget"))}
+        self._store.record_finding(self.name, question, finding)
+
+    @cached_property
+    def _scheduler(self) -> Scheduler:
+        setup = Setup(self._launch.plan, self.study.executor.time_limit, fingerprints={})
+        executor = self._launch.start_executor(setup, self.display)
+        self._stack.enter_context(closing(executor))
+        return Scheduler(setup, executor, self._store, self.display)
+
+    def _do(self, runs: Runs, blocks: list[Block], inputs: dict[str, dict[str, str]]) -> None:
+        self._store.record_inputs({d: inputs[d] for d in inputs.keys() - self._inputs.keys()})
+        self._inputs |= inputs
+        unsent = {d: inputs[d] for d in inputs.keys() - self._launch.plan.inputs.keys()}
+        plan = replace(self._launch.plan, blocks=blocks, inputs=unsent)
+        self._scheduler.run(runs, plan, self._keep)
+        if self.display.failed:
+            raise SweepError(
+                f"{quantity(self.display.failed, 'run')} failed, so the search cannot go on. The "
+                f"same command tries again. See why: {command('status', self.location)}"
+            )
+
+    def _keep(self, tables: Mapping[str, pa.Table]) -> None:
+        if "runs" in tables:
+            self._rows |= {row["run_id"]: row for row in tables["runs"].to_pylist()}
+
+
+def _outline(grid: Grid) -> Grid:
+    """The grid with its intervals at their defaults: enough to check it, and to prepare workers."""
+    intervals = intervals_of(grid)
+    pairs = list(product(grid.values["algorithm"], grid.values["problem"]))  # type: ignore[arg-type]
+    for key, span in intervals.items():
+        declared = [catalog.pair(*pair).parameters.get(key) for pair in pairs]
+        if not any(declared):
+            raise InputError(f"{key} is no parameter of {' on '.join(pairs[0])}")
+        for parameter, end in product(filter(None, declared), (span.low, span.high)):
+            parameter.parse(round(end) if parameter.type is int else end)
+    values = {key: given for key, given in grid.values.items() if key not in intervals}
+    return replace(grid, values=values, seeds=range(1))
+
+
+def _config(study: Study) -> dict[str, Any]:
+    """A search has seeds of its own, so it leaves out the grids'."""
+    config = as_config(study)
+    for grid in config["grid"] if isinstance(config["grid"], list) else [config["grid"]]:
+        del grid["seed"]
+    return config | {key: value for key, value in study.search.items() if value is not None}
