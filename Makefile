@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The pinned numpy has no wheel for Python 3.15, and pip would try to build it.
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
-.PHONY: demo test lint docs wheel pins
+.PHONY: demo test lint docs stamp wheel pins
 
 # A real sweep, its ranked table, and its report.
 demo: $(VENV)/.installed
@@ -22,6 +22,11 @@ lint: $(VENV)/.installed-dev
 # After a change to a parameter or a column.
 docs: $(VENV)/.installed
 	$(BIN)/python docs/generate.py
+
+# After an edit of lcscore that changes no built-in's numbers, so that runs keep their ids.
+stamp: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --quiet tests/lcscore/test_fingerprints.py -k recorded
+	$(BIN)/python lcscore/stamp.py
 
 wheel: $(VENV)/.installed-dev
 	$(BIN)/python -m build --wheel --no-isolation

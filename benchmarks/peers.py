@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcscore.problems.maze import LAYOUTS
+from lcscore.problems.maze_map import LAYOUTS
 from lcscore.problems.multiplexer import ADDRESS_BITS
 
 TEST_BATCH = 50

@@ -1,17 +1,16 @@
 """A learner driven step by step from Python, on the same kernels as a whole run."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from lcscore.catalog import LEARNERS, look_up
+from lcscore.catalog import learner_named
 from lcscore.errors import InputError
 from lcscore.learners.exploration import OWN_CHOICE, Explorer
 from lcscore.native.random import Random
 from lcscore.parameters import Parameter, resolve
-from lcscore.population import population_of
-from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, Shape
-from lcscore.rules.packing import read_bits
+from lcscore.population import as_text, population_of
+from lcscore.rewards import checked_reward
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
 from lcscore.trials.parameters import SEED
 
 Observation = str | Sequence[int]
@@ -24,14 +23,14 @@ class Agent:
     """Call `act` and `learn` in turn. Rewards are on a scale whose top is 1000."""
 
     def __init__(self, learner: str, bits: int, actions: int, seed: int = 0, **given: Any) -> None:
-        kind = look_up(LEARNERS, "learner", learner)
+        kind = learner_named(learner)
         seed = SEED.parse(seed)
         self.settings = resolve({p.name: p for p in kind.parameters}, given)
-        self.shape = Shape(BITS.parse(bits), ACTIONS.parse(actions), 2**bits)
+        self.shape = Shape(BitStrings.of_length(BITS.parse(bits)), ACTIONS.parse(actions))
         inputs = kind.read_inputs(self.shape, self.settings)
         kind.check(self.shape, self.settings, inputs)
-        self.learner: Any = kind.struct(self.shape, self.settings, inputs, seed)
-        self.learner.start()
+        blank = self.shape.inputs.blank()
+        self.learner: Any = kind.started(self.shape, self.settings, inputs, seed, blank)
         self._test_random = Random(seed, "test")
         self._in_episode = self._awaits_reward = False
 
@@ -44,7 +43,7 @@ class Agent:
         elif action is not None:
             raise InputError(f"action={action}: this learner cannot be made to take that action")
         learner: Any = self.learner
-        learner.input[:] = read_bits(observation, self.shape.bits)
+        self._show(observation)
         if not self._in_episode:
             learner.begin_episode()
         self._in_episode = self._awaits_reward = True
@@ -54,14 +53,12 @@ class Agent:
         """`done`: the episode reached its end. `cut`: it stops here, short of its end."""
         if not self._awaits_reward:
             raise InputError("call act before learn")
-        if not math.isfinite(reward):
-            raise InputError(f"reward={reward}: a reward must be a finite number")
-        self.learner.learn(float(reward), bool(done))
+        self.learner.learn(checked_reward(reward), bool(done))
         self._in_episode, self._awaits_reward = not (done or cut), False
 
     def values(self, observation: Observation) -> list[float]:
         """Each action's prediction, bid or strength; -inf where no rule speaks for it."""
-        self.learner.input[:] = read_bits(observation, self.shape.bits)
+        self._show(observation)
         self.learner.evaluate(self._test_random)
         return list(self.learner.values.tolist())
 
@@ -73,6 +70,5 @@ class Agent:
     def rules(self) -> dict[str, Any]:
         return as_text(population_of(self.learner))
 
-
-def as_text(columns: dict[str, Any]) -> dict[str, Any]:
-    return {name: c.astype(str) if c.dtype.kind == "S" else c for name, c in columns.items()}
+    def _show(self, observation: Observation) -> None:
+        self.learner.conditions.input[:] = self.shape.inputs.read(observation)

@@ -1,53 +1,101 @@
 """The learners and problem families by name, and what follows from pairing them."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from lcscore.columns import Column
+from lcscore.component import Component
 from lcscore.errors import InputError
-from lcscore.learners import q_learning
-from lcscore.learners.base import LearnerKind
-from lcscore.learners.strength import bucket_brigade, holland, zcs
-from lcscore.learners.xcs import learner as xcs
-from lcscore.parameters import Inputs, Parameter, Settings, resolve, with_defaults
-from lcscore.problems import counting, gym, maze, multiplexer, table
-from lcscore.problems.base import Family, Shape
+from lcscore.learners.base import Learner
+from lcscore.learners.q_learning import QLearning
+from lcscore.learners.strength.bucket_brigade import BucketBrigade
+from lcscore.learners.strength.holland import Holland
+from lcscore.learners.strength.zcs import ZCS
+from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
+from lcscore.native.syntax import is_users
+from lcscore.parameters import Inputs, Parameter, Settings, resolve
+from lcscore.problems.base import Problem
+from lcscore.problems.counting import Carry, CountOnes, Majority, Parity
+from lcscore.problems.gym import GymProblem
+from lcscore.problems.maze import MazeProblem
+from lcscore.problems.multiplexer import Multiplexer
+from lcscore.problems.table import TableProblem
+from lcscore.spaces import Shape
+from lcscore.stamp import MARK_DIGITS, edit_mark
 from lcscore.trials.parameters import RUN_PARAMETERS, check_run
 
-Entry = TypeVar("Entry")
+Entry = TypeVar("Entry", bound=type[Component])
 
-LEARNERS: dict[str, LearnerKind] = {
-    "xcs": xcs.DEFAULT,
-    "xcs_butz_wilson": xcs.BUTZ_WILSON,
-    "bucket_brigade": bucket_brigade.KIND,
-    "holland": holland.KIND,
-    "zcs": zcs.KIND,
-    "q_learning": q_learning.KIND,
+# The built-in ones, and those of the plugins in use.
+LEARNERS: dict[str, type[Learner]] = {
+    learner.name: learner
+    for learner in (XCS, ButzWilsonXCS, BucketBrigade, Holland, ZCS, QLearning)
+}
+FAMILIES: dict[str, type[Problem]] = {
+    family.name: family
+    for family in (
+        Multiplexer,
+        Parity,
+        Majority,
+        CountOnes,
+        Carry,
+        MazeProblem,
+        TableProblem,
+        GymProblem,
+    )
 }
 
-FAMILIES: dict[str, Family] = {
-    "multiplexer": multiplexer.MULTIPLEXER,
-    "parity": counting.PARITY,
-    "majority": counting.MAJORITY,
-    "count_ones": counting.COUNT_ONES,
-    "carry": counting.CARRY,
-    "maze": maze.FAMILY,
-    "table": table.FAMILY,
-    "gymnasium": gym.FAMILY,
-}
+
+def learner_named(name: str) -> type[Learner]:
+    return _look_up(LEARNERS, "learner", name)
 
 
-def look_up(entries: Mapping[str, Entry], kind: str, name: str) -> Entry:
-    if name not in entries:
+def _look_up(entries: Mapping[str, Entry], kind: str, name: Any) -> Entry:
+    if isinstance(name, type):
+        raise class_given(name)
+    if not isinstance(name, str) or name not in entries:
         raise InputError(f"{kind}={name}: {kind} must be one of {', '.join(entries)}")
     return entries[name]
 
 
-@cache
+def class_given(cls: type) -> InputError:
+    name = vars(cls).get("name", "my_idea")
+    if getattr(cls, "name", None) == name and cls.__module__.startswith("lcscore."):
+        return InputError(f"give {cls.__name__} by its name, '{name}'")
+    return InputError(
+        f"{cls.__name__} must lie in a file of its own, whose code gives its runs their ids. Move"
+        f" the class and its imports to my_ideas.py (in a notebook, start the cell with %%writefile"
+        f" my_ideas.py), give it name = '{name}', and use that name with"
+        " sweep.run(plugins='my_ideas.py') or after lcscore.load_plugin('my_ideas.py')"
+    )
+
+
 def parameters_of(learner: str, family: str) -> dict[str, Parameter]:
-    problems = look_up(FAMILIES, "family", family)
-    declared = *look_up(LEARNERS, "learner", learner).parameters, *problems.parameters
-    return {p.name: p for p in with_defaults(declared + RUN_PARAMETERS, **problems.defaults)}
+    return _parameters_of(learner_named(learner), _look_up(FAMILIES, "family", family))
+
+
+@cache
+def _parameters_of(learner: type[Learner], family: type[Problem]) -> dict[str, Parameter]:
+    declared = {p.name: p for p in (*learner.parameters, *family.parameters, *RUN_PARAMETERS)}
+    for name, default in family.defaults.items():
+        if name in declared and name not in learner.own_defaults:
+            declared[name] = replace(declared[name], default=declared[name].parse(default))
+    return declared
+
+
+def own_columns(component: type[Component]) -> dict[str, dict[str, Column]]:
+    """For each table of results, the columns that a plugin's learner or problem adds."""
+    tables: dict[str, dict[str, Column]] = {"runs": {}, "curves": {}, "populations": {}}
+    for name, recording in component.recordings.items():
+        tables[recording.table][name] = recording.column
+    if issubclass(component, Learner):
+        tables["populations"] = component.own_rule_fields()
+    elif is_users(component):  # as analysis must not run its code to ask
+        tables["runs"]["chance"] = Column(float, "the performance that takes no learning")
+    return tables
 
 
 def is_idle(parameter: Parameter, family: str, settings: Settings) -> bool:
@@ -57,8 +105,23 @@ def is_idle(parameter: Parameter, family: str, settings: Settings) -> bool:
 
 
 def core_version(learner: str, family: str) -> str:
-    """Changes whenever this pair's results do."""
-    return f"{LEARNERS[learner].version}.{FAMILIES[family].version}"
+    """Changes whenever this pair's results may: `LEARNER.FAMILY`, then `+` and any edited code.
+
+    A plugin's problem is another task with each edit, so its mark is part of its version.
+    """
+    kind, problems = LEARNERS[learner], FAMILIES[family]
+    of_family = "-".join(filter(None, [str(problems.version), _mark(problems)]))
+    edits = [_mark(kind), edit_mark() and f"core-{edit_mark()}"]
+    return "+".join(filter(None, [f"{kind.version}.{of_family}", *edits]))
+
+
+def plugin_marks(version: str) -> list[str]:
+    """The `PluginSource.mark` of each plugin that a `core_version` names."""
+    return list(dict.fromkeys(re.findall(rf"(?<!core-)\b[0-9a-f]{{{MARK_DIGITS}}}\b", version)))
+
+
+def _mark(component: Any) -> str:
+    return component.code_mark if is_users(component) else ""
 
 
 def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:

@@ -40,6 +40,7 @@ CURVE_COLUMNS = {
     "total_steps": Column(int, "steps of the test episodes"),
     "total_training_steps": Column(int, "steps of the learning episodes"),
     "optimal_rules": Column(int, "rules of the optimal set that are present"),
+    "specificity": Column(float, "mean share of a condition that is specified, counting copies"),
 }
 
 POPULATION_COLUMNS = {

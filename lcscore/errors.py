@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 # What other libraries and papers call our parameters.
 OTHER_NAMES = {
@@ -29,6 +30,19 @@ CAUTIONS: dict[str | None, str] = {
 
 class InputError(ValueError):
     """Bad input. The message names the cause and is ready to print."""
+
+
+class PluginError(InputError):
+    """A mistake in a user's code."""
+
+    @classmethod
+    def at(cls, place: tuple[str, int], cause: str) -> "PluginError":
+        file, line = place
+        return cls(f"{file}, line {line}: {cause}")
+
+    @classmethod
+    def of(cls, function: Any, cause: str) -> "PluginError":
+        return cls.at((function.__code__.co_filename, function.__code__.co_firstlineno), cause)
 
 
 def unknown_key(key: str, known_names: Iterable[str]) -> InputError:

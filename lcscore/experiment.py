@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from lcscore.agent import as_text
+import numpy as np
+
 from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, parameters_of, read_inputs
-from lcscore.native.random import Normal, Random
+from lcscore.native.compiler import PLAIN_PYTHON
+from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings, resolve
-from lcscore.population import optimal_set, population_of
-from lcscore.problems.environment import TABLE, Environment
+from lcscore.population import as_text, population_of
+from lcscore.problems.linked import linked
 from lcscore.trials.check import PolicyCheck
-from lcscore.trials.episode_check import EpisodeCheck
 from lcscore.trials.loop import run_trials
 from lcscore.trials.parameters import SEED
 from lcscore.trials.recorder import Recorder
@@ -37,29 +39,40 @@ class Experiment:
     ) -> None:
         self.settings = settings = resolve(parameters_of(learner, family), settings)
         inputs = read_inputs(learner, family, settings) if inputs is None else inputs
-        self.kind, problems, seed = LEARNERS[learner], FAMILIES[family], SEED.parse(seed)
-        shape = checked_shape(learner, family, settings, inputs)
+        shape, seed = checked_shape(learner, family, settings, inputs), SEED.parse(seed)
 
-        self.problem = problems.environment(settings, inputs, seed)
-        if settings.get("reward_noise"):
-            self.problem.reward_noise = settings["reward_noise"]
-            self.problem.noise = Normal(Random(seed, "noise"))
-        self.learner: Any = self.kind.struct(shape, settings, inputs, seed)
-        self.learner.input = self.problem.input
-        self.learner.start()
-        self.optimal = problems.optimal_rules(settings) if self.kind.generalises_inputs else ()
-        self.recorder = Recorder(settings, seed, optimal_set(self.optimal, shape.bits))
-        is_compiled = isinstance(self.problem, Environment)
-        check: Any = PolicyCheck if is_compiled else EpisodeCheck
-        self.check = check(self.problem, seed)
-        # No trial yet: this loads the kernel, which is no part of the learning's time.
-        run_trials(self.learner, self.problem, self.recorder, self.check, 0)
+        self.problem = problem = FAMILIES[family](settings, inputs, seed)
+        problem.set_up()
+        self.learner = LEARNERS[learner].started(shape, settings, inputs, seed, problem.input)
+        self.learner.learns_in_tests &= problem.multi_step
+        problem.values = self.learner.values
+        self.optimal = problem.optimal_rules(settings) if self.learner.generalises_inputs else ()
+        if self.optimal:
+            self.learner.conditions.watch_for(self.optimal)
+        self.recorder = Recorder(settings, seed, len(self.optimal))
+        self._chance = {"chance": problem.chance(settings, inputs)} if is_users(problem) else {}
+        self.check, self._linked = PolicyCheck(seed), linked(problem)
+        self._own_curves: dict[str, list[float]] = {name: [] for name in self._own("curves")}
+        # Loading the kernels is no part of the learning's time.
+        self._run_trials(0)
+        for part in self.learner, problem:
+            for recording in part.recordings.values():
+                recording.load(type(part))
         self.cpu_seconds = 0.0
 
     def advance(self, trials: int) -> None:
-        started, stop = time.thread_time(), self.recorder.trial + trials
-        run_trials(self.learner, self.problem, self.recorder, self.check, stop)
+        started, recorder = time.thread_time(), self.recorder
+        stop = recorder.trial + trials
+        while self._own_curves and recorder.next_row <= stop and not recorder.finished:
+            self._run_trials(recorder.next_row)
+            for name, method in self._own("curves").items():
+                self._own_curves[name].append(method())
+        self._run_trials(stop)
         self.cpu_seconds += time.thread_time() - started
+
+    def performance(self) -> float:
+        """Of the greedy policy as it is now."""
+        return self.check.performance(self.learner, self._linked)
 
     def finish(self, on_progress: Callable[[int], None] | None = None) -> Result:
         trials, reported = max(1, 100 // self.problem.max_steps), time.monotonic()
@@ -85,7 +98,7 @@ class Experiment:
             "trials_run": recorder.trial,
             "mean_performance": test.score / test.possible_score,
             "mean_training_performance": learning.score / learning.possible_score,
-            "final_performance": self.check.performance(self.learner),
+            "final_performance": self.performance(),
             "converged_at": recorder.converged_at or None,
             "macroclassifiers": self.learner.macroclassifiers,
             "peak_macroclassifiers": recorder.peak,
@@ -93,20 +106,34 @@ class Experiment:
         }
         if self.problem.multi_step:
             summary["mean_steps"] = test.steps / recorder.trial
-        elif self.problem.kind == TABLE and len(self.problem.held_out):
-            summary["test_performance"] = self.check.performance(self.learner, held_out=True)
-        return summary
+        own = {name: float(method()) for name, method in self._own("runs").items()}
+        return summary | self.problem.final_scores(self.performance) | self._chance | own
 
     def _curve(self) -> dict[str, Any]:
         rows: Any = self.recorder.rows[: self.recorder.row_count]
         absent: list[str] = []
         if not self.problem.multi_step:
             absent += "steps", "training_steps", "total_steps", "total_training_steps"
-        if not self.kind.predicts_payoff:
+        if not self.learner.predicts_payoff:
             absent += "error", "total_error"
         if not self.optimal:
             absent += "optimal_share", "optimal_rules"
-        return {name: rows[name] for name in rows.dtype.names if name not in absent}
+        own = {name: np.array(values, float) for name, values in self._own_curves.items()}
+        return {name: rows[name] for name in rows.dtype.names if name not in absent} | own
+
+    def _own(self, table: str) -> dict[str, Callable[[], float]]:
+        """The methods by which the learner or the problem adds a column to a table."""
+        return {
+            name: getattr(part, name)
+            for part in (self.learner, self.problem)
+            for name, recording in part.recordings.items()
+            if recording.table == table
+        }
+
+    def _run_trials(self, stop: int) -> None:
+        # Lanes compute both sides of an `if`, and numpy would warn of the side that is dropped.
+        with np.errstate(all="ignore") if PLAIN_PYTHON else nullcontext():
+            run_trials(self.learner, self._linked, self.recorder, self.check, stop)
 
 
 def run(

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -31,6 +31,8 @@ class Parameter:
     file: bool = False  # the value may name a file
     neutral: Any = NO_NEUTRAL  # added after a release: the value that leaves results as they were
     too_high: str = ""  # advice on a value above the range
+    # What `tune` searches when it is given no space: (low, high), or True for all the choices.
+    span: tuple[float, float] | bool = False
     # Whether it has any effect, as a function of the settings that its arguments name.
     matters: Callable[..., Any] | None = None
 
@@ -72,22 +74,22 @@ class Parameter:
         raise InputError(f"{self.name}={shown}: {self.name} must be {self.allowed}{advice}")
 
 
-def probability(name: str, default: float, meaning: str, **options: Any) -> Parameter:
-    return Parameter(name, float, default, meaning, **{"high": 1, **options})
+def parameter(
+    default: Any, meaning: str, low: float = 0, high: float = HUGE, **options: Any
+) -> Any:
+    """Declare one in a class, which gives it its name and type: `rate: float = parameter(...)`."""
+    return Parameter("", type(default), default, meaning, low, high, **options)
 
 
-def choice(name: str, choices: tuple[str, ...], meaning: str, **options: Any) -> Parameter:
-    """The first choice is the default. A kernel sees the choice's position."""
-    return Parameter(name, str, choices[0], meaning, choices=choices, **options)
+def probability(
+    default: float, meaning: str, low: float = 0, high: float = 1, **options: Any
+) -> Any:
+    return parameter(float(default), meaning, low, high, **options)
 
 
-def with_defaults(parameters: Iterable[Parameter], **defaults: Any) -> tuple[Parameter, ...]:
-    return tuple(replace(p, default=defaults.get(p.name, p.default)) for p in parameters)
-
-
-def only_if(matters: Callable[..., Any], *parameters: Parameter) -> tuple[Parameter, ...]:
-    """Declare when these have an effect. Elsewhere, a sweep over them collapses into one cell."""
-    return tuple(replace(p, matters=matters) for p in parameters)
+def adapted(shared: Parameter, **changes: Any) -> Any:
+    """A parameter that several classes share, with this one's default or its `matters`."""
+    return replace(shared, **changes)
 
 
 def resolve(parameters: Mapping[str, Parameter], given: Settings) -> dict[str, Any]:

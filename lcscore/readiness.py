@@ -1,35 +1,80 @@
-"""Compiling ahead of a sweep, and telling whether two machines compute alike."""
+"""Compiling ahead, trying a plugin out, and telling whether two machines compute alike."""
 
 import hashlib
-from pathlib import Path
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
+from lcscore.errors import InputError, PluginError
 from lcscore.experiment import Result, run
-from lcscore.native.cache import cache_folder
+from lcscore.native.compiler import PLAIN_PYTHON
+from lcscore.native.random import Normal, Random
+from lcscore.native.syntax import is_users
+from lcscore.parameters import Inputs, Settings
+from lcscore.plugins.importer import blamed_on_plugins
+from lcscore.problems.linked import ENTRY_POINTS, LinkedProblem
+from lcscore.trials.check import PolicyCheck
+from lcscore.trials.loop import run_trials
+from lcscore.trials.recorder import Recorder
 
-# A run that calls on every kernel of the trial loop.
-REHEARSAL = {"trials": 2, "record_every": 1, "window": 1, "target": -1, "reward_noise": 1}
+TRY_OUT_TRIALS = 200
 
 
-def _rehearsal(learner: str, family: str) -> tuple[str, dict[str, Any], Path]:
-    """Families that run compiled share all their large kernels."""
-    sample = FAMILIES[family].interpreted_sample
-    family = family if sample else "multiplexer"
-    marker = cache_folder() / f"{LEARNERS[learner].struct.__name__}-{family}.ready"
-    return family, {**REHEARSAL, **sample}, marker
+def _kernels(learner_name: str, family_name: str) -> list[tuple[Any, ...]]:
+    """Each kernel that a run calls from Python, and then the classes of its arguments."""
+    learner: Any = LEARNERS[learner_name]
+    family = FAMILIES[family_name]
+    own = [(method, learner) for method in learner.recordings.values()]
+    if PLAIN_PYTHON:
+        return []
+    if family.is_compiled:
+        return [
+            (learner.start, learner),
+            (run_trials, learner, LinkedProblem, Recorder, PolicyCheck, int),
+            (PolicyCheck.confirms, PolicyCheck, learner, LinkedProblem, float),
+            *((getattr(family, name), family, *rest) for name, rest in ENTRY_POINTS.items()),
+            *((method, family) for method in family.recordings.values()),
+            *own,
+        ]
+    return [  # the trial loop then runs as Python
+        *((method, learner) for method in (learner.start, learner.begin_episode, learner.act)),
+        *((method, learner, Random) for method in (learner.evaluate, learner.best_action)),
+        (learner.learn, learner, float, bool),
+        (Recorder.add_row, Recorder, learner),
+        *(
+            (m, Recorder)
+            for m in (Recorder.open_window, Recorder.window_meets_target, Recorder.converge)
+        ),
+        (Random.below, Random, int),
+        (Normal.draw, Normal),
+        *own,
+    ]
 
 
 def is_compiled(learner: str, family: str = "multiplexer") -> bool:
-    return _rehearsal(learner, family)[2].exists()
+    return all(kernel.is_cached(*classes) for kernel, *classes in _kernels(learner, family))
 
 
 def compile_learner(learner: str, family: str = "multiplexer") -> None:
     """Compile the kernels of a learner on a family, or load them from the cache."""
-    family, settings, marker = _rehearsal(learner, family)
-    run(learner, family, settings)
-    if not marker.exists():
-        marker.touch()
+    for kernel, *classes in _kernels(learner, family):
+        kernel.load(*classes)
+
+
+def try_out(learner: str, family: str, settings: Settings, inputs: Inputs) -> None:
+    """The start of a run, so that a plugin's mistake shows once and not in each run of a sweep."""
+    trials = min(settings["trials"], TRY_OUT_TRIALS)
+    try:
+        with blamed_on_plugins():
+            run(learner, family, {**settings, "trials": trials}, inputs=inputs)
+    except InputError:
+        raise
+    except Exception as error:  # compiled code leaves no traceback, but may name its line itself
+        if ", line " in str(error) and "lcscore/" not in str(error):
+            raise PluginError(str(error)) from None
+        suspects = list(filter(is_users, (LEARNERS[learner], FAMILIES[family])))
+        places = " or ".join("{}, line {}".format(*cls.defined_at) for cls in suspects)
+        advice = "NUMBA_DISABLE_JIT=1 shows the calls that led there"
+        raise PluginError(f"{places}: {error}. {advice}") from None
 
 
 def digest(result: Result) -> str:
@@ -42,4 +87,7 @@ def digest(result: Result) -> str:
 
 
 def fingerprint(learner: str) -> str:
-    return digest(run(learner, "multiplexer", {"trials": 2000, "reward_noise": 1.0}))
+    try:
+        return digest(run(learner, "multiplexer", {"trials": 2000, "reward_noise": 1.0}))
+    except (IndexError, ValueError) as error:  # a variant may be made for other problems
+        return str(error)

@@ -1,56 +1,46 @@
-"""What every learner is: its kernels, and its entry in the catalog."""
+"""What every learner is."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
-from lcscore.native.compiler import inline
-from lcscore.native.instructions import larger, select
+import numpy as np
+
+from lcscore.columns import Column
+from lcscore.component import Component
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.items import index_of, items_at
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct, zeros
-from lcscore.parameters import TINY, Inputs, Parameter, Settings, probability
-from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Bits, words_for
-from lcscore.rules.table import RuleTable
-
-NO_ADVOCATE = -math.inf
-MAX_POPULATION = 1_000_000
+from lcscore.native.structs import Array, Struct
+from lcscore.native.syntax import is_users
+from lcscore.parameters import TINY, Inputs, Settings, probability
+from lcscore.policy import best_action, best_value, roulette_action
+from lcscore.rules.slots import SlotList
+from lcscore.rules.ternary import Ternary
+from lcscore.spaces import Shape
 
 # Parameters that mean the same to several learners. Each learner sets its own defaults.
-BETA = probability("beta", 0.2, "learning rate β", low=TINY)
+BETA = probability(0.2, "learning rate β", low=TINY, span=(0.01, 0.6))
 GAMMA = probability(
-    "gamma", 0.71, "discount γ in multi-step problems", matters=lambda multi_step: multi_step
-)
-MU = probability("mu", 0.1, "mutation probability μ per site")
-NU = probability(
-    "nu",
-    0.2,
-    "crossover probability ν (χ in most XCS libraries)",
-    too_high="Here nu is the crossover probability; the accuracy exponent is accuracy_power,"
-    " which applies under algorithm=xcs_butz_wilson or accuracy=power",
-)
-P_WILDCARD = probability("p_wildcard", 0.33, "chance of # at each position of a new rule")
-GA = Parameter("ga", bool, True, "whether the genetic algorithm runs")
-POPULATION_SIZE = Parameter(
-    "population_size", int, 400, "most rules N, counting copies", 2, MAX_POPULATION, structural=True
+    0.71, "discount γ in multi-step problems", matters=lambda multi_step: multi_step
 )
 
 
-class Learner(Struct):
-    """A learner reads `input`, and implements these kernels:
+class Rule(Struct):
+    """A rule's numbers. Its condition lies in the same slot of the learner's `conditions`."""
 
-    start()              once, before anything else
-    begin_episode()      `testing` says which kind
-    act() -> int         choose an action for `input`
-    learn(reward, done)  the outcome of that action
-    evaluate(random)     fill `values` for `input`, changing nothing else
-    """
 
-    rules: RuleTable
+class Learner(Component):
+    """A learner reads `conditions.input`, and implements the kernels that raise below."""
+
+    predicts_payoff: ClassVar[bool] = False  # whether `values` are payoffs, and so have an error
+    generalises_inputs: ClassVar[bool] = True  # whether its rules can be those of an optimal set
+
+    rules: Array[Rule]
+    conditions: Ternary
+    capacity: int  # the population lies below this slot, and drafts of new rules from it on
+    everyone: SlotList
     random: Random
     actions: int
-    input: Bits
     values: Array[float]  # per action; the greedy policy takes the highest
     testing: bool
     learns_in_tests: bool  # in multi-step problems only
@@ -58,67 +48,121 @@ class Learner(Struct):
     macroclassifiers: int
     microclassifiers: int
 
-    def __init__(self, shape: Shape, seed: int) -> None:
+    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
+        self.configure(settings)
         self.random = Random(seed, "learner")
         self.actions = shape.actions
-        self.input = zeros(words_for(shape.bits))
-        self.values = zeros(shape.actions)
+        self.allocate(values=shape.actions)
 
-    def configure(self, parameters: tuple[Parameter, ...], settings: Settings) -> None:
-        """Copy each setting into the field of its name."""
-        for parameter in parameters:
-            value = settings[parameter.name]
-            if parameter.name in self._fields and not parameter.file and value is not None:
-                choices = parameter.choices
-                setattr(self, parameter.name, choices.index(value) if choices else value)
+    @classmethod
+    def started(
+        cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, input: Any
+    ) -> Any:
+        """A learner that is ready to act on what the array `input` holds."""
+        learner = cls(shape, settings, inputs, seed)
+        learner.conditions.input = input
+        learner.set_up()
+        learner.start()
+        return learner
+
+    def make_room(
+        self, inputs: Any, settings: Settings, capacity: int, drafts: int, by_action: bool = False
+    ) -> None:
+        """`by_action`: whether the match set can be listed for one action."""
+        kind, actions = self.class_of("conditions"), self.actions * by_action
+        self.conditions = kind.for_inputs(inputs, capacity, drafts, actions, settings)
+        self.capacity, self.everyone = capacity, SlotList(capacity)
+        self.allocate(rules=capacity + drafts)
+
+    @classmethod
+    def read_inputs(cls, shape: Shape, settings: Settings) -> Inputs:
+        """The parsed content of the files that its settings name."""
+        return {}
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        """Raise `InputError` for structural settings that cannot run."""
+
+    @kernel
+    def start(self) -> None:
+        """Once, before anything else."""
+
+    @inline
+    def begin_episode(self) -> None:
+        """`testing` says which kind."""
+
+    @kernel
+    def act(self) -> int:
+        """Choose an action for the input, to learn from."""
+        raise NotImplementedError("a learner needs `act`")
+
+    @inline
+    def learn(self, reward: float, done: bool) -> None:
+        """The outcome of that action."""
+        raise NotImplementedError("a learner needs `learn`")
+
+    @inline
+    def evaluate(self, random: Random) -> None:
+        """Fill `values` for the input, and learn nothing."""
+        raise NotImplementedError("a learner needs `evaluate`")
+
+    @inline
+    def best_value(self) -> float:
+        return best_value(self.values)
+
+    @inline
+    def best_action(self, random: Random) -> int:
+        return best_action(self.values, random)
+
+    @inline
+    def roulette_action(self) -> int:
+        return roulette_action(self.values, self.random)
+
+    @inline
+    def slot_of(self, rule: Any) -> int:
+        return index_of(self.rules, rule)
+
+    @inline
+    def condition_of(self, rule: Any) -> Any:
+        return self.conditions.of[self.slot_of(rule)]
+
+    @inline
+    def members(self, chosen: SlotList) -> Iterable[Any]:
+        """The rules of a match set or an action set, for a `for` loop."""
+        return items_at(self.rules, chosen.slots, chosen.size)
+
+    @kernel
+    def population(self) -> Iterable[Any]:
+        """All the rules, for a `for` loop."""
+        self.everyone.size = 0
+        for slot in range(self.conditions.top):
+            if self.conditions.is_in_use(slot):
+                self.everyone.append(slot)
+        return self.members(self.everyone)
+
+    @inline
+    def copies_of(self, rule: Any) -> float:
+        return 1.0
+
+    @inline
+    def mean_specificity(self) -> float:
+        conditions, total = self.conditions, 0.0
+        for slot in range(conditions.top):
+            total += self.copies_of(self.rules[slot]) * conditions.specificity(conditions.of[slot])
+        return total / (self.microclassifiers * conditions.attributes)
 
     def rule_columns(self) -> tuple[Any, dict[str, Any]]:
         """The slots of the distinct rules, and their columns."""
         raise NotImplementedError
 
-    @inline
-    def best_value(self) -> float:
-        best = NO_ADVOCATE
-        for action in range(self.actions):
-            best = larger(best, self.values[action])
-        return best
+    @classmethod
+    def own_rule_fields(cls) -> dict[str, Column]:
+        """Those that a plugin gave the rules. Each is a column of the population."""
+        rule = cls.class_of("rules")
+        stock = next(base for base in rule.__mro__ if not is_users(base))
+        own = {name: kind for name, kind in rule._hints.items() if name not in stock._hints}
+        return {name: Column(kind, f"a field of {rule.__name__}") for name, kind in own.items()}
 
-    @inline
-    def best_action(self, random: Random) -> int:
-        """Ties break at random."""
-        best, chosen, ties = self.best_value(), 0, 0
-        for action in range(self.actions):
-            is_best = self.values[action] == best
-            chosen = select(is_best, action, chosen)
-            ties += is_best
-        if ties > 1:
-            skip, chosen = random.below(ties), 0
-            while self.values[chosen] != best or skip > 0:
-                skip -= self.values[chosen] == best
-                chosen += 1
-        return chosen
-
-    @inline
-    def roulette_action(self) -> int:
-        """In proportion to the positive values; if there is none, the best action."""
-        total = 0.0
-        for action in range(self.actions):
-            total += larger(self.values[action], 0.0)
-        point = self.random.uniform() * total
-        for action in range(self.actions):
-            point -= larger(self.values[action], 0.0)
-            if point < 0.0:
-                return action
-        return self.best_action(self.random)
-
-
-@dataclass(frozen=True)
-class LearnerKind:
-    summary: str
-    struct: Callable[[Shape, Settings, Inputs, int], Any]  # a `Learner`
-    parameters: tuple[Parameter, ...]
-    version: int  # raise it whenever results change
-    check: Callable[[Shape, Settings, Inputs], object] = lambda shape, settings, inputs: None
-    read_inputs: Callable[[Shape, Settings], Inputs] = lambda shape, settings: {}
-    predicts_payoff: bool = False  # whether `values` are payoffs, and so have an error
-    generalises_inputs: bool = True  # whether its rules can be compared with an optimal set
+    def own_rule_columns(self, slots: Any) -> dict[str, Any]:
+        rules, fields = np.asarray(self.rules), self.own_rule_fields()
+        return {name: rules[name][slots].astype(field.type) for name, field in fields.items()}

@@ -1,47 +1,53 @@
 """How the learners that predict payoffs choose an action."""
 
-from lcscore.learners.base import Learner
+from typing import ClassVar, Literal
+
+from lcscore.learners.base import GAMMA, Learner
 from lcscore.native.compiler import inline
-from lcscore.parameters import HUGE, Parameter, choice, probability
-from lcscore.problems.base import Shape
+from lcscore.native.syntax import is_users
+from lcscore.parameters import HUGE, parameter, probability
 
-UNIFORM, EPSILON_GREEDY, ROULETTE = range(3)
 OWN_CHOICE = -1
-
-PARAMETERS = (
-    choice("exploration", ("uniform", "epsilon_greedy", "roulette"), "how learning trials act"),
-    probability(
-        "exploration_rate",
-        0.3,
-        "chance of a random action under epsilon_greedy",
-        matters=lambda exploration: exploration == "epsilon_greedy",
-    ),
-    Parameter("initial_prediction", float, 10.0, "prediction of a new rule", low=-HUGE),
-)
 
 
 class Explorer(Learner):
-    exploration: int
-    exploration_rate: float
-    initial_prediction: float
-    imposed_action: int  # lets a caller replay given experience
+    predicts_payoff = True
+    has_own_choice: ClassVar[bool] = False  # a variant's choice may look at `values` at any time
 
-    def __init__(self, shape: Shape, seed: int) -> None:
-        super().__init__(shape, seed)
-        self.imposed_action = OWN_CHOICE
+    gamma: float = GAMMA
+    exploration: Literal["uniform", "epsilon_greedy", "roulette"] = parameter(
+        "uniform", "how learning trials act"
+    )
+    exploration_rate: float = probability(
+        0.3,
+        "chance of a random action under epsilon_greedy",
+        matters=lambda exploration: exploration == "epsilon_greedy",
+    )
+    initial_prediction: float = parameter(10.0, "prediction of a new rule", low=-HUGE)
+
+    imposed_action: int = OWN_CHOICE  # lets a caller replay given experience
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if {"explore", "choose_action", "act"} & vars(cls).keys() and is_users(cls):
+            cls.has_own_choice = True
 
     @inline
     def acts_blindly(self) -> bool:
         """Whether `choose_action` will not look at `values`."""
-        return self.exploration == UNIFORM and not self.testing
+        return self.exploration == "uniform" and not self.testing and not self.has_own_choice
 
     @inline
     def choose_action(self) -> int:
         if self.imposed_action != OWN_CHOICE:
             return self.imposed_action
-        if not self.testing:
-            if self.exploration == ROULETTE:
-                return self.roulette_action()
-            if self.exploration == UNIFORM or self.random.uniform() < self.exploration_rate:
-                return self.random.below(self.actions)
+        return self.best_action(self.random) if self.testing else self.explore()
+
+    @inline
+    def explore(self) -> int:
+        """The action of a learning step."""
+        if self.exploration == "roulette":
+            return self.roulette_action()
+        if self.exploration == "uniform" or self.random.uniform() < self.exploration_rate:
+            return self.random.below(self.actions)
         return self.best_action(self.random)

@@ -1,45 +1,61 @@
-"""Tabular Q-learning: the baseline that generalises nothing."""
+"""Tabular Q-learning (Watkins, 1989): the baseline that generalises nothing."""
 
 from typing import Any
 
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.learners import base, exploration
-from lcscore.learners.base import LearnerKind
+from lcscore.learners.base import BETA, Rule
 from lcscore.learners.exploration import Explorer
 from lcscore.native.compiler import inline, kernel
+from lcscore.native.formulas import formula
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, zeros
+from lcscore.native.structs import Array
 from lcscore.parameters import Inputs, Settings
-from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Condition, first_positions, words_for
-from lcscore.rules.table import NOWHERE, RuleTable
+from lcscore.rules.bits import first_positions
+from lcscore.rules.slots import NOWHERE
+from lcscore.spaces import Shape
 
 MAX_ENTRIES = 2**21
-PARAMETERS = (base.BETA, base.GAMMA, *exploration.PARAMETERS)
+
+
+class QEntry(Rule):
+    prediction: float
 
 
 class QLearning(Explorer):
-    """An entry is a fully specific rule; an input's entries lie side by side."""
+    """Tabular Q-learning.
 
-    beta: float
-    table: Array[float]
-    key: Condition
+    An entry is a fully specific rule; an input's entries lie side by side.
+    """
+
+    name = "q_learning"
+    generalises_inputs = False
+
+    beta: float = BETA
+
+    rules: Array[QEntry]
     entry: int  # of the last action, until its payoff is known
     reward: float
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
-        super().__init__(shape, seed)
-        self.configure(PARAMETERS, settings)
-        self.rules = RuleTable(shape.bits, shape.distinct_inputs * shape.actions)
-        self.table = zeros(shape.distinct_inputs * shape.actions)
-        self.key = zeros(words_for(shape.bits))
+        super().__init__(shape, settings, inputs, seed)
+        self.make_room(shape.inputs, settings, shape.inputs.distinct * shape.actions, drafts=1)
+        for name, value in self.class_of("rules").starting_values.items():
+            np.asarray(self.rules)[name] = value
 
-    @kernel
-    def start(self) -> None:
-        for w in range(len(self.key)):
-            self.key[w].care = first_positions(self.rules.bits - 64 * w)
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        if shape.inputs.distinct * shape.actions > MAX_ENTRIES:
+            raise InputError(
+                f"q_learning keeps an entry for each input and action, and {shape.inputs.length}"
+                f" bits with {shape.actions} actions are past its limit of {MAX_ENTRIES:,} entries"
+            )
+
+    @formula()
+    def new_prediction(self, rule: QEntry, payoff: float) -> float:
+        """Q ← Q + β (P − Q)."""
+        return rule.prediction + self.beta * (payoff - rule.prediction)
 
     @inline
     def begin_episode(self) -> None:
@@ -48,12 +64,19 @@ class QLearning(Explorer):
     @kernel
     def look_up(self) -> int:
         """Fill `values`, and return the input's first entry or NOWHERE."""
-        for w in range(len(self.key)):
-            self.key[w].value = self.input[w]
-        first = self.rules.find(self.key, 0)
+        conditions = self.conditions
+        key = conditions.of[self.capacity]
+        for w in range(len(key)):
+            key[w].care, key[w].value = (
+                first_positions(conditions.bits - 64 * w),
+                conditions.input[w],
+            )
+        first = conditions.find(key, 0)
         for action in range(self.actions):
-            known = first != NOWHERE
-            self.values[action] = self.table[first + action] if known else self.initial_prediction
+            if first == NOWHERE:
+                self.values[action] = self.initial_prediction
+            else:
+                self.values[action] = self.rules[first + action].prediction
         return first
 
     @inline
@@ -64,16 +87,25 @@ class QLearning(Explorer):
     def act(self) -> int:
         first = self.look_up()
         if first == NOWHERE:
-            first = self.rules.top
-            for action in range(self.actions):
-                self.rules.link(first + action, self.key, action)
-                self.table[first + action] = self.initial_prediction
-            self.macroclassifiers = self.microclassifiers = self.rules.top
+            first = self.add_entries()
         action = self.choose_action()
         if self.entry != NOWHERE:
             self.update(self.reward + self.gamma * self.best_value())
         self.entry = first + action
         return action
+
+    @inline
+    def add_entries(self) -> int:
+        conditions, first = self.conditions, self.conditions.top
+        if first == self.capacity:
+            raise ValueError("the problem gave more distinct inputs than its shape allows")
+        for action in range(self.actions):  # no index is kept, as nothing is ever matched
+            conditions.link(first + action, conditions.of[self.capacity], action)
+            self.rules[first + action].prediction = self.initial_prediction
+            if self.is_variant:
+                conditions.toggle_membership(first + action)  # for `population`
+        self.macroclassifiers = self.microclassifiers = conditions.top
+        return first
 
     @inline
     def learn(self, reward: float, done: bool) -> None:
@@ -83,27 +115,15 @@ class QLearning(Explorer):
 
     @inline
     def update(self, payoff: float) -> None:
-        self.table[self.entry] += self.beta * (payoff - self.table[self.entry])
+        rule = self.rules[self.entry]
+        rule.prediction = self.new_prediction(rule, payoff)
+
+    @inline
+    def mean_specificity(self) -> float:
+        return 1.0
 
     def rule_columns(self) -> tuple[Any, dict[str, Any]]:
-        slots = np.arange(self.rules.top)
-        return slots, {"prediction": self.table[slots], "numerosity": np.ones_like(slots)}
-
-
-def check(shape: Shape, settings: Settings, inputs: Inputs) -> None:
-    if shape.distinct_inputs * shape.actions > MAX_ENTRIES:
-        raise InputError(
-            f"q_learning keeps an entry for each input and action, and {shape.bits} bits with"
-            f" {shape.actions} actions are past its limit of {MAX_ENTRIES:,} entries"
-        )
-
-
-KIND = LearnerKind(
-    "tabular Q-learning",
-    QLearning,
-    PARAMETERS,
-    version=1,
-    check=check,
-    predicts_payoff=True,
-    generalises_inputs=False,
-)
+        slots = np.arange(self.conditions.top)
+        prediction = np.asarray(self.rules)["prediction"][slots]
+        columns = {"prediction": prediction, "numerosity": np.ones_like(slots)}
+        return slots, columns | self.own_rule_columns(slots)

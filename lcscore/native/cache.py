@@ -1,50 +1,62 @@
-"""Where compiled code is kept on disk."""
+"""Compiled code on disk. The cache is disposable: what cannot be read or written is compiled."""
 
 import hashlib
 import os
+import pickle
+import secrets
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, codegen
+from numba.core import caching, codegen, compiler, serialize
+
+from lcscore.stamp import text_digest
+
+CHECKSUM_BYTES = 32
 
 
 @cache
 def cache_folder() -> Path:
-    """Keyed by all the sources, because numba does not notice a changed callee."""
-    build = sys.version, numba.__version__, numba.config.BOUNDSCHECK, numba.config.CPU_NAME
-    digest = hashlib.sha256(
-        repr((build, numba.config.CPU_FEATURES, codegen.get_host_cpu_features())).encode()
-    )
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    root = Path(os.environ.get("LCS_SWEEP_CACHE") or user_cache / "lcs-sweep")
-    return root / digest.hexdigest()[:16]
+    """Keyed by all of lcscore's text, because numba does not notice a changed callee."""
+    cpu = numba.config.CPU_NAME, numba.config.CPU_FEATURES, codegen.get_host_cpu_features()
+    build = sys.version, numba.__version__, numba.config.BOUNDSCHECK, cpu, text_digest()
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    root = Path(os.environ.get("LCS_SWEEP_CACHE") or Path(user_cache, "lcs-sweep"))
+    return root / hashlib.sha256(repr(build).encode()).hexdigest()[:16]
 
 
-def disk_cache(function: Callable[..., Any], name: str) -> Any:
-    """A numba cache for one signature of a function, wherever the function's source lies.
+class CacheFile(caching.NullCache):
+    """One signature of one function. A checksum keeps damaged machine code from being run."""
 
-    Signatures get a `name` each, since processes that add different ones to the same index at
-    the same moment can swap their files.
-    """
+    def __init__(self, name: str) -> None:
+        self.path = cache_folder() / hashlib.sha256(name.encode()).hexdigest()[:24]
 
-    class Locator(caching.UserProvidedCacheLocator):
-        @classmethod
-        def from_function(cls, function: Any, file: str) -> Any:
-            return cls(function, file)
+    def read(self) -> bytes | None:
+        try:
+            content = self.path.read_bytes()
+        except OSError:
+            return None
+        checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+        return code if hashlib.sha256(code).digest() == checksum else None
 
-        def get_cache_path(self) -> str:
-            return str(cache_folder() / name)
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if (code := self.read()) is None:
+            return None
+        context.refresh()
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
 
-    class Implementation(caching.CompileResultCacheImpl):
-        _locator_classes = (Locator,)
-
-    class Cache(caching.FunctionCache):
-        _impl_class = Implementation
-
-    return Cache(function)
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses hold in this process alone
+            return
+        code = serialize.dumps(compiled._reduce())
+        unfinished = self.path.with_suffix(f".{secrets.token_hex(4)}")
+        with suppress(OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                unfinished.write_bytes(hashlib.sha256(code).digest() + code)
+                unfinished.replace(self.path)
+            finally:
+                unfinished.unlink(missing_ok=True)

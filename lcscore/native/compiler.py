@@ -1,67 +1,109 @@
 """Kernels: functions that numba compiles on first use and caches on disk."""
 
-from collections.abc import Callable
-from functools import cache, cached_property
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import MethodType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import ccallback, types
+from numba.core import types
 
-from lcscore.native.cache import disk_cache
+from lcscore.native.cache import CacheFile
 from lcscore.native.linking import Part, Whole, pipeline_for
+from lcscore.native.mistakes import explained
+from lcscore.native.syntax import with_super_resolved
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+PLAIN_PYTHON = bool(numba.config.DISABLE_JIT)  # set by NUMBA_DISABLE_JIT=1
 # No fastmath: results must not depend on the CPU. Kernels guard their own divisions.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
+
+# Whether what is being compiled checks its indices. All that serves a plugin's class does.
+checks_bounds = ContextVar("checks_bounds", default=bool(numba.config.BOUNDSCHECK))
 
 
 class Kernel:
     """A function or method that other kernels, and Python, can call."""
 
-    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+    def __init__(self, function: Callable[..., Any], inline: bool = True) -> None:
         self.function = function
         self.inline = inline
-        self.entries: dict[tuple[type, ...], Callable[..., Any]] = {}
-        self.dispatchers: list[Any] = []
         self.__doc__ = function.__doc__
-
-    @cached_property
-    def dispatcher(self) -> Any:
-        options = OPTIONS | {"forceinline": self.inline, "no_cpython_wrapper": True}
-        return numba.njit(**options, pipeline_class=pipeline_for(Part))(self.function)
-
-    @property
-    def _numba_type_(self) -> Any:
-        return types.Dispatcher(self.dispatcher)
+        self._parts: dict[bool, Any] = {}
+        self._wholes: dict[tuple[Any, ...], Any] = {}
+        self._entries: dict[tuple[type, ...], Callable[..., Any]] = {}
 
     def __get__(self, instance: object, owner: type) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        if instance is None:
+            return self
+        return MethodType(self.function if PLAIN_PYTHON else self, instance)
 
     def __call__(self, *arguments: Any) -> Any:
         classes = tuple(map(type, arguments))
-        if classes not in self.entries:
+        if classes not in self._entries:
             self.load(*classes)
-        return self.entries[classes](*arguments)
+        return self._entries[classes](*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What other kernels call."""
+        checked = checks_bounds.get()
+        if checked not in self._parts:
+            self._parts[checked] = self._dispatcher(Part, self.inline, no_cpython_wrapper=True)
+        return types.Dispatcher(self._parts[checked])
+
+    def chosen_for(self, argument_types: tuple[Any, ...]) -> "Kernel":
+        """The kernel that serves a method call with these numba types."""
+        return self
+
+    def overridden_by(self, function: Callable[..., Any]) -> "Kernel":
+        """A subclass's plain `def` is compiled as the method that it replaces is."""
+        return Kernel(function, self.inline)
+
+    def address(self, *classes: type) -> int:
+        """Of the machine code for these arguments, which other kernels can `call`."""
+        compiled = self._whole(classes)
+        return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+    def is_cached(self, *classes: type) -> bool:
+        signature = _signature(classes)
+        return signature in self._wholes or self._cache_file(signature).read() is not None
 
     def load(self, *classes: type) -> None:
         """Make the kernel callable from Python with arguments of these classes.
 
-        Given an object that compiled code cannot hold, such as a Gymnasium environment,
-        the same source runs as Python, and the kernels that it calls stay compiled.
+        Given what compiled code cannot hold, such as a Gymnasium environment, the same source
+        runs as Python, and the kernels that it calls stay compiled.
         """
-        signature = tuple(SCALARS.get(c) or getattr(c, "_numba_type_", None) for c in classes)
-        if None in signature:
-            self.entries[classes] = self.function
-            return
-        options = OPTIONS | {"forceinline": False, "nogil": True}
-        dispatcher = numba.njit(**options, pipeline_class=pipeline_for(Whole))(self.function)
-        name = "-".join([self.function.__qualname__, *(c.__name__ for c in classes)])
-        dispatcher._cache = disk_cache(self.function, name)
-        self.dispatchers.append(dispatcher)  # it owns the code
-        self.entries[classes] = dispatcher.compile(signature)
+        is_python = PLAIN_PYTHON or None in _signature(classes)
+        self._entries[classes] = self.function if is_python else self._whole(classes).entry_point
+
+    def _whole(self, classes: tuple[type, ...]) -> Any:
+        signature = _signature(classes)
+        if signature not in self._wholes:
+            dispatcher = self._dispatcher(Whole, inline=False, nogil=True)
+            dispatcher._cache = self._cache_file(signature)
+            plugin_classes = [c for c in classes if getattr(c, "is_variant", False)]
+            with (
+                _checking_bounds(bool(plugin_classes)),
+                explained(plugin_classes),
+                _no_collection(),
+            ):
+                dispatcher.compile(signature)
+            self._wholes[signature] = dispatcher  # it owns the code
+        return self._wholes[signature].overloads[signature]
+
+    def _cache_file(self, signature: tuple[Any, ...]) -> CacheFile:
+        return CacheFile(f"{self.function.__module__}.{self.function.__qualname__}{signature}")
+
+    def _dispatcher(self, library: type, inline: bool, **options: bool) -> Any:
+        options |= OPTIONS | {"forceinline": inline, "boundscheck": checks_bounds.get()}
+        compiler = numba.njit(**options, pipeline_class=pipeline_for(library))
+        return compiler(with_super_resolved(self.function))
 
 
 def kernel(function: Function) -> Function:
@@ -70,14 +112,36 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A kernel that is always compiled into its callers."""
-    return cast(Function, Kernel(function, inline=True))
+    return cast(Function, Kernel(function))
 
 
-@cache
-def c_function(function: Callable[[Any], None], struct: Any) -> Any:
-    """Compile a function of one struct, so that kernels can `call` its `address`."""
-    signature = (struct._numba_type_,), types.void
-    compiled = ccallback.CFunc(function, signature, {}, {"error_model": "numpy"})
-    compiled._cache = disk_cache(function, f"{function.__module__}.{function.__name__}")
-    compiled.compile()
-    return compiled
+def compile_on_demand(function: Callable[..., Any]) -> None:
+    """Let a plugin's kernels call one of its plain functions."""
+    if not PLAIN_PYTHON:
+        with _checking_bounds(True):
+            function._numba_type_ = Kernel(function)._numba_type_  # type: ignore[attr-defined]
+
+
+def _signature(classes: tuple[type, ...]) -> tuple[Any, ...]:
+    return tuple(SCALARS.get(c) or getattr(c, "_numba_type_", None) for c in classes)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """numba keeps nearly all that it makes, so looking for garbage meanwhile only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@contextmanager
+def _checking_bounds(wanted: bool) -> Iterator[None]:
+    token = checks_bounds.set(wanted or bool(numba.config.BOUNDSCHECK))
+    try:
+        yield
+    finally:
+        checks_bounds.reset(token)

@@ -1,37 +1,50 @@
-"""Four structs at a time: `four(rules, slots, i).error` is four errors in one SIMD register.
+"""Four structs at a time: `four(rules, slots, i, size).error` is four errors in one SIMD register.
 
 Arithmetic on lanes reads as it does on floats, and rounds the same. There are four on every
 CPU, and they are summed in a fixed order, so results do not depend on the vector width.
+In plain Python, lanes are numpy arrays.
 """
 
+import math
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
-from lcscore.native.lowering import WORD, item_pointer
+from lcscore.native.lowering import WORD, compiled_as, item_pointer, items_of, tagged
+
+Number = Any  # a float, or lanes of them
 
 LANES = 4
 FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 FLAGS = ir.VectorType(ir.IntType(1), LANES)
+WORDS = ir.VectorType(WORD, LANES)
 
 
 class VectorType(types.Type):
-    def __init__(self, name: str, llvm_type: Any) -> None:
-        self.llvm_type = llvm_type
+    def __init__(self, name: str, llvm_type: Any, scalars: Any = ()) -> None:
+        self.llvm_type, self.scalars = llvm_type, scalars
         super().__init__(name)
+
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if isinstance(other, self.scalars) else None
 
 
 class FourType(VectorType):
+    """Four pointers, and how many of them count."""
+
     def __init__(self, struct: Any) -> None:
         self.struct = struct
-        super().__init__(f"Four[{struct}]", ir.ArrayType(WORD.as_pointer(), LANES))
+        members = ir.LiteralStructType([WORD.as_pointer()] * LANES + [WORD])
+        super().__init__(f"Four[{struct}]", members)
 
 
-floats, flags = VectorType("Floats", FLOATS), VectorType("Flags", FLAGS)
+floats = VectorType("Floats", FLOATS, (types.Integer, types.Float, types.Boolean))
+flags = VectorType("Flags", FLAGS, types.Boolean)
 
 
 @register_model(VectorType)
@@ -51,19 +64,31 @@ def as_word(builder: Any, lanes: Any) -> Any:
     return builder.zext(builder.bitcast(lanes, ir.IntType(lanes.type.count)), WORD)
 
 
+def are_numbers(*kinds: Any) -> bool:
+    return all(kind == floats or isinstance(kind, floats.scalars) for kind in kinds)
+
+
 @lower_cast(types.Number, VectorType)
+@lower_cast(types.Boolean, VectorType)
 def _spread(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
-    return splat(builder, context.cast(builder, value, given, types.float64), FLOATS)
+    scalar = types.boolean if wanted == flags else types.float64
+    return splat(builder, context.cast(builder, value, given, scalar), wanted.llvm_type)
 
 
-def _define(symbols: list[Any], result: Any, emit: Any) -> None:
+def _define(symbols: list[Any], result: Any, emit: Any, arity: int = 2) -> None:
     class Typing(templates.AbstractTemplate):
         def generic(self, arguments: Any, keywords: Any) -> Any:
-            return result(floats, floats) if floats in arguments else None
+            fits = floats in arguments and are_numbers(*arguments)
+            return result(*[floats] * arity) if fits else None
 
     for symbol in symbols:
         templates.infer_global(symbol)(type(symbol.__name__, (Typing,), {}))
-        lower_builtin(symbol, floats, floats)(lambda c, builder, s, values: emit(builder, *values))
+        lower_builtin(symbol, *[floats] * arity)(lambda c, builder, s, v: emit(builder, *v))
+
+
+def _llvm(name: str) -> Any:
+    kind = ir.FunctionType(FLOATS, [FLOATS])
+    return lambda b, x: b.call(cgutils.get_or_insert_function(b.module, kind, name), [x])
 
 
 _define([operator.add, operator.iadd], floats, lambda builder, x, y: builder.fadd(x, y))
@@ -71,7 +96,28 @@ _define([operator.sub, operator.isub], floats, lambda builder, x, y: builder.fsu
 _define([operator.mul, operator.imul], floats, lambda builder, x, y: builder.fmul(x, y))
 _define([operator.truediv], floats, lambda builder, x, y: builder.fdiv(x, y))
 _define([operator.lt], flags, lambda builder, x, y: builder.fcmp_ordered("<", x, y))
+_define([operator.le], flags, lambda builder, x, y: builder.fcmp_ordered("<=", x, y))
 _define([operator.gt], flags, lambda builder, x, y: builder.fcmp_ordered(">", x, y))
+_define([operator.ge], flags, lambda builder, x, y: builder.fcmp_ordered(">=", x, y))
+_define([operator.eq], flags, lambda builder, x, y: builder.fcmp_ordered("==", x, y))
+_define([operator.ne], flags, lambda builder, x, y: builder.fcmp_unordered("!=", x, y))
+_define([operator.neg], floats, lambda builder, x: builder.fneg(x), arity=1)
+_define([abs], floats, _llvm("llvm.fabs.v4f64"), arity=1)
+_define([math.sqrt, np.sqrt], floats, _llvm("llvm.sqrt.v4f64"), arity=1)
+
+
+class Four:
+    """What `four` gives in plain Python."""
+
+    def __init__(self, structs: list[Any], count: int) -> None:
+        self.__dict__.update(structs=structs, count=count)
+
+    def __getattr__(self, name: str) -> Any:
+        return np.array([getattr(struct, name) for struct in self.structs])
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        for struct, value in zip(self.structs, values, strict=True):
+            setattr(struct, name, value)
 
 
 @templates.infer_getattr
@@ -79,12 +125,12 @@ class _Fields(templates.AttributeTemplate):
     key = FourType
 
     def generic_resolve(self, four: FourType, name: str) -> Any:
-        return floats if four.struct.cls._fields[name][1] == types.float64 else None
+        return floats if four.struct.cls._hints.get(name) is float else None
 
 
 def _field_pointers(builder: Any, four: FourType, structs: Any, name: str) -> list[Any]:
     word = WORD(four.struct.cls._fields[name][0])
-    pointers = (builder.gep(struct, [word]) for struct in cgutils.unpack_tuple(builder, structs))
+    pointers = (builder.gep(s, [word]) for s in cgutils.unpack_tuple(builder, structs, LANES))
     return [builder.bitcast(pointer, FLOATS.element.as_pointer()) for pointer in pointers]
 
 
@@ -92,83 +138,95 @@ def _field_pointers(builder: Any, four: FourType, structs: Any, name: str) -> li
 def _gather(context: Any, builder: Any, four: FourType, structs: Any, name: str) -> Any:
     values = FLOATS(None)
     for lane, pointer in enumerate(_field_pointers(builder, four, structs, name)):
-        values = builder.insert_element(values, builder.load(pointer), WORD(lane))
+        value = tagged(builder, builder.load(pointer), name)
+        values = builder.insert_element(values, value, WORD(lane))
     return values
 
 
 @imputils.lower_setattr_generic(FourType)
 def _scatter(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     for lane, pointer in enumerate(_field_pointers(builder, signature.args[0], values[0], name)):
-        builder.store(builder.extract_element(values[1], WORD(lane)), pointer)
+        value = builder.extract_element(values[1], WORD(lane))
+        tagged(builder, builder.store(value, pointer), name)
 
 
-@intrinsic
-def four(_: Any, structs: Any, slots: Any, start: Any) -> Any:
-    """The structs at `slots[start]` and the next three."""
+def _four(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    structs, slots, start, size = values
+    pointers = []
+    for lane in range(LANES):
+        at = item_pointer(
+            context, builder, signature.args[1], slots, builder.add(start, WORD(lane))
+        )
+        slot = tagged(builder, builder.load(at), items_of(types.int64))
+        pointers.append(item_pointer(context, builder, signature.args[0], structs, slot))
+    return cgutils.make_anonymous_struct(builder, [*pointers, builder.sub(size, start)])
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointers = []
-        for lane in range(LANES):
-            index = builder.add(values[2], WORD(lane))
-            slot = builder.load(item_pointer(context, builder, slots, values[1], index))
-            pointers.append(item_pointer(context, builder, structs, values[0], slot))
-        return cgutils.pack_array(builder, pointers)
 
-    return FourType(structs.item)(structs, slots, types.int64), emit
+@compiled_as(lambda a, slots, *_: FourType(a.item)(a, slots, types.int64, types.int64), _four)
+def four(structs: Any, slots: Any, start: int, size: int) -> Any:
+    """The structs at `slots[start]` and the next three. Those from `size` on are spare."""
+    return Four([structs[slots[start + lane]] for lane in range(LANES)], size - start)
+
+
+def _unless_spare(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    count = splat(builder, builder.extract_value(values[0], LANES), WORDS)
+    return builder.select(builder.icmp_signed("<", WORDS(list(range(LANES))), count), *values[1:])
+
+
+@compiled_as(lambda structs, *_: floats(structs, floats, floats), _unless_spare)
+def unless_spare(structs: Any, value: Number, otherwise: float) -> Number:
+    return np.where(np.arange(LANES) < structs.count, value, otherwise)
 
 
 def vector_pointer(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
-    """For an intrinsic whose first arguments are an array and an index."""
+    """For an instruction whose first arguments are an array and an index."""
     last = builder.add(values[1], WORD(vector.count - 1))
     item_pointer(context, builder, signature.args[0], values[0], last)  # for the bounds check
     pointer = item_pointer(context, builder, signature.args[0], values[0], values[1])
     return builder.bitcast(pointer, vector.as_pointer())
 
 
-@intrinsic
-def load_lanes(_: Any, array: Any, start: Any) -> Any:
+def load_vector(vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(vector_pointer(context, builder, signature, values, FLOATS), align=8)
+        pointer = vector_pointer(context, builder, signature, values, vector)
+        return tagged(builder, builder.load(pointer, align=8), items_of(signature.args[0].item))
 
-    return floats(array, types.int64), emit
-
-
-@intrinsic
-def store_lanes(_: Any, array: Any, start: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], vector_pointer(context, builder, signature, values, FLOATS), 8)
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64, floats), emit
+    return emit
 
 
-@intrinsic
-def spread(_: Any, value: Any) -> Any:
+def store_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    pointer = vector_pointer(context, builder, signature, values, values[2].type)
+    tagged(builder, builder.store(values[2], pointer, align=8), items_of(signature.args[0].item))
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, _: floats(array, types.int64), load_vector(FLOATS))
+def load_lanes(array: Any, start: int) -> Number:
+    return array[start : start + LANES].copy()
+
+
+@compiled_as(lambda array, *_: types.none(array, types.int64, floats), store_vector)
+def store_lanes(array: Any, start: int, value: Number) -> None:
+    array[start : start + LANES] = value
+
+
+@compiled_as(floats(floats), lambda c, builder, s, values: values[0])
+def spread(value: Number) -> Number:
     """A number in every lane."""
-    return floats(floats), lambda c, builder, s, values: values[0]
+    return np.full(LANES, value, float)
 
 
-@intrinsic
-def unpack_lanes(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = [builder.extract_element(values[0], WORD(lane)) for lane in range(LANES)]
-        return cgutils.pack_array(builder, lanes)
-
-    return types.UniTuple(types.float64, LANES)(floats), emit
+def _unpack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = [builder.extract_element(values[0], WORD(lane)) for lane in range(LANES)]
+    return cgutils.pack_array(builder, lanes)
 
 
-@intrinsic
-def square_root(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(FLOATS, [FLOATS])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.v4f64"), values
-        )
-
-    return floats(floats), emit
+@compiled_as(types.UniTuple(types.float64, LANES)(floats), _unpack)
+def unpack_lanes(value: Number) -> Any:
+    return value.tolist()
 
 
-@intrinsic
-def true_lanes(_: Any, value: Any) -> Any:
+@compiled_as(types.int64(flags), lambda c, builder, s, values: as_word(builder, values[0]))
+def true_lanes(comparison: Any) -> int:
     """A bit for each lane in which a comparison holds."""
-    return types.int64(flags), lambda c, builder, s, values: as_word(builder, values[0])
+    return sum(1 << lane for lane in range(LANES) if comparison[lane])

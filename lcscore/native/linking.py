@@ -4,28 +4,52 @@ numba would optimise and assemble every function alone, and again inside each of
 which nearly doubles the time to compile.
 """
 
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+
+from lcscore.errors import PluginError
+from lcscore.native.mistakes import mistake_in
+from lcscore.native.syntax import is_users
+
+# These serve features that our own kernels do without, and take a third of the time to compile.
+NEEDLESS_PASSES = {
+    "WithLifting",
+    "InlineClosureLikes",
+    "RewriteSemanticConstants",
+    "DeadBranchPrune",
+    "MakeFunctionToJitFunction",
+    "InlineInlinables",
+    "FindLiterallyCalls",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+    "InlineOverloads",
+    "NopythonRewrites",
+    "NoPythonSupportedFeatureValidation",
+    "DumpParforDiagnostics",
+}
 
 
 class Part(JITCodeLibrary):
-    """A function that is only ever linked into others."""
+    """A function that is only ever linked into a `Whole`, which then links in its callees too."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
+
     def get_pointer_to_function(self, name: str) -> int:
-        self._ensure_finalized()
         return 0
 
     @property
@@ -36,9 +60,20 @@ class Part(JITCodeLibrary):
 class Whole(JITCodeLibrary):
     """A function that Python calls."""
 
+    def finalize(self) -> None:
+        self._exported = {f.name for f in self._final_module.functions if not f.is_declaration}
+        for library in self._linking_libraries:  # the list grows as we go
+            if isinstance(library, Part):
+                callees = dict.fromkeys(library._linking_libraries)
+                self._linking_libraries += [c for c in callees if c not in self._linking_libraries]
+        super().finalize()
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
+            if not function.is_declaration and function.name not in self._exported:
                 function.linkage = "internal"
         options = binding.create_pipeline_tuning_options(speed_level=3)
         # Most loops here run a few times; preparing them for many costs more than it gains.
@@ -47,11 +82,39 @@ class Whole(JITCodeLibrary):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
+class _LowerWithLines(Lower):
+    def lower_inst(self, instruction: Any) -> None:
+        self.builder.source = instruction.loc  # so that a bounds check can name its line
+        super().lower_inst(instruction)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LoweringWithLines(NativeLowering):
+    _name = "lowering_with_lines"
+    lowering_class = _LowerWithLines
+
+
+@cache
 def pipeline_for(library: type[JITCodeLibrary]) -> type[Compiler]:
     class Pipeline(Compiler):
+        def define_pipelines(self) -> list[Any]:
+            pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+            pipeline.passes = [
+                (_LoweringWithLines if step is NativeLowering else step, description)
+                for step, description in pipeline.passes
+                if step.__name__ not in NEEDLESS_PASSES or is_users(self.state.func_id.func)
+            ]
+            pipeline.finalize()
+            return [pipeline]
+
         def compile_extra(self, function: Any) -> Any:
             self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
             self.state.library.enable_object_caching()
-            return super().compile_extra(function)
+            try:
+                return super().compile_extra(function)
+            except Exception as error:
+                if isinstance(error, PluginError) or not is_users(function):
+                    raise
+                raise mistake_in(function, error) from None
 
     return Pipeline

@@ -1,12 +1,10 @@
 """Functions from + - × ÷ alone: the C library's round differently on different CPUs."""
 
-from typing import Any
+from typing import Any, cast
 
-from lcscore.native.compiler import inline
-from lcscore.native.instructions import larger, nearest_exponent, smaller, two_to_low_bits
-from lcscore.native.lanes import unpack_lanes
-
-Number = Any  # a float, or lanes of them
+from lcscore.native.compiler import Function, Kernel, inline
+from lcscore.native.instructions import larger, nearest_exponent, select, smaller, two_to_low_bits
+from lcscore.native.lanes import Number, unpack_lanes
 
 # ln 2 in two parts; the first times any exponent is exact.
 LN2_HIGH = 6.93147180369123816490e-01
@@ -15,7 +13,18 @@ LOG2_E = 1.4426950408889634
 ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
-@inline
+class Arithmetic(Kernel):
+    """A function that takes floats and lanes alike. Python computes it for itself, to the bit."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+
+def arithmetic(function: Function) -> Function:
+    return cast(Function, Arithmetic(function))
+
+
+@arithmetic
 def exp(x: Number) -> Number:
     """For x ≤ 700; below -700 it stays at e^-700."""
     bounded = larger(x, -700.0)
@@ -29,7 +38,7 @@ def exp(x: Number) -> Number:
     return (even + odd) / (even - odd) * two_to_low_bits(rounded)
 
 
-@inline
+@arithmetic
 def log(x: Number) -> Number:
     """For x ≥ 1e-300."""
     twos = nearest_exponent(x)
@@ -43,15 +52,24 @@ def log(x: Number) -> Number:
     return twos * LN2_HIGH + (twos * LN2_LOW + s * (even + z * odd))
 
 
-@inline
+@arithmetic
 def whole_power(base: Number, exponent: int) -> Number:
-    result = base * 0.0 + 1.0
+    """For an exponent of at least 0."""
+    result = select(base == base, 1.0, 1.0)  # one, in as many lanes as the base has
     while exponent:
         if exponent & 1:
-            result *= base
-        base *= base
+            result = result * base
+        base = base * base
         exponent >>= 1
     return result
+
+
+@arithmetic
+def power(base: Number, exponent: float) -> Number:
+    """For a base from 1e-300 to 1, and an exponent from 0 to 1,000."""
+    if exponent == int(exponent):
+        return whole_power(base, int(exponent))
+    return exp(exponent * log(base))
 
 
 @inline

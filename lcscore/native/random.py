@@ -1,18 +1,21 @@
 """Random numbers: SplitMix64 (Steele, Lea and Flood), one stream per purpose."""
 
 import hashlib
+import math
 from typing import Any
+
+import numpy as np
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import multiply_high, shift_right, wrapping_add, wrapping_multiply
-from lcscore.native.lanes import LANES, load_lanes, square_root, store_lanes
+from lcscore.native.lanes import LANES, load_lanes, store_lanes
 from lcscore.native.maths import log
-from lcscore.native.structs import Array, Struct, zeros
+from lcscore.native.structs import Array, Struct
 
 GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 MIX_1 = 0xBF58476D1CE4E5B9 - 2**64
 MIX_2 = 0x94D049BB133111EB - 2**64
-STOCK = 64
+BATCH = 64
 
 
 class Random(Struct):
@@ -38,6 +41,15 @@ class Random(Struct):
     def below(self, limit: int) -> int:
         return multiply_high(self.word(), limit)
 
+    @kernel
+    def normal(self) -> float:
+        """With mean 0 and standard deviation 1, by Marsaglia's polar method."""
+        while True:
+            x, y = 2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0
+            radius = x * x + y * y
+            if 0.0 < radius < 1.0:
+                return x * math.sqrt(-2.0 * log(radius) / radius)
+
     @inline
     def other_than(self, value: int, limit: int) -> int:
         """Any number below `limit` but `value`. Needs a limit of at least 2."""
@@ -45,60 +57,73 @@ class Random(Struct):
         return drawn + (drawn >= value)
 
 
-class Stock(Struct):
+class Batched(Struct):
     """Draws from a distribution. They are made in batches, to take logarithms in lanes."""
 
     random: Random
-    stock: Array[float]
+    batch: Array[float]
     left: int
 
     def __init__(self, random: Random) -> None:
-        self.random, self.stock = random, zeros(STOCK)
+        self.random = random
+        self.allocate(batch=BATCH)
 
     @inline
-    def draw(self: Any) -> float:
+    def take(self: Any) -> float:
         if self.left == 0:
-            self.restock()
-            self.left = STOCK
+            self.refill()
+            self.left = BATCH
         self.left -= 1
-        return self.stock[self.left]
+        return self.batch[self.left]
 
 
-class Geometric(Stock):
-    """The whole part of a draw is the number of failures before a success."""
+class Geometric(Batched):
+    """The number of failures before a success, where each try succeeds with `chance`."""
 
     chance: float
+    mean_gap: float
 
-    def __init__(self, chance: float, random: Random) -> None:
+    def __init__(self, random: Random) -> None:
         super().__init__(random)
-        self.chance = chance
+        self.chance = -1.0  # none yet
 
     @kernel
-    def restock(self) -> None:
-        mean_gap = 0.0
-        if self.chance < 1e-15:
-            mean_gap = 1e17  # as good as never, and still an integer
-        elif self.chance < 1.0:
-            mean_gap = -1.0 / log(1.0 - self.chance)
-        stock, random = self.stock, self.random
-        for i in range(STOCK):
-            stock[i] = 1.0 - random.uniform()
-        for i in range(0, STOCK, LANES):
-            store_lanes(stock, i, log(load_lanes(stock, i)) * -mean_gap)
+    def set_chance(self, chance: float) -> None:
+        self.chance, self.mean_gap = chance, 0.0
+        if chance < 1e-15:
+            self.mean_gap = 1e17  # as good as never, and still an integer
+        elif chance < 1.0:
+            self.mean_gap = -1.0 / log(1.0 - chance)
 
+    @inline
+    def draw(self) -> int:
+        return int(self.take() * self.mean_gap)
 
-class Normal(Stock):
     @kernel
-    def restock(self) -> None:
+    def refill(self) -> None:
+        batch, random = self.batch, self.random
+        for i in range(BATCH):
+            batch[i] = 1.0 - random.uniform()
+        for i in range(0, BATCH, LANES):
+            store_lanes(batch, i, -log(load_lanes(batch, i)))
+
+
+class Normal(Batched):
+    @inline
+    def draw(self) -> float:
+        return self.take()
+
+    @kernel
+    def refill(self) -> None:
         """Marsaglia's polar method."""
-        stock, random, points, half = self.stock, self.random, 0, STOCK // 2
+        batch, random, points, half = self.batch, self.random, 0, BATCH // 2
         while points < half:
             x, y = 2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0
-            stock[points], stock[half + points] = x, y
+            batch[points], batch[half + points] = x, y
             points += (x * x + y * y < 1.0) & (x != 0.0)
         for i in range(0, half, LANES):
-            xs, ys = load_lanes(stock, i), load_lanes(stock, half + i)
+            xs, ys = load_lanes(batch, i), load_lanes(batch, half + i)
             radii = xs * xs + ys * ys
-            stretch = square_root(-2.0 * log(radii) / radii)
-            store_lanes(stock, i, xs * stretch)
-            store_lanes(stock, half + i, ys * stretch)
+            stretch = np.sqrt(-2.0 * log(radii) / radii)
+            store_lanes(batch, i, xs * stretch)
+            store_lanes(batch, half + i, ys * stretch)

@@ -5,6 +5,7 @@ and allocates nothing. Python owns the memory, and sees the arrays as numpy arra
 """
 
 import ctypes
+import inspect
 import math
 import struct
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from typing import (
     TYPE_CHECKING,
     Any,
     ClassVar,
+    Literal,
     Protocol,
     TypeVar,
     get_args,
@@ -22,26 +24,23 @@ from typing import (
 
 import numpy as np
 
-from lcscore.native.compiler import SCALARS
-from lcscore.native.lowering import ArrayType, StructType
+from lcscore.native.compiler import PLAIN_PYTHON, SCALARS, Kernel
+from lcscore.native.lowering import ArrayType, ChoiceType, StructType
+from lcscore.native.plain import PlainArray
+from lcscore.native.syntax import is_users
 
-Item = TypeVar("Item")
+Item = TypeVar("Item", covariant=True)
 CACHE_LINE = 64
 LAZY_BYTES = 1 << 16  # from this size, an array's pages are touched only when a run uses them
-ADDRESS, POINTER = struct.Struct("q"), struct.Struct("3q")
+ONE_WORD, THREE_WORDS = struct.Struct("q"), struct.Struct("3q")
 
 
 class Array(Protocol[Item]):
     """A field of ints, floats or structs; `Array[Array[int]]` is a table. No negative indices."""
 
     def __getitem__(self, index: Any, /) -> Item: ...
-    def __setitem__(self, index: Any, value: Item, /) -> None: ...
+    def __setitem__(self, index: Any, value: Any, /) -> None: ...
     def __len__(self) -> int: ...
-
-
-def zeros(*shape: int) -> Any:
-    """Assigned to an array field, this allocates it, from the start of a cache line."""
-    return shape
 
 
 if TYPE_CHECKING:  # the stubs of ctypes allow any attribute, which would hide a misspelt field
@@ -56,23 +55,53 @@ class _Layout(CStructType):
 
     def __init__(cls: Any, *arguments: Any) -> None:
         super().__init__(*arguments)
-        inherited = getattr(cls, "_fields", {})
-        cls._numba_type_ = StructType(cls)
-        cls._fields, cls._words = {}, 0
-        c_fields: list[tuple[str, Any]] = []
-        for name, hint in get_type_hints(cls).items():
-            if get_origin(hint) is ClassVar:
-                continue
-            is_array = get_origin(hint) is Array
-            words = 3 if is_array else 1  # an array is its address, length and width
-            if hint not in SCALARS:
-                field = _array_field if is_array else _struct_field
-                setattr(cls, name, field(name, cls._words, hint))
-            if name not in inherited:
-                c_fields += _c_fields(name, hint, words)
-            cls._fields[name] = cls._words, _field_type(hint)
-            cls._words += words
-        cls._fields_ = c_fields
+        base = cls.__base__
+        hints = {n: h for n, h in get_type_hints(cls).items() if _is_field(h)}
+        cls._hints = {name: hints[name] for name in (*getattr(base, "_fields", ()), *hints)}
+        _take_starting_values(cls)
+        _lay_out(cls)
+        if cls.is_compiled:
+            _compile_overrides(cls)
+        if not cls.is_compiled:
+            cls._numba_type_ = None
+        elif _adds_nothing(cls):
+            cls._numba_type_ = base._numba_type_  # so a preset shares its compiled code
+        else:
+            cls._numba_type_ = StructType(cls)
+            cls.is_variant = any(map(is_users, cls.__mro__))
+
+
+def _is_field(hint: Any) -> bool:
+    """Text is no field: it stays an attribute, for Python alone."""
+    return get_origin(hint) is not ClassVar and hint is not str and str not in get_args(hint)
+
+
+def _take_starting_values(cls: Any) -> None:
+    given = {name: vars(cls)[name] for name in cls._hints if name in vars(cls)}
+    inherited = [getattr(base, "starting_values", {}) for base in reversed(cls.__bases__)]
+    cls.starting_values = {k: v for values in (*inherited, given) for k, v in values.items()}
+    for name in given:
+        delattr(cls, name)  # it would hide the field
+
+
+def _lay_out(cls: Any) -> None:
+    """A subclass may narrow the type of a field that points somewhere: its size stays the same."""
+    inherited = getattr(cls.__base__, "_fields", {})
+    cls._fields, cls._words = {}, 0
+    c_fields: list[tuple[str, Any]] = []
+    for name, hint in cls._hints.items():
+        kind = _field_type(name, hint)
+        if hint not in SCALARS:
+            field = {ArrayType: _array_field, ChoiceType: _choice_field}.get(type(kind), _pointer)
+            setattr(cls, name, field(name, cls._words, hint))
+        words = 3 if isinstance(kind, ArrayType) else 1  # its address, length and width
+        if name not in inherited:
+            c_fields += _c_fields(name, hint, words)
+        elif kind != inherited[name][1] and inherited[name][1] in SCALARS.values():
+            raise TypeError(f"{name} is taken: {cls.__base__.__name__} has a field of that name")
+        cls._fields[name] = cls._words, kind
+        cls._words += words
+    cls._fields_ = c_fields
 
 
 def _c_fields(name: str, hint: Any, words: int) -> list[tuple[str, Any]]:
@@ -80,23 +109,53 @@ def _c_fields(name: str, hint: Any, words: int) -> list[tuple[str, Any]]:
         return [(name, ctypes.c_bool), (f"{name} padding", ctypes.c_char * 7)]
     if hint in SCALARS:
         return [(name, ctypes.c_double if hint is float else ctypes.c_int64)]
-    return [(f"{name} pointer", ctypes.c_int64 * words)]
+    return [(f"{name} words", ctypes.c_int64 * words)]
+
+
+def _compile_overrides(cls: Any) -> None:
+    for name, member in list(vars(cls).items()):
+        replaced = next((vars(c)[name] for c in cls.__mro__[1:] if name in vars(c)), None)
+        if inspect.isfunction(member) and isinstance(replaced, Kernel):
+            setattr(cls, name, replaced.overridden_by(member))
+
+
+def _adds_nothing(cls: Any) -> bool:
+    own = [member for name, member in vars(cls).items() if not name.startswith("_")]
+    has_code = any(isinstance(m, Kernel | int | float) or inspect.isfunction(m) for m in own)
+    same_fields = cls._hints == getattr(cls.__base__, "_hints", None)
+    return len(cls.__bases__) == 1 and same_fields and not has_code
 
 
 class Struct(CStruct, metaclass=_Layout):
-    """Fields are int, float, bool, another struct or an `Array`; all start at zero.
+    """Fields are int, float, bool, a `Literal` of words, another struct or an `Array`.
 
-    What its pointers lead to stays alive in its `__dict__`.
+    They start at zero. A subclass's plain method that replaces a kernel is compiled as it was.
+    What the pointers lead to stays alive in `__dict__`.
     """
 
+    is_compiled: ClassVar[bool] = True  # if not, its methods run as Python
+    is_variant: ClassVar[bool]  # whether a plugin has a part in its code
+    starting_values: ClassVar[dict[str, Any]]  # given in the class, for its owner to assign
     _numba_type_: ClassVar[StructType]
+    _hints: ClassVar[dict[str, Any]]
     _fields: ClassVar[dict[str, tuple[int, Any]]]  # name -> first word, numba type
     _words: ClassVar[int]
     _address = property(ctypes.addressof)
 
+    def allocate(self, **shapes: int | tuple[int, int]) -> None:
+        """Give array fields their lengths. They hold zeros, from the start of a cache line."""
+        for name, shape in shapes.items():
+            setattr(self, name, shape if type(shape) is tuple else (shape,))
+
+    @classmethod
+    def class_of(cls, name: str) -> Any:
+        """The struct that a field points to, or that an array field holds."""
+        return _innermost(cls._hints[name])[0]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """By field, so that a copy gets pointers of its own."""
-        return _blank, (type(self),), {name: getattr(self, name) for name in self._fields}
+        names = dict.fromkeys([*self._fields, *self.__dict__])
+        return _blank, (type(self),), {name: getattr(self, name) for name in names}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
@@ -111,29 +170,50 @@ def _blank(cls: type[Struct]) -> Struct:
 @cache
 def dtype_of(item: type) -> np.dtype[Any]:
     if issubclass(item, Struct):
-        hints = get_type_hints(item)
-        return np.dtype([(name, dtype_of(hints[name])) for name in item._fields])
+        if others := [name for name, hint in item._hints.items() if hint not in SCALARS]:
+            raise TypeError(f"{item.__name__}.{others[0]} must be an int, a float or a bool")
+        fields = [(name, dtype_of(hint)) for name, hint in item._hints.items()]
+        return np.dtype(fields, metadata={"struct": item})
     return np.dtype(np.float64 if item is float else np.int64)
 
 
-def _field_type(hint: Any) -> Any:
+def _field_type(name: str, hint: Any) -> Any:
     if get_origin(hint) is Array:
-        return ArrayType(_field_type(get_args(hint)[0]))
+        return ArrayType(_field_type(name, get_args(hint)[0]))
+    if get_origin(hint) is Literal:
+        return ChoiceType(get_args(hint))
+    if hint not in SCALARS and not isinstance(hint, _Layout):
+        raise TypeError(f"{name} must be an int, a float, a bool or an lcscore.Array of such")
     return SCALARS.get(hint) or hint._numba_type_
 
 
-def _struct_field(name: str, word: int, hint: Any) -> property:
+def _innermost(hint: Any) -> tuple[Any, int]:
+    dimensions = 0
+    while get_origin(hint) is Array:
+        hint, dimensions = get_args(hint)[0], dimensions + 1
+    return hint, dimensions
+
+
+def _choice_field(name: str, word: int, hint: Any) -> property:
+    choices = get_args(hint)
+    return property(
+        lambda self: choices[ONE_WORD.unpack_from(self, 8 * word)[0]],
+        lambda self, value: ONE_WORD.pack_into(self, 8 * word, choices.index(value)),
+    )
+
+
+def _pointer(name: str, word: int, hint: Any) -> property:
     def point_to(self: Any, value: Any) -> None:
-        ADDRESS.pack_into(self, 8 * word, ctypes.addressof(value))
+        if not isinstance(value, hint):
+            raise TypeError(f"{name} must be a {hint.__name__}")
+        ONE_WORD.pack_into(self, 8 * word, ctypes.addressof(value))
         self.__dict__[name] = value
 
     return property(lambda self: self.__dict__.get(name), point_to)
 
 
 def _array_field(name: str, word: int, hint: Any) -> property:
-    item, dimensions = hint, 0
-    while get_origin(item) is Array:
-        item, dimensions = get_args(item)[0], dimensions + 1
+    item, dimensions = _innermost(hint)
     dtype = dtype_of(item)
 
     def point_to(self: Any, value: Any) -> None:
@@ -144,16 +224,23 @@ def _array_field(name: str, word: int, hint: Any) -> property:
             # Most arrays are never seen from Python, so their numpy view waits until one is.
             shape, address, value = value, address + start, (value, dtype, memory, start)
         else:
-            shape = value.shape
-            address = value.dtype == dtype and value.flags.c_contiguous and value.ctypes.data
+            fits = isinstance(value, np.ndarray) and value.dtype == dtype
+            shape, address = (
+                np.shape(value),
+                fits and value.flags.c_contiguous and value.ctypes.data,
+            )
         if not address or len(shape) != dimensions:
-            raise TypeError(f"{name} must be a contiguous {hint}")
-        POINTER.pack_into(self, 8 * word, address, shape[0], shape[-1])
+            raise TypeError(
+                f"{name} must be a contiguous {dimensions}-dimensional array of {dtype}"
+            )
+        THREE_WORDS.pack_into(self, 8 * word, address, shape[0], shape[-1])
         self.__dict__[name] = value
 
     def view(self: Any) -> Any:
         if type(value := self.__dict__.get(name)) is tuple:
             value = self.__dict__[name] = np.ndarray(*value)
+        if PLAIN_PYTHON and type(value) is np.ndarray:
+            value = self.__dict__[name] = value.view(dtype, PlainArray)
         return value
 
     return property(view, point_to)

@@ -8,18 +8,16 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core.types import boolean, int64, none
-from numba.extending import intrinsic, lower_builtin, type_callable
+from numba.extending import lower_builtin, type_callable
 
-from lcscore.native.lanes import VectorType, as_word, splat, vector_pointer
-from lcscore.native.lowering import WORD
+from lcscore.native.lanes import VectorType, as_word, load_vector, splat, store_vector
+from lcscore.native.lowering import WORD, compiled_as
 
 BLOCK_WORDS = 8  # one cache line
-NODE_WORDS = 8
 BLOCK = ir.VectorType(WORD, BLOCK_WORDS)
-NODE = ir.VectorType(WORD, NODE_WORDS)
-
 
 block = VectorType("Block", BLOCK)  # `BLOCK_WORDS` words in registers, with | and &
+_load = load_vector(BLOCK)
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
@@ -33,62 +31,52 @@ _define_operator(operator.or_, "or_")
 _define_operator(operator.and_, "and_")
 
 
-@intrinsic
-def load_block(_: Any, array: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(vector_pointer(context, builder, signature, values, BLOCK), align=8)
-
-    return block(array, int64), emit
+@compiled_as(lambda array, _: block(array, int64), _load)
+def load_block(array: Any, start: int) -> Any:
+    return array[start : start + BLOCK_WORDS].copy()
 
 
-@intrinsic
-def store_block(_: Any, array: Any, start: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(
-            values[2], vector_pointer(context, builder, signature, values, BLOCK), align=8
-        )
-        return context.get_dummy_value()
-
-    return none(array, int64, block), emit
+@compiled_as(lambda array, *_: none(array, int64, block), store_vector)
+def store_block(array: Any, start: int, words: Any) -> None:
+    array[start : start + BLOCK_WORDS] = words
 
 
-@intrinsic
-def invert(_: Any, value: Any) -> Any:
-    return block(block), lambda c, builder, s, v: builder.xor(v[0], BLOCK([-1] * BLOCK_WORDS))
+@compiled_as(block(block), lambda c, builder, s, v: builder.xor(v[0], BLOCK([-1] * BLOCK_WORDS)))
+def invert(words: Any) -> Any:
+    return ~words
 
 
-@intrinsic
-def any_bit(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = builder.icmp_signed("!=", values[0], BLOCK(None))
-        return builder.icmp_signed("!=", as_word(builder, lanes), WORD(0))
-
-    return boolean(block), emit
+def _any_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = builder.icmp_signed("!=", values[0], BLOCK(None))
+    return builder.icmp_signed("!=", as_word(builder, lanes), WORD(0))
 
 
-@intrinsic
-def count_above(_: Any, array: Any, start: Any, limit: Any) -> Any:
-    """How many of the `NODE_WORDS` words from `start` exceed `limit`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        node = builder.load(vector_pointer(context, builder, signature, values, NODE), align=8)
-        above = builder.icmp_signed(">", node, splat(builder, values[2], NODE))
-        return builder.ctpop(as_word(builder, above))
-
-    return int64(array, int64, int64), emit
+@compiled_as(boolean(block), _any_bit)
+def any_bit(words: Any) -> bool:
+    return bool(words.any())
 
 
-@intrinsic
-def add_after(_: Any, array: Any, start: Any, lane: Any, amount: Any) -> Any:
-    """Of the `NODE_WORDS` words from `start`, add `amount` to those past `lane`."""
+def _count_above(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    words = _load(context, builder, signature, values)
+    above = builder.icmp_signed(">", words, splat(builder, values[2], BLOCK))
+    return builder.ctpop(as_word(builder, above))
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = vector_pointer(context, builder, signature, values, NODE)
-        past = builder.icmp_signed(
-            ">", NODE(list(range(NODE_WORDS))), splat(builder, values[2], NODE)
-        )
-        step = builder.and_(builder.sext(past, NODE), splat(builder, values[3], NODE))
-        builder.store(builder.add(builder.load(pointer, align=8), step), pointer, align=8)
-        return context.get_dummy_value()
 
-    return none(array, int64, int64, int64), emit
+@compiled_as(lambda array, *_: int64(array, int64, int64), _count_above)
+def count_above(array: Any, start: int, limit: int) -> int:
+    """How many words of the block at `start` exceed `limit`."""
+    return int((array[start : start + BLOCK_WORDS] > limit).sum())
+
+
+def _add_after(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lane, amount = (splat(builder, value, BLOCK) for value in values[2:])
+    past = builder.icmp_signed(">", BLOCK(list(range(BLOCK_WORDS))), lane)
+    step = builder.and_(builder.sext(past, BLOCK), amount)
+    words = builder.add(_load(context, builder, signature, values), step)
+    return store_vector(context, builder, signature, [*values[:2], words])
+
+
+@compiled_as(lambda array, *_: none(array, int64, int64, int64), _add_after)
+def add_after(array: Any, start: int, lane: int, amount: int) -> None:
+    """In the block at `start`, add `amount` to the words past `lane`."""
+    array[start + lane + 1 : start + BLOCK_WORDS] += amount

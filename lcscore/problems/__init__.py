@@ -1,1 +1,1 @@
-"""The problems. Each module declares its parameters and a `Family`."""
+"""The problems. Each family is a class, whose kernels a learner reaches by their addresses."""

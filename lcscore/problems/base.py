@@ -1,51 +1,154 @@
-"""What every problem is: its shape, and its entry in the catalog."""
+"""What every problem is."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
-from lcscore.parameters import Inputs, Parameter, Settings
+from lcscore.component import Component
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.random import Normal, Random
+from lcscore.native.structs import Array
+from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.policy import best_action
+from lcscore.rewards import MAX_REWARD
+from lcscore.spaces import Shape
 
-TOP_REWARD = 1000.0
-MAX_BITS = 4096
-MAX_ACTIONS = 256
+CHECKED_EPISODES = 1000
 
-REWARD_NOISE = Parameter("reward_noise", float, 0.0, "standard deviation added to each reward")
-MAX_STEPS = Parameter(
-    "max_steps", int, 50, "steps after which an episode is cut", 1, 1_000_000, structural=True
-)
-PATH = Parameter("path", str, None, "the file to read", nullable=True, structural=True, file=True)
-
-
-class Shape(NamedTuple):
-    bits: int
-    actions: int
-    distinct_inputs: int  # at most
+MAX_STEPS = parameter(50, "steps after which an episode is cut", 1, 1_000_000, structural=True)
+PATH = parameter(None, "the file to read", nullable=True, structural=True, file=True)
 
 
-def coin_toss(settings: Settings, inputs: Inputs) -> float:
-    """The chance level where one of two actions is right."""
-    return 0.5
+class Problem(Component):
+    """A family of problems that differ only in their parameters.
 
+    A subclass has a field `input`, and implements `shape`, `reset`, `observe` and `step`.
+    """
 
-@dataclass(frozen=True)
-class Family:
-    """Problems that differ only in their parameters."""
+    multi_step: ClassVar[bool] = True
+    defaults: ClassVar[Mapping[str, Any]] = {}  # for the run's and the learner's parameters
+    best_performance: ClassVar[float] = math.inf
 
-    summary: str
-    parameters: tuple[Parameter, ...]
-    version: int  # raise it whenever results change
-    shape: Callable[[Settings, Inputs], Shape]  # raises InputError for a problem that cannot be
-    environment: Callable[[Settings, Inputs, int], Any]
-    read_inputs: Callable[[Settings], Inputs] = lambda settings: {}
-    # As `condition:action` texts; empty where there is no single optimal set.
-    optimal_rules: Callable[[Settings], tuple[str, ...]] = lambda settings: ()
-    # Lines that say what a run's input bits and actions stand for, where that depends on a file.
-    legend: Callable[[Settings, Inputs, int], list[str]] = lambda settings, inputs, seed: []
-    # The performance that takes no learning, or None if unknown. It must build no environment.
-    chance: Callable[[Settings, Inputs], float | None] = lambda settings, inputs: None
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    multi_step: bool = False
-    best_performance: float = 1.0
-    # Where the environment runs in Python: settings of a small problem, to compile ahead with.
-    interpreted_sample: Mapping[str, Any] = field(default_factory=dict)
+    reward_noise: float = parameter(0.0, "standard deviation added to each reward")
+
+    noise: Normal
+    max_steps: int = 1
+    # The last step.
+    payoff: float
+    reward: float  # the payoff with its noise
+    done: bool  # the episode reached its end
+    cut: bool  # the problem stopped it short
+    # The episode so far: performance is score / possible_score.
+    score: float
+    possible_score: int
+
+    # A check of the greedy policy: the learner fills `values` for one input after another.
+    values: Array[float]
+    is_checking: bool
+    case: int  # inputs answered so far
+    needed: float  # the check may give up once `certain` cannot reach this
+    # Tied actions count for their share of `expected`, and for `certain` only if all are right:
+    # a policy that tosses a coin on some input has not learnt it.
+    expected: float
+    certain: float
+    episodes_checked: int
+    steps_checked: int
+    possible_checked: int
+
+    # Where the machine code of this class's kernels lies; see `linked`.
+    begin_address: int
+    observe_address: int
+    take_action_address: int
+    next_case_address: int
+
+    def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
+        self.configure(settings)
+        self.space = self.shape(settings, inputs).inputs
+        self.input: Any = self.space.blank()
+        if self.reward_noise:
+            self.noise = Normal(Random(seed, "noise"))
+
+    @classmethod
+    def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
+        """Raises `InputError` for a problem that cannot be."""
+        raise NotImplementedError(f"{cls.__name__} needs a class method `shape`")
+
+    @classmethod
+    def read_inputs(cls, settings: Settings) -> Inputs:
+        """The parsed content of the files that its settings name."""
+        return {}
+
+    @classmethod
+    def optimal_rules(cls, settings: Settings) -> tuple[str, ...]:
+        """As `condition:action` texts; empty where there is no single optimal set."""
+        return ()
+
+    @classmethod
+    def legend(cls, settings: Settings, inputs: Inputs, seed: int) -> list[str]:
+        """Lines that say what a run's inputs and actions stand for, where a file decides that."""
+        return []
+
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
+        """The performance that takes no learning, or None if unknown. It builds no problem."""
+        return None
+
+    def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
+        """More columns for a run's row. `check` scores the learner's greedy policy."""
+        return {}
+
+    @inline
+    def reset(self, testing: bool, random: Random) -> None:
+        """Start an episode."""
+
+    @kernel
+    def observe(self, random: Random) -> None:
+        """Write what the learner sees into `input`."""
+
+    @inline
+    def step(self, action: int, random: Random) -> None:
+        """Set `payoff` and `done`, and keep `score`."""
+        raise NotImplementedError("a problem needs `step`")
+
+    @kernel
+    def begin(self, testing: bool, random: Random) -> None:
+        self.score, self.possible_score = 0.0, 1
+        self.done = self.cut = False
+        self.reset(testing, random)
+        self.observe(random)
+
+    @kernel
+    def take_action(self, action: int, random: Random) -> None:
+        self.payoff = 0.0
+        self.step(action, random)
+        if self.is_variant and not (
+            abs(self.payoff) <= MAX_REWARD and abs(self.score) <= MAX_REWARD
+        ):
+            raise ValueError("the problem gave a payoff or a score that is no finite number")
+        self.reward = self.payoff
+        if self.reward_noise > 0.0:
+            self.reward += self.reward_noise * self.noise.draw()
+
+    @kernel
+    def next_case(self, random: Random) -> None:
+        """Take in `values` for the last input, if any; then show the next, or end the check.
+
+        A problem that has no better way plays greedy episodes.
+        """
+        if self.case == 0:
+            self.expected, self.episodes_checked, self.possible_checked = 0.0, 0, 0
+        else:
+            self.take_action(best_action(self.values, random), random)
+            self.steps_checked += 1
+            if not (self.done or self.cut or self.steps_checked == self.max_steps):
+                self.observe(random)
+                return
+            self.expected += self.score
+            self.possible_checked += self.possible_score
+            self.episodes_checked += 1
+        if self.episodes_checked < CHECKED_EPISODES:
+            self.steps_checked = 0
+            self.begin(True, random)
+        else:
+            self.expected = self.certain = self.expected / self.possible_checked
+            self.is_checking = False

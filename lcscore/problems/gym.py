@@ -11,19 +11,12 @@ from typing import Any
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.native.random import Normal, Random
-from lcscore.parameters import TINY, Inputs, Parameter, Settings
-from lcscore.problems.base import (
-    MAX_ACTIONS,
-    MAX_BITS,
-    MAX_STEPS,
-    REWARD_NOISE,
-    TOP_REWARD,
-    Family,
-    Shape,
-)
-from lcscore.rules.conditions import words_for
-from lcscore.rules.packing import pack
+from lcscore.native.random import Random
+from lcscore.parameters import TINY, Inputs, Settings, adapted, parameter
+from lcscore.problems.base import MAX_STEPS, Problem
+from lcscore.rewards import MAX_REWARD, TOP_REWARD
+from lcscore.rules.bits import pack
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
 
 WORDS = {
     **dict.fromkeys(("true", "yes", "on"), "true"),
@@ -76,13 +69,13 @@ def _as_json(scalar: str) -> str:
     return WORDS.get(scalar.lower()) or json.dumps(re.sub(r"^'(.*)'$", r"\1", scalar))
 
 
-def read_inputs(settings: Settings) -> Inputs:
+def _reread_options(options: str) -> Inputs:
     """Options that are more than lower-case JSON, which gives their runs ids of their own.
 
     Stored runs without this input had their options read as lower-case JSON, or else as text.
     """
     changed = {}
-    for key, text in _split(settings["env_options"]).items():
+    for key, text in _split(options).items():
         plain = text
         with suppress(ValueError):
             plain = json.loads(text.lower())
@@ -117,7 +110,7 @@ def _shape(name: str | None, options: str) -> Shape:
             "could be repeated. Fix what it draws with an option, as FrozenLake's desc:[SFH,FFG] "
             "does, or let it draw in reset(), from self.np_random"
         )
-    return Shape(bits, int(actions.n), states)
+    return Shape(BitStrings(bits, states), int(actions.n))
 
 
 def _parts(space: Any) -> tuple[Any, ...]:
@@ -155,30 +148,36 @@ def _play(name: str | None, options: str) -> str:
     return repr(answers)
 
 
-def shape(settings: Settings, inputs: Inputs) -> Shape:
-    return _shape(settings["env"], settings["env_options"])
+class GymProblem(Problem):
+    """A Gymnasium environment with discrete actions and observations."""
 
+    name = "gymnasium"
+    is_compiled = False
+    defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
-class GymEnvironment:
-    """Offers what the trial loop uses of an `Environment`."""
-
-    multi_step = True
-    possible_score = 1
-    reward_noise = 0.0
-    noise: Normal
+    env: str | None = parameter(None, "the id for gymnasium.make", nullable=True, structural=True)
+    env_options: str = parameter(
+        "", "its keywords, as in 'is_slippery:false map_name:8x8'", structural=True
+    )
+    max_steps: int = adapted(MAX_STEPS, default=1000)
+    reward_scale: float = parameter(TOP_REWARD, "factor on the rewards learnt from", low=TINY)
 
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
-        self.environment = make(settings["env"], settings["env_options"])
-        self.bits = shape(settings, inputs).bits
+        super().__init__(settings, inputs, seed)
+        self.environment = make(self.env, self.env_options)
         space = self.environment.observation_space
         self.parts = () if space.shape else _parts(space)
-        self.input = np.zeros(words_for(self.bits), np.int64)
-        self.max_steps = settings["max_steps"]
-        self.reward_scale = settings["reward_scale"]
+
+    @classmethod
+    def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
+        return _shape(settings["env"], settings["env_options"])
+
+    @classmethod
+    def read_inputs(cls, settings: Settings) -> Inputs:
+        return _reread_options(settings["env_options"])
 
     def reset(self, testing: bool, random: Random) -> None:
         self.observation, _ = self.environment.reset(seed=random.below(2**32))
-        self.score = 0.0
 
     def observe(self, random: Random) -> None:
         bits = np.ravel(self.observation)
@@ -195,34 +194,6 @@ class GymEnvironment:
         outcome = self.environment.step(action + int(self.environment.action_space.start))
         self.observation, self.done, self.cut = outcome[0], bool(outcome[2]), bool(outcome[3])
         self.score += float(outcome[1])
-        self.reward = self.payoff = self.reward_scale * float(outcome[1])
-        if not math.isfinite(self.payoff):
+        self.payoff = self.reward_scale * float(outcome[1])
+        if not abs(self.payoff) <= MAX_REWARD:
             raise ValueError(f"the environment gave a reward of {outcome[1]}")
-        if self.reward_noise:
-            self.reward += self.reward_noise * self.noise.draw()
-
-
-FAMILY = Family(
-    "a Gymnasium environment with discrete actions and observations",
-    (
-        Parameter("env", str, None, "the id for gymnasium.make", nullable=True, structural=True),
-        Parameter(
-            "env_options",
-            str,
-            "",
-            "its keywords, as in 'is_slippery:false map_name:8x8'",
-            structural=True,
-        ),
-        MAX_STEPS,
-        Parameter("reward_scale", float, TOP_REWARD, "factor on the rewards learnt from", low=TINY),
-        REWARD_NOISE,
-    ),
-    version=1,
-    shape=shape,
-    environment=GymEnvironment,
-    read_inputs=read_inputs,
-    defaults={"target": None, "window": 100, "trials": 2000, "max_steps": 1000},
-    multi_step=True,
-    best_performance=math.inf,
-    interpreted_sample={"env": "FrozenLake-v1", "max_steps": 1},
-)

@@ -1,82 +1,153 @@
-"""Mazes: a grid that wraps around, seen and walked in eight directions."""
+"""Finding food in a maze, and the exact check of a policy there."""
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lcscore.errors import InputError
-from lcscore.parameters import Inputs, Parameter, Settings, probability
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.instructions import larger
+from lcscore.native.random import Random
+from lcscore.native.structs import Array
+from lcscore.parameters import Inputs, Settings, adapted
+from lcscore.policy import best_value
 from lcscore.problems import planning
-from lcscore.problems.base import MAX_STEPS, PATH, REWARD_NOISE, Family, Shape
-from lcscore.problems.environment import GOAL, MAZE, MOVES, Environment
-from lcscore.rules.packing import pack, unpack
-from lcscore.textfiles import numbered_lines, read_text
+from lcscore.problems.base import MAX_STEPS, PATH
+from lcscore.problems.maze_map import DIRECTIONS, LAYOUT, SLIP, Maze, parsed
+from lcscore.problems.on_bits import OnBits
+from lcscore.problems.planning import GOAL, SETTLED
+from lcscore.rewards import TOP_REWARD
+from lcscore.rules.bits import Bits, copy_items
+from lcscore.spaces import BitStrings, Shape
 
-LAYOUTS = {file.stem: file for file in sorted(Path(__file__).with_name("mazes").glob("*.txt"))}
-DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))
-# A map with Q or G needs a third bit to tell them from O and F.
-TWO_BITS = {".": (0, 0), "O": (1, 0), "F": (1, 1)}
-THREE_BITS = {".": (0, 0, 0), "O": (0, 1, 0), "Q": (0, 1, 1), "F": (1, 1, 0), "G": (1, 1, 1)}
-MAX_CELLS = 20_000
-
-LAYOUT = Parameter(
-    "layout", str, None, "a built-in map", choices=tuple(LAYOUTS), nullable=True, structural=True
-)
-SLIP = probability("slip", 0.0, "chance that a move turns 45° to the left or right")
-DISCOUNT = probability("gamma", 0.71, "discount of value iteration")
+MOVES = len(DIRECTIONS)
 
 
-class Maze:
-    """A map as tables, with a state for each empty cell in reading order. See `named`, `read`."""
+class MazeProblem(OnBits):
+    """Find food in a grid of obstacles."""
 
-    def __init__(self, text: str) -> None:
-        rows = text.split()
-        self.cells = [(y, x) for y, row in enumerate(rows) for x, c in enumerate(row) if c == "."]
-        state_of = {cell: state for state, cell in enumerate(self.cells)}
-        code = THREE_BITS if {"Q", "G"} & set(text) else TWO_BITS
-        moves, sensors = [], []
-        for state, (y, x) in enumerate(self.cells):
-            around = [((y + dy) % len(rows), (x + dx) % len(rows[0])) for dy, dx in DIRECTIONS]
-            seen = [rows[row][column] for row, column in around]
-            reached = zip(around, seen, strict=True)
-            moves.append([GOAL if c in "FG" else state_of.get(cell, state) for cell, c in reached])
-            sensors.append([bit for c in seen for bit in code[c]])
-        self.bits = len(sensors[0])
-        self.moves: Any = np.array(moves, np.int64)
-        self.observations: Any = pack(sensors)
-        self.distances = self._distances()
+    name = "maze"
+    actions = MOVES
+    defaults = {"target": 0.97, "window": 100, "trials": 5000}  # noqa: RUF012
+    best_performance = 1.0
 
-    @classmethod
-    def named(cls, layout: str) -> "Maze":
-        return cls.read(str(LAYOUTS[LAYOUT.parse(layout)]))
+    layout: str | None = adapted(LAYOUT)
+    path: str | None = PATH
+    max_steps: int = MAX_STEPS
+    slip: float = adapted(SLIP)
+
+    state: int
+    observations: Array[Bits]
+    moves: Array[Array[int]]  # the state that each move leads to, or GOAL
+    optimal_steps: Array[float]
+    policy: Array[Array[float]]  # in a check, the chance of each move
+    steps: Array[Array[float]]  # and two generations of the expected steps
+
+    def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(settings, inputs, seed)
+        maze = _maze_of(settings, inputs)
+        self.bits, self.observations, self.moves = maze.bits, maze.observations, maze.moves
+        self.optimal_steps = _optimal_steps(maze, self.slip, self.max_steps)
+        self.allocate(policy=(len(maze.cells), MOVES), steps=(2, len(maze.cells)))
 
     @classmethod
-    def read(cls, path: str) -> "Maze":
-        return _maze(_read(path))
+    def read_inputs(cls, settings: Settings) -> Inputs:
+        path, layout = settings["path"], settings["layout"]
+        if path is not None and layout is not None:
+            raise InputError(
+                f"path={path}: {layout} has a map already; use problem=maze for your own"
+            )
+        return {} if path is None else {"path": Maze.read(path).text}
 
-    def inputs(self) -> list[str]:
-        """What the learner sees in each state."""
-        return ["".join(map(str, row)) for row in unpack(self.observations, self.bits)]
+    @classmethod
+    def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
+        maze = _maze_of(settings, inputs)
+        farthest = int(maze.distances.max())
+        if settings["max_steps"] < 2 * farthest:
+            raise InputError(
+                f"max_steps={settings['max_steps']}: food lies up to {farthest} steps away, so a"
+                f" cut episode would score well; max_steps must be at least {2 * farthest}"
+            )
+        return Shape(BitStrings(maze.bits, len(maze.cells)), MOVES)
 
-    def optimal_values(self, gamma: float, slip: float = 0.0) -> Any:
-        return planning.optimal_values(self.moves, SLIP.parse(slip), DISCOUNT.parse(gamma))
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float:
+        """A random walk's performance: optimal over expected steps, from all cells."""
+        maze, max_steps = _maze_of(settings, inputs), settings["max_steps"]
+        optimal = _optimal_steps(maze, settings["slip"], max_steps)
+        return float(optimal.sum() / _random_steps(maze, max_steps).sum())
 
-    def _distances(self) -> Any:
-        """Steps to the nearest food, or zero for none. Every move can be walked back."""
-        moves = self.moves.tolist()
-        distances = [int(GOAL in row) for row in moves]
-        frontier = [state for state, distance in enumerate(distances) if distance]
-        for state in frontier:
-            for neighbour in moves[state]:
-                if neighbour != GOAL and not distances[neighbour]:
-                    distances[neighbour] = distances[state] + 1
-                    frontier.append(neighbour)
-        return np.array(distances)
+    def reset(self, testing: bool, random: Random) -> None:
+        self.state = random.below(len(self.moves))
+        self.score, self.possible_score = self.optimal_steps[self.state], 0
+
+    def observe(self, random: Random) -> None:
+        copy_items(self.input, self.observations[self.state])
+
+    def step(self, action: int, random: Random) -> None:
+        if self.slip > 0.0 and random.uniform() < self.slip:
+            action = (action + 2 * random.below(2) - 1) & (MOVES - 1)
+        self.state = self.moves[self.state][action]
+        self.done = self.state == GOAL
+        self.payoff = TOP_REWARD * self.done
+        self.possible_score += 1
+
+    def next_case(self, random: Random) -> None:
+        if self.case:
+            self.read_policy(self.policy[self.case - 1])
+        if self.case < len(self.moves):
+            self.state = self.case
+            self.observe(random)
+        else:
+            self.expected = self.certain = self.performance_of_policy()
+            self.is_checking = False
+
+    @inline
+    def read_policy(self, chances: Array[float]) -> None:
+        best, ties = best_value(self.values), 0
+        for action in range(MOVES):
+            ties += self.values[action] == best
+            chances[action] = 0.0
+        for action in range(MOVES):
+            if self.values[action] == best:
+                chances[action] += (1.0 - self.slip) / ties
+                chances[(action + 1) % MOVES] += 0.5 * self.slip / ties
+                chances[(action - 1) % MOVES] += 0.5 * self.slip / ties
+
+    @kernel
+    def performance_of_policy(self) -> float:
+        """Optimal over expected steps from all cells: exact, where sampled episodes are not."""
+        states = len(self.moves)
+        for state in range(states):
+            self.steps[0][state] = 0.0
+        total = 0.0
+        for horizon in range(self.max_steps):
+            shorter, longer = self.steps[horizon & 1], self.steps[~horizon & 1]
+            total = growth = 0.0
+            for state in range(states):
+                steps = 1.0
+                for move in range(MOVES):
+                    if self.moves[state][move] != GOAL:
+                        steps += self.policy[state][move] * shorter[self.moves[state][move]]
+                longer[state] = steps
+                total += steps
+                growth = larger(growth, steps - shorter[state])
+            if growth < SETTLED:
+                break
+        optimal = 0.0
+        for state in range(states):
+            optimal += self.optimal_steps[state]
+        return optimal / total
 
 
-_maze = lru_cache(16)(Maze)
+_named = lru_cache(Maze.named)
+
+
+def _maze_of(settings: Settings, inputs: Inputs) -> Maze:
+    if "path" in inputs:
+        return parsed(inputs["path"])
+    if settings["layout"] is None:
+        raise InputError("this problem needs a map: add path=my_maze.txt")
+    return _named(settings["layout"])
 
 
 @lru_cache(64)
@@ -87,94 +158,3 @@ def _optimal_steps(maze: Maze, slip: float, max_steps: int) -> Any:
 @lru_cache(64)
 def _random_steps(maze: Maze, max_steps: int) -> Any:
     return planning.random_steps(maze.moves, max_steps)
-
-
-def _read(path: str) -> str:
-    lines = numbered_lines(read_text(path).upper())
-    if sum(len(row) for _, row in lines) > MAX_CELLS:
-        raise InputError(f"{path}: the map is past the limit of {MAX_CELLS:,} cells")
-    for number, row in lines:
-        if strange := [c for c in row if c not in THREE_BITS]:
-            raise InputError(
-                f"{path}, line {number}: {strange[0]!r} is no map symbol; use . for an empty"
-                " cell, the letter O or Q for an obstacle, and F or G for food"
-            )
-        if len(row) != len(lines[0][1]):
-            raise InputError(
-                f"{path}, line {number}: the row has {len(row)} cells, but line {lines[0][0]}"
-                f" has {len(lines[0][1])}; all rows must be equally long"
-            )
-    text = "\n".join(row for _, row in lines)
-    if "." not in text:
-        raise InputError(f"{path}: the map has no empty cell (.) to start from")
-    maze = _maze(text)
-    if not maze.distances.all():
-        y, x = maze.cells[maze.distances.argmin()]
-        raise InputError(
-            f"{path}, line {lines[y][0]}: no food (F or G) can be reached from cell {x + 1}"
-        )
-    return text
-
-
-def read_inputs(settings: Settings) -> Inputs:
-    path, layout = settings["path"], settings["layout"]
-    if path is None and layout is None:
-        raise InputError("this problem needs a map: add path=my_maze.txt")
-    if path is not None and layout is not None:
-        raise InputError(f"path={path}: {layout} has a map already; use problem=maze for your own")
-    return {} if path is None else {"path": _read(path)}
-
-
-_named = lru_cache(Maze.named)
-
-
-def maze_of(settings: Settings, inputs: Inputs) -> Maze:
-    return _maze(inputs["path"]) if "path" in inputs else _named(settings["layout"])
-
-
-def shape(settings: Settings, inputs: Inputs) -> Shape:
-    maze = maze_of(settings, inputs)
-    farthest = int(maze.distances.max())
-    if settings["max_steps"] < 2 * farthest:
-        raise InputError(
-            f"max_steps={settings['max_steps']}: food lies up to {farthest} steps away, so a cut"
-            f" episode would score well; max_steps must be at least {2 * farthest}"
-        )
-    return Shape(maze.bits, MOVES, len(maze.cells))
-
-
-def chance(settings: Settings, inputs: Inputs) -> float:
-    """A random walk's performance: optimal over expected steps, from all cells."""
-    maze, max_steps = maze_of(settings, inputs), settings["max_steps"]
-    optimal = _optimal_steps(maze, settings["slip"], max_steps)
-    return float(optimal.sum() / _random_steps(maze, max_steps).sum())
-
-
-def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
-    maze = maze_of(settings, inputs)
-    problem = Environment(MAZE, maze.bits)
-    problem.multi_step, problem.max_steps = True, settings["max_steps"]
-    problem.observations, problem.moves = maze.observations, maze.moves
-    problem.learning_starts = problem.test_starts = np.arange(len(maze.cells))
-    problem.slip = settings["slip"]
-    problem.optimal_steps = _optimal_steps(maze, problem.slip, problem.max_steps)
-    return problem
-
-
-FAMILY = Family(
-    "find food in a grid of obstacles",
-    (
-        LAYOUT,
-        PATH,
-        MAX_STEPS,
-        SLIP,
-        REWARD_NOISE,
-    ),
-    version=1,
-    shape=shape,
-    environment=environment,
-    read_inputs=read_inputs,
-    chance=chance,
-    defaults={"target": 0.97, "window": 100, "trials": 5000},
-    multi_step=True,
-)

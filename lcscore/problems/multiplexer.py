@@ -1,66 +1,69 @@
 """Multiplexers: k address bits, most significant first, pick one of 2^k data bits."""
 
 from functools import cache
+from typing import Literal
 
 from lcscore.errors import InputError
 from lcscore.native.compiler import inline
-from lcscore.parameters import Inputs, Parameter, Settings
-from lcscore.problems.base import MAX_BITS, REWARD_NOISE, Family, Shape, coin_toss
-from lcscore.problems.environment import Environment, function_environment
-from lcscore.rules.conditions import bit_at
+from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.problems.on_bits import BooleanFunction
+from lcscore.rewards import TOP_REWARD
+from lcscore.spaces import Shape
 
 ADDRESS_BITS = {k + 2**k: k for k in range(1, 12)}
-BITS = Parameter("bits", int, 6, "length of the input", 1, MAX_BITS, structural=True)
 
 
-@inline
-def address_of(problem: Environment) -> int:
-    address, word = 0, problem.input[0]
-    for position in range(problem.relevant_bits):
-        address = 2 * address + ((word >> position) & 1)
-    return address
+class Multiplexer(BooleanFunction):
+    """Address bits pick the data bit that is the answer."""
 
+    name = "multiplexer"
 
-def plain(problem: Environment) -> None:
-    problem.expect(bit_at(problem.input, problem.relevant_bits + address_of(problem)))
+    variant: Literal["plain", "mirrored", "layered"] = parameter(
+        "plain", "mirrored puts the data bits first; layered pays by address", structural=True
+    )
 
+    address_bits: int
 
-def mirrored(problem: Environment) -> None:
-    """Goldberg's order: the data bits, highest first, and then the address."""
-    data_bits, address = problem.bits - problem.relevant_bits, 0
-    for position in range(data_bits, problem.bits):
-        address = 2 * address + bit_at(problem.input, position)
-    problem.expect(bit_at(problem.input, data_bits - 1 - address))
+    def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(settings, inputs, seed)
+        self.address_bits = ADDRESS_BITS[self.bits]
 
+    @classmethod
+    def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
+        bits = settings["bits"]
+        if bits not in ADDRESS_BITS:
+            sizes = ", ".join(map(str, ADDRESS_BITS))
+            raise InputError(f"bits={bits}: a multiplexer's bits must be one of {sizes}")
+        if settings["variant"] == "layered" and bits != 6:
+            raise InputError(f"bits={bits}: the layered multiplexer is defined for bits=6")
+        return super().shape(settings, inputs)
 
-def layered(problem: Environment) -> None:
-    """Wilson's payoff landscape, in which each optimal rule has a payoff of its own."""
-    address = address_of(problem)
-    bit = bit_at(problem.input, problem.relevant_bits + address)
-    problem.expect(bit)
-    problem.payoff = 200.0 * address + 100.0 * bit + 300.0 * problem.score
+    @classmethod
+    def optimal_rules(cls, settings: Settings) -> tuple[str, ...]:
+        return _optimal_rules(ADDRESS_BITS[settings["bits"]], settings["variant"] == "mirrored")
 
+    @inline
+    def address(self, first_position: int) -> int:
+        address = 0
+        for position in range(first_position, first_position + self.address_bits):
+            address = 2 * address + self.bit(position)
+        return address
 
-VARIANTS = {judge.__name__: judge for judge in (plain, mirrored, layered)}
+    def right_action(self) -> int:
+        if self.variant == "mirrored":  # Goldberg's order: data bits, highest first, then address
+            data_bits = self.bits - self.address_bits
+            return self.bit(data_bits - 1 - self.address(data_bits))
+        return self.bit(self.address_bits + self.address(0))
 
-
-def shape(settings: Settings, inputs: Inputs) -> Shape:
-    bits = settings["bits"]
-    if bits not in ADDRESS_BITS:
-        sizes = ", ".join(map(str, ADDRESS_BITS))
-        raise InputError(f"bits={bits}: a multiplexer's bits must be one of {sizes}")
-    if settings["variant"] == "layered" and bits != 6:
-        raise InputError(f"bits={bits}: the layered multiplexer is defined for bits=6")
-    return Shape(bits, 2, 2**bits)
-
-
-def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
-    judge, bits = VARIANTS[settings["variant"]], settings["bits"]
-    return function_environment(judge, bits, ADDRESS_BITS[bits])
+    def payoff_of(self, action: int) -> float:
+        """In Wilson's layered landscape, each optimal rule has a payoff of its own."""
+        if self.variant == "layered":
+            return 200.0 * self.address(0) + 100.0 * self.right_action() + 300.0 * self.score
+        return TOP_REWARD * self.score
 
 
 @cache
-def optimal_rules(k: int, is_mirrored: bool) -> tuple[str, ...]:
+def _optimal_rules(k: int, is_mirrored: bool) -> tuple[str, ...]:
     rules = []
     for address in range(2**k):
         for bit in "01":
@@ -68,25 +71,3 @@ def optimal_rules(k: int, is_mirrored: bool) -> tuple[str, ...]:
             condition = f"{data[::-1]}{address:0{k}b}" if is_mirrored else f"{address:0{k}b}{data}"
             rules += [f"{condition}:0", f"{condition}:1"]
     return tuple(rules)
-
-
-MULTIPLEXER = Family(
-    "address bits pick the data bit that is the answer",
-    (
-        BITS,
-        Parameter(
-            "variant",
-            str,
-            "plain",
-            "mirrored puts the data bits first; layered pays by address",
-            choices=tuple(VARIANTS),
-            structural=True,
-        ),
-        REWARD_NOISE,
-    ),
-    version=1,
-    shape=shape,
-    environment=environment,
-    chance=coin_toss,
-    optimal_rules=lambda s: optimal_rules(ADDRESS_BITS[s["bits"]], s["variant"] == "mirrored"),
-)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.problems.base import TOP_REWARD
-from lcscore.problems.environment import GOAL
+from lcscore.rewards import TOP_REWARD
 
+GOAL = -1  # in place of a state, where a move finds food
 SETTLED = 1e-12
 
 

@@ -1,6 +1,7 @@
 """The user's own table: learn its class column from its other columns."""
 
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,11 +11,12 @@ from lcscore.errors import InputError
 from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct
-from lcscore.parameters import Inputs, Parameter, Settings, probability
-from lcscore.problems.base import MAX_ACTIONS, MAX_BITS, PATH, REWARD_NOISE, Family, Shape
-from lcscore.problems.environment import TABLE, Environment
+from lcscore.parameters import Inputs, Settings, parameter, probability
+from lcscore.problems.base import PATH
+from lcscore.problems.classification import Classification
 from lcscore.problems.table_file import read_table, tidy
-from lcscore.rules.packing import pack
+from lcscore.rules.bits import Bits, copy_items, pack
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
 from lcscore.textfiles import existing_file
 
 MAX_CATEGORIES = 64
@@ -135,7 +137,7 @@ def shape(settings: Settings, inputs: Inputs) -> Shape:
         )
     if bits > MAX_BITS:
         raise InputError(f"{settings['path']}: needs {bits} bits, past the limit of {MAX_BITS}")
-    return Shape(bits, classes.distinct, rows)
+    return Shape(BitStrings(bits, rows), classes.distinct)
 
 
 def _split(count: int, settings: Settings, seed: int) -> list[Any]:
@@ -161,38 +163,62 @@ def majority_share(settings: Settings, inputs: Inputs) -> float:
     return float(np.bincount(classes).max() / len(classes))
 
 
-def environment(settings: Settings, inputs: Inputs, seed: int) -> Environment:
-    *features, classes = _features(inputs["path"])
-    training, validation, test = _split(len(classes.ranks), settings, seed)
-    flags = np.hstack([feature.encode(settings["bins"], training) for feature in features])
-    problem = Environment(TABLE, flags.shape[1])
-    problem.observations, problem.classes = pack(flags), classes.ranks
-    problem.learning_starts, problem.test_starts, problem.held_out = training, validation, test
-    return problem
+class TableProblem(Classification):
+    """Classify the rows of a CSV or Parquet file."""
 
+    name = "table"
+    defaults = {"target": None}  # noqa: RUF012
 
-FAMILY = Family(
-    "classify the rows of a CSV or Parquet file",
-    (
-        PATH,
-        Parameter(
-            "class_column",
-            str,
-            None,
-            "the column to learn; null is the one named class, or else the last",
-            nullable=True,
-            structural=True,
-        ),
-        Parameter("bins", int, 4, "quantile bins of a numeric column", 2, 64, structural=True),
-        probability("validation_share", 0.2, "rows for the test trials", structural=True),
-        probability("test_share", 0.2, "rows scored once, at the end", structural=True),
-        REWARD_NOISE,
-    ),
-    version=1,
-    shape=shape,
-    environment=environment,
-    read_inputs=read_inputs,
-    legend=legend,
-    chance=majority_share,
-    defaults={"target": None},
-)
+    path: str | None = PATH
+    class_column: str | None = parameter(
+        None,
+        "the column to learn; null is the one named class, or else the last",
+        nullable=True,
+        structural=True,
+    )
+    bins: int = parameter(4, "quantile bins of a numeric column", 2, 64, structural=True)
+    validation_share: float = probability(0.2, "rows for the test trials", structural=True)
+    test_share: float = probability(0.2, "rows scored once, at the end", structural=True)
+
+    input: Bits
+    observations: Array[Bits]
+    classes: Array[int]
+    row: int
+    training_rows: Array[int]
+    validation_rows: Array[int]
+    checked_rows: Array[int]
+
+    shape = staticmethod(shape)  # type: ignore[assignment]
+    read_inputs = staticmethod(read_inputs)  # type: ignore[assignment]
+    legend = staticmethod(legend)  # type: ignore[assignment]
+    chance = staticmethod(majority_share)  # type: ignore[assignment]
+
+    def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(settings, inputs, seed)
+        *features, classes = _features(inputs["path"])
+        training, validation, self.test_rows = _split(len(classes.ranks), settings, seed)
+        flags = np.hstack([feature.encode(settings["bins"], training) for feature in features])
+        self.observations, self.classes = pack(flags), classes.ranks
+        self.training_rows, self.validation_rows = training, validation
+        self.checked_rows = validation
+
+    def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
+        if not len(self.test_rows):
+            return {}
+        self.checked_rows = self.test_rows
+        return {"test_performance": check()}
+
+    def draw_input(self, testing: bool, random: Random) -> None:
+        rows = self.validation_rows if testing else self.training_rows
+        self.row = rows[random.below(len(rows))]
+        copy_items(self.input, self.observations[self.row])
+
+    def right_action(self) -> int:
+        return self.classes[self.row]
+
+    def cases(self) -> int:
+        return len(self.checked_rows)
+
+    def show_case(self, case: int, random: Random) -> None:
+        self.row = self.checked_rows[case]
+        copy_items(self.input, self.observations[self.row])

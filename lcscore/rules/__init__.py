@@ -1,1 +1,1 @@
-"""Parts that all learners share: conditions, matching, genetic operators, roulette."""
+"""What all learners share: kinds of conditions, lists of rules, mutation and roulette."""

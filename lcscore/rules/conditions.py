@@ -1,101 +1,148 @@
-"""Conditions over {0, 1, #}, as bit masks. Position i is bit i % 64 of word i // 64."""
+"""The conditions of a population, of whatever kind, and the match sets that they give."""
+
+from typing import Any, ClassVar
 
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import count_bits
+from lcscore.native.instructions import count_bits, drop_lowest_bit, lowest_bit
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct
+from lcscore.native.structs import Array
+from lcscore.native.syntax import is_users
+from lcscore.native.vectors import BLOCK_WORDS, any_bit, load_block
+from lcscore.parameters import Settings
+from lcscore.rules.slots import SlotList
+from lcscore.rules.table import RuleTable
+
+BLOCK_SLOTS = 64 * BLOCK_WORDS
+ANY_ACTION = -1
 
 
-class Word(Struct):
-    care: int  # the positions that are not #
-    value: int  # their bits; zero under a #
+class Conditions(RuleTable):
+    """A kind of conditions has these fields:
 
+    of      the condition in each slot, the drafts' included
+    input   what the problem shows now
+    niches  two earlier inputs, for which action sets are waiting
 
-Condition = Array[Word]
-Bits = Array[int]
+    and, besides what `RuleTable` asks for, these kernels:
 
+    matches(condition, input)                       match_indexed(input, keep_earlier)
+    cover(condition, input, p_wildcard, random)     index(slot, condition)
+    includes(general, specific)                     specificity(condition)
+    swap(first, second, start, stop)                cross_uniformly(first, second, random)
+    mutate_freely(condition, mutator)               mutate_in_niche(condition, input, mutator)
+    """
 
-def words_for(bits: int) -> int:
-    return (bits + 63) // 64
+    has_own_match: ClassVar[bool] = False  # then no index can know what matches
 
+    attributes: int  # of an input
+    genes: int  # crossover cuts between them
+    indexed_actions: int
+    # Bitsets, 512 slots to a block: the slots in use, those of each action, then the kind's own.
+    blocks: Array[Array[int]]
+    matching: Array[int]  # the last match set, as a bitset
 
-@inline
-def bit_at(bits: Bits, position: int) -> int:
-    return (bits[position >> 6] >> (position & 63)) & 1
+    def __init_subclass__(cls) -> None:
+        if "matches" in vars(cls) and is_users(cls):
+            cls.has_own_match = True
 
+    def __init__(self, capacity: int, indexed_actions: int, own_rows: int = 0) -> None:
+        super().__init__(capacity)
+        self.indexed_actions, blocks = indexed_actions, -(-capacity // BLOCK_SLOTS)
+        rows = 1 + indexed_actions + own_rows
+        self.allocate(blocks=(blocks, rows * BLOCK_WORDS), matching=blocks * BLOCK_WORDS)
 
-@inline
-def first_positions(count: int) -> int:
-    """A word with its first `count` bits set; any count will do."""
-    return -1 if count >= 64 else ~(-1 << max(count, 0))
+    @classmethod
+    def for_inputs(
+        cls, inputs: Any, capacity: int, drafts: int, indexed_actions: int, settings: Settings
+    ) -> Any:
+        raise NotImplementedError
 
+    def as_text(self, slots: Any) -> Any:
+        """One ASCII string for each of these slots."""
+        raise NotImplementedError
 
-@inline
-def copy_bits(target: Bits, source: Bits) -> None:
-    for w in range(len(target)):
-        target[w] = source[w]
+    def watch_for(self, optimal_rules: tuple[str, ...]) -> None:
+        """Name the rules that `count_optimal` looks for, as `condition:action` texts."""
 
+    @inline
+    def count_optimal(self) -> int:
+        return 0
 
-@inline
-def draw_bits(target: Bits, bits: int, random: Random) -> None:
-    for w in range(len(target)):
-        target[w] = random.word() & first_positions(bits - 64 * w)
+    @inline
+    def add(self: Any, slot: int, condition: Any, action: int) -> None:
+        """Put a rule into a free slot."""
+        self.index(slot, condition)
+        self.link(slot, condition, action)
+        self.toggle_membership(slot)
 
+    @inline
+    def remove(self, slot: int) -> None:
+        self.toggle_membership(slot)
+        self.unlink(slot)
 
-@inline
-def copy_condition(target: Condition, source: Condition) -> None:
-    for w in range(len(target)):
-        target[w].care = source[w].care
-        target[w].value = source[w].value
+    @inline
+    def toggle_membership(self, slot: int) -> None:
+        block, column, bit = self.blocks[slot >> 9], (slot >> 6) & 7, 1 << (slot & 63)
+        block[column] ^= bit
+        if self.indexed_actions:
+            block[(1 + self.entries[slot].action) * BLOCK_WORDS + column] ^= bit
 
+    @inline
+    def is_in_use(self, slot: int) -> bool:
+        return (self.blocks[slot >> 9][(slot >> 6) & 7] >> (slot & 63)) & 1 == 1
 
-@inline
-def matches(condition: Condition, input: Bits) -> bool:
-    wrong = 0
-    for w in range(len(condition)):
-        wrong |= (input[w] ^ condition[w].value) & condition[w].care
-    return wrong == 0
+    @inline
+    def match(self: Any, input: Any, keep_earlier: bool) -> None:
+        """Set `matching` to the rules that match, with `keep_earlier` beside those it holds."""
+        if self.has_own_match:
+            self.match_each(input, keep_earlier)
+        else:
+            self.match_indexed(input, keep_earlier)
 
+    @kernel
+    def match_each(self: Any, input: Any, keep_earlier: bool) -> None:
+        for w in range(len(self.matching)):
+            self.matching[w] *= keep_earlier
+        for slot in range(self.top):
+            if self.is_in_use(slot) and self.matches(self.of[slot], input):
+                self.matching[slot >> 6] |= 1 << (slot & 63)
 
-@inline
-def same(first: Condition, second: Condition) -> bool:
-    differing = 0
-    for w in range(len(first)):
-        differing |= (first[w].care ^ second[w].care) | (first[w].value ^ second[w].value)
-    return differing == 0
+    @inline
+    def is_advocated(self, action: int) -> bool:
+        """Whether a rule of the last match set has this (indexed) action."""
+        for b in range((self.top + BLOCK_SLOTS - 1) >> 9):
+            advocates = load_block(self.blocks[b], (1 + action) * BLOCK_WORDS)
+            if any_bit(advocates & load_block(self.matching, b * BLOCK_WORDS)):
+                return True
+        return False
 
+    @inline
+    def collect(self, action: int, found: SlotList) -> None:
+        """List the last match set's rules with an indexed action, or with ANY_ACTION."""
+        slots, size, row = found.slots, 0, (1 + action) * BLOCK_WORDS
+        words = (self.top + 63) >> 6
+        for first in range(0, words, BLOCK_WORDS):
+            block, matching = self.blocks[first >> 3], self.matching
+            for w in range(first, min(first + BLOCK_WORDS, words)):
+                word = matching[w] & block[row - first + w]
+                end = size + count_bits(word)
+                # Writing four, however many there are, spares a branch that cannot be guessed.
+                while True:
+                    for i in range(4):
+                        slots[size + i] = 64 * w + lowest_bit(word)
+                        word = drop_lowest_bit(word)
+                    size += 4
+                    if size >= end:
+                        break
+                size = end
+        found.size = size
 
-@inline
-def includes(general: Condition, specific: Condition) -> bool:
-    """Whether `general` matches every input that `specific` does."""
-    missed = 0
-    for w in range(len(general)):
-        missed |= general[w].care & (~specific[w].care | (general[w].value ^ specific[w].value))
-    return missed == 0
+    @inline
+    def cross_at_one_point(self: Any, first: Any, second: Any, random: Random) -> None:
+        """The last point lies between condition and action, and so swaps nothing."""
+        self.swap(first, second, 1 + random.below(self.genes), self.genes)
 
-
-@inline
-def specificity(condition: Condition) -> int:
-    count = 0
-    for w in range(len(condition)):
-        count += count_bits(condition[w].care)
-    return count
-
-
-@inline
-def distance(first: Condition, second: Condition) -> int:
-    count = 0
-    for w in range(len(first)):
-        count += count_bits((first[w].care ^ second[w].care) | (first[w].value ^ second[w].value))
-    return count
-
-
-@kernel
-def cover(condition: Condition, input: Bits, bits: int, p_wildcard: float, random: Random) -> None:
-    """Make `condition` a random one that matches `input`."""
-    for w in range(len(condition)):
-        care = 0
-        for position in range(min(64, bits - 64 * w)):
-            care |= (random.uniform() >= p_wildcard) << position
-        condition[w].care = care
-        condition[w].value = input[w] & care
+    @inline
+    def cross_at_two_points(self: Any, first: Any, second: Any, random: Random) -> None:
+        one, other = random.below(self.genes + 1), random.below(self.genes + 1)
+        self.swap(first, second, min(one, other), max(one, other))

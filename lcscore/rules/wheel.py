@@ -4,16 +4,17 @@ The wheel holds an upper bound on each weight. It proposes a slot in proportion 
 accepts it with chance weight / bound, so the outcome is in proportion to the weight itself. Most
 changes of a weight stay under the bound and cost one comparison.
 
-Bounds are integers in a 8-way tree of running sums. Integer sums lose nothing when weights
+Bounds are integers in an 8-way tree of running sums. Integer sums lose nothing when weights
 differ by many orders of magnitude; when the unit no longer suits them, the wheel goes `stale`
 and its owner rebuilds it.
 """
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct, zeros
-from lcscore.native.vectors import NODE_WORDS, add_after, count_above
+from lcscore.native.structs import Array, Struct
+from lcscore.native.vectors import BLOCK_WORDS, add_after, count_above
 
+NODE_WORDS = BLOCK_WORDS
 UNITS_PER_SLOT = 2.0**20  # in the mean, just after a rebuild
 FEWEST_UNITS_PER_SLOT = 16
 LARGEST_TOTAL = 2.0**61
@@ -36,12 +37,11 @@ class Wheel(Struct):
 
     def __init__(self, capacity: int, slack: float) -> None:
         self.slack = slack
-        self.bounds, self.weights = zeros(capacity), zeros(capacity)
+        self.allocate(bounds=capacity, weights=capacity)
         nodes_per_level = [-(-capacity // NODE_WORDS)]
         while nodes_per_level[0] > 1:
             nodes_per_level.insert(0, -(-nodes_per_level[0] // NODE_WORDS))
-        self.nodes = zeros(NODE_WORDS * sum(nodes_per_level))
-        self.level_starts = zeros(len(nodes_per_level))
+        self.allocate(nodes=NODE_WORDS * sum(nodes_per_level), level_starts=len(nodes_per_level))
         for level in range(len(nodes_per_level)):
             self.level_starts[level] = NODE_WORDS * sum(nodes_per_level[:level])
 

@@ -2,33 +2,36 @@
 
 from typing import Any
 
-from lcscore.learners.base import NO_ADVOCATE
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.random import Random
-from lcscore.problems.environment import Environment
+from lcscore.policy import NO_ADVOCATE
+from lcscore.problems.base import Problem
 from lcscore.trials.check import PolicyCheck
 from lcscore.trials.recorder import Recorder, Tally
 
 
 @inline
-def play(learner: Any, problem: Environment, testing: bool, random: Random, tally: Tally) -> None:
+def play(learner: Any, problem: Problem, testing: bool, random: Random, tally: Tally) -> None:
     """One episode; in a single-step problem, one step."""
-    learns = not testing or (problem.multi_step and learner.learns_in_tests)
-    problem.reset(testing, random)
+    learns = not testing or learner.learns_in_tests
+    problem.begin(testing, random)
     if learns:
         learner.testing = testing
         learner.begin_episode()
     predicted, payoff, discount = 0.0, 0.0, 1.0
     for step in range(problem.max_steps):
-        problem.observe(random)
+        if step > 0:
+            problem.observe(random)
         if learns:
             action = learner.act()
+            if learner.is_variant and not 0 <= action < learner.actions:
+                raise IndexError("the learner chose an action that the problem does not have")
         else:
             learner.evaluate(random)
             action = learner.best_action(random)
         if testing and step == 0 and learner.values[action] != NO_ADVOCATE:
             predicted = learner.values[action]
-        problem.step(action, random)
+        problem.take_action(action, random)
         if learns:
             learner.learn(problem.reward, problem.done)
         payoff += discount * problem.payoff
@@ -43,7 +46,7 @@ def play(learner: Any, problem: Environment, testing: bool, random: Random, tall
 
 @kernel
 def run_trials(
-    learner: Any, problem: Environment, recorder: Recorder, check: PolicyCheck, stop: int
+    learner: Any, problem: Problem, recorder: Recorder, check: PolicyCheck, stop: int
 ) -> None:
     """Go on to trial `stop`, or to convergence if the run ends there."""
     while recorder.trial < stop and not recorder.finished:
@@ -55,5 +58,5 @@ def run_trials(
             recorder.open_window()
         if recorder.trial == recorder.next_row:
             recorder.add_row(learner)
-            if recorder.window_meets_target() and check.confirms(learner, recorder.target):
+            if recorder.window_meets_target() and check.confirms(learner, problem, recorder.target):
                 recorder.converge()

@@ -5,11 +5,9 @@ from typing import Any
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct, zeros
+from lcscore.native.structs import Array, Struct
 from lcscore.parameters import Settings
-from lcscore.problems.base import TOP_REWARD
-from lcscore.rules.conditions import Condition
-from lcscore.rules.table import NOWHERE
+from lcscore.rewards import TOP_REWARD
 from lcscore.trials.parameters import curve_rows
 
 
@@ -48,6 +46,7 @@ class Row(Struct):
     total_steps: int
     total_training_steps: int
     optimal_rules: int
+    specificity: float
 
 
 class Recorder(Struct):
@@ -66,8 +65,7 @@ class Recorder(Struct):
     next_row: int
     learning_at_row: Tally
     test_at_row: Tally
-    optimal_conditions: Array[Condition]
-    optimal_actions: Array[int]
+    optimal_set_size: int
 
     # Each row's window starts `window` trials before it, whether or not a row lies there.
     window: int
@@ -79,16 +77,15 @@ class Recorder(Struct):
     stop_at_convergence: bool
     finished: bool
 
-    def __init__(self, settings: Settings, seed: int, optimal: tuple[Any, Any]) -> None:
+    def __init__(self, settings: Settings, seed: int, optimal_set_size: int) -> None:
         self.learning_random, self.test_random = Random(seed, "learning"), Random(seed, "test")
         self.learning, self.test = Tally(), Tally()
         self.learning_at_row, self.test_at_row = Tally(), Tally()
         self.trials, self.record_every = settings["trials"], settings["record_every"]
-        self.rows = zeros(curve_rows(settings))
+        self.allocate(rows=curve_rows(settings), window_starts=curve_rows(settings))
         self.next_row = min(self.record_every, self.trials)
-        self.optimal_conditions, self.optimal_actions = optimal
+        self.optimal_set_size = optimal_set_size
         self.window = settings["window"]
-        self.window_starts = zeros(curve_rows(settings))
         self.windows_opened = self.window // self.record_every  # these begin at or before zero
         first_end = min((self.windows_opened + 1) * self.record_every, self.trials)
         self.next_window_start = first_end - self.window
@@ -119,16 +116,16 @@ class Recorder(Struct):
         row.total_training_steps = learning.steps - self.learning_at_row.steps
         row.macroclassifiers = learner.macroclassifiers
         row.microclassifiers = learner.microclassifiers
-        for i in range(len(self.optimal_actions)):
-            slot = learner.rules.find(self.optimal_conditions[i], self.optimal_actions[i])
-            row.optimal_rules += slot != NOWHERE
+        row.specificity = learner.mean_specificity()
+        if self.optimal_set_size:
+            row.optimal_rules = learner.conditions.count_optimal()
+            row.optimal_share = row.optimal_rules / self.optimal_set_size
 
         row.performance = row.score / row.possible_score
         row.training_performance = row.training_score / row.possible_training_score
         row.error = row.total_error / row.test_trials
         row.steps = row.total_steps / row.test_trials
         row.training_steps = row.total_training_steps / row.test_trials
-        row.optimal_share = row.optimal_rules / len(self.optimal_actions)
 
         self.test_at_row.copy_from(test)
         self.learning_at_row.copy_from(learning)

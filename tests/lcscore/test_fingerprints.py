@@ -40,6 +40,7 @@ def fingerprints(learner):
     for name, (family, settings) in cases.items():
         inputs = {"path": TABLE} if family == "table" else {}
         result = lcscore.run(learner, family, {"trials": 2000} | settings, 7, inputs)
+        del result.curve["specificity"]  # added since they were recorded
         found[f"{learner} {name} {lcscore.core_version(learner, family)}"] = digest(result)
     return found
 

@@ -7,14 +7,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
+from lcscore.rules.packing import from_text, read_bits, to_text
 
 from lcscore.native import maths
 from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
 from lcscore.native.structs import CACHE_LINE, LAZY_BYTES, Array, Struct, zeros
 from lcscore.rules.conditions import Bits, Condition
-from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
-from lcscore.rules.packing import from_text, read_bits, to_text
 from lcscore.rules.wheel import Wheel
 from tests.lcscore.support import assert_drawn_from
 

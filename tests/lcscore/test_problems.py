@@ -3,12 +3,12 @@ from random import Random
 
 import numpy as np
 import pytest
+from lcscore.rules.packing import read_bits
 
 import lcscore
 from lcscore import FAMILIES, InputError, Maze
 from lcscore.experiment import Experiment
 from lcscore.native.random import Random as Stream
-from lcscore.rules.packing import read_bits
 from tests.lcscore.support import assert_drawn_from, random_input
 
 

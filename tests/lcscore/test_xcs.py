@@ -4,10 +4,10 @@ from random import Random
 
 import numpy as np
 import pytest
+from lcscore.learners.xcs.discovery import select_by_roulette, select_by_tournament
 
 import lcscore
 from lcscore.experiment import Experiment
-from lcscore.learners.xcs.discovery import select_by_roulette, select_by_tournament
 from lcscore.native.random import Random as Stream
 from tests.lcscore import oracle
 from tests.lcscore.support import assert_drawn_from, random_input, trained_agent

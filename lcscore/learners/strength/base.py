@@ -1,70 +1,66 @@
-"""What the strength-based learners share: a population of fixed size, one number a rule."""
+"""What the strength-based learners share: a population of fixed size, in which twins stay apart."""
 
 from typing import Any
 
 import numpy as np
 
-from lcscore.learners.base import Learner
+from lcscore.learners.genetic import Genetic
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.structs import Array, zeros
-from lcscore.parameters import TINY, Parameter
-from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Bits, Condition, cover, draw_bits, words_for
-from lcscore.rules.genetics import Mutator
-from lcscore.rules.rulebook import Rulebook, SlotList
-from lcscore.rules.table import NOWHERE
+from lcscore.native.items import copy_struct
+from lcscore.parameters import TINY, Settings, parameter
+from lcscore.rules.bits import Bits, draw_bits
+from lcscore.rules.conditions import ANY_ACTION
+from lcscore.rules.slots import NOWHERE, SlotList
+from lcscore.spaces import BitStrings, words_for
 
 STRENGTH_FLOOR = 1e-100  # taxes and negative rewards stop here
-INITIAL_STRENGTH = Parameter("initial_strength", float, 10.0, "strength of the first rules", TINY)
 
 
-class StrengthLearner(Learner):
-    rules: Rulebook
-    mutator: Mutator
+class StrengthLearner(Genetic):
+    initial_strength: float = parameter(10.0, "strength of the first rules", TINY)
+
     match_set: SlotList
-    strengths: Array[float]
-    scratch: Bits
-    children: Array[Condition]
-    p_wildcard: float
-    initial_strength: float
-    theta: float
-    nu: float
-    ga: bool
+    random_input: Bits
 
-    def __init__(self, shape: Shape, bits: int, size: int, mu: float, seed: int) -> None:
-        super().__init__(shape, seed)
-        self.rules = Rulebook(bits, size)
-        self.mutator = Mutator(mu, self.random)
-        self.match_set = SlotList(size)
-        self.strengths = zeros(size)
-        self.scratch = zeros(words_for(bits))
-        self.children = zeros(2, words_for(bits))
-        self.microclassifiers = size
-
-    @inline
-    def random_condition(self, condition: Condition) -> None:
-        draw_bits(self.scratch, self.rules.bits, self.random)
-        cover(condition, self.scratch, self.rules.bits, self.p_wildcard, self.random)
+    def make_slots(self, bits: int, settings: Settings, size: int, drafts: int) -> None:
+        self.make_room(BitStrings.of_length(bits), settings, size, drafts)
+        self.match_set, self.microclassifiers = SlotList(size), size
+        self.allocate(random_input=words_for(bits))
 
     @kernel
-    def place(self, slot: int, condition: Condition, action: int) -> None:
-        """Put a rule in a slot, in place of any that is there. Slots first fill in order."""
-        rules = self.rules
-        if slot < rules.top:
-            rules.remove(slot)
-            twin = rules.find(rules.conditions[slot], rules.entries[slot].action)
-            self.macroclassifiers -= twin == NOWHERE
-        self.macroclassifiers += rules.find(condition, action) == NOWHERE
-        rules.add(slot, condition, action)
+    def match(self) -> None:
+        self.conditions.match(self.conditions.input, False)
+        self.conditions.collect(ANY_ACTION, self.match_set)
 
-    def true_strengths(self) -> Any:
-        return self.strengths
+    @inline
+    def random_condition(self, rule: Any) -> None:
+        draw_bits(self.random_input, self.conditions.bits, self.random)
+        self.cover_condition(rule, self.random_input)
+
+    @kernel
+    def place(self, slot: int, draft: Any, action: int) -> None:
+        """Put a rule in a slot, in place of any that is there. Slots first fill in order."""
+        conditions, condition = self.conditions, self.condition_of(draft)
+        if slot < conditions.top:
+            conditions.remove(slot)
+            twin = conditions.find(conditions.of[slot], conditions.entries[slot].action)
+            self.macroclassifiers -= twin == NOWHERE
+        self.macroclassifiers += conditions.find(condition, action) == NOWHERE
+        conditions.add(slot, condition, action)
+        copy_struct(self.rules[slot], draft)
+
+    def strengths(self) -> Any:
+        """Of each slot's rule."""
+        raise NotImplementedError
 
     def rule_columns(self) -> tuple[Any, dict[str, Any]]:
-        """Identical rules are shown as one."""
-        conditions = np.asarray(self.rules.conditions).view(np.int64)
-        content = np.column_stack([conditions, np.asarray(self.rules.entries)["action"]])
+        """Identical rules are shown as one, with their mean strength and a variant's fields."""
+        conditions = np.asarray(self.conditions.of)[: self.capacity].view(np.int64)
+        content = np.column_stack([conditions, np.asarray(self.conditions.entries)["action"]])
         keys = content.view(f"V{content.strides[0]}").ravel()
         _, slots, group, copies = np.unique(keys, True, True, True)
-        strength = np.bincount(group, self.true_strengths()) / copies
-        return slots, {"numerosity": copies, "strength": strength}
+        columns = {"numerosity": copies, "strength": np.bincount(group, self.strengths()) / copies}
+        for name, values in self.own_rule_columns(np.arange(self.capacity)).items():
+            is_number = values.dtype == float
+            columns[name] = np.bincount(group, values) / copies if is_number else values[slots]
+        return slots, columns

@@ -1,111 +1,143 @@
-"""Goldberg's GA over the whole population, with replacement by crowding."""
-
-from typing import Any
+"""Goldberg's GA over the whole population, with replacement by crowding (Goldberg, 1989)."""
 
 import numpy as np
 
+from lcscore.learners.strength.economy import Bidder, Economy
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.structs import Array, Struct, zeros
-from lcscore.rules.conditions import (
-    Bits,
-    Condition,
-    copy_bits,
-    copy_condition,
-    distance,
-    words_for,
-)
-from lcscore.rules.genetics import ONE_POINT, cross
+from lcscore.native.instructions import wrapping_multiply
+from lcscore.native.random import MIX_1
+from lcscore.native.structs import Array
+from lcscore.parameters import Settings, probability
+from lcscore.rules.bits import Bits, copy_items
 
 CROWDING_FACTOR = 3
 CROWDING_SAMPLE = 3
 
 
-class Brood(Struct):
-    """A generation's children, all bred before any replaces a rule."""
+class Crowding(Economy):
+    """A rule has a condition and a message, which in the simple system is just an action.
 
-    size: int
-    conditions: Array[Condition]
+    A generation's children are all bred, as drafts, before any replaces a rule.
+    """
+
+    generation_gap: float = probability(
+        0.2,
+        "share of the rules that a generation replaces",
+        span=(0.02, 0.8),
+        matters=lambda ga: ga,
+    )
+
     messages: Array[Bits]
-    strengths: Array[float]
-    running_sums: Array[float]  # of the parents' strengths
+    children: int  # in a generation
+    running_sums: Array[float]  # of the parents' holdings
     candidates: Array[int]  # all slots; those that this generation has not yet filled come first
 
-    def __init__(self, rules: int, generation_gap: float, bits: int, message_words: int) -> None:
-        self.size = max(round(generation_gap * rules), int(generation_gap > 0))
-        in_pairs = self.size + self.size % 2
-        self.conditions = zeros(in_pairs, words_for(bits))
-        self.messages = zeros(in_pairs, message_words)
-        self.strengths = zeros(in_pairs)
-        self.running_sums = zeros(rules)
-        self.candidates = np.arange(rules)
+    def make_generations(
+        self, bits: int, settings: Settings, size: int, message_words: int
+    ) -> None:
+        self.children = max(round(self.generation_gap * size), int(self.generation_gap > 0))
+        self.make_slots(bits, settings, size, drafts=self.children + 1)
+        self.allocate(messages=(len(self.rules), message_words), running_sums=size)
+        self.candidates = np.arange(size)
 
+    @inline
+    def message_of(self, rule: Bidder) -> Bits:
+        return self.messages[self.slot_of(rule)]
 
-@inline
-def select_parent(learner: Any) -> int:
-    sums = learner.brood.running_sums
-    point, first, span = learner.random.uniform() * sums[len(sums) - 1], 0, len(sums)
-    while span > 1:
-        half = span >> 1
-        first += half * (sums[first + half - 1] <= point)
-        span -= half
-    return first
+    @inline
+    def mutate_message(self, message: Bits) -> None:
+        raise NotImplementedError("each bucket brigade has its own messages")
 
+    @kernel
+    def replace(self, slot: int, draft: Bidder) -> None:
+        message, label = self.message_of(draft), 0  # the label is the message, if that fits a word
+        for w in range(len(message)):
+            label = wrapping_multiply(label, MIX_1) ^ message[w]
+        draft.bid_weight = self.bid_weight_of(draft)
+        self.total_holding += draft.holding - self.rules[slot].holding
+        self.place(slot, draft, label)
+        copy_items(self.messages[slot], message)
+        self.creditors.drop(slot)
 
-@kernel
-def weakest_of_few(learner: Any, among: int) -> int:
-    """A position among the first candidates."""
-    candidates, strengths = learner.brood.candidates, learner.strengths
-    weakest = learner.random.below(among)
-    for _ in range(CROWDING_SAMPLE - 1):
-        other = learner.random.below(among)
-        if strengths[candidates[other]] < strengths[candidates[weakest]]:
-            weakest = other
-    return weakest
+    @kernel
+    def run_ga(self) -> None:
+        total = 0.0
+        for slot in range(self.capacity):
+            total += self.rules[slot].holding
+            self.running_sums[slot] = total
+        for first in range(0, self.children, 2):
+            self.breed_pair(self.draft(first), self.draft(first + 1))
+        candidates = self.candidates
+        for number in range(self.children):
+            child, last = self.draft(number), self.capacity - 1 - number
+            position = self.most_similar_of_weak(child, last + 1)
+            slot = candidates[position]
+            candidates[position], candidates[last] = candidates[last], slot
+            self.replace(slot, child)
 
+    @inline
+    def breed_pair(self, first: Bidder, second: Bidder) -> None:
+        mother, father = self.select_parent(), self.select_parent()
+        self.conceive(first, mother, father)
+        self.conceive(second, father, mother)
+        if self.random.uniform() < self.nu:
+            self.cross(first, second)
+        self.mutate(first)
+        self.mutate(second)
 
-@inline
-def most_similar_of_weak(learner: Any, child: int, among: int) -> int:
-    brood, chosen, nearest = learner.brood, 0, 2**62
-    for _ in range(CROWDING_FACTOR):
-        position = weakest_of_few(learner, among)
-        slot, differs = brood.candidates[position], 0
-        for w in range(len(learner.message)):
-            differs |= learner.messages[slot][w] != brood.messages[child][w]
-        apart = differs + distance(learner.rules.conditions[slot], brood.conditions[child])
-        if apart < nearest:
-            chosen, nearest = position, apart
-    return chosen
+    @inline
+    def select_parent(self) -> Bidder:
+        """By roulette on strength."""
+        sums = self.running_sums
+        point, first, span = self.random.uniform() * sums[len(sums) - 1], 0, len(sums)
+        while span > 1:
+            half = span >> 1
+            first += half * (sums[first + half - 1] <= point)
+            span -= half
+        return self.rules[first]
 
+    @inline
+    def conceive(self, child: Bidder, mother: Bidder, father: Bidder) -> None:
+        """A child starts as a copy of its mother, and so keeps any field that a variant added."""
+        self.copy_rule(child, mother)
+        copy_items(self.message_of(child), self.message_of(mother))
+        self.inherit(child, mother, father)
 
-@inline
-def breed_pair(learner: Any, first: int) -> None:
-    brood, bits = learner.brood, learner.rules.bits
-    parents = select_parent(learner), select_parent(learner)
-    strength = 0.5 * (learner.strengths[parents[0]] + learner.strengths[parents[1]])
-    for i in range(2):
-        copy_condition(brood.conditions[first + i], learner.rules.conditions[parents[i]])
-        copy_bits(brood.messages[first + i], learner.messages[parents[i]])
-        brood.strengths[first + i] = strength
-    if learner.random.uniform() < learner.nu:
-        cross(brood.conditions[first], brood.conditions[first + 1], bits, ONE_POINT, learner.random)
-    for child in range(first, first + 2):
-        learner.mutator.mutate_freely(brood.conditions[child], bits)
-        learner.mutate_message(brood.messages[child])
+    @inline
+    def inherit(self, child: Bidder, mother: Bidder, father: Bidder) -> None:
+        child.holding = 0.5 * (mother.holding + father.holding)
 
+    @inline
+    def cross(self, first: Bidder, second: Bidder) -> None:
+        one, other = self.condition_of(first), self.condition_of(second)
+        self.conditions.cross_at_one_point(one, other, self.random)
 
-@kernel
-def run_ga(learner: Any) -> None:
-    brood, rules, total = learner.brood, len(learner.strengths), 0.0
-    for slot in range(rules):
-        total += learner.strengths[slot]
-        brood.running_sums[slot] = total
-    for first in range(0, brood.size, 2):
-        breed_pair(learner, first)
-    for child in range(brood.size):
-        last = rules - 1 - child
-        position = most_similar_of_weak(learner, child, last + 1)
-        slot = brood.candidates[position]
-        brood.candidates[position], brood.candidates[last] = brood.candidates[last], slot
-        learner.replace(
-            slot, brood.conditions[child], brood.messages[child], brood.strengths[child]
-        )
+    @inline
+    def mutate(self, child: Bidder) -> None:
+        self.mutator.use_rate(self.mutation_rate(child))
+        self.conditions.mutate_freely(self.condition_of(child), self.mutator)
+        self.mutate_message(self.message_of(child))
+
+    @kernel
+    def weakest_of_few(self, among: int) -> int:
+        """A position among the first candidates."""
+        candidates, rules, weakest = self.candidates, self.rules, self.random.below(among)
+        for _ in range(CROWDING_SAMPLE - 1):
+            other = self.random.below(among)
+            if rules[candidates[other]].holding < rules[candidates[weakest]].holding:
+                weakest = other
+        return weakest
+
+    @inline
+    def most_similar_of_weak(self, child: Bidder, among: int) -> int:
+        conditions = self.conditions
+        message, chosen, nearest = self.message_of(child), 0, 2**62
+        for _ in range(CROWDING_FACTOR):
+            position = self.weakest_of_few(among)
+            slot, differs = self.candidates[position], 0
+            for w in range(len(message)):
+                differs |= self.messages[slot][w] != message[w]
+            apart = differs + conditions.distance(conditions.of[slot], self.condition_of(child))
+            if apart < nearest:
+                chosen, nearest = position, apart
+        return chosen

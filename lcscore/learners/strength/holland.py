@@ -1,4 +1,4 @@
-"""Holland's message list: many rules fire at once, and rules talk to rules.
+"""Holland's message list (Holland, 1986): many rules fire at once, and rules talk to rules.
 
 A message is two tag bits (00 input, 01 internal, 10 action) and a payload as long as the input.
 """
@@ -8,71 +8,81 @@ from typing import Any
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.learners.base import NO_ADVOCATE, LearnerKind
-from lcscore.learners.strength import auction
 from lcscore.learners.strength.auction import Auction
-from lcscore.learners.strength.rule_sets import RANDOM, read_rules, split_rules
+from lcscore.learners.strength.rule_sets import RuleFormat
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import larger, shift_right
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, zeros
-from lcscore.parameters import Inputs, Parameter, Settings, with_defaults
-from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Bits, bit_at, draw_bits, matches, words_for
-from lcscore.rules.packing import from_text, unpack
-from lcscore.rules.rulebook import ANY_ACTION, SlotList
+from lcscore.native.structs import Array
+from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.policy import NO_ADVOCATE
+from lcscore.rules.bits import Bits, bit_at, draw_bits, unpack
+from lcscore.rules.conditions import ANY_ACTION
+from lcscore.rules.slots import SlotList
+from lcscore.rules.ternary import from_text
+from lcscore.spaces import Shape, words_for
 
 TAG_BITS, TAG_MASK = 2, 3
 ACTION_TAG, INTERNAL_TAG = 1, 2  # 10 and 01: the first symbol is the lowest bit
 NO_ACTION = -1
 
-PARAMETERS = with_defaults(
-    (
-        *auction.PARAMETERS,
-        Parameter("list_size", int, 8, "most messages that rules post in a cycle", 1, 1024),
-        Parameter("cycles", int, 4, "cycles after which the action is random", 1, 1024),
-    ),
-    population_size=400,
-    theta=500.0,
-    life_tax=0.001,
-)
-
 
 class Holland(Auction):
-    cycles: int
+    """Holland's bucket brigade, with a message list and several winners a cycle."""
+
+    name = "holland"
+    generalises_inputs = False
+
+    population_size = 400
+    theta = 500.0
+    life_tax = 0.001
+    list_size: int = parameter(8, "most messages that rules post in a cycle", 1, 1024, span=(1, 16))
+    cycles: int = parameter(4, "cycles after which the action is random", 1, 1024)
+
     action_bits: int
     detected: Bits  # the input as a message
     is_detecting: bool  # whether it is on the list
     posters: SlotList  # the rules whose messages are on the list
     winners: SlotList  # this cycle's, highest first
-    offers: Array[float]  # their bids with noise
-    bids: Array[float]  # what they pay
+    offers: Array[float]  # their effective bids
+    payments: Array[float]
     paid_to_environment: float
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
-        bits = shape.bits + TAG_BITS
-        conditions, messages = split_rules(inputs.get("rules", ""))
-        given = conditions, from_text(messages, bits)["value"]
-        super().__init__(shape, settings, seed, bits, given)
-        self.cycles, self.action_bits = settings["cycles"], (shape.actions - 1).bit_length()
-        self.detected = zeros(words_for(bits))
-        size = settings["list_size"]
+        super().__init__(shape, settings, inputs, seed)
+        bits, size = shape.inputs.length + TAG_BITS, self.list_size
+        conditions, messages = any_message(bits).split(inputs.get("rules", ""))
+        self.populate(bits, settings, conditions, from_text(messages, bits)["value"])
+        self.action_bits = (shape.actions - 1).bit_length()
         self.posters, self.winners = SlotList(size), SlotList(size)
-        self.offers, self.bids = zeros(size), zeros(size)
+        self.allocate(detected=words_for(bits), offers=size, payments=size)
 
-    @inline
-    def first_message(self, slot: int) -> None:
-        self.draw_message(self.messages[slot])
+    @classmethod
+    def read_inputs(cls, shape: Shape, settings: Settings) -> Inputs:
+        bits = shape.inputs.length
+        meaning = f"a message: 01 (internal) or 10 (action), and then {bits} bits"
+        return RuleFormat(bits + TAG_BITS, f"(01|10)[01]{{{bits}}}", meaning).read(
+            settings["rules"]
+        )
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        super().check(shape, settings, inputs)
+        if shape.actions > 2**shape.inputs.length:
+            raise InputError(
+                "holland names an action in a message as long as the input, and"
+                f" {shape.inputs.length} bits cannot name {shape.actions} actions"
+            )
 
     @inline
     def draw_message(self, message: Bits) -> None:
-        draw_bits(message, self.rules.bits, self.random)
+        draw_bits(message, self.conditions.bits, self.random)
         message[0] = message[0] & ~TAG_MASK | (ACTION_TAG if message[0] & 1 else INTERNAL_TAG)
 
     @inline
     def mutate_message(self, message: Bits) -> None:
         """The tag is one site, so that a rule never poses as a detector."""
-        sites = self.rules.bits - 1
+        sites = self.conditions.bits - 1
         while self.mutator.next_site < sites:
             position = self.mutator.take_site() + 1
             message[position >> 6] ^= TAG_MASK if position < TAG_BITS else 1 << (position & 63)
@@ -89,9 +99,9 @@ class Holland(Auction):
 
     @inline
     def detect(self) -> None:
-        carried = 0
+        input, carried = self.conditions.input, 0
         for w in range(len(self.detected)):
-            word = self.input[w] if w < len(self.input) else 0
+            word = input[w] if w < len(input) else 0
             self.detected[w] = word << TAG_BITS | carried
             carried = shift_right(word, 64 - TAG_BITS)
         self.is_detecting, self.posters.size = True, 0
@@ -99,22 +109,23 @@ class Holland(Auction):
     @kernel
     def match(self) -> None:
         if self.is_detecting:
-            self.rules.match(self.detected, False)
+            self.conditions.match(self.detected, False)
         for i in range(self.posters.size):
-            self.rules.match(self.messages[self.posters.slots[i]], self.is_detecting or i > 0)
+            self.conditions.match(self.messages[self.posters.slots[i]], self.is_detecting or i > 0)
         self.match_set.size = 0
         if self.is_detecting or self.posters.size:
-            self.rules.collect(ANY_ACTION, self.match_set)
+            self.conditions.collect(ANY_ACTION, self.match_set)
 
     @kernel
-    def auction(self, noise: float, random: Random) -> None:
+    def auction(self, learning: bool, random: Random) -> None:
         """Rank the highest bidders. They bid in random order, which breaks ties."""
         bidders, winners, offers = self.match_set.slots, self.winners.slots, self.offers
         ranked = 0
         for left in range(self.match_set.size, 0, -1):
             drawn = random.below(left)
             slot, bidders[drawn] = bidders[drawn], bidders[left - 1]
-            offer = self.bid(slot) + (noise * self.noise.draw() if noise else 0.0)
+            rule = self.rules[slot]
+            offer = self.effective_bid(rule) if learning else self.bid(rule)
             if ranked == len(offers) and offer <= offers[ranked - 1]:
                 continue
             ranked = min(ranked + 1, len(offers))
@@ -144,25 +155,32 @@ class Holland(Auction):
 
     @kernel
     def clear_payments(self) -> None:
-        """Each winner's bid is shared among those who posted the messages that it matched."""
+        """Each winner's payment is shared among those who posted the messages that it matched."""
         for i in range(self.winners.size):
-            self.bids[i] = self.bid(self.winners.slots[i])
+            self.payments[i] = self.payment(self.rules[self.winners.slots[i]])
         self.levy_taxes()
         for i in range(self.winners.size):
             winner = self.winners.slots[i]
-            condition = self.rules.conditions[winner]
-            reads_input = self.is_detecting and matches(condition, self.detected)
+            condition = self.conditions.of[winner]
+            reads_input = self.is_detecting and self.conditions.matches(condition, self.detected)
             suppliers = int(reads_input)
             for j in range(self.posters.size):
-                suppliers += matches(condition, self.messages[self.posters.slots[j]])
-            self.pay(winner, -self.bids[i])
-            share = self.bids[i] / suppliers
+                suppliers += self.conditions.matches(
+                    condition, self.messages[self.posters.slots[j]]
+                )
+            self.pay(self.rules[winner], -self.payments[i])
+            share = self.payments[i] / suppliers
             if reads_input:
                 self.paid_to_environment += share
                 self.pay_creditors(share)  # their action brought this input about
             for j in range(self.posters.size):
-                if matches(condition, self.messages[self.posters.slots[j]]):
-                    self.pay(self.posters.slots[j], share)
+                if self.conditions.matches(condition, self.messages[self.posters.slots[j]]):
+                    self.pay(self.rules[self.posters.slots[j]], share)
+
+    @kernel
+    def reward_posters(self, amount: float) -> None:
+        for rule in self.members(self.posters):
+            self.pay(rule, amount / self.posters.size)
 
     @kernel
     def deliberate(self, learning: bool, random: Random) -> int:
@@ -175,7 +193,7 @@ class Holland(Auction):
             if self.match_set.size == 0 and learning and self.ga:
                 self.cover(self.detected)
                 self.match()
-            self.auction(self.bid_noise if learning else 0.0, random)
+            self.auction(learning, random)
             action = self.resolve_effectors()
             if learning:
                 self.clear_payments()
@@ -201,38 +219,14 @@ class Holland(Auction):
 
     def rule_columns(self) -> tuple[Any, dict[str, Any]]:
         slots, columns = super().rule_columns()
-        symbols = unpack(self.messages[slots], self.rules.bits)
+        symbols = unpack(self.messages[slots], self.conditions.bits)
         number = (
             symbols[:, TAG_BITS:][:, : self.action_bits] @ 2 ** np.arange(self.action_bits)[::-1]
         )
         columns["action"] = np.ma.array(number % self.actions, mask=symbols[:, 0] == 0)
-        columns["message"] = (symbols + ord("0")).view(f"S{self.rules.bits}").ravel()
+        columns["message"] = (symbols + ord("0")).view(f"S{self.conditions.bits}").ravel()
         return slots, columns
 
 
-def read_inputs(shape: Shape, settings: Settings) -> Inputs:
-    if settings["rules"] == RANDOM:
-        return {}
-    message = f"(01|10)[01]{{{shape.bits}}}"
-    meaning = f"a message: 01 (internal) or 10 (action), and then {shape.bits} bits"
-    return {"rules": read_rules(settings["rules"], shape.bits + TAG_BITS, message, meaning)}
-
-
-def check(shape: Shape, settings: Settings, inputs: Inputs) -> None:
-    auction.check(shape, settings, inputs)
-    if shape.actions > 2**shape.bits:
-        raise InputError(
-            f"holland names an action in a message as long as the input, and {shape.bits} bits"
-            f" cannot name {shape.actions} actions"
-        )
-
-
-KIND = LearnerKind(
-    "Holland's bucket brigade, with a message list and several winners a cycle",
-    Holland,
-    PARAMETERS,
-    version=1,
-    check=check,
-    read_inputs=read_inputs,
-    generalises_inputs=False,
-)
+def any_message(bits: int) -> RuleFormat:
+    return RuleFormat(bits, f"[01]{{{bits}}}", f"{bits} bits")

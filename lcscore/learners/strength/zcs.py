@@ -1,48 +1,57 @@
-"""Wilson's ZCS: an implicit bucket brigade between successive action sets."""
+"""Wilson's ZCS (Wilson, 1994): an implicit bucket brigade between successive action sets."""
 
-from lcscore.learners import base
-from lcscore.learners.base import NO_ADVOCATE, LearnerKind
-from lcscore.learners.strength.base import INITIAL_STRENGTH, STRENGTH_FLOOR, StrengthLearner
+from typing import Any
+
+import numpy as np
+
+from lcscore.learners.base import BETA, GAMMA, Rule
+from lcscore.learners.genetic import MU, NU
+from lcscore.learners.strength.base import STRENGTH_FLOOR, StrengthLearner
+from lcscore.learners.variants import fields_assigned
 from lcscore.native.compiler import inline, kernel
+from lcscore.native.formulas import formula
 from lcscore.native.instructions import larger, select
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, zeros
-from lcscore.parameters import Inputs, Parameter, Settings, only_if, probability, with_defaults
-from lcscore.problems.base import Shape
-from lcscore.rules.conditions import Condition, copy_condition, cover
-from lcscore.rules.genetics import ONE_POINT, cross
-from lcscore.rules.rulebook import ANY_ACTION, SlotList
+from lcscore.native.structs import Array
+from lcscore.parameters import Inputs, Settings, adapted, parameter, probability
+from lcscore.policy import NO_ADVOCATE
+from lcscore.rules.slots import SlotList
 from lcscore.rules.wheel import Wheel
+from lcscore.spaces import Shape
 
-PARAMETERS = with_defaults(
-    (
-        base.BETA,
-        *only_if(
-            lambda ga: ga,
-            Parameter("theta", float, 4.0, "the GA runs with chance 1/θ a step", low=1),
-            base.MU,
-            base.NU,
-        ),
-        base.POPULATION_SIZE,
-        base.P_WILDCARD,
-        base.GAMMA,
-        base.GA,
-        INITIAL_STRENGTH,
-        probability("match_tax", 0.1, "share lost by matching rules outside the action set"),
-        probability("cover_threshold", 0.5, "cover below this share of the mean strength"),
-    ),
-    mu=0.002,
-    nu=0.5,
-    initial_strength=20.0,
-)
 WHEEL_SLACK = 2.0  # strengths swing widely from step to step
 
 
+def _breeds(ga: bool) -> bool:
+    return ga
+
+
+class ZCSRule(Rule):
+    strength: float
+    action: int
+
+
 class ZCS(StrengthLearner):
-    beta: float
-    match_tax: float
-    cover_threshold: float
+    """Wilson's ZCS: an implicit bucket brigade."""
+
+    name = "zcs"
+
+    beta: float = BETA
+    theta: float = parameter(
+        4.0, "the GA runs with chance 1/θ a step", low=1, span=(1, 100), matters=_breeds
+    )
+    mu: float = adapted(MU, default=0.002, matters=_breeds)
+    nu: float = adapted(NU, default=0.5, matters=_breeds)
+    gamma: float = GAMMA
+    initial_strength = 20.0
+    match_tax: float = probability(
+        0.1, "share lost by matching rules outside the action set", span=(0.01, 0.5)
+    )
+    cover_threshold: float = probability(0.5, "cover below this share of the mean strength")
+
+    rules: Array[ZCSRule]
     total_strength: float
+    writes_strengths: bool  # a variant does, past `set_strength`, so no total or bound lasts
     steps: int
     by_strength: Wheel
     by_weakness: Wheel
@@ -52,45 +61,59 @@ class ZCS(StrengthLearner):
     is_new: Array[int]  # whether a slot's rule came after the slot last acted
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
-        size = settings["population_size"]
-        super().__init__(shape, shape.bits, size, settings["mu"], seed)
-        self.configure(PARAMETERS, settings)
+        super().__init__(shape, settings, inputs, seed)
+        size = self.population_size
+        self.make_slots(shape.inputs.length, settings, size, drafts=2)
         self.by_strength, self.by_weakness = Wheel(size, WHEEL_SLACK), Wheel(size, WHEEL_SLACK)
         self.action_set, self.previous_set = SlotList(size), SlotList(size)
-        self.is_new = zeros(size)
+        self.allocate(is_new=size)
+        self.writes_strengths = "strength" in fields_assigned(type(self))
+
+    @inline
+    def payment_rate(self) -> float:
+        """The share of their strength that the acting rules put into the bucket."""
+        return self.beta
+
+    @formula(0, 1)
+    def match_tax_rate(self, rule: ZCSRule) -> float:
+        """The share of its strength that a matching rule loses when another action is taken."""
+        return self.match_tax
 
     @kernel
     def start(self) -> None:
-        self.mutator.start()
-        for slot in range(len(self.strengths)):
-            self.random_condition(self.children[0])
-            action = self.random.below(self.actions)
-            self.replace(slot, self.children[0], action, self.initial_strength)
+        super().start()
+        for slot in range(self.capacity):
+            rule = self.blank_draft()
+            self.random_condition(rule)
+            rule.action, rule.strength = self.random.below(self.actions), self.initial_strength
+            self.initialise(rule)
+            self.replace(slot, rule)
 
     @inline
-    def set_strength(self, slot: int, strength: float) -> None:
+    def set_strength(self, rule: ZCSRule, strength: float) -> None:
         strength = larger(strength, STRENGTH_FLOOR)
-        self.total_strength += strength - self.strengths[slot]
-        self.strengths[slot] = strength
-        self.by_strength.allow(slot, strength)
-        self.by_weakness.allow(slot, 1.0 / strength)
+        self.total_strength += strength - rule.strength
+        rule.strength = strength
+        self.by_strength.allow(self.slot_of(rule), strength)
+        self.by_weakness.allow(self.slot_of(rule), 1.0 / strength)
 
     @kernel
-    def replace(self, slot: int, condition: Condition, action: int, strength: float) -> None:
-        self.place(slot, condition, action)
-        self.set_strength(slot, strength)
+    def replace(self, slot: int, draft: ZCSRule) -> None:
+        self.set_strength(self.rules[slot], draft.strength)
+        draft.strength = self.rules[slot].strength
+        self.place(slot, draft, draft.action)
         self.is_new[slot] = True
 
     @inline
     def weight(self, slot: int, weakness: bool) -> float:
-        return 1.0 / self.strengths[slot] if weakness else self.strengths[slot]
+        return 1.0 / self.rules[slot].strength if weakness else self.rules[slot].strength
 
     @kernel
     def draw(self, weakness: bool) -> int:
-        """A rule by roulette on strength, or on its inverse."""
-        wheel, size = self.by_weakness if weakness else self.by_strength, len(self.strengths)
+        """A slot by roulette on strength, or on its inverse."""
+        wheel, size = self.by_weakness if weakness else self.by_strength, self.capacity
         while True:
-            if wheel.is_stale(size):
+            if wheel.is_stale(size) or self.writes_strengths:
                 for slot in range(size):
                     wheel.weights[slot] = self.weight(slot, weakness)
                 wheel.rebuild(size)
@@ -106,14 +129,12 @@ class ZCS(StrengthLearner):
     @kernel
     def sum_strengths(self) -> float:
         """Match, and fill `values` with each action's strength. Returns their total."""
-        self.rules.match(self.input, False)
-        self.rules.collect(ANY_ACTION, self.match_set)
+        self.match()
         values, total = self.values, 0.0
         for action in range(self.actions):
             values[action] = 0.0
-        for i in range(self.match_set.size):
-            slot = self.match_set.slots[i]
-            values[self.rules.entries[slot].action] += self.strengths[slot]
+        for rule in self.members(self.match_set):
+            values[rule.action] += rule.strength
         for action in range(self.actions):
             total += values[action]
             values[action] = select(values[action] > 0.0, values[action], NO_ADVOCATE)
@@ -126,42 +147,45 @@ class ZCS(StrengthLearner):
     @kernel
     def act(self) -> int:
         self.steps += 1
-        size = len(self.strengths)
-        if self.steps % size == 0:  # shed the running total's rounding errors
-            self.total_strength = 0.0
-            for slot in range(size):
-                self.total_strength += self.strengths[slot]
-        mean = self.total_strength / size
+        if self.steps % self.capacity == 0 or self.writes_strengths:
+            self.total_strength = 0.0  # summed afresh, which sheds its rounding errors
+            for slot in range(self.capacity):
+                self.total_strength += self.rules[slot].strength
+        mean = self.total_strength / self.capacity
         if self.sum_strengths() < self.cover_threshold * mean or self.match_set.size == 0:
-            cover(self.children[0], self.input, self.rules.bits, self.p_wildcard, self.random)
-            self.replace(self.draw(True), self.children[0], self.random.below(self.actions), mean)
+            self.cover(mean)
             self.sum_strengths()
         action = self.roulette_action()
 
-        acting, members = self.action_set, 0
-        for i in range(self.match_set.size):
-            slot = self.match_set.slots[i]
-            acts = self.rules.entries[slot].action == action
-            acting.slots[members] = slot
+        acting, members, rate = self.action_set, 0, self.payment_rate()
+        for rule in self.members(self.match_set):
+            acts = rule.action == action
+            acting.slots[members] = self.slot_of(rule)
             members += acts
-            kept = 1.0 - select(acts, self.beta, self.match_tax)
-            self.set_strength(slot, kept * self.strengths[slot])
-        acting.size, self.bucket = members, self.beta * self.values[action]
+            kept = 1.0 - select(acts, rate, self.match_tax_rate(rule))
+            self.set_strength(rule, kept * rule.strength)
+        acting.size, self.bucket = members, rate * self.values[action]
         return action
+
+    @kernel
+    def cover(self, strength: float) -> None:
+        rule = self.blank_draft()
+        self.cover_condition(rule, self.conditions.input)
+        victim = self.draw(True)
+        rule.action, rule.strength = self.random.below(self.actions), strength
+        self.initialise(rule)
+        self.replace(victim, rule)
 
     @kernel
     def learn(self, reward: float, done: bool) -> None:
         acting, previous = self.action_set, self.previous_set
         if reward:
-            for i in range(acting.size):
-                slot = acting.slots[i]
-                self.set_strength(slot, self.strengths[slot] + self.beta * reward / acting.size)
+            for rule in self.members(acting):
+                self.set_strength(rule, rule.strength + self.beta * reward / acting.size)
         # Rules that were replaced since the previous step forfeit their share.
-        for i in range(previous.size):
-            slot = previous.slots[i]
-            if not self.is_new[slot]:
-                share = self.gamma * self.bucket / previous.size
-                self.set_strength(slot, self.strengths[slot] + share)
+        for rule in self.members(previous):
+            if not self.is_new[self.slot_of(rule)]:
+                self.set_strength(rule, rule.strength + self.gamma * self.bucket / previous.size)
         previous.size = 0 if done else acting.size
         for i in range(previous.size):
             previous.slots[i] = acting.slots[i]
@@ -171,26 +195,39 @@ class ZCS(StrengthLearner):
 
     @kernel
     def run_ga(self) -> None:
-        rules, children = self.rules, self.children
-        parents = self.draw(False), self.draw(False)
-        actions = rules.entries[parents[0]].action, rules.entries[parents[1]].action
-        first_gift = self.halve(parents[0])
-        gifts = first_gift, self.halve(parents[1])
-        copy_condition(children[0], rules.conditions[parents[0]])
-        copy_condition(children[1], rules.conditions[parents[1]])
+        mother, father = self.rules[self.draw(False)], self.rules[self.draw(False)]
+        first, second = self.draft(0), self.draft(1)
+        self.conceive(first, mother, father)
+        self.conceive(second, father, mother)
         if self.random.uniform() < self.nu:
-            cross(children[0], children[1], rules.bits, ONE_POINT, self.random)
-            mean = 0.5 * (gifts[0] + gifts[1])
-            gifts = mean, mean
-        for i in range(2):
-            self.mutator.mutate_freely(children[i], rules.bits)
-            action = self.mutator.mutate_action(actions[i], self.actions)
-            self.replace(self.draw(True), children[i], action, gifts[i])
+            self.cross(first, second)
+        for number in range(2):
+            child = self.draft(number)
+            self.mutate(child)
+            self.replace(self.draw(True), child)
 
     @inline
-    def halve(self, slot: int) -> float:
-        self.set_strength(slot, 0.5 * self.strengths[slot])
-        return self.strengths[slot]
+    def conceive(self, child: ZCSRule, mother: ZCSRule, father: ZCSRule) -> None:
+        self.copy_rule(child, mother)
+        self.inherit(child, mother, father)
 
+    @inline
+    def inherit(self, child: ZCSRule, mother: ZCSRule, father: ZCSRule) -> None:
+        """A mother gives her child half of her strength."""
+        self.set_strength(mother, 0.5 * mother.strength)
+        child.strength = mother.strength
 
-KIND = LearnerKind("Wilson's ZCS: an implicit bucket brigade", ZCS, PARAMETERS, version=1)
+    @inline
+    def cross(self, first: ZCSRule, second: ZCSRule) -> None:
+        one, other = self.condition_of(first), self.condition_of(second)
+        self.conditions.cross_at_one_point(one, other, self.random)
+        first.strength = second.strength = 0.5 * (first.strength + second.strength)
+
+    @inline
+    def mutate(self, child: ZCSRule) -> None:
+        self.mutator.use_rate(self.mutation_rate(child))
+        self.conditions.mutate_freely(self.condition_of(child), self.mutator)
+        child.action = self.mutator.mutate_action(child.action, self.actions)
+
+    def strengths(self) -> Any:
+        return np.asarray(self.rules)["strength"][: self.capacity]

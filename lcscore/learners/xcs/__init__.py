@@ -1,1 +1,1 @@
-"""XCS, the accuracy-based classifier system."""
+"""XCS, the accuracy-based classifier system: its formulas, their update, and its cycle."""

@@ -1,12 +1,12 @@
-"""Credit assignment: an action set learns from its payoff, four rules at a time."""
+"""Applies the formulas to an action set. Below, `rule` stands for four rules at a time."""
 
-from typing import TYPE_CHECKING
+from typing import Any, Literal
 
-from lcscore.learners.xcs.action_set import ActionSet
-from lcscore.learners.xcs.parameters import EXPONENTIAL
-from lcscore.learners.xcs.population import FITNESS_FLOOR
+from lcscore.learners.niches.action_set import ActionSet
+from lcscore.learners.niches.population import FITNESS_FLOOR
+from lcscore.learners.xcs.formulas import NEGLIGIBLE, Formulas
 from lcscore.native.compiler import inline
-from lcscore.native.instructions import drop_lowest_bit, larger, lowest_bit, select, smaller
+from lcscore.native.instructions import drop_lowest_bit, larger, lowest_bit, smaller
 from lcscore.native.lanes import (
     LANES,
     four,
@@ -14,102 +14,93 @@ from lcscore.native.lanes import (
     spread,
     store_lanes,
     true_lanes,
+    unless_spare,
     unpack_lanes,
 )
-from lcscore.native.maths import exp, lane_min, lane_sum, log, whole_power
+from lcscore.native.maths import lane_min, lane_sum, log
+from lcscore.parameters import parameter
 
-if TYPE_CHECKING:
-    from lcscore.learners.xcs.learner import XCS
-
-# Added to what would otherwise decay towards zero for ever, turn subnormal and slow the CPU.
-NEGLIGIBLE = 1e-100
 LARGE = 1e300
+LEAST_ACCURACY = 1e-300  # if every accuracy is zero, all rules are alike
 
 
-@inline
-def update_estimates(xcs: "XCS", action_set: ActionSet, payoff: float) -> float:
-    """Move each error, and then each prediction. Returns the lowest error."""
-    rules, slots, beta, mam = xcs.rules.rule, action_set.slots, xcs.beta, 1.0 * xcs.mam
-    descends, total_fitness = xcs.gradient_descent, 0.0
-    if descends:
-        for i in range(action_set.size):
-            total_fitness += rules[slots[i]].fitness
-    copies = last_ga = spread(0.0)
-    lowest_error = spread(LARGE)
-    for i in range(0, action_set.size, LANES):
-        rule = four(rules, slots, i)
-        numerosity, experience = rule.numerosity, rule.experience + 1.0
-        rate = larger(beta, mam / experience)
-        miss = payoff + NEGLIGIBLE - rule.prediction
-        error = rule.error + rate * (larger(miss, NEGLIGIBLE - miss) - rule.error)
-        if descends:
-            miss *= rule.fitness / total_fitness
-        rule.prediction += rate * miss
-        rule.error, rule.experience = error, experience
-        copies += numerosity
-        last_ga += numerosity * rule.last_ga
-        lowest_error = smaller(lowest_error, select(numerosity > 0.0, error, LARGE))
-    action_set.copies, action_set.total_last_ga = lane_sum(copies), lane_sum(last_ga)
-    return lane_min(lowest_error)
+class Update(Formulas):
+    update_order: Literal["error_first", "prediction_first"] = parameter(
+        "error_first",
+        "whether the error is that of the prediction before or after it moves",
+        neutral="error_first",
+    )
 
+    logged_alpha: float
 
-@inline
-def weigh_accuracies(xcs: "XCS", action_set: ActionSet, lowest_error: float) -> float:
-    """Set each rule's κ × numerosity, and return their sum.
+    @inline
+    def update(self, action_set: ActionSet, payoff: float) -> None:
+        for lane in range(LANES - 1):
+            action_set.slots[action_set.size + lane] = self.capacity  # the spare rule
+        if self.alpha != self.logged_alpha:
+            self.logged_alpha, self.log_alpha = self.alpha, log(self.alpha)
+        if self.gradient_descent:
+            self.set_fitness = 0.0
+            for rule in self.members(action_set):
+                self.set_fitness += rule.fitness
+        self.update_estimates(action_set, payoff + NEGLIGIBLE)
+        self.update_fitness(action_set, self.weigh_accuracies(action_set))
 
-    κ is taken relative to the set's best, which cancels in the shares and cannot underflow.
-    """
-    rules, slots, accuracies = xcs.rules.rule, action_set.slots, action_set.accuracies
-    epsilon0, power, exponential = xcs.epsilon0, xcs.accuracy_power, xcs.accuracy == EXPONENTIAL
-    reference = larger(lowest_error, epsilon0)
-    cliff = select(lowest_error > epsilon0, 1.0, 0.1 if exponential else xcs.alpha)
-    total = spread(0.0)
-    for i in range(0, action_set.size, LANES):
-        rule = four(rules, slots, i)
-        error = larger(rule.error, reference)
-        if exponential:
-            fall = exp(xcs.log_alpha / epsilon0 * (error - reference))
-        elif power == int(power):
-            fall = whole_power(reference / error, int(power))
-        else:
-            fall = exp(power * log(reference / error))
-        accuracy = select(rule.error > epsilon0, cliff * fall, 1.0) * rule.numerosity
-        store_lanes(accuracies, i, accuracy)
-        total += accuracy
-    return lane_sum(total)
+    @inline
+    def update_estimates(self, action_set: ActionSet, payoff: float) -> None:
+        copies = last_ga = spread(0.0)
+        lowest_error = spread(LARGE)
+        for i in range(0, action_set.size, LANES):
+            rule = four(self.rules, action_set.slots, i, action_set.size)
+            rule.experience += 1.0
+            if self.update_order == "error_first":
+                rule.error = self.new_error(rule, payoff)
+                rule.prediction = self.new_prediction(rule, payoff)
+            else:
+                rule.prediction = self.new_prediction(rule, payoff)
+                rule.error = self.new_error(rule, payoff)
+            copies += rule.numerosity
+            last_ga += rule.numerosity * rule.last_ga
+            lowest_error = smaller(lowest_error, unless_spare(rule, rule.error, LARGE))
+        action_set.copies, action_set.total_last_ga = lane_sum(copies), lane_sum(last_ga)
+        self.lowest_error = lane_min(lowest_error)
 
+    @inline
+    def weigh_accuracies(self, action_set: ActionSet) -> float:
+        """Leave each rule's κ × numerosity in the set's scratch, and return their sum."""
+        total = spread(0.0)
+        for i in range(0, action_set.size, LANES):
+            rule = four(self.rules, action_set.slots, i, action_set.size)
+            accuracy = self.accuracy_of(rule)
+            if self.is_variant:
+                accuracy = larger(accuracy, LEAST_ACCURACY)
+            accuracy = unless_spare(rule, accuracy * rule.numerosity, 0.0)
+            store_lanes(action_set.scratch, i, accuracy)
+            total += accuracy
+        return lane_sum(total)
 
-@inline
-def update_fitness(xcs: "XCS", action_set: ActionSet, total_accuracy: float) -> None:
-    """Move each fitness and set size, and with them the deletion vote."""
-    population, slots, beta, mam = xcs.rules, action_set.slots, xcs.beta, 1.0 * xcs.mam
-    rules, bounds = population.rule, population.wheel.bounds
-    before = after = spread(0.0)
-    for i in range(0, action_set.size, LANES):
-        rule = four(rules, slots, i)
-        share = load_lanes(action_set.accuracies, i) / total_accuracy
-        floor = select(rule.numerosity > 0.0, FITNESS_FLOOR, 0.0)
-        fitness = larger(rule.fitness + beta * (share - rule.fitness), floor)
-        rate = larger(beta, mam / rule.experience)
-        size = rule.action_set_size + rate * (action_set.copies - rule.action_set_size)
-        before += rule.fitness
-        after += fitness
-        vote = population.vote(
-            size, rule.numerosity, rule.experience, fitness, population.fitness_ceiling
-        )
-        rule.fitness, rule.action_set_size = fitness, size
-        outgrown = true_lanes(vote > four(bounds, slots, i).weight)
+    @inline
+    def update_fitness(self, action_set: ActionSet, total_accuracy: float) -> None:
+        before = after = spread(0.0)
+        for i in range(0, action_set.size, LANES):
+            rule = four(self.rules, action_set.slots, i, action_set.size)
+            share = load_lanes(action_set.scratch, i) / total_accuracy
+            before += rule.fitness
+            fitness = unless_spare(rule, larger(self.new_fitness(rule, share), FITNESS_FLOOR), 0.0)
+            after += fitness
+            rule.action_set_size = self.new_action_set_size(rule, action_set.copies)
+            rule.fitness = fitness
+            if self.has_bounds():
+                self.raise_bounds(action_set, i, unless_spare(rule, self.vote_bound(rule), 0.0))
+        action_set.total_fitness = lane_sum(after)
+        self.total_fitness += lane_sum(after - before)
+
+    @inline
+    def raise_bounds(self, action_set: ActionSet, first: int, votes: Any) -> None:
+        """Tell the wheel of the votes that have outgrown their bounds."""
+        bounds = four(self.wheel.bounds, action_set.slots, first, action_set.size)
+        outgrown = true_lanes(votes > bounds.weight)
         while outgrown:
             lane = lowest_bit(outgrown)
-            population.wheel.reset(slots[i + lane], unpack_lanes(vote)[lane])
+            self.wheel.reset(action_set.slots[first + lane], unpack_lanes(votes)[lane])
             outgrown = drop_lowest_bit(outgrown)
-    action_set.total_fitness = lane_sum(after)
-    population.total_fitness += lane_sum(after - before)
-
-
-@inline
-def update(xcs: "XCS", action_set: ActionSet, payoff: float) -> None:
-    for lane in range(LANES - 1):
-        action_set.slots[action_set.size + lane] = xcs.rules.blank
-    lowest_error = update_estimates(xcs, action_set, payoff)
-    update_fitness(xcs, action_set, weigh_accuracies(xcs, action_set, lowest_error))

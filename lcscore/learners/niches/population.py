@@ -1,0 +1,164 @@
+"""Macroclassifiers: identical rules are one, with a numerosity (Wilson, 1995)."""
+
+from typing import Any
+
+import numpy as np
+
+from lcscore.errors import InputError
+from lcscore.learners.base import Rule
+from lcscore.learners.genetic import Genetic
+from lcscore.learners.niches.action_set import ActionSet
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.instructions import larger
+from lcscore.native.items import copy_struct
+from lcscore.native.structs import Array
+from lcscore.parameters import Inputs, Settings
+from lcscore.rules.bits import copy_items
+from lcscore.rules.slots import SlotList
+from lcscore.spaces import Shape
+
+FITNESS_FLOOR = 1e-12
+FREE_SLOT = 2**62  # as a time of birth: later than any action set
+
+
+class NicheRule(Rule):
+    fitness: float  # of all its copies together
+    action_set_size: float
+    experience: float
+    numerosity: float  # counts are floats so that updates convert nothing
+    last_ga: float
+    action: int
+
+
+class Population(Genetic):
+    rules: Array[NicheRule]
+    born: Array[int]  # tells a rule from a later one in the same slot
+    free: SlotList  # the unused slots below the conditions' `top`
+    births: int
+    total_fitness: float
+    time: float  # learning steps so far
+    trial: int
+    match_set: SlotList
+    # The action sets of this step and the previous one take turns.
+    even_set: ActionSet
+    odd_set: ActionSet
+
+    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(shape, settings, inputs, seed)
+        capacity = self.population_size + shape.actions  # newcomers enter before others leave
+        self.make_room(shape.inputs, settings, capacity, drafts=2, by_action=True)
+        self.allocate(born=capacity)
+        self.free, self.match_set = SlotList(capacity), SlotList(capacity)
+        self.even_set, self.odd_set = ActionSet(capacity, 0), ActionSet(capacity, 1)
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        if settings["population_size"] < shape.actions:
+            raise InputError(
+                f"population_size={settings['population_size']}: {cls.name} keeps a rule for each"
+                f" action, so population_size must be at least {shape.actions} on this problem"
+            )
+
+    @inline
+    def copies_of(self, rule: NicheRule) -> float:
+        return rule.numerosity
+
+    @inline
+    def form(self, action_set: ActionSet, action: int) -> None:
+        """From the rules of the last match set that have this action."""
+        self.conditions.collect(action, action_set)
+        action_set.action, action_set.formed = action, self.births
+        copy_items(self.input_of(action_set), self.conditions.input)
+
+    @inline
+    def input_of(self, action_set: ActionSet) -> Any:
+        """The input for which it was formed."""
+        return self.conditions.niches[action_set.niche]
+
+    @inline
+    def drop_deleted(self, action_set: ActionSet) -> None:
+        slots, kept = action_set.slots, 0
+        for i in range(action_set.size):
+            slots[kept] = slot = slots[i]
+            kept += self.born[slot] < action_set.formed
+        action_set.size = kept
+
+    @kernel
+    def refresh(self, action_set: ActionSet) -> None:
+        """Make its members and its sums right again, whatever has happened to the population."""
+        self.drop_deleted(action_set)
+        action_set.copies = action_set.total_fitness = action_set.total_last_ga = 0.0
+        for rule in self.members(action_set):
+            action_set.copies += rule.numerosity
+            action_set.total_fitness += rule.fitness
+            action_set.total_last_ga += rule.numerosity * rule.last_ga
+
+    @inline
+    def store(self, draft: NicheRule) -> NicheRule:
+        """Give a rule that the population lacks a slot, with one copy."""
+        slot = self.conditions.top
+        if self.free.size:
+            self.free.size -= 1
+            slot = self.free.slots[self.free.size]
+        self.conditions.add(slot, self.condition_of(draft), draft.action)
+        rule = self.rules[slot]
+        copy_struct(rule, draft)
+        rule.fitness, rule.numerosity = larger(draft.fitness, FITNESS_FLOOR), 1.0
+        self.born[slot] = self.births
+        self.births += 1
+        self.macroclassifiers += 1
+        self.microclassifiers += 1
+        self.total_fitness += rule.fitness
+        return rule
+
+    @inline
+    def add_copies(self, rule: NicheRule, copies: int) -> None:
+        rule.numerosity += copies
+        self.microclassifiers += copies
+
+    @inline
+    def discard(self, slot: int) -> None:
+        """Remove a rule with all its copies."""
+        rule = self.rules[slot]
+        self.macroclassifiers -= 1
+        self.microclassifiers -= int(rule.numerosity)
+        self.total_fitness -= rule.fitness
+        rule.numerosity, self.born[slot] = 0.0, FREE_SLOT
+        self.conditions.remove(slot)
+        self.free.append(slot)
+
+    @inline
+    def compact_if_sparse(self) -> None:
+        """Between episodes, when no action set is waiting."""
+        if self.free.size > 12 + (self.conditions.top >> 4):
+            self.compact()
+
+    @kernel
+    def compact(self) -> None:
+        """Move the last rules into the gaps, so that matching reads fewer words."""
+        last = self.conditions.top - 1
+        for i in range(self.free.size):
+            gap = self.free.slots[i]
+            if gap < self.macroclassifiers:
+                while self.rules[last].numerosity == 0.0:
+                    last -= 1
+                self.move(last, gap)
+        self.conditions.top, self.free.size = self.macroclassifiers, 0
+        self.even_set.size = self.odd_set.size = 0
+
+    @inline
+    def move(self, source: int, target: int) -> None:
+        conditions = self.conditions
+        conditions.remove(source)
+        conditions.add(target, conditions.of[source], conditions.entries[source].action)
+        copy_struct(self.rules[target], self.rules[source])
+        self.rules[source].numerosity = 0.0
+        self.born[target] = self.born[source]
+
+    def columns_of_rules(self, *measures: str) -> tuple[Any, dict[str, Any]]:
+        rules = np.asarray(self.rules)[: self.conditions.top]
+        slots = np.flatnonzero(rules["numerosity"])
+        rules = rules[slots]
+        columns = {name: rules[name] for name in (*measures, "fitness", "action_set_size")}
+        counts = {name: rules[name].astype(np.int64) for name in ("numerosity", "experience")}
+        return slots, columns | counts | self.own_rule_columns(slots)

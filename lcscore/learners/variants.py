@@ -1,0 +1,49 @@
+"""What a plugin's code does to the rules, which decides the short cuts that a learner may take."""
+
+import dis
+import inspect
+import sys
+from functools import cache
+from typing import Any
+
+from lcscore.native.formulas import fields_read
+from lcscore.native.syntax import is_users
+
+# These write to a rule before it joins the population, or run before there is one.
+HARMLESS = {"__init__", "set_up", "initialise", "inherit"}
+
+
+@cache
+def fields_assigned(learner: Any) -> set[str]:
+    """The names of the fields, of anything, that a variant's own code assigns during a run."""
+    classes = [c for c in (*learner.__mro__, *learner.class_of("rules").__mro__) if is_users(c)]
+    packages = {cls.__module__.partition(".")[0] for cls in classes}
+    modules = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] in packages]
+    functions = [
+        getattr(member, "function", member)
+        for owner in (*classes, *modules)
+        for name, member in vars(owner).items()
+        if name not in HARMLESS
+    ]
+    return {
+        step.argval
+        for function in functions
+        if inspect.isfunction(function) and is_users(function)
+        for step in dis.get_instructions(function)
+        if step.opname == "STORE_ATTR"
+    }
+
+
+@cache
+def votes_are_steady(learner: Any) -> bool:
+    """Whether a deletion vote follows from parameters, and fields that our code alone changes.
+
+    We renew a rule's bound whenever we change the rule. A vote that grows with time, or a step
+    that writes to the rules, would leave the bounds behind.
+    """
+    read = fields_read(learner, "deletion_vote")
+    if read is None:
+        return False
+    state = learner._hints.keys() - {parameter.name for parameter in learner.parameters}
+    changing = state - learner.class_of("rules")._hints.keys() | {"last_ga"}
+    return not (read & changing or (read | {"fitness", "numerosity"}) & fields_assigned(learner))

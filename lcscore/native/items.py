@@ -1,0 +1,97 @@
+"""Whole items of an array of structs: copying one, finding its index, and walking a selection."""
+
+import ctypes
+from collections.abc import Iterable
+from typing import Any
+
+from numba.core import cgutils, imputils, types
+from numba.core.typing import signature as typed
+from numba.extending import lower_builtin, models, register_model
+
+from lcscore.native.lowering import WORD, ArrayType, compiled_as, item_at
+from lcscore.native.structs import Array, Item
+
+SLOTS = ArrayType(types.int64)
+
+
+def _copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    cgutils.raw_memmove(builder, *values, WORD(signature.args[0].cls._words), 8)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda target, source: types.none(target, target) if source == target else None, _copy)
+def copy_struct(target: Any, source: Any) -> None:
+    """Every field, so that none that a variant adds is left behind."""
+    ctypes.memmove(ctypes.addressof(target), ctypes.addressof(source), ctypes.sizeof(target))
+
+
+def _index(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first, item = (
+        builder.ptrtoint(p, WORD) for p in (builder.extract_value(values[0], 0), values[1])
+    )
+    return builder.udiv(builder.sub(item, first), WORD(8 * signature.args[1].cls._words))
+
+
+@compiled_as(lambda array, item: types.int64(array, item) if array.item == item else None, _index)
+def index_of(array: Any, item: Any) -> int:
+    return int((ctypes.addressof(item) - array.address) // array.itemsize)
+
+
+class WalkType(types.SimpleIteratorType):
+    def __init__(self, array: ArrayType) -> None:
+        self.array = array
+        super().__init__(f"Walk[{array.item}]", array.item)
+
+
+class SelectionType(types.SimpleIterableType):
+    def __init__(self, array: ArrayType) -> None:
+        self.array = array
+        super().__init__(f"Selection[{array.item}]", WalkType(array))
+
+
+@register_model(SelectionType)
+class SelectionModel(models.StructModel):
+    def __init__(self, manager: Any, kind: SelectionType) -> None:
+        members = [("array", kind.array), ("slots", SLOTS), ("size", types.int64)]
+        super().__init__(manager, kind, members)
+
+
+@register_model(WalkType)
+class WalkModel(models.StructModel):
+    def __init__(self, manager: Any, kind: WalkType) -> None:
+        position = types.EphemeralPointer(types.int64)
+        members = [("selection", SelectionType(kind.array)), ("position", position)]
+        super().__init__(manager, kind, members)
+
+
+def _select(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    selection = context.make_helper(builder, signature.return_type)
+    selection.array, selection.slots, selection.size = values
+    return selection._getvalue()
+
+
+@compiled_as(lambda array, *_: typed(SelectionType(array), array, SLOTS, types.int64), _select)
+def items_at(array: Array[Item], slots: Array[int], size: int) -> Iterable[Item]:
+    """The items at the first `size` of `slots`, for a `for` loop."""
+    return [array[slots[i]] for i in range(size)]
+
+
+@lower_builtin("getiter", SelectionType)
+def _start(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    walk = context.make_helper(builder, signature.return_type)
+    walk.selection, walk.position = values[0], cgutils.alloca_once_value(builder, WORD(0))
+    return walk._getvalue()
+
+
+@lower_builtin("iternext", WalkType)
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)
+def _advance(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
+    kind = signature.args[0]
+    walk = context.make_helper(builder, kind, values[0])
+    selection = context.make_helper(builder, SelectionType(kind.array), walk.selection)
+    position = builder.load(walk.position)
+    result.set_valid(has_more := builder.icmp_signed("<", position, selection.size))
+    with builder.if_then(has_more):
+        slot = item_at(context, builder, SLOTS, selection.slots, position)
+        result.yield_(item_at(context, builder, kind.array, selection.array, slot))
+        builder.store(builder.add(position, WORD(1)), walk.position)

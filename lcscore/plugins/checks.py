@@ -1,0 +1,115 @@
+"""Slips in a plugin's classes that would pass in silence, or fail far from their cause."""
+
+import ast
+import difflib
+import inspect
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lcscore.catalog import own_columns
+from lcscore.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
+from lcscore.component import Recording
+from lcscore.errors import PluginError, unknown_key
+from lcscore.native.compiler import SCALARS, Kernel
+from lcscore.native.syntax import is_users
+from lcscore.plugins.source import PluginSource
+from lcscore.problems.base import Problem
+from lcscore.trials.parameters import RUN_PARAMETERS
+
+FREE_TO_DECLARE = {"bits", "max_steps"}  # fields that a problem is meant to set
+STOCK_COLUMNS = {
+    "runs": SUMMARY_COLUMNS,
+    "curves": CURVE_COLUMNS,
+    "populations": POPULATION_COLUMNS,
+}
+
+
+def check_class(cls: Any, source: PluginSource, others: Iterable[Any]) -> None:
+    """`others` are the learners and problems that it may meet in a study."""
+    for owner in filter(is_users, cls.__mro__):
+        _check_members(owner, source)
+    _check_fields(cls.class_of("rules") if "rules" in cls._hints else cls, cls.defined_at)
+    for cause in _clashes(cls, [other for other in others if other is not cls]):
+        raise PluginError.at(cls.defined_at, cause)
+
+
+def _check_members(cls: Any, source: PluginSource) -> None:
+    trees = [ast.parse(text) for text in source.files.values()]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    used = {n.attr for n in nodes if isinstance(n, ast.Attribute)}
+    used |= {str(n.value) for n in nodes if isinstance(n, ast.Constant)}
+    used |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    inherited = {name for base in cls.__mro__[1:] for name in vars(base) if " " not in name}
+    place = getattr(cls, "defined_at", (source.file, 1))
+    for name, member in vars(cls).items():
+        function = getattr(member, "function", member)
+        if name.startswith("_") or not (inspect.isfunction(function) or type(member) in SCALARS):
+            continue
+        if name in inherited:
+            _check_arguments(cls, name, function)
+        elif name not in used and not isinstance(member, Recording):
+            where = (
+                (function.__code__.co_filename, function.__code__.co_firstlineno)
+                if callable(function)
+                else place
+            )
+            raise PluginError.at(
+                where, f"{name} replaces nothing and is never used{_advice(name, inherited)}"
+            )
+    _check_fields(cls, place)
+
+
+def _advice(name: str, inherited: set[str]) -> str:
+    if name in ("population_size", *(parameter.name for parameter in RUN_PARAMETERS)):
+        return f". A problem sets it as in defaults = {{'{name}': ...}}"
+    close = difflib.get_close_matches(name, inherited, n=1)
+    return f". Did you mean {close[0]}?" if close else ""
+
+
+def _check_arguments(cls: Any, name: str, function: Any) -> None:
+    replaced = next(vars(base)[name] for base in cls.__mro__[1:] if name in vars(base))
+    if isinstance(replaced, Kernel) and inspect.isfunction(function):
+        wanted = list(inspect.signature(replaced.function).parameters)
+        if function.__code__.co_argcount != len(wanted):
+            raise PluginError.of(
+                function,
+                f"it replaces {name}({', '.join(wanted)}), and must take as many arguments",
+            )
+
+
+def _check_fields(cls: Any, place: tuple[str, int]) -> None:
+    stock = next(base for base in cls.__mro__ if not is_users(base))
+    parameters = {parameter.name for parameter in getattr(stock, "parameters", ())}
+    for name in inspect.get_annotations(cls) if is_users(cls) and hasattr(cls, "_hints") else ():
+        is_method = isinstance(inspect.getattr_static(stock, name, None), Kernel)
+        is_number = getattr(stock, "_hints", {}).get(name) in SCALARS
+        if is_method or (is_number and name not in parameters | FREE_TO_DECLARE):
+            raise PluginError.at(
+                place, f"{stock.__name__} uses the name {name} itself: choose another"
+            )
+
+
+def _clashes(cls: Any, others: list[Any]) -> Iterator[str]:
+    """A name is one column of the results, so it must have one meaning and one type."""
+    run_parameters = {parameter.name for parameter in RUN_PARAMETERS}
+    theirs = {p.name: (p, other) for other in others for p in other.parameters}
+    for parameter in cls.parameters:
+        known, owner = theirs.get(parameter.name, (parameter, cls))
+        same_side = issubclass(owner, Problem) == issubclass(cls, Problem)
+        if parameter.name in {*run_parameters, *SUMMARY_COLUMNS, "chance"} or not same_side:
+            yield f"the name {parameter.name} is taken: give the parameter another"
+        if known.type is not parameter.type:
+            theirs_is = f"{parameter.name} is of type {known.type.__name__} in {owner.name}"
+            yield f"{theirs_is}: give it that type or another name"
+    for table, columns in own_columns(cls).items():
+        taken = {"run_id", *STOCK_COLUMNS[table], *([*theirs, *run_parameters] * (table == "runs"))}
+        yield from (
+            f"{table} has a column {name} already: choose another name"
+            for name in columns.keys() & taken
+        )
+    for name in getattr(cls, "defaults", {}).keys() - {
+        *theirs,
+        *run_parameters,
+        *(p.name for p in cls.parameters),
+    }:
+        yield f"defaults: {unknown_key(name, [*theirs, *run_parameters])}"

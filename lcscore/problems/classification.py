@@ -1,0 +1,80 @@
+"""Problems of one step, in which an input has a right answer."""
+
+from lcscore.native.compiler import inline, kernel
+from lcscore.native.random import Random
+from lcscore.policy import best_value
+from lcscore.problems.base import Problem
+from lcscore.rewards import TOP_REWARD
+
+
+class Classification(Problem):
+    """A subclass implements `draw_input` and `right_action`, and names the cases of a check."""
+
+    multi_step = False
+    best_performance = 1.0
+
+    doubtful_cases: int
+
+    @inline
+    def draw_input(self, testing: bool, random: Random) -> None:
+        raise NotImplementedError("a problem needs `draw_input`")
+
+    @inline
+    def right_action(self) -> int:
+        """For the present input."""
+        raise NotImplementedError("a problem needs `right_action`")
+
+    @inline
+    def score_of(self, action: int) -> float:
+        """From 0 to 1. Performance is its mean."""
+        right = self.right_action()
+        if self.is_variant and not 0 <= right < len(self.values):
+            raise IndexError("right_action gave an action that the problem does not have")
+        return 1.0 * (action == right)
+
+    @inline
+    def payoff_of(self, action: int) -> float:
+        """What the learner is given. `score` is that of this action already."""
+        return TOP_REWARD * self.score
+
+    @inline
+    def cases(self) -> int:
+        raise NotImplementedError("a problem needs `cases`")
+
+    @inline
+    def show_case(self, case: int, random: Random) -> None:
+        raise NotImplementedError("a problem needs `show_case`")
+
+    @inline
+    def reset(self, testing: bool, random: Random) -> None:
+        self.draw_input(testing, random)
+
+    @inline
+    def step(self, action: int, random: Random) -> None:
+        self.done, self.score = True, self.score_of(action)
+        self.payoff = self.payoff_of(action)
+
+    @kernel
+    def next_case(self, random: Random) -> None:
+        cases = self.cases()
+        if self.case == 0:
+            self.expected, self.doubtful_cases = 0.0, 0
+        else:
+            score = self.score_of_best()
+            self.expected += score
+            self.doubtful_cases += score < 1.0
+        self.certain = (cases - self.doubtful_cases) / cases
+        if self.case < cases and not (self.case and self.certain < self.needed):
+            self.show_case(self.case, random)
+        else:
+            self.expected /= cases
+            self.is_checking = False
+
+    @inline
+    def score_of_best(self) -> float:
+        best, score, ties = best_value(self.values), 0.0, 0
+        for action in range(len(self.values)):
+            is_best = self.values[action] == best
+            score += is_best * self.score_of(action)
+            ties += is_best
+        return score / ties

@@ -1,0 +1,77 @@
+"""Problems whose inputs are bits: functions of random bits, and episodes."""
+
+from typing import ClassVar
+
+from lcscore.errors import InputError
+from lcscore.native.compiler import inline
+from lcscore.native.random import Random
+from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.problems.base import MAX_STEPS, Problem
+from lcscore.problems.classification import Classification
+from lcscore.rules.bits import Bits, bit_at, draw_bits
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
+
+CHECKED_BITS = 12
+
+
+class OnBits(Problem):
+    actions: ClassVar[int] = 2
+
+    bits: int
+    input: Bits
+
+    @classmethod
+    def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
+        bits = settings.get("bits", cls.starting_values.get("bits", 0))
+        if not (1 <= bits <= MAX_BITS and 2 <= cls.actions <= MAX_ACTIONS):
+            raise InputError(
+                f"{cls.name} must set `bits`, from 1 to {MAX_BITS:,}, and `actions`, from 2 to"
+                f" {MAX_ACTIONS}"
+            )
+        return Shape(BitStrings.of_length(bits), cls.actions)
+
+    @inline
+    def bit(self, position: int) -> int:
+        """Of the input; the first is position 0."""
+        if self.is_variant and not 0 <= position < self.bits:
+            raise IndexError("a position is outside the input")
+        return bit_at(self.input, position)
+
+    @inline
+    def set_bit(self, position: int, value: int) -> None:
+        if self.bit(position) != (value != 0):
+            self.input[position >> 6] ^= 1 << (position & 63)
+
+
+class BooleanFunction(Classification, OnBits):
+    """The inputs are uniformly random. A subclass gives `right_action`."""
+
+    bits: int = parameter(6, "length of the input", 1, MAX_BITS, structural=True)
+
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
+        return 1 / cls.actions
+
+    @inline
+    def draw_input(self, testing: bool, random: Random) -> None:
+        draw_bits(self.input, self.bits, random)
+
+    @inline
+    def cases(self) -> int:
+        return 1 << min(self.bits, CHECKED_BITS)
+
+    @inline
+    def show_case(self, case: int, random: Random) -> None:
+        """Every input if there are few, and else a sample of test inputs."""
+        if self.bits <= CHECKED_BITS:
+            self.input[0] = case
+        else:
+            self.draw_input(True, random)
+
+
+class Episodes(OnBits):
+    """A subclass gives `bits`, `actions`, `reset`, `observe` and `step`."""
+
+    defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
+
+    max_steps: int = MAX_STEPS

@@ -1,0 +1,33 @@
+"""Lists of rules, by the numbers of the slots that hold them."""
+
+from lcscore.native.compiler import inline
+from lcscore.native.structs import Array, Struct
+
+NOWHERE = -1
+
+
+class SlotList(Struct):
+    slots: Array[int]
+    size: int
+
+    def __init__(self, capacity: int) -> None:
+        self.allocate(slots=capacity + 4)  # some writers go four at a time
+
+    @inline
+    def append(self, slot: int) -> None:
+        self.slots[self.size] = slot
+        self.size += 1
+
+    @inline
+    def copy_from(self, other: "SlotList") -> None:
+        self.size = other.size
+        for i in range(other.size):
+            self.slots[i] = other.slots[i]
+
+    @inline
+    def drop(self, slot: int) -> None:
+        kept = 0
+        for i in range(self.size):
+            self.slots[kept] = self.slots[i]
+            kept += self.slots[i] != slot
+        self.size = kept

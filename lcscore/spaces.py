@@ -1,0 +1,46 @@
+"""What a problem shows a learner, and what it may answer."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lcscore.errors import InputError
+
+MAX_BITS = 4096
+MAX_ACTIONS = 256
+DIGITS: dict[object, str] = {0: "0", 1: "1", "0": "0", "1": "1"}
+
+
+def words_for(bits: int) -> int:
+    return (bits + 63) // 64
+
+
+class BitStrings(NamedTuple):
+    """Inputs of `length` bits. Position i is bit i % 64 of word i // 64."""
+
+    length: int
+    distinct: int  # at most
+
+    @classmethod
+    def of_length(cls, length: int) -> "BitStrings":
+        return cls(length, 2**length)
+
+    def blank(self) -> Any:
+        return np.zeros(words_for(self.length), np.int64)
+
+    def read(self, given: str | Sequence[int]) -> Any:
+        """An input, typed as '0110' or listed as numbers, as words."""
+        try:
+            digits = [DIGITS.get(bit, "?") for bit in given]
+        except TypeError:
+            digits = []
+        if len(digits) != self.length or "?" in digits:
+            raise InputError(f"{given!r}: the input must be {self.length} zeros and ones")
+        number = int("".join(reversed(digits)), 2)
+        return np.frombuffer(number.to_bytes(8 * words_for(self.length), "little"), np.int64)
+
+
+class Shape(NamedTuple):
+    inputs: Any  # one of the kinds above
+    actions: int
