@@ -6,6 +6,7 @@ from pathlib import Path
 import lcscore
 from sweep.study import catalog
 from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
+from sweep.study.plugins import PLUGINS
 from sweep.wording import value_text
 
 DOCS = Path(__file__).parent
@@ -39,7 +40,7 @@ def parameters() -> str:
     page += parameter_section(
         "## The sweep",
         "See [studies.md](studies.md) and [clusters.md](clusters.md).",
-        (SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS),
+        (SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS),
     )
     page += "\n## Algorithms\n"
     for name, learner in lcscore.LEARNERS.items():

@@ -14,12 +14,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import lcscore
 import sweep
 from sweep.errors import InputError
+from sweep.execute.in_process import InProcessExecutor
 from sweep.execute.local import LocalExecutor, end_head_start, workers_here
 from sweep.execute.protocol import Executor, Setup
 from sweep.execute.ray.executor import RayExecutor, require_ray
 from sweep.execute.scheduler import Scheduler
+from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
 from sweep.plan.idle import deciding_columns, stored_twins
@@ -81,6 +84,9 @@ class Launch:
                 f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
                 + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
             )
+            name_the_code(display.say)
+            try_out_plugins(self.plan, missing, display.say)
+            store.keep_plugins(self.plan.plugins)
             store.record_launch(self.manifest(command_line), self.runs.ids, self.plan.inputs)
             if not len(missing):
                 return
@@ -99,6 +105,10 @@ class Launch:
 
     def start_executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor
+        if lcscore.PLAIN_PYTHON:
+            end_head_start()
+            display.say("NUMBA_DISABLE_JIT is set: the runs are done here, in plain Python.")
+            return InProcessExecutor(setup)
         if settings.name == "ray":
             end_head_start()
             return RayExecutor(setup, settings.workers, settings.address, display.say)
@@ -130,6 +140,7 @@ def _package_versions() -> dict[str, str]:
     return versions
 
 
+@lcscore.using_plugins([])
 def run(
     *arguments: str | os.PathLike[str],
     overrides: Sequence[str] = (),

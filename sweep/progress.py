@@ -13,6 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from lcscore import PLAIN_PYTHON
 from sweep.execute.protocol import Progress
 from sweep.wording import duration, printable, quantity, setting
 
@@ -40,7 +41,8 @@ class Display:
         self._total, self._labels = total, ["algorithm", "problem", *swept, "seed"]
         self._history: deque[tuple[float, float]] = deque()
         self._next_line = time.monotonic() + LINE_SECONDS / 5
-        if not self._console.is_terminal or self._console.is_dumb_terminal:
+        # A bar would be drawn over a debugger's prompt.
+        if not self._console.is_terminal or self._console.is_dumb_terminal or PLAIN_PYTHON:
             yield
             return
         with Live(console=self._console, auto_refresh=False, transient=True) as self._live:
@@ -52,7 +54,7 @@ class Display:
             self.failed += 1
             if self.failed <= FAILURES_SHOWN:
                 which = " ".join(setting(k, row[k]) for k in self._labels if row[k] is not None)
-                cause = row["error"].partition("\n")[0]
+                cause = row["error"] if PLAIN_PYTHON else row["error"].partition("\n")[0]
                 self.say(f"Run {row['run_id']} failed ({which}): {cause}", "red")
             else:
                 self.say("Further failures are only counted here.", "red", once=True)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from sweep.analysis.declarations import (
-    PROBLEM_PARAMETERS,
     RUN_PARAMETERS,
     family_of,
     pair_of,
+    problem_parameters,
     top_reward,
 )
 from sweep.analysis.groups import format_value, parameters
@@ -30,7 +30,7 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
     """Settings that hold one value on each problem, but not the same one on all."""
     if runs["problem"].nunique() < 2:
         return
-    names = [name for name in parameters(runs) if name not in PROBLEM_PARAMETERS]
+    names = [name for name in parameters(runs) if name not in {"code", *problem_parameters(runs)}]
     by_pair = runs.groupby(["algorithm", "problem"])[names]
     only_values = by_pair.first().astype(object).where(by_pair.nunique() == 1)
     for algorithm, values in only_values.groupby("algorithm"):

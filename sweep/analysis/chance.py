@@ -32,17 +32,16 @@ _PLAIN_GAIN = 0.25  # so far above chance, a single run shows learning
 
 
 def with_chance(runs: pd.DataFrame, source: InputSource = lambda digest: {}) -> pd.DataFrame:
-    """The runs, with a column `chance` unless they have one. It is NaN where unknown."""
-    if "chance" in runs:
-        return runs
-    if "problem" not in runs:
-        return runs.assign(chance=np.nan)
+    """The runs, with a column `chance` that is filled where they lack it. NaN is unknown."""
+    given = runs["chance"] if "chance" in runs else pd.Series(np.nan, runs.index)
+    if "problem" not in runs or given.notna().all():
+        return runs.assign(chance=given)
     deciding = [name for name in runs if name in {"problem", "input_digest", *PROBLEM_PARAMETERS}]
     problem = runs.groupby(deciding, dropna=False).ngroup().to_numpy()
     examples = runs[deciding].iloc[np.unique(problem, return_index=True)[1]]
     inputs = lru_cache(1)(source)
     levels = [_level(run, inputs) for run in examples.to_dict("records")]
-    return runs.assign(chance=np.array(levels, dtype=float)[problem])
+    return runs.assign(chance=given.where(given.notna(), np.array(levels, dtype=float)[problem]))
 
 
 def shared_chance(runs: pd.DataFrame, group: np.ndarray) -> np.ndarray:

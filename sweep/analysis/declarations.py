@@ -12,34 +12,42 @@ import pandas as pd
 
 import lcscore
 from lcscore import Parameter
-from lcscore.problems.base import TOP_REWARD, Family
+from lcscore.rewards import TOP_REWARD
 from sweep.study import catalog
 
-_OF_PROBLEMS = [p for family in lcscore.FAMILIES.values() for p in family.parameters]
-
-PROBLEM_PARAMETERS = {parameter.name for parameter in _OF_PROBLEMS}
+with lcscore.using_plugins([]):  # a folder's analysis must not depend on what was run last
+    PROBLEM_PARAMETERS = {p.name for family in lcscore.FAMILIES.values() for p in family.parameters}
+    FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
 RUN_PARAMETERS = {parameter.name for parameter in lcscore.RUN_PARAMETERS}
-FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
 OUTCOMES = set(lcscore.SUMMARY_COLUMNS)
 
 
+def listed_in(runs: pd.DataFrame, column: str) -> set[str]:
+    """A plugin's runs list its `task_columns` and its `result_columns` themselves."""
+    return set(" ".join(runs[column].dropna().unique()).split()) if column in runs else set()
+
+
+def problem_parameters(runs: pd.DataFrame) -> set[str]:
+    return PROBLEM_PARAMETERS | listed_in(runs, "task_columns")
+
+
 @cache
-def family_of(problem: str) -> Family | None:
-    if problem not in catalog.options("problem"):
+def family_of(problem: str) -> type[lcscore.Problem] | None:
+    if problem not in catalog.shipped("problem"):
         return None
     return lcscore.FAMILIES[catalog.peek("problem", problem)["family"]]
 
 
 def pair_of(run: pd.Series | Mapping[str, Any]) -> catalog.Pair | None:
     """The algorithm and problem of a run or a cell, with their parameters and defaults."""
-    known = all(run[group] in catalog.options(group) for group in ("algorithm", "problem"))
+    known = all(run[group] in catalog.shipped(group) for group in ("algorithm", "problem"))
     return catalog.pair(run["algorithm"], run["problem"]) if known else None
 
 
 def top_reward(problem: str) -> float | None:
     """The most that an episode pays, before noise. None where an outside environment decides."""
     family = family_of(problem)
-    return None if family is None or family.interpreted_sample else TOP_REWARD
+    return None if family is None or not family.is_compiled else TOP_REWARD
 
 
 def settings_of(run: Mapping[Any, Any], parameters: Iterable[Parameter]) -> dict[str, Any]:

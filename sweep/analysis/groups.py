@@ -13,17 +13,16 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.declarations import FILE_PARAMETERS, OUTCOMES, PROBLEM_PARAMETERS
+from sweep.analysis.declarations import FILE_PARAMETERS, OUTCOMES, listed_in, problem_parameters
 from sweep.analysis.idle import without_idle_values
 
 Columns = str | Sequence[str]
 
 # A run that stops once converged cannot lose the target again, so it faces an easier criterion.
 _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
-_TASK = _GOAL | PROBLEM_PARAMETERS
 _VERSIONS = ("core_version", "input_digest")
 _NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", "chance", "chosen_by"}
-_NOT_PARAMETERS |= {*_VERSIONS, *OUTCOMES}
+_NOT_PARAMETERS |= {"task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
 
 
 @dataclass(frozen=True)
@@ -57,17 +56,21 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     """
     if runs.empty:
         raise InputError("There are no finished runs to analyse.")
-    runs = without_idle_values(_one_name_per_file(runs))
+    runs = without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
     pooled = existing(runs, pool)
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
     if {"problem", "algorithm"} & set(pooled):  # and so their defaults too
         swept = _differing(runs, varying, ["problem", "algorithm"])
         varying = [name for name in varying if name in swept or name in _GOAL]
-    task = ["problem", *(name for name in varying if name in _TASK), *_mixed_versions(runs)]
+    of_task = _GOAL | problem_parameters(runs)
+    task = ["problem", *(name for name in varying if name in of_task), *_mixed_versions(runs)]
     task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
     task = [name for name in task if name not in pooled]
     chosen = varying if by is None else existing(runs, by)
-    rest = [name for name in dict.fromkeys(["algorithm", *chosen]) if name not in task + pooled]
+    code = ["code"] * ("code" in varying and "core_version" not in pooled)
+    rest = [
+        name for name in dict.fromkeys(["algorithm", *code, *chosen]) if name not in task + pooled
+    ]
     if not task + rest:
         return Groups(pd.DataFrame(index=[0]), np.zeros(len(runs), dtype=int), [], [])
 
@@ -84,7 +87,8 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
 
 def parameters(runs: pd.DataFrame) -> list[str]:
     """The columns that hold settings. A column that the user added counts as one."""
-    return [name for name in runs.columns if name not in _NOT_PARAMETERS]
+    others = _NOT_PARAMETERS | listed_in(runs, "result_columns")
+    return [name for name in runs.columns if name not in others]
 
 
 def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
@@ -138,6 +142,22 @@ def _mixed_versions(runs: pd.DataFrame) -> list[str]:
     """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
     versions = [name for name in _VERSIONS if name in runs]
     return _differing(runs, versions, ["algorithm", "problem", "env_options", *FILE_PARAMETERS])
+
+
+def _without_code_in_version(runs: pd.DataFrame) -> pd.DataFrame:
+    """A learner's edited `code` sets a cell apart and not a task, so that edits can be compared."""
+    if "code" not in runs or "core_version" not in runs or runs["code"].isna().all():
+        return runs
+    return runs.assign(core_version=runs["core_version"].str.partition("+")[0])
+
+
+def with_code_in_names(runs: pd.DataFrame) -> pd.DataFrame:
+    """Where an algorithm ran as several codes, each becomes an algorithm `NAME@CODE`."""
+    if "code" not in runs or runs["code"].isna().all():
+        return runs
+    codes = runs.groupby("algorithm")["code"].transform("nunique", dropna=False)
+    labelled = (runs["algorithm"] + "@" + runs["code"]).where(codes > 1)
+    return runs.assign(algorithm=labelled.fillna(runs["algorithm"]))
 
 
 def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:

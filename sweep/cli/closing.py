@@ -12,6 +12,7 @@ from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
 from sweep.store import StoreReader
+from sweep.store.schema import launch_schema
 from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
@@ -98,13 +99,16 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
-    kept = list(dict.fromkeys([*ALWAYS_READ, *swept]))
+    of_plugins = [
+        name for name in ("task_columns", "chance") if name in launch_schema("runs").names
+    ]
+    kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins]))
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     store = StoreReader(launch.location)
     rows = store.table("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
     runs = rows.to_pandas(self_destruct=True, split_blocks=True, use_threads=False)
     del rows
     cautions = caveats(runs)
-    runs = with_chance(runs, store.inputs)[[*kept, "chance"]]
+    runs = with_chance(runs, store.inputs)[list(dict.fromkeys([*kept, "chance"]))]
     pa.default_memory_pool().release_unused()
     return runs, cautions

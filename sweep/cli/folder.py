@@ -3,13 +3,11 @@
 import argparse
 import warnings
 
-import lcscore
 import sweep
 from sweep.cli.tables import cell, show, show_table
 from sweep.errors import InputError
 from sweep.plan.ids import among, from_text, to_text
 from sweep.store import StoreReader
-from sweep.study import catalog
 from sweep.wording import quantity
 
 FAILURES_SHOWN = 10
@@ -79,10 +77,11 @@ def rerun(options: argparse.Namespace) -> int:
 
 
 def _legend(store: StoreReader, run_id: str) -> list[str]:
+    from sweep.analysis.declarations import family_of
+
     run = store.table("runs", run_ids=[run_id]).to_pylist()[0]
-    if not run["input_digest"]:
+    if not run["input_digest"] or (family := family_of(run["problem"])) is None:
         return []
-    family = lcscore.FAMILIES[catalog.pair(run["algorithm"], run["problem"]).family]
     try:
         inputs = store.inputs(run["input_digest"])
     except InputError as error:

@@ -15,14 +15,17 @@ from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.files import read_study
 from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
+from sweep.study.plugins import PLUGINS, activate, take_plugins
 from sweep.wording import value_text
 
 GROUPS = ("study", "algorithm", "problem")
 
 
 def list_options(options: argparse.Namespace) -> int:
-    if options.names:
-        _show_in_full(options.names)
+    files, chosen, _ = take_plugins(options.names, {})
+    activate(files or [])
+    if chosen:
+        _show_in_full(chosen)
         return 0
     studies = {
         name: read_study(catalog.path("study", name))[0] for name in catalog.options("study")
@@ -38,7 +41,7 @@ def list_options(options: argparse.Namespace) -> int:
 
 
 def _parameters() -> dict[str, tuple[Parameter, ...]]:
-    general = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, *EXECUTOR_KEYS)
+    general = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS)
     return catalog.parameters_by_kind() | {"every run": general}
 
 

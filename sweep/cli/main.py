@@ -21,6 +21,7 @@ RUN_HELP = """\
 examples:
   lcs-sweep run reference_mux6
   lcs-sweep run problem=mux11 beta=0.1,0.2 'theta=range(2,6)' seeds=30 --out results/a
+  lcs-sweep run plugins=my_ideas.py algorithm=xcs,my_xcs seeds=30
   lcs-sweep run my_study.yaml executor=ray executor.address=auto
 
 axes:
@@ -57,11 +58,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(options: argparse.Namespace) -> int:
+    from lcscore import using_plugins
     from sweep.errors import InputError, SweepError
 
     module, function = options.handler
     try:
-        status = getattr(import_module(f"sweep.cli.{module}"), function)(options)
+        with using_plugins([]):  # those of a study stay in use until its command ends
+            status = getattr(import_module(f"sweep.cli.{module}"), function)(options)
     except BrokenPipeError:
         raise
     except (InputError, SweepError, OSError) as error:
@@ -98,7 +101,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     run.add_argument("-m", "--multirun", "--resolve", action="store_true", help=argparse.SUPPRESS)
 
     listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
-    listing.add_argument("names", nargs="*", metavar="NAME", help="show this one in full")
+    listing.add_argument(
+        "names", nargs="*", metavar="NAME", help="show this one in full; also plugins=FILE.py"
+    )
 
     for name, summary in {
         "status": "count the runs done, failed and remaining, also during a sweep",
@@ -112,7 +117,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
             command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
         if name == "rerun":
             command.add_argument(
-                "--allow-code", action="store_true", help="import the code that the run names"
+                "--allow-code",
+                action="store_true",
+                help="run the plugin or module that the run names",
             )
 
     first = arguments[0] if arguments else ""

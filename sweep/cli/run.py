@@ -5,6 +5,7 @@ import argparse
 from sweep.cli.tables import show
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
+from sweep.execute.variants import try_out_plugins
 from sweep.launch import Launch
 from sweep.plan.ids import to_text
 from sweep.plan.plan import Block, Runs
@@ -48,6 +49,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
     missing = _missing(launch)
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
+        try_out_plugins(launch.plan, missing, display.say)
         cost = estimate(launch.plan, missing, display.say)
         workers = min(launch.study.executor.workers or usable_cpus(), len(missing))
         show(

@@ -7,11 +7,12 @@ from typing import Any
 import pyarrow as pa
 
 import lcscore
+from lcscore.catalog import plugin_marks
 from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
-from sweep.store import StoreReader
+from sweep.store import StoreReader, layout
 from sweep.store.layout import SHARD_TABLES
 from sweep.store.schema import IDENTITY
 from sweep.study import catalog
@@ -33,11 +34,12 @@ def differences(
             f"run {run_id} names {code}, which can run any code on this machine. If you trust "
             "whoever made the folder, add --allow-code"
         )
-    spec = _spec_of(row, store)
-    load_kernels([(spec.learner, spec.family)], say)
-    rows = Rows()
-    rows.add(spec, run_spec(spec))
-    fresh = rows.tables()
+    with lcscore.using_plugins([store.plugin(mark) for mark in plugin_marks(row["core_version"])]):
+        spec = _spec_of(row, store)
+        load_kernels([(spec.learner, spec.family)], say)
+        rows = Rows()
+        rows.add(spec, run_spec(spec))
+        fresh = rows.tables()
     return [
         f"{table}: {difference}"
         for table, old in stored.items()
@@ -47,6 +49,8 @@ def differences(
 
 def code_named_by(row: dict[str, Any]) -> str | None:
     """The stored text, if any, that doing this run would import or hand to unknown code."""
+    if marks := plugin_marks(row["core_version"]):
+        return f"the code under {layout.PLUGINS}/{marks[0]}"
     env, options = row["env"] or "", row["env_options"]
     if ":" in env:
         return f"the module of env={env}"
@@ -60,8 +64,8 @@ def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:
         raise InputError(
-            f"run {row['run_id']} was made by core version {row['core_version']}, and this release "
-            f"has {version}, which gives other numbers. The folder's manifests name the release"
+            f"run {row['run_id']} was made by core version {row['core_version']}, and this is "
+            f"{version}, which may give other numbers. The folder's manifests name the release"
         )
     settings = {name: row[name] for name in pair.parameters}
     inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
@@ -73,7 +77,7 @@ def _compare(old: pa.Table, new: pa.Table) -> list[str]:
     if len(old) != len(new):
         return [f"{len(old):,} rows stored, {len(new):,} now"]
     found = []
-    for name in new.column_names:
+    for name in [name for name in new.column_names if name in old.column_names]:
         # A column that is all null may have come with a release later than the run.
         if name != "cpu_seconds" and old[name].null_count < len(old) and old[name] != new[name]:
             pairs = enumerate(zip(old[name].to_pylist(), new[name].to_pylist(), strict=True))

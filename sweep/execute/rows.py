@@ -1,7 +1,6 @@
 """Results as Arrow rows. Workers do this, so that the driver only has to write them."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 from lcscore import Result
 from sweep.plan.ids import DIGITS
 from sweep.plan.plan import RunSpec
-from sweep.store.schema import schema_of
+from sweep.store.schema import launch_schema
 
 Columns = Mapping[str, np.ndarray]
 
@@ -22,23 +21,29 @@ class Rows:
         self._records: dict[str, list[dict[str, Any]]] = {"runs": [], "failures": []}
         self._series: dict[str, list[tuple[str, Columns]]] = {"curves": [], "populations": []}
         self.size = 0  # bytes, roughly
+        self._schemas = {table: launch_schema(table) for table in (*self._records, *self._series)}
 
     def add(self, spec: RunSpec, result: Result) -> None:
         self._records["runs"].append({**spec.settings, **spec.identity, **result.summary})
-        self.size += _row_bytes("runs")
+        self.size += self._row_bytes("runs")
         for table, columns in (("curves", result.curve), ("populations", result.population)):
             if columns:
                 self._series[table].append((spec.identity["run_id"], columns))
-                text = sum(columns[name].nbytes for name in _text_columns(table) if name in columns)
-                self.size += text + _row_bytes(table) * _length(columns)
+                text = sum(column.nbytes for column in columns.values() if column.dtype.kind == "S")
+                self.size += text + self._row_bytes(table) * _length(columns)
 
     def add_failure(self, spec: RunSpec, error: str) -> None:
         self._records["failures"].append({**spec.settings, **spec.identity, "error": error})
 
     def tables(self) -> dict[str, pa.Table]:
         """Those that have any rows."""
-        records = {t: _from_records(r, schema_of(t)) for t, r in self._records.items() if r}
-        return records | {t: _from_series(s, schema_of(t)) for t, s in self._series.items() if s}
+        records = {t: _from_records(r, self._schemas[t]) for t, r in self._records.items() if r}
+        return records | {
+            t: _from_series(s, self._schemas[t]) for t, s in self._series.items() if s
+        }
+
+    def _row_bytes(self, table: str) -> int:
+        return 8 * len(self._schemas[table]) + DIGITS
 
 
 def pack(tables: Mapping[str, pa.Table]) -> dict[str, bytes]:
@@ -61,6 +66,7 @@ def unpack(tables: Mapping[str, bytes]) -> dict[str, pa.Table]:
 
 
 def _from_records(records: Sequence[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
+    _check_declared(set().union(*records), schema)
     structs = pa.array(records, pa.struct(schema), from_pandas=True)  # NaN becomes null
     return pa.Table.from_struct_array(structs)
 
@@ -71,6 +77,7 @@ def _from_series(series: Sequence[tuple[str, Columns]], schema: pa.Schema) -> pa
         alike.setdefault(tuple(columns), []).append((run_id, columns))
     tables = []
     for names, runs in alike.items():
+        _check_declared(names, schema)
         lengths = [_length(columns) for _, columns in runs]
         joined = {name: _join([columns[name] for _, columns in runs]) for name in names}
         ids = pa.array([run_id for run_id, _ in runs])
@@ -90,14 +97,9 @@ def _join(parts: list[np.ndarray]) -> pa.Array:
     return pa.array(np.ma.concatenate(parts) if masked else np.concatenate(parts), from_pandas=True)
 
 
-@cache
-def _row_bytes(table: str) -> int:
-    return 8 * len(schema_of(table)) + DIGITS
-
-
-@cache
-def _text_columns(table: str) -> list[str]:
-    return [field.name for field in schema_of(table) if field.type == pa.string()]
+def _check_declared(names: Iterable[str], schema: pa.Schema) -> None:
+    if undeclared := set(names).difference(schema.names):
+        raise ValueError(f"{min(undeclared)} is no declared column, and would be lost")
 
 
 def _length(columns: Columns) -> int:

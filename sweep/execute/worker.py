@@ -7,7 +7,9 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from bdb import BdbQuit
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import pyarrow as pa
 
@@ -30,6 +32,7 @@ class Worker:
         self._setup = setup
         self._report = report
         pa.array([0])  # Arrow's first array imports pandas, which would pass for a run's cost
+        lcscore.use_plugins(setup.plan.plugins)
         load_kernels(setup.plan.kernels, self._compiling)
         for learner, expected in setup.fingerprints.items():
             if fingerprint(learner, self._compiling) != expected:
@@ -44,6 +47,8 @@ class Worker:
             count += 1
             try:
                 result = run_spec(spec, self._watcher(spec))
+            except BdbQuit:  # the user left the debugger
+                raise KeyboardInterrupt from None
             except Exception as error:
                 rows.add_failure(spec, _describe(error))
                 break  # so that it is shown at once
@@ -81,14 +86,28 @@ def load_kernels(kernels: Iterable[tuple[str, str]], say: Callable[[str], None])
     """Of all the processes on a machine, one compiles, and the others wait and load."""
     for learner, family in kernels:
         if not lcscore.is_compiled(learner, family):
-            folder = lcscore.cache_folder()
-            folder.mkdir(parents=True, exist_ok=True)
-            with (folder / f"{learner}.lock").open("a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with _turn_to_compile(learner) as can_cache:
                 if not lcscore.is_compiled(learner, family):
-                    say(f"Compiling {learner} on {socket.gethostname()}: once, in under a minute.")
+                    when = (
+                        "once"
+                        if can_cache
+                        else "each time, until LCS_SWEEP_CACHE names a folder that can be written"
+                    )
+                    say(f"Compiling {learner} for {family} on {socket.gethostname()}: {when}.")
                     lcscore.compile_learner(learner, family)
         lcscore.compile_learner(learner, family)
+
+
+@contextmanager
+def _turn_to_compile(learner: str) -> Iterator[bool]:
+    """Yields whether the cache takes files. Without it or its locks, each compiles for itself."""
+    with ExitStack() as stack:
+        lock = None
+        with suppress(OSError):
+            lcscore.cache_folder().mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((lcscore.cache_folder() / f"{learner}.lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock is not None
 
 
 def fingerprint(learner: str, say: Callable[[str], None]) -> str:

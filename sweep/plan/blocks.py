@@ -13,6 +13,7 @@ from sweep.plan.axes import Axis
 from sweep.plan.idle import Mask, idle_where
 from sweep.plan.ids import Ids, digest_of, parameter_term, seed_terms, term
 from sweep.plan.plan import Block
+from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.keys import SEED
 from sweep.study.paths import NamedFile
@@ -71,9 +72,20 @@ def build_block(
         seeds=seeds,
         input_digests=digests,
         idle=idle,
+        roles=_roles(pair),
         distinct_cells=1 + int(np.count_nonzero(np.diff(np.sort(ids)))),
     )
     return block, np.add.outer(ids, seed_terms(seeds)).ravel(), effects
+
+
+def _roles(pair: Pair) -> dict[str, str]:
+    learner, family = lcscore.LEARNERS[pair.learner], lcscore.FAMILIES[pair.family]
+    own = [part for part in (learner, family) if part in catalog.plugin_classes()]
+    roles = {
+        "task_columns": [parameter.name for parameter in family.parameters if family in own],
+        "result_columns": [name for part in own for name in lcscore.own_columns(part)["runs"]],
+    }
+    return {role: " ".join(names) for role, names in roles.items() if names}
 
 
 def _arrays(fixed: Row, swept: list[list[Row]]) -> dict[str, np.ndarray]:

@@ -40,7 +40,7 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     ids, positions = np.unique(join_ids(ids for _, ids, _ in built), return_index=True)
     replicates = np.concatenate([np.tile(np.arange(len(b.seeds)), b.cells) for b in blocks])
     order = np.argsort(replicates[positions], kind="stable")
-    return Plan(blocks, inputs), Runs(positions, ids)[order]
+    return Plan(blocks, inputs, study.plugins), Runs(positions, ids)[order]
 
 
 def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:

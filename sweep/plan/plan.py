@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lcscore import PluginSource
 from sweep.plan.ids import Ids, among, to_text
 
 
@@ -39,6 +40,7 @@ class Block:
     # For a parameter that has no effect in some cells: its default, and a mask over the axes.
     idle: dict[str, tuple[Any, np.ndarray]]
     distinct_cells: int  # once those have collapsed
+    roles: dict[str, str]  # of a plugin's own columns, for an analysis that cannot ask its code
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 
     @cached_property
@@ -76,8 +78,10 @@ class Block:
             "problem": self.problem,
             "seed": self.seeds[replicate],
             "core_version": self.core_version,
+            "code": self.core_version.partition("+")[2] or None,
             "input_digest": digest,
             "chosen_by": self.chosen_by,
+            **self.roles,
         }
         return RunSpec(
             self.learner, self.family, settings, inputs[digest] if digest else {}, identity
@@ -105,6 +109,7 @@ class Runs:
 class Plan:
     blocks: list[Block]
     inputs: dict[str, dict[str, str]]  # digest -> the parsed content of a run's files
+    plugins: tuple[PluginSource, ...] = ()
 
     @cached_property
     def starts(self) -> list[int]:

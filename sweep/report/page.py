@@ -12,7 +12,7 @@ import pandas as pd
 
 from sweep.analysis.caveats import caveats
 from sweep.analysis.chance import at_chance
-from sweep.analysis.groups import Groups, group_runs, parameters
+from sweep.analysis.groups import Groups, group_runs, parameters, with_code_in_names
 from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
@@ -96,7 +96,7 @@ def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
         return
     if stored.runs["chosen_by"].notna().all():
         return
-    results = Results(stored.store, paths.settings(stored.scored))
+    results = Results(stored.store, paths.settings(with_code_in_names(stored.scored)))
     groups = group_runs(results.runs)
     names = groups.keys["task"].to_numpy()[groups.of_run]
     largest = pd.Series(names).value_counts().index[:MOST_TASKS]

@@ -9,11 +9,14 @@ import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from lcscore import InputError, core_version, is_idle, read_inputs
+from lcscore.catalog import plugin_marks
+from lcscore.plugins.source import MAIN
 from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results
+from sweep.store.layout import PLUGINS
 from sweep.study.references import escape
 from sweep.wording import command
 
@@ -24,6 +27,8 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     """It writes to another folder, where the new seeds are not averaged with the flattered ones."""
     run = cell_runs.iloc[0]
     settings = run[["algorithm", "problem"]].to_dict()
+    settings["algorithm"] = settings["algorithm"].partition("@")[0]
+    folder = folder_name(results.store.location).rstrip("/")
     if pair := pair_of(run):
         stored = settings_of(run.to_dict(), pair.parameters.values())
         for name, default in pair.defaults.items():
@@ -31,7 +36,12 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
             if matters and (name in swept or _spell(run[name]) != _spell(default)):
                 settings[name] = run[name]
     else:  # no default is known, so every setting is spelt out
-        settings |= run[parameters(cell_runs)].drop("criterion", errors="ignore").dropna().to_dict()
+        settings |= (
+            run[parameters(cell_runs)]
+            .drop(["criterion", "code"], errors="ignore")
+            .dropna()
+            .to_dict()
+        )
     for key, value in settings.items():
         # A file's name may hold a variable of the environment, which the command is to resolve.
         if isinstance(value, str) and key not in FILE_PARAMETERS:
@@ -41,7 +51,9 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     first = _first_unused(np.concatenate(used), count)
     overrides = [f"{name}={_spell(value)}" for name, value in Shortener().data(settings).items()]
     overrides.append(f"seed=range({first},{first + count})")
-    folder = folder_name(results.store.location).rstrip("/")
+    if marks := plugin_marks(run["core_version"]):
+        files = (_spell(escape(f"{folder}/{PLUGINS}/{mark}/{MAIN}")) for mark in marks)
+        overrides.insert(0, f"plugins={','.join(files)}")
     out = f"../{Path(folder).resolve().name}" if folder in (".", "") else folder.removesuffix("/.")
     return command("run", *overrides, "--out", f"{out}-confirm")
 
@@ -49,7 +61,11 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
 def rerun_advice(run: pd.Series) -> str:
     """What its reader must see to before the command will repeat this run."""
     advice = []
-    if (pair := pair_of(run)) is None:
+    if plugin_marks(run["core_version"]):
+        advice.append(
+            "It runs the plugin that the folder keeps: read that first, unless it is yours."
+        )
+    elif (pair := pair_of(run)) is None:
         advice.append(
             f"This installation does not know {run['algorithm']} on {run['problem']}: "
             "the command also needs the code that defines them."
@@ -72,7 +88,7 @@ def changed_file(run: pd.Series) -> bool:
     """Whether the file that this run read is known to be missing or different now."""
     pair, family = pair_of(run), family_of(run["problem"])
     # An outside environment would have to be made first, which runs whatever module it names.
-    if pd.isna(run["input_digest"]) or not pair or not family or family.interpreted_sample:
+    if pd.isna(run["input_digest"]) or not pair or not family or not family.is_compiled:
         return False
     settings = settings_of(run.to_dict(), pair.parameters.values())
     try:

@@ -32,6 +32,7 @@ from sweep.errors import InputError, SweepError
 from sweep.execute.protocol import Setup
 from sweep.execute.ray.executor import require_ray
 from sweep.execute.scheduler import Scheduler
+from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
 from sweep.launch import Launch
 from sweep.plan.axes import axes_of, rows_of
@@ -93,6 +94,9 @@ def open_search(
     with interruptible(), StoreWriter(launch.location, display.say) as store, ExitStack() as stack:
         manifest = launch.manifest(command_line) | {"planned_runs": 0, "plan": []}
         manifest |= {"config": _config(study), "search": name}
+        name_the_code(display.say)
+        try_out_plugins(launch.plan, launch.runs, display.say)
+        store.keep_plugins(launch.plan.plugins)
         store.record_launch(manifest, join_ids([]), launch.plan.inputs)
         searched = [key for grid in study.grids for key in intervals_of(grid)]
         stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))

@@ -12,6 +12,7 @@ FAILURES = "failures/failures.parquet"
 MANIFESTS = "manifests"
 LATEST_PLAN = "manifests/latest-run-ids.bin"  # little-endian 64-bit numbers
 INPUTS = "inputs"
+PLUGINS = "plugins"
 SET_ASIDE = "set-aside"
 STAMP = "lcs-sweep.json"
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lcscore import PluginSource
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
 from sweep.store import layout, records
@@ -18,6 +19,7 @@ from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.pages import write_page
 from sweep.store.parquet import decode, is_damage
+from sweep.store.plugins import read_plugin
 from sweep.store.schema import schema_of, widest_schema
 from sweep.store.shards import Shard, Surveyor
 from sweep.wording import some_of
@@ -54,6 +56,8 @@ class StoreReader:
         """Every finished run, sorted by its settings and then by seed."""
         rows = self.table("runs")
         settings = [n for n in schema_of("failures").names[1:-1] if n != "seed"]
+        results = {*schema_of("runs").names, *_words(rows, "result_columns")}
+        settings += [name for name in rows.column_names if name not in results]  # plugins'
         varying = [name for name in settings if len(pc.unique(rows[name])) > 1]
         return rows.sort_by([(name, "ascending") for name in [*varying, "seed"]]).to_pandas()
 
@@ -133,6 +137,10 @@ class StoreReader:
         """The parsed content of the files that the runs with this `input_digest` read."""
         return records.read_inputs(self._folder, digest)
 
+    def plugin(self, mark: str) -> PluginSource:
+        """Its text. Nothing is run."""
+        return read_plugin(self._folder, mark)
+
     def is_being_written(self) -> bool:
         return lock_for(self._folder).is_held()
 
@@ -179,6 +187,11 @@ def read_shard(
             f"{folder.where(shard.paths[table])} is damaged. Put back a good copy, or move it out "
             "of the folder: its runs then count as missing, and their sweep can do them again"
         ) from None
+
+
+def _words(rows: pa.Table, column: str) -> list[str]:
+    texts = pc.unique(rows[column]).drop_null().to_pylist() if column in rows.column_names else []
+    return " ".join(texts).split()
 
 
 def _as_ids(run_ids: Iterable[str] | Ids) -> Ids:

@@ -15,15 +15,18 @@ IDENTITY = {
     "problem": str,
     "seed": int,
     "core_version": str,
+    "code": str,
     "input_digest": str,
     "chosen_by": str,
 }
+ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
 
 
 @cache
 def schema_of(table: str) -> pa.Schema:
     """One schema for all algorithms, because a folder is read with its first file's columns."""
-    parameters = _types({p.name: p for p in catalog.declarations()})
+    with lcscore.using_plugins([]):
+        parameters = _types({p.name: p for p in catalog.declarations()})
     columns = {
         "runs": IDENTITY | parameters | _types(lcscore.SUMMARY_COLUMNS),
         "curves": {"run_id": str} | _types(lcscore.CURVE_COLUMNS),
@@ -33,8 +36,33 @@ def schema_of(table: str) -> pa.Schema:
     return pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
 
 
+@catalog.cached_per_plugins
+def launch_schema(table: str) -> pa.Schema:
+    """With the columns that the plugins in use add."""
+    columns: dict[str, type] = {}
+    for cls in catalog.plugin_classes():
+        if table in ("runs", "failures"):
+            columns |= ROLES | _types({p.name: p for p in cls.parameters})
+        columns |= _types(lcscore.own_columns(cls).get(table, {}))
+    own = pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
+    return widest_schema(table, [own])
+
+
+def schema_to_write(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
+    """The columns of a folder, and those of this launch."""
+    held = widest_schema(table, stored)
+    for field in launch_schema(table):
+        if field.name in held.names and held.field(field.name).type != field.type:
+            raise lcscore.InputError(
+                f"{field.name} is of type {held.field(field.name).type} in this folder's "
+                f"{table}, and {field.type} in the plugin. Give it that type or another name, or "
+                "choose another --out"
+            )
+    return pa.unify_schemas([held, launch_schema(table)])
+
+
 def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
-    """This release's columns, then any that only another release wrote."""
+    """This release's columns, then any that only another release or a plugin wrote."""
     return pa.unify_schemas([schema_of(table), *stored])
 
 
@@ -59,6 +87,10 @@ def _neutral_values(rows: pa.Table, field: pa.Field) -> pa.Array:
 
     @cache
     def value(algorithm: str, problem: str) -> object:
+        if algorithm not in catalog.shipped("algorithm") or problem not in catalog.shipped(
+            "problem"
+        ):
+            return None
         parameter = catalog.pair(algorithm, problem).parameters.get(field.name)
         return parameter.neutral if parameter and parameter.is_neutral(parameter.neutral) else None
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from lcscore import PluginSource
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, from_text, join_ids
@@ -17,9 +18,10 @@ from sweep.store import layout, records
 from sweep.store.folder import LocalFolder, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.parquet import encode
+from sweep.store.plugins import write_plugins
 from sweep.store.reader import read_shard
 from sweep.store.recovery import delete_shard, recover, set_aside
-from sweep.store.schema import conform, schema_of, widest_schema
+from sweep.store.schema import conform, schema_of, schema_to_write
 from sweep.store.shards import FULL_SHARD_BYTES, Shard, new_shard_name, paths_of
 from sweep.wording import quantity
 
@@ -81,6 +83,10 @@ class StoreWriter:
             self._lock.confirm()
             records.write_finding(self._folder, search, question, finding)
 
+    def keep_plugins(self, sources: Iterable[PluginSource]) -> None:
+        with self._writing():
+            write_plugins(self._folder, sources)
+
     def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
         """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
         self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows
@@ -116,7 +122,7 @@ class StoreWriter:
             layout.stamp(self._folder)
         self._shards = recover(self._folder, self._lock.confirm, self._say)
         self._schemas = {
-            table: widest_schema(table, (shard.schemas[table] for shard in self._shards))
+            table: schema_to_write(table, (shard.schemas[table] for shard in self._shards))
             for table in layout.SHARD_TABLES
         }
         returned = sum(len(shard.ids) for shard in self._shards if not shard.is_in_place)
@@ -141,6 +147,7 @@ class StoreWriter:
             self._say(f"{self._folder.where(path)} is damaged. Moved to {place}; no run is lost.")
         if failures is None:
             failures = schema_of("failures").empty_table()
+        failures = conform(failures, schema_to_write("failures", [failures.schema]))
         self._write_failures([records.without(failures, self.run_ids())])
 
     def _write_shard(self, pieces: Mapping[str, Iterable[pa.Table]], ids: Ids) -> None:

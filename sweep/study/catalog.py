@@ -1,15 +1,19 @@
-"""The shipped configs under conf/, composed by Hydra."""
+"""The shipped configs under conf/, composed by Hydra, and what the plugins in use add."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import yaml
 
 import lcscore
 from lcscore import Parameter
+from lcscore.native.syntax import is_users
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout keeps it beside.
@@ -29,8 +33,30 @@ class Pair:
     fixed: list[str]  # parameters that the problem's name stands for
 
 
-def options(group: str) -> list[str]:
+def plugin_classes() -> tuple[Any, ...]:
+    return tuple(filter(is_users, chain(lcscore.LEARNERS.values(), lcscore.FAMILIES.values())))
+
+
+def cached_per_plugins(function: Function) -> Function:
+    """As `cache`, for an answer that depends on the plugins in use."""
+    cached = cache(lambda plugins, *arguments: function(*arguments))
+    return cast(Function, wraps(function)(lambda *arguments: cached(plugin_classes(), *arguments)))
+
+
+def shipped(group: str) -> list[str]:
     return sorted(file.stem for file in (CONF / group).glob("*.yaml"))
+
+
+def options(group: str) -> list[str]:
+    return [*shipped(group), *_plugin_options(group)]
+
+
+def _plugin_options(group: str) -> dict[str, dict[str, Any]]:
+    """What each would say, if it had a file under conf/."""
+    if group == "algorithm":
+        return {name: {"learner": name} for name, c in lcscore.LEARNERS.items() if is_users(c)}
+    families = lcscore.FAMILIES.items() if group == "problem" else ()
+    return {name: {"family": name, "description": c.summary} for name, c in families if is_users(c)}
 
 
 def path(group: str, name: str) -> Path:
@@ -39,7 +65,7 @@ def path(group: str, name: str) -> Path:
 
 def peek(group: str, name: str) -> dict[str, Any]:
     """An option's own file, for listings: composing each would take seconds."""
-    return yaml.safe_load(path(group, name).read_bytes())
+    return _plugin_options(group).get(name) or yaml.safe_load(path(group, name).read_bytes())
 
 
 def parameters_by_kind() -> dict[str, tuple[Parameter, ...]]:
@@ -48,18 +74,22 @@ def parameters_by_kind() -> dict[str, tuple[Parameter, ...]]:
     return of_learners | {name: family.parameters for name, family in lcscore.FAMILIES.items()}
 
 
-@cache
+@cached_per_plugins
 def declarations() -> tuple[Parameter, ...]:
     """Every parameter of every learner and problem family. A name may come more than once."""
     return (*chain(*parameters_by_kind().values()), *lcscore.RUN_PARAMETERS)
 
 
-@cache
+@cached_per_plugins
 def pair(algorithm: str, problem: str) -> Pair:
     of_algorithm, of_problem = option("algorithm", algorithm), option("problem", problem)
     learner, family = of_algorithm["learner"], of_problem["family"]
     parameters = lcscore.parameters_of(learner, family)
-    given = of_algorithm | of_problem | of_problem.get("defaults_for", {}).get(algorithm, {})
+    # A variant gets the settings of the learner that it extends, so that the two can be compared.
+    kind, by_algorithm = lcscore.LEARNERS[learner], of_problem.get("defaults_for", {})
+    lineage = [algorithm, *(vars(base).get("name") for base in kind.__mro__)]
+    stock = next((name for name in lineage if name in shipped("algorithm")), None)
+    given = of_algorithm | of_problem | by_algorithm.get(stock, {}) | kind.own_defaults
     defaults = {
         name: parameter.parse(given[name]) if name in given else parameter.default
         for name, parameter in parameters.items()
@@ -76,7 +106,9 @@ def base() -> dict[str, Any]:
 
 
 def option(group: str, name: str) -> dict[str, Any]:
-    if name not in options(group):  # it may come from a stranger's folder, and Hydra would obey it
+    if name in _plugin_options(group):
+        return peek(group, name)
+    if name not in shipped(group):  # it may come from a stranger's folder, and Hydra would obey it
         raise lcscore.InputError(f"this release of lcs-sweep has no {group} {name!r}")
     return (_compose() if base()[group] == name else _compose(f"{group}={name}"))[group]
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lcscore import PluginSource
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.files import read_study
+from sweep.study.files import read_plugins, read_study
 from sweep.study.keys import EXECUTOR_KEYS, SEARCH_KEYS, known_keys
 from sweep.study.layer import Layer, command_line_layer
+from sweep.study.paths import NamedFile
+from sweep.study.plugins import activate, take_plugins
 from sweep.study.references import settle, ties_in
 from sweep.study.values import Interval, Values
 
@@ -44,6 +47,8 @@ class Study:
     description: str
     grids: list[Grid]  # run as their union
     executor: ExecutorSettings
+    plugin_files: tuple[NamedFile, ...] = ()
+    plugins: tuple[PluginSource, ...] = ()
     # For a search: each of its `SEARCH_KEYS`, and `seeds`, which is None unless it was given.
     search: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
@@ -54,9 +59,13 @@ def load_study(
     """`arguments` are those of `lcs-sweep run`: a study's name or file, then overrides.
 
     `search` names the command, if the study is for one of those that search its intervals.
+    The study's plugins are in use from here on. Callers scope that with `lcscore.using_plugins`.
     """
     path, overrides = _find_file(list(arguments))
-    top = command_line_layer(overrides, values or {})
+    files, overrides, values = take_plugins(overrides, values or {})
+    files = read_plugins(path) if path and files is None else files or []
+    plugins = activate(files)
+    top = command_line_layer(overrides, values)
     empty = Layer(Path.cwd())
     description, fixed, entries = read_study(path) if path else ("", empty, [empty])
     for key in (key for entry in entries for key in entry.values if key.startswith("executor")):
@@ -68,7 +77,9 @@ def load_study(
     if "samples" in fixed.values | top.values and not any(grid.samples for grid in grids):
         raise InputError("samples needs a key to sample, as in 'beta=interval(0.05,0.5)'")
     name = path.stem if path else "default"
-    return Study(name, description, grids, _executor(fixed, top), search=steering)
+    return Study(
+        name, description, grids, _executor(fixed, top), tuple(files), plugins, search=steering
+    )
 
 
 def _take_search_keys(
@@ -140,7 +151,7 @@ def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
     values = {key: _settled(key, values) for key in values if not key.startswith("executor")}
     for group in ("algorithm", "problem"):
         names = _listed(group, values.get(group, [catalog.base()[group]]))
-        values[group] = [known_keys()[group].parse(name) for name in names]
+        values[group] = [_chosen(group, name) for name in names]
     count = _single("seeds", values.pop("seeds", [catalog.base()["seeds"]]))
     seeds = _listed("seed", values.pop("seed", range(count)))
     samples = _single("samples", values.pop("samples")) if "samples" in values else None
@@ -149,6 +160,13 @@ def _grid(fixed: Layer, entry: Layer, top: Layer) -> Grid:
     zips = [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
     own_keys = frozenset(entry.values.keys() & values.keys() - top.values.keys())
     return Grid(values, seeds, zips, samples if sampled else None, own_keys, sources)
+
+
+def _chosen(group: str, name: Any) -> str:
+    try:
+        return str(known_keys()[group].parse(name))
+    except InputError as error:
+        raise InputError(f"{error}. For one of your own, add plugins=FILE.py") from None
 
 
 def _settled(key: str, values: dict[str, Values]) -> Values:

@@ -39,8 +39,10 @@ def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
         for key in grid.values if len(grids) > 1 else ():
             if key not in grid.own_keys and shared.setdefault(key, config[key]) == config[key]:
                 del config[key]
+    plugins = [_plain("plugins", file, locations) for file in study.plugin_files]
     return {
         **({"description": study.description} if study.description else {}),
+        **({"plugins": plugins} if plugins else {}),
         "executor": executor.pop("name"),
         **{
             f"executor.{key}": _values(f"executor.{key}", [value], locations)

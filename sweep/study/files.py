@@ -11,6 +11,8 @@ from lcscore.textfiles import read_text
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.layer import Layer
+from sweep.study.paths import NamedFile
+from sweep.study.plugins import named_files
 from sweep.study.references import MARK, interpolate
 from sweep.study.values import Interval, parse_values
 from sweep.wording import value_text
@@ -36,11 +38,20 @@ class _TextLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def read_plugins(path: Path) -> list[NamedFile]:
+    """They are run first, as they add to the keys that the rest of the file may use."""
+    given = _load(path).get("plugins")
+    return named_files(
+        given.split(",") if isinstance(given, str) else given, path.absolute().parent
+    )
+
+
 def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
     """The file's description, its fixed values, and the entries of its grid."""
     config = _load(path)
     try:
         description = str(config.pop("description", None) or "").strip()
+        config.pop("plugins", None)
         config = interpolate(config)
         grid = config.pop("grid", {})
         fixed = _layer(path, _group_choices(config.pop("defaults", [])) | config)
@@ -83,8 +94,10 @@ def _layer(path: Path, config: dict[str, Any]) -> Layer:
     for typed, value in _flatten(config):
         if typed == "zip":
             _add_zips(layer, value)
-        elif typed.lower() in ("grid", "grids", "description"):
-            raise InputError(f"unknown key '{typed}': 'grid' and 'description' are top-level keys")
+        elif typed.lower() in ("grid", "grids", "description", "plugins"):
+            raise InputError(
+                f"unknown key '{typed}': grid, description and plugins are top-level keys"
+            )
         elif typed.startswith(SWEEPER_PARAMS) and isinstance(value, str):
             layer.set_text(canonical_key(typed), value)
         elif typed != "hydra.mode":

@@ -1,7 +1,6 @@
 """The keys that a study may set, and the right spelling for those it may not."""
 
 import unicodedata
-from functools import cache
 from itertools import chain
 
 import lcscore
@@ -45,7 +44,7 @@ HYDRA_HABITS = {
 }
 
 
-@cache
+@catalog.cached_per_plugins
 def known_keys() -> dict[str, Parameter]:
     """One declaration for each key. It tells a parameter's type; its range depends on the pair."""
     groups = [
@@ -71,4 +70,4 @@ def canonical_key(typed: str) -> str:
     for spelling in (last, f"executor.{last}"):
         if spelling in known_keys():
             raise InputError(f"unknown key '{typed}': it is spelt '{spelling}'")
-    raise lcscore.unknown_key(key, known_keys())
+    raise lcscore.unknown_key(key, [*known_keys(), "plugins"])
