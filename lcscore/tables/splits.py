@@ -1,0 +1,77 @@
+"""Stratified splits of a table's rows into training, validation and test rows."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lcscore.errors import InputError
+from lcscore.tables.table import Table
+
+Rows = NDArray[np.int64]
+
+
+def split(
+    table: Table,
+    split_seed: int,
+    validation_share: float,
+    test_share: float,
+    folds: int | None = None,
+    fold: int = 0,
+) -> tuple[Rows, Rows, Rows]:
+    """Training, validation and test rows, each in ascending order.
+
+    The test rows are the test file's, or else one of the folds (counted from 0), or else
+    `test_share`. Shares are of all rows outside a test file. `folds` of None or 1 means no folds.
+    """
+    count = len(table) - table.test_rows
+    folds = 1 if folds is None else folds
+    if not (0 <= validation_share < 1 and 0 <= test_share < 1):
+        raise InputError("validation_share and test_share must each be at least 0, and below 1")
+    if not 1 <= folds <= count:
+        raise InputError(f"folds={folds} must be from 1 to the number of rows, {count:,}")
+    if not 0 <= fold < folds:
+        raise InputError(f"fold={fold} must be from 0 to {folds - 1}")
+    if folds > 1 and table.test_rows:
+        raise InputError("folds and test_path both choose the test rows; give only one of them")
+
+    def held_out(rows: Rows, name: str, share: float) -> Rows:
+        wanted = max(1, round(count * share)) if share else 0
+        classes = len(np.unique(table.labels[rows]))
+        if wanted > len(rows) - classes:
+            raise InputError(
+                f"{name}_share={share} takes {wanted:,} of the {len(rows):,} rows that are left,"
+                f" but training needs a row of each of their {classes} classes"
+            )
+        shuffled = _by_class(rows, table.labels, f"{split_seed} {name} {fold}")
+        return _stratified(shuffled, table.labels, wanted)
+
+    rows = np.arange(count)
+    if table.test_rows:
+        test = np.arange(count, len(table))
+    elif folds > 1:
+        test = np.sort(_by_class(rows, table.labels, f"{split_seed} folds")[fold::folds])
+    else:
+        test = held_out(rows, "test", test_share)
+    rest = np.setdiff1d(rows, test, assume_unique=True)
+    validation = held_out(rest, "validation", validation_share)
+    return np.setdiff1d(rest, validation, assume_unique=True), validation, test
+
+
+def _by_class(rows: Rows, labels: Rows, seed: str) -> Rows:
+    """Class after class, each shuffled. SHAKE-128 is a standard; numpy's generators may change."""
+    lots = np.frombuffer(hashlib.shake_128(seed.encode()).digest(8 * len(rows)), "<u8")
+    return rows[np.lexsort((lots, labels[rows]))]
+
+
+def _stratified(by_class: Rows, labels: Rows, wanted: int) -> Rows:
+    """Each class gives its proportion, by largest remainders, but never its last row."""
+    _, starts, sizes = np.unique(labels[by_class], return_index=True, return_counts=True)
+    taken = sizes * wanted // len(by_class)
+    for _ in range(wanted - taken.sum()):
+        owed = sizes * wanted - taken * len(by_class)
+        able = np.flatnonzero(taken < sizes - 1)
+        taken[able[owed[able].argmax()]] += 1
+    return np.sort(
+        np.concatenate([by_class[s : s + n] for s, n in zip(starts, taken, strict=True)])
+    )
