@@ -79,7 +79,9 @@ class Column:
         dressed = pc.match_substring_regex(self.words, DRESSED_NUMBER)
         is_long = pc.match_substring_regex(self.words, r"[0-9][\p{Zs},.'’][0-9]")
         if pc.mean(dressed).as_py() > 0.5 and (self.distinct > 12 or pc.any(is_long).as_py()):
-            self._refuse_first_word()
+            units = pc.replace_substring_regex(self.words, r"[-+0-9\p{Zs},.'’]", "")
+            if pc.count_distinct(units).as_py() <= 3:  # more make labels: 1Story, 1.5Fin, SLvl
+                self._refuse_first_word()
 
     def as_numbers(self) -> Any:
         if self.word_count:

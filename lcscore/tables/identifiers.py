@@ -17,7 +17,7 @@ IF_ALL_DIFFER = (
 )
 
 
-def is_identifier(column: Column, is_unnamed_first: bool = False) -> bool:
+def is_identifier(column: Column) -> bool:
     name = " ".join(words_of(column.name))
     nearly_all_differ = column.distinct > max(2, 0.9 * column.filled)
     if not column.name or re.fullmatch(ALWAYS, name):
@@ -31,9 +31,14 @@ def is_identifier(column: Column, is_unnamed_first: bool = False) -> bool:
     if not column.is_numeric:
         many = column.distinct > max(MAX_CATEGORIES, column.filled / 2)
         return many or column.distinct == len(column) > 2
-    if is_unnamed_first and nearly_all_differ and np.nanmin(column.numbers) >= 10_000:
-        return True  # serial numbers, with no name to show it
     return _counts_rows(column)
+
+
+def may_be_serial_numbers(column: Column) -> bool:
+    """Only a name could tell these from a measurement."""
+    if not (column.is_numeric and column.is_whole):
+        return False
+    return column.distinct > max(20, 0.9 * column.filled) and np.nanmin(column.numbers) >= 10_000
 
 
 def _counts_rows(column: Column) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lcscore.errors import InputError
 from lcscore.tables.class_column import find_class
 from lcscore.tables.column import Column
-from lcscore.tables.identifiers import is_identifier
+from lcscore.tables.identifiers import is_identifier, may_be_serial_numbers
 from lcscore.tables.sheet import Sheet
 from lcscore.tables.spelling import listed
 
@@ -49,6 +49,11 @@ def _why_left_out(
     if not column.filled:
         return "it is empty"
     column.check_is_not_dressed()
-    if is_identifier(column, not sheet.has_names and column is sheet.columns[0]):
+    if is_identifier(column):
         return "identifiers or row numbers" if column.is_numeric else "identifiers or free text"
+    if not sheet.has_names and may_be_serial_numbers(column):
+        raise InputError(
+            f"'{column.name}' may hold identifiers; if so, add ignore_columns={column.name},"
+            " and if not, give the columns names"
+        )
     return None

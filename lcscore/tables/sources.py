@@ -47,7 +47,7 @@ def _frame(frame: pd.DataFrame) -> Sheet:
     """Its index is no column."""
     check_size(*frame.shape)
     arrays = [
-        pa.array(cells if pd.api.types.is_numeric_dtype(cells) else cells.astype("string"))
+        pa.array(cells if cells.dtype in ("float64", "int64") else cells.astype("string"))
         for _, cells in frame.items()
     ]
     columns = [

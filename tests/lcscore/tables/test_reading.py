@@ -137,6 +137,7 @@ def test_random_tables_survive_the_file_in_several_batches(save):
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["None", "none", "none", "some"], ("none", "some")),
         (["1 min", "15 min"], ("1 min", "15 min")),
+        (["1Story", "1.5Fin", "1.5Unf", "SLvl"], ("1.5Fin", "1.5Unf", "1Story", "SLvl")),
     ],
 )
 def test_labels_keep_their_spelling_and_their_differences(labels, categories):

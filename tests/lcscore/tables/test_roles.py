@@ -86,3 +86,12 @@ def test_an_identifier_is_left_out_and_named(name, cells):
 def test_a_measurement_is_kept_though_its_values_differ(name, cells):
     table, notes = read_table(pd.DataFrame({name: cells, "class": TWO}))
     assert (table.values[:, 0].tolist(), notes) == (cells.tolist(), [])
+
+
+def test_long_numbers_that_differ_and_have_no_name_are_asked_about(tmp_path):
+    frame = pd.DataFrame({"code": RANDOM.permutation(10**5)[:ROWS] + 10**6, "a": REAL, "b": TWO})
+    frame.to_csv(path := tmp_path / "table.data", header=False, index=False)
+    with pytest.raises(InputError, match="ignore_columns=column1"):
+        read_table(path, header=False)
+    table, _ = read_table(path, header=False, ignore_columns=["column1"])
+    assert table.values[:, 0].tolist() == REAL.tolist()
