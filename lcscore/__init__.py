@@ -21,6 +21,8 @@ from lcscore.learners.strength.bucket_brigade import BucketBrigade
 from lcscore.learners.strength.economy import Bidder
 from lcscore.learners.strength.holland import Holland
 from lcscore.learners.strength.zcs import ZCS, ZCSRule
+from lcscore.learners.ucs.formulas import UCSRule
+from lcscore.learners.ucs.learner import UCS
 from lcscore.learners.xcs.formulas import XCSRule
 from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
 from lcscore.message_list import MessageList
@@ -35,7 +37,9 @@ from lcscore.problems.maze import MazeProblem
 from lcscore.problems.maze_map import Maze
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_bits import BooleanFunction, Episodes
+from lcscore.problems.on_reals import RealFunction
 from lcscore.readiness import compile_learner, fingerprint, is_compiled, try_out
+from lcscore.rules.intervals import Intervals
 from lcscore.rules.ternary import Ternary
 from lcscore.trials.parameters import RUN_PARAMETERS, SEED
 
@@ -48,6 +52,7 @@ __all__ = [
     "RUN_PARAMETERS",
     "SEED",
     "SUMMARY_COLUMNS",
+    "UCS",
     "XCS",
     "ZCS",
     "Agent",
@@ -60,6 +65,7 @@ __all__ = [
     "Episodes",
     "Holland",
     "InputError",
+    "Intervals",
     "Learner",
     "Maze",
     "MazeProblem",
@@ -71,8 +77,10 @@ __all__ = [
     "Problem",
     "QEntry",
     "QLearning",
+    "RealFunction",
     "Result",
     "Ternary",
+    "UCSRule",
     "XCSRule",
     "ZCSRule",
     "cache_folder",

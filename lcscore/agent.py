@@ -35,11 +35,18 @@ class Agent:
         self._in_episode = self._awaits_reward = False
 
     def act(self, observation: Observation, action: int | None = None) -> int:
-        """Choose an action to learn from, or take the given one (XCS and Q-learning)."""
+        """Choose an action to learn from, or take the given one (XCS and Q-learning).
+
+        UCS learns that the given action is the right one, whatever the reward.
+        """
         if self._awaits_reward:
             raise InputError("call learn with the last action's reward before acting again")
         if isinstance(self.learner, Explorer) and action in (None, *range(self.shape.actions)):
             self.learner.imposed_action = OWN_CHOICE if action is None else int(action)
+        elif self.learner.is_supervised:
+            if action not in range(self.shape.actions):
+                raise InputError(f"action={action}: this learner must be given the right action")
+            self.learner.label = int(action)
         elif action is not None:
             raise InputError(f"action={action}: this learner cannot be made to take that action")
         learner: Any = self.learner

@@ -14,16 +14,19 @@ from lcscore.learners.q_learning import QLearning
 from lcscore.learners.strength.bucket_brigade import BucketBrigade
 from lcscore.learners.strength.holland import Holland
 from lcscore.learners.strength.zcs import ZCS
+from lcscore.learners.ucs.learner import UCS
 from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Parameter, Settings, resolve
 from lcscore.problems.base import Problem
+from lcscore.problems.classification import Classification
 from lcscore.problems.counting import Carry, CountOnes, Majority, Parity
 from lcscore.problems.gym import GymProblem
 from lcscore.problems.maze import MazeProblem
 from lcscore.problems.multiplexer import Multiplexer
+from lcscore.problems.on_reals import Checkerboard, RealMultiplexer
 from lcscore.problems.table import TableProblem
-from lcscore.spaces import Shape
+from lcscore.spaces import RealVectors, Shape
 from lcscore.stamp import MARK_DIGITS, edit_mark
 from lcscore.trials.parameters import RUN_PARAMETERS, check_run
 
@@ -32,7 +35,7 @@ Entry = TypeVar("Entry", bound=type[Component])
 # The built-in ones, and those of the plugins in use.
 LEARNERS: dict[str, type[Learner]] = {
     learner.name: learner
-    for learner in (XCS, ButzWilsonXCS, BucketBrigade, Holland, ZCS, QLearning)
+    for learner in (XCS, ButzWilsonXCS, UCS, BucketBrigade, Holland, ZCS, QLearning)
 }
 FAMILIES: dict[str, type[Problem]] = {
     family.name: family
@@ -42,6 +45,8 @@ FAMILIES: dict[str, type[Problem]] = {
         Majority,
         CountOnes,
         Carry,
+        RealMultiplexer,
+        Checkerboard,
         MazeProblem,
         TableProblem,
         GymProblem,
@@ -100,7 +105,7 @@ def own_columns(component: type[Component]) -> dict[str, dict[str, Column]]:
 
 def is_idle(parameter: Parameter, family: str, settings: Settings) -> bool:
     """Whether a parameter changes no result, given the settings of its `deciders`."""
-    known = {**settings, "multi_step": FAMILIES[family].multi_step}
+    known = {**settings, **FAMILIES[family].traits()}
     return bool(parameter.matters and not parameter.matters(*map(known.get, parameter.deciders)))
 
 
@@ -129,6 +134,7 @@ def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:
     settings = resolve(parameters_of(learner, family), settings)
     inputs = FAMILIES[family].read_inputs(settings)
     shape = FAMILIES[family].shape(settings, inputs)
+    _check_pair(LEARNERS[learner], FAMILIES[family], shape)
     return {**inputs, **LEARNERS[learner].read_inputs(shape, settings)}
 
 
@@ -140,5 +146,19 @@ def check(learner: str, family: str, settings: Settings, inputs: Inputs) -> None
 def checked_shape(learner: str, family: str, resolved: Settings, inputs: Inputs) -> Shape:
     check_run(resolved, FAMILIES[family].best_performance)
     shape = FAMILIES[family].shape(resolved, inputs)
+    _check_pair(LEARNERS[learner], FAMILIES[family], shape)
     LEARNERS[learner].check(shape, resolved, inputs)
     return shape
+
+
+def _check_pair(learner: type[Learner], family: type[Problem], shape: Shape) -> None:
+    if learner.is_supervised and not issubclass(family, Classification):
+        raise InputError(
+            f"{learner.name} learns from each input's right action, which {family.name} problems"
+            " do not give"
+        )
+    if isinstance(shape.inputs, RealVectors) and not learner.takes_reals:
+        able = ", ".join(name for name, other in LEARNERS.items() if other.takes_reals)
+        raise InputError(f"{learner.name} needs bits, but this problem gives numbers: try {able}")
+    if not isinstance(shape.inputs, RealVectors) and not learner.takes_bits():
+        raise InputError(f"{learner.name} has interval conditions, but this problem gives bits")

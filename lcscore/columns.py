@@ -44,7 +44,7 @@ CURVE_COLUMNS = {
 }
 
 POPULATION_COLUMNS = {
-    "condition": Column(str, "0, 1 or # for each input bit"),
+    "condition": Column(str, "0, 1 or # for each bit; or low:high, a category or # per attribute"),
     "action": Column(int, "the action; null for a rule that posts an internal message"),
     "message": Column(str, "the message that a rule of holland posts"),
     "numerosity": Column(int, "copies of the rule"),
@@ -52,6 +52,8 @@ POPULATION_COLUMNS = {
     "prediction": Column(float, "expected payoff"),
     "error": Column(float, "mean absolute error of the prediction"),
     "fitness": Column(float, "share of its action sets' accuracy, all copies together"),
+    "accuracy": Column(float, "share of the inputs that it matched on which it was right"),
+    "vote": Column(float, "what it adds to its class when it matches"),
     "experience": Column(int, "updates so far"),
     "action_set_size": Column(float, "mean size of its action sets, counting copies"),
     "strength": Column(float, "strength, as the mean over its copies"),

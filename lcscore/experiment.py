@@ -45,6 +45,7 @@ class Experiment:
         problem.set_up()
         self.learner = LEARNERS[learner].started(shape, settings, inputs, seed, problem.input)
         self.learner.learns_in_tests &= problem.multi_step
+        problem.gives_labels = self.learner.is_supervised
         problem.values = self.learner.values
         self.optimal = problem.optimal_rules(settings) if self.learner.generalises_inputs else ()
         if self.optimal:

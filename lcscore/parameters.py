@@ -38,7 +38,7 @@ class Parameter:
 
     @property
     def deciders(self) -> tuple[str, ...]:
-        """The arguments of `matters`: other parameters, or `multi_step` for the kind of problem."""
+        """The arguments of `matters`: other parameters, or the problem's `traits`."""
         return tuple(inspect.signature(self.matters).parameters) if self.matters else ()
 
     @property

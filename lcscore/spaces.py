@@ -9,6 +9,8 @@ from lcscore.errors import InputError
 
 MAX_BITS = 4096
 MAX_ACTIONS = 256
+LEVELS = 10_000  # a real number from 0 to 1 is known to four decimals
+MISSING = -1
 DIGITS: dict[object, str] = {0: "0", 1: "1", "0": "0", "1": "1"}
 
 
@@ -39,6 +41,27 @@ class BitStrings(NamedTuple):
             raise InputError(f"{given!r}: the input must be {self.length} zeros and ones")
         number = int("".join(reversed(digits)), 2)
         return np.frombuffer(number.to_bytes(8 * words_for(self.length), "little"), np.int64)
+
+
+class RealVectors(NamedTuple):
+    """Inputs of numbers and categories, each given as a level from 0 to LEVELS, or as MISSING.
+
+    A number from 0 to 1 has the level `int(number * LEVELS)`. A category's is its position.
+    """
+
+    categorical: tuple[bool, ...]  # for each attribute
+    distinct: int  # at most
+
+    @classmethod
+    def of_length(cls, length: int) -> "RealVectors":
+        return cls((False,) * length, LEVELS**length)
+
+    @property
+    def length(self) -> int:
+        return len(self.categorical)
+
+    def blank(self) -> Any:
+        return np.zeros(self.length, np.int64)
 
 
 class Shape(NamedTuple):

@@ -1,6 +1,8 @@
 """What every learner is."""
 
+import inspect
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +16,10 @@ from lcscore.native.structs import Array, Struct
 from lcscore.native.syntax import is_users
 from lcscore.parameters import TINY, Inputs, Settings, probability
 from lcscore.policy import best_action, best_value, roulette_action
+from lcscore.rules.intervals import Intervals
 from lcscore.rules.slots import SlotList
 from lcscore.rules.ternary import Ternary
-from lcscore.spaces import Shape
+from lcscore.spaces import RealVectors, Shape
 
 # Parameters that mean the same to several learners. Each learner sets its own defaults.
 BETA = probability(0.2, "learning rate β", low=TINY, span=(0.01, 0.6))
@@ -34,6 +37,8 @@ class Learner(Component):
 
     predicts_payoff: ClassVar[bool] = False  # whether `values` are payoffs, and so have an error
     generalises_inputs: ClassVar[bool] = True  # whether its rules can be those of an optimal set
+    takes_reals: ClassVar[bool] = False  # as well as bits
+    is_supervised: ClassVar[bool] = False  # whether it learns from `label`, and not from rewards
 
     rules: Array[Rule]
     conditions: Ternary
@@ -42,11 +47,18 @@ class Learner(Component):
     random: Random
     actions: int
     values: Array[float]  # per action; the greedy policy takes the highest
+    label: int  # the right action for the last input
     testing: bool
     learns_in_tests: bool  # in multi-step problems only
     gamma: float
     macroclassifiers: int
     microclassifiers: int
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own_conditions = inspect.get_annotations(cls, eval_str=True).get("conditions")
+        if isinstance(own_conditions, type) and issubclass(own_conditions, Ternary):
+            cls.takes_reals = False  # intervals would silently take their place
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
         self.configure(settings)
@@ -59,11 +71,21 @@ class Learner(Component):
         cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, input: Any
     ) -> Any:
         """A learner that is ready to act on what the array `input` holds."""
-        learner = cls(shape, settings, inputs, seed)
+        kind = cls.on_reals() if isinstance(shape.inputs, RealVectors) else cls
+        learner = kind(shape, settings, inputs, seed)
         learner.conditions.input = input
         learner.set_up()
         learner.start()
         return learner
+
+    @classmethod
+    def on_reals(cls) -> Any:
+        """The same learner with interval conditions."""
+        return _with_intervals(cls) if cls.takes_bits() else cls
+
+    @classmethod
+    def takes_bits(cls) -> bool:
+        return not issubclass(cls.class_of("conditions"), Intervals)
 
     def make_room(
         self, inputs: Any, settings: Settings, capacity: int, drafts: int, by_action: bool = False
@@ -166,3 +188,22 @@ class Learner(Component):
     def own_rule_columns(self, slots: Any) -> dict[str, Any]:
         rules, fields = np.asarray(self.rules), self.own_rule_fields()
         return {name: rules[name][slots].astype(field.type) for name, field in fields.items()}
+
+
+@cache
+def _with_intervals(learner: Any) -> Any:
+    members = {
+        "__annotations__": {"conditions": Intervals},
+        "__module__": __name__,
+        "__qualname__": f"{learner.__module__}.{learner.__qualname__}.on_reals",
+        "__reduce__": lambda self: (_blank_on_reals, (learner,), Struct.__reduce__(self)[2]),
+    }
+    made = type(learner)(learner.__name__, (learner,), members)
+    made.defined_at = learner.defined_at
+    if (stock := learner._numba_type_.cls) is not learner:  # a preset shares its compiled code
+        made._numba_type_ = _with_intervals(stock)._numba_type_
+    return made
+
+
+def _blank_on_reals(learner: Any) -> Any:
+    return learner.on_reals().__new__(learner.on_reals())

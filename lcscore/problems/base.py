@@ -26,6 +26,7 @@ class Problem(Component):
     """
 
     multi_step: ClassVar[bool] = True
+    real_inputs: ClassVar[bool] = False  # whether it may give real numbers, and not only bits
     defaults: ClassVar[Mapping[str, Any]] = {}  # for the run's and the learner's parameters
     best_performance: ClassVar[float] = math.inf
 
@@ -38,6 +39,8 @@ class Problem(Component):
     reward: float  # the payoff with its noise
     done: bool  # the episode reached its end
     cut: bool  # the problem stopped it short
+    label: int  # the right action, if `gives_labels`
+    gives_labels: bool
     # The episode so far: performance is score / possible_score.
     score: float
     possible_score: int
@@ -72,6 +75,11 @@ class Problem(Component):
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
         """Raises `InputError` for a problem that cannot be."""
         raise NotImplementedError(f"{cls.__name__} needs a class method `shape`")
+
+    @classmethod
+    def traits(cls) -> dict[str, bool]:
+        """What a parameter's `matters` may ask about, beside other parameters."""
+        return {"multi_step": cls.multi_step, "real_inputs": cls.real_inputs}
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:

@@ -53,6 +53,8 @@ class Classification(Problem):
     def step(self, action: int, random: Random) -> None:
         self.done, self.score = True, self.score_of(action)
         self.payoff = self.payoff_of(action)
+        if self.gives_labels:
+            self.label = self.right_action()
 
     @kernel
     def next_case(self, random: Random) -> None:

@@ -32,6 +32,10 @@ def play(learner: Any, problem: Problem, testing: bool, random: Random, tally: T
         if testing and step == 0 and learner.values[action] != NO_ADVOCATE:
             predicted = learner.values[action]
         problem.take_action(action, random)
+        if learner.is_supervised:
+            learner.label = problem.label
+            if not 0 <= problem.label < learner.actions:
+                raise IndexError("right_action gave an action that the problem does not have")
         if learns:
             learner.learn(problem.reward, problem.done)
         payoff += discount * problem.payoff

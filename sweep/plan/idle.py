@@ -25,7 +25,7 @@ def idle_where(parameter: Parameter, family: str, settings: Mapping[str, Any]) -
     """`lcscore.is_idle` for arrays of settings, which broadcast. A grid may have millions."""
     if not parameter.matters:
         return np.array(False)
-    known = {**settings, "multi_step": lcscore.FAMILIES[family].multi_step}
+    known = {**settings, **lcscore.FAMILIES[family].traits()}
     matters = np.frompyfunc(parameter.matters, len(parameter.deciders), 1)
     return np.logical_not(np.asarray(matters(*map(known.get, parameter.deciders)), bool))
 

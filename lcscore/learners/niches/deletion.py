@@ -6,11 +6,12 @@ from lcscore.learners.niches.population import NicheRule, Population
 from lcscore.learners.variants import votes_are_steady
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.formulas import formula
-from lcscore.native.instructions import larger
-from lcscore.native.lanes import Number
+from lcscore.native.instructions import drop_lowest_bit, larger, lowest_bit
+from lcscore.native.lanes import Number, four, true_lanes, unpack_lanes
 from lcscore.native.random import Random
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings, parameter, probability
+from lcscore.rules.slots import SlotList
 from lcscore.rules.wheel import Wheel
 from lcscore.spaces import Shape
 
@@ -125,6 +126,16 @@ class Deletion(Population):
     def vote_changed(self, rule: NicheRule) -> None:
         if self.has_bounds():
             self.wheel.allow(self.slot_of(rule), self.vote_bound(rule))
+
+    @inline
+    def raise_bounds(self, updated: SlotList, first: int, votes: Any) -> None:
+        """Tell the wheel which of four votes have outgrown their bounds."""
+        bounds = four(self.wheel.bounds, updated.slots, first, updated.size)
+        outgrown = true_lanes(votes > bounds.weight)
+        while outgrown:
+            lane = lowest_bit(outgrown)
+            self.wheel.reset(updated.slots[first + lane], unpack_lanes(votes)[lane])
+            outgrown = drop_lowest_bit(outgrown)
 
     @inline
     def sum_fitness(self) -> None:

@@ -9,6 +9,7 @@ from lcscore.learners.niches.selection import Selection
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import select
 from lcscore.parameters import Inputs, Settings, adapted, parameter, probability
+from lcscore.rules.intervals import Representation
 from lcscore.rules.slots import NOWHERE
 from lcscore.spaces import Shape
 
@@ -32,7 +33,13 @@ def _mutates(ga: bool, nu: float, mutate_after_crossover: bool, mu: float) -> bo
     return _offers_mutation(ga, nu, mutate_after_crossover) and mu > 0
 
 
+def _has_intervals(real_inputs: bool, bins: int | None) -> bool:
+    return real_inputs and bins is None
+
+
 class Discovery(Selection):
+    takes_reals = True
+
     theta: float = parameter(
         3.0, "GA period θ in learning steps; see ga_timing", low=1, span=(1, 200), matters=_breeds
     )
@@ -60,6 +67,24 @@ class Discovery(Selection):
         "learning trial after which crossover and mutation stop",
         nullable=True,
         matters=_breeds,
+    )
+    representation: Representation = parameter(
+        "unordered",
+        "an interval's two genes: its bounds, sorted or not, or its centre and spread",
+        neutral="unordered",
+        matters=_has_intervals,
+    )
+    cover_spread: float = probability(
+        1.0, "how far s₀ a new interval may reach to each side", neutral=1.0, matters=_has_intervals
+    )
+    mutation_step: float = probability(
+        0.1, "how far m₀ mutation may move an interval's gene", neutral=0.1, matters=_has_intervals
+    )
+    mutation_switch: float = probability(
+        0.0,
+        "share of an interval's mutations that instead switch between # and covering the input",
+        neutral=0.0,
+        matters=_has_intervals,
     )
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:

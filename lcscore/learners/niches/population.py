@@ -11,6 +11,7 @@ from lcscore.learners.niches.action_set import ActionSet
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import larger
 from lcscore.native.items import copy_struct
+from lcscore.native.lanes import LANES
 from lcscore.native.structs import Array
 from lcscore.parameters import Inputs, Settings
 from lcscore.rules.bits import copy_items
@@ -74,6 +75,12 @@ class Population(Genetic):
     def input_of(self, action_set: ActionSet) -> Any:
         """The input for which it was formed."""
         return self.conditions.niches[action_set.niche]
+
+    @inline
+    def fill_lanes(self, chosen: SlotList) -> None:
+        """Pad a set with the spare rule, so that it can be updated four rules at a time."""
+        for lane in range(LANES - 1):
+            chosen.slots[chosen.size + lane] = self.capacity
 
     @inline
     def drop_deleted(self, action_set: ActionSet) -> None:

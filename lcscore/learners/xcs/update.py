@@ -1,21 +1,19 @@
 """Applies the formulas to an action set. Below, `rule` stands for four rules at a time."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from lcscore.learners.niches.action_set import ActionSet
 from lcscore.learners.niches.population import FITNESS_FLOOR
 from lcscore.learners.xcs.formulas import NEGLIGIBLE, Formulas
 from lcscore.native.compiler import inline
-from lcscore.native.instructions import drop_lowest_bit, larger, lowest_bit, smaller
+from lcscore.native.instructions import larger, smaller
 from lcscore.native.lanes import (
     LANES,
     four,
     load_lanes,
     spread,
     store_lanes,
-    true_lanes,
     unless_spare,
-    unpack_lanes,
 )
 from lcscore.native.maths import lane_min, lane_sum, log
 from lcscore.parameters import parameter
@@ -35,8 +33,7 @@ class Update(Formulas):
 
     @inline
     def update(self, action_set: ActionSet, payoff: float) -> None:
-        for lane in range(LANES - 1):
-            action_set.slots[action_set.size + lane] = self.capacity  # the spare rule
+        self.fill_lanes(action_set)
         if self.alpha != self.logged_alpha:
             self.logged_alpha, self.log_alpha = self.alpha, log(self.alpha)
         if self.gradient_descent:
@@ -94,13 +91,3 @@ class Update(Formulas):
                 self.raise_bounds(action_set, i, unless_spare(rule, self.vote_bound(rule), 0.0))
         action_set.total_fitness = lane_sum(after)
         self.total_fitness += lane_sum(after - before)
-
-    @inline
-    def raise_bounds(self, action_set: ActionSet, first: int, votes: Any) -> None:
-        """Tell the wheel of the votes that have outgrown their bounds."""
-        bounds = four(self.wheel.bounds, action_set.slots, first, action_set.size)
-        outgrown = true_lanes(votes > bounds.weight)
-        while outgrown:
-            lane = lowest_bit(outgrown)
-            self.wheel.reset(action_set.slots[first + lane], unpack_lanes(votes)[lane])
-            outgrown = drop_lowest_bit(outgrown)

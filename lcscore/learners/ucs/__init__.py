@@ -1,0 +1,1 @@
+"""UCS, the supervised classifier system: its formulas, their update, and its cycle."""
