@@ -44,7 +44,7 @@ class Agent:
         if isinstance(self.learner, Explorer) and action in (None, *range(self.shape.actions)):
             self.learner.imposed_action = OWN_CHOICE if action is None else int(action)
         elif self.learner.is_supervised:
-            if action not in range(self.shape.actions):
+            if action is None or action not in range(self.shape.actions):
                 raise InputError(f"action={action}: this learner must be given the right action")
             self.learner.label = int(action)
         elif action is not None:

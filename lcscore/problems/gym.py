@@ -1,7 +1,6 @@
 """Gymnasium environments. They run in Python, and call the learner's kernels step by step."""
 
 import json
-import math
 import pickle
 import re
 from contextlib import suppress
@@ -14,9 +13,9 @@ from lcscore.errors import InputError
 from lcscore.native.random import Random
 from lcscore.parameters import TINY, Inputs, Settings, adapted, parameter
 from lcscore.problems.base import MAX_STEPS, Problem
+from lcscore.problems.gym_spaces import AsBits, AsLevels, inputs_for
 from lcscore.rewards import MAX_REWARD, TOP_REWARD
-from lcscore.rules.bits import pack
-from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, RealVectors, Shape
 
 WORDS = {
     **dict.fromkeys(("true", "yes", "on"), "true"),
@@ -87,22 +86,15 @@ def _reread_options(options: str) -> Inputs:
 @lru_cache
 def _shape(name: str | None, options: str) -> Shape:
     with make(name, options) as environment:
-        from gymnasium.spaces import Discrete, MultiBinary
+        from gymnasium.spaces import Discrete
 
         observations, actions = environment.observation_space, environment.action_space
     if not isinstance(actions, Discrete) or not 2 <= actions.n <= MAX_ACTIONS:
         raise InputError(f"env={name}: actions must be Discrete(2 to {MAX_ACTIONS}), not {actions}")
-    bits = states = 0
-    if isinstance(observations, MultiBinary):
-        bits = math.prod(observations.shape)
-        states = 2 ** min(bits, MAX_BITS)
-    elif all(isinstance(part, Discrete) for part in _parts(observations)):
-        bits = sum(map(_width, _parts(observations)))
-        states = math.prod(int(part.n) for part in _parts(observations))
-    if not 1 <= bits <= MAX_BITS:
+    if (inputs := inputs_for(observations)) is None:
         raise InputError(
-            f"env={name}: observations must be Discrete, a Tuple of Discrete or MultiBinary (up to "
-            f"{MAX_BITS} bits), not {type(observations).__name__}"
+            f"env={name}: observations must be Discrete, a Tuple of Discrete, MultiBinary or Box "
+            f"(up to {MAX_BITS} bits or numbers), not {type(observations).__name__}"
         )
     if _is_made_at_random(name, options):
         raise InputError(
@@ -110,17 +102,7 @@ def _shape(name: str | None, options: str) -> Shape:
             "could be repeated. Fix what it draws with an option, as FrozenLake's desc:[SFH,FFG] "
             "does, or let it draw in reset(), from self.np_random"
         )
-    return Shape(BitStrings(bits, states), int(actions.n))
-
-
-def _parts(space: Any) -> tuple[Any, ...]:
-    from gymnasium.spaces import Tuple
-
-    return space.spaces if isinstance(space, Tuple) else (space,)
-
-
-def _width(part: Any) -> int:
-    return max(1, (int(part.n) - 1).bit_length())
+    return Shape(inputs, int(actions.n))
 
 
 def _is_made_at_random(name: str | None, options: str) -> bool:
@@ -149,10 +131,11 @@ def _play(name: str | None, options: str) -> str:
 
 
 class GymProblem(Problem):
-    """A Gymnasium environment with discrete actions and observations."""
+    """A Gymnasium environment with discrete actions."""
 
     name = "gymnasium"
     is_compiled = False
+    real_inputs = True
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     env: str | None = parameter(None, "the id for gymnasium.make", nullable=True, structural=True)
@@ -165,8 +148,8 @@ class GymProblem(Problem):
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(settings, inputs, seed)
         self.environment = make(self.env, self.env_options)
-        space = self.environment.observation_space
-        self.parts = () if space.shape else _parts(space)
+        encoding = AsLevels if isinstance(self.space, RealVectors) else AsBits
+        self.encode = encoding(self.environment.observation_space)
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
@@ -180,15 +163,7 @@ class GymProblem(Problem):
         self.observation, _ = self.environment.reset(seed=random.below(2**32))
 
     def observe(self, random: Random) -> None:
-        bits = np.ravel(self.observation)
-        if self.parts:
-            digits = ""
-            for value, part in zip(bits.tolist(), self.parts, strict=True):
-                if not 0 <= (number := int(value - part.start)) < part.n:
-                    raise ValueError(f"the environment gave {value}, outside its {part}")
-                digits += f"{number:0{_width(part)}b}"
-            bits = np.fromiter(digits, np.uint8)
-        self.input[:] = pack([bits])[0]
+        self.input[:] = self.encode(self.observation)
 
     def step(self, action: int, random: Random) -> None:
         outcome = self.environment.step(action + int(self.environment.action_space.start))

@@ -22,7 +22,8 @@ from lcscore.spaces import LEVELS, MISSING, RealVectors
 
 ANY = MISSING  # so a missing category is covered by #
 Representation = Literal["ordered", "unordered", "centre_spread"]
-Genes = Levels = Array[int]
+Genes = Array[int]
+Levels = Array[int]
 
 
 class Intervals(IntervalIndex):
