@@ -1,20 +1,41 @@
+import inspect
+
 import numpy as np
 from scipy import stats
 
 from lcscore import Agent
+from lcscore.native.cache import CacheFile
+from lcscore.native.compiler import Kernel
+
+PRESETS = ("xcs", "xcs_butz_wilson")
+
+
+class Probe(Kernel):
+    """A test's own kernel. It is cached by its source, which the cache's folder does not follow."""
+
+    def _cache_file(self, signature):
+        return CacheFile(f"{inspect.getsource(self.function)}{signature}")
 
 
 def random_input(random, bits):
     return "".join(random.choices("01", k=bits))
 
 
-def trained_agent(random, learner, bits, actions, steps, **settings):
-    """Taught that the first two bits and the last, as a number, name the action."""
-    agent = Agent(learner, bits, actions, seed=random.randrange(1000), **settings)
+def right_action(observation, actions):
+    """The first two bits and the last, as a number, name it."""
+    return int(observation[:2] + observation[-1], 2) % actions
+
+
+def teach(agent, random, steps):
     for _ in range(steps):
-        observation = random_input(random, bits)
-        right = int(observation[:2] + observation[-1], 2) % actions
+        observation = random_input(random, agent.shape.inputs.length)
+        right = right_action(observation, agent.shape.actions)
         agent.learn(1000 * (agent.act(observation) == right))
+
+
+def trained_agent(random, learner, bits, actions, steps, **settings):
+    agent = Agent(learner, bits, actions, seed=random.randrange(1000), **settings)
+    teach(agent, random, steps)
     return agent
 
 
@@ -28,4 +49,5 @@ def assert_drawn_from(counts, chances):
         counts = np.append(counts[~rare], counts[rare].sum())
         expected = np.append(expected[~rare], expected[rare].sum())
     possible = expected > 0
-    assert stats.chisquare(counts[possible], expected[possible]).pvalue > 1e-4
+    if possible.sum() > 1:
+        assert stats.chisquare(counts[possible], expected[possible]).pvalue > 1e-4

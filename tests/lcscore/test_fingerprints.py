@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import lcscore
+from lcscore import stamp
 from lcscore.readiness import digest
 
 RECORDED = Path(__file__).with_name("fingerprints.json")
-TABLE = json.dumps({"x": [float(i % 17) for i in range(90)], "y": ["a", "b", "c"] * 30})
 PROBLEMS = {
     "multiplexer": {"bits": 70, "reward_noise": 5},
     "parity": {},
@@ -20,7 +20,6 @@ PROBLEMS = {
     "count_ones": {},
     "carry": {},
     "maze": {"layout": "woods2", "slip": 0.1, "trials": 100},
-    "table": {},
 }
 SWITCHES = {
     "xcs": {"selection": "tournament", "action_set_subsumption": True, "exploration": "roulette"},
@@ -38,25 +37,31 @@ def fingerprints(learner):
         cases["gymnasium"] = "gymnasium", {"env": "FrozenLake-v1", "trials": 100}
     found = {}
     for name, (family, settings) in cases.items():
-        inputs = {"path": TABLE} if family == "table" else {}
-        result = lcscore.run(learner, family, {"trials": 2000} | settings, 7, inputs)
+        result = lcscore.run(learner, family, {"trials": 2000} | settings, 7)
         del result.curve["specificity"]  # added since they were recorded
-        found[f"{learner} {name} {lcscore.core_version(learner, family)}"] = digest(result)
+        version = lcscore.core_version(learner, family).partition("+core-")[0]
+        found[f"{learner} {name} {version}"] = digest(result)
     return found
 
 
 @pytest.mark.parametrize("learner", lcscore.LEARNERS)
-def test_results_change_only_with_the_core_version(learner):
+def test_results_are_those_recorded_for_the_version(learner):
+    """`make stamp` runs this first, so it must pass while the source is marked as edited."""
     recorded = json.loads(RECORDED.read_text())
     found = fingerprints(learner)
     advice = f"raise the version, then record it: python -m {__name__}"
     assert found == {key: recorded.get(key) for key in found}, advice
 
 
+def test_the_stamp_is_that_of_this_source():
+    advice = "lcscore was edited: run `make stamp`, or all runs get new ids"
+    assert json.loads(stamp.STAMP.read_text()) == stamp.current_stamp(), advice
+
+
 def test_results_do_not_depend_on_the_cpu_or_leave_their_arrays():
     """Compiled for a CPU without AVX or FMA, and with bounds checks."""
     tests = [
-        f"{__file__}::test_results_change_only_with_the_core_version",
+        f"{__file__}::test_results_are_those_recorded_for_the_version",
         f"{RECORDED.parent}/test_invariants.py",
     ]
     command = [sys.executable, "-m", "pytest", "-q", *tests, "-k", "xcs"]

@@ -39,7 +39,7 @@ gymnasium.register("Numbered-v0", Numbered)
 
 
 @pytest.mark.parametrize("learner", ["q_learning", "xcs"])
-def test_frozen_lake_is_learnt_and_nothing_compiles_after_the_rehearsal(learner):
+def test_frozen_lake_is_learnt_and_nothing_compiles_after_compile_learner(learner):
     lcscore.compile_learner(learner, "gymnasium")
     assert lcscore.is_compiled(learner, "gymnasium")
     compiled = set(lcscore.cache_folder().iterdir())
@@ -116,8 +116,14 @@ def test_a_lake_of_ones_own_is_learnt():
     [("Blackjack-v1", (21, 10, 1), "10101" + "1010" + "1"), ("FrozenLake-v1", 13, "1101")],
 )
 def test_each_part_of_an_observation_is_written_in_binary(name, observation, bits):
-    settings = {"env": name, "env_options": "", "max_steps": 1, "reward_scale": 1}
-    environment = gym.GymEnvironment(settings, {}, 0)
+    settings = {
+        "env": name,
+        "env_options": "",
+        "max_steps": 1,
+        "reward_scale": 1,
+        "reward_noise": 0,
+    }
+    environment = gym.GymProblem(settings, {}, 0)
     environment.observation = observation
     environment.observe(Random(0, "test"))
-    assert (environment.bits, environment.input[0]) == (len(bits), int(bits[::-1], 2))
+    assert (environment.space.length, environment.input[0]) == (len(bits), int(bits[::-1], 2))

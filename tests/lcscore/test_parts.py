@@ -7,25 +7,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from lcscore.rules.genetics import CROSSOVERS, Mutator, cross
-from lcscore.rules.packing import from_text, read_bits, to_text
 
 from lcscore.native import maths
-from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
-from lcscore.native.structs import CACHE_LINE, LAZY_BYTES, Array, Struct, zeros
-from lcscore.rules.conditions import Bits, Condition
+from lcscore.native.structs import CACHE_LINE, LAZY_BYTES, Array, Struct
+from lcscore.rules.mutation import Mutator
+from lcscore.rules.ternary import Ternary, from_text
 from lcscore.rules.wheel import Wheel
-from tests.lcscore.support import assert_drawn_from
+from lcscore.spaces import BitStrings
+from tests.lcscore.support import Probe, assert_drawn_from
 
-
-@pytest.fixture(scope="module", autouse=True)
-def own_cache(tmp_path_factory):
-    """The kernels below are no part of the sources that key the cache."""
-    with pytest.MonkeyPatch.context() as patch:
-        folder = tmp_path_factory.mktemp("cache")
-        patch.setattr("lcscore.native.cache.cache_folder", lambda: folder)
-        yield
+MOST_SWITCHES = {"one_point": 1, "two_point": 2, "uniform": 69}
 
 
 class Parent(Struct):
@@ -39,7 +31,7 @@ class Child(Parent):
     random: Random
     count: int
 
-    @kernel
+    @Probe
     def turn(self):
         self.flag, self.other_flag = self.other_flag, self.flag
         self.count += self.random.state + len(self.cells)
@@ -51,7 +43,8 @@ class Child(Parent):
 def test_python_and_kernels_see_the_same_fields_and_a_copy_has_its_own(length):
     child = Child()
     child.flag, child.share, child.count = True, 0.25, -(2**40)
-    child.cells, child.random = zeros(length), Random(0, "any")
+    child.random = Random(0, "any")
+    child.allocate(cells=length)
     child.random.state = 7
     twin = copy.deepcopy(child)
     child.turn()
@@ -63,28 +56,33 @@ def test_python_and_kernels_see_the_same_fields_and_a_copy_has_its_own(length):
     assert (twin.flag, twin.share, twin.cells.any()) == (True, 0.25, False)
 
 
-class Pair(Struct):
-    conditions: Array[Condition]
-    input: Bits
-    bits: int
+def pair_of(first, second):
+    """Two conditions, and an input of ones."""
+    inputs = BitStrings.of_length(len(first))
+    pair = Ternary.for_inputs(inputs, 2, 0, 0, {})
+    pair.of, pair.input = from_text([first, second], len(first)), inputs.read("1" * len(first))
+    return pair
 
-    def __init__(self, first, second):
-        self.bits = len(first)
-        self.conditions = from_text([first, second], self.bits)
-        self.input = read_bits("1" * self.bits, self.bits)
 
-    @kernel
-    def cross(self, kind, random):
-        cross(self.conditions[0], self.conditions[1], self.bits, kind, random)
+def texts(pair):
+    return pair.as_text([0, 1]).astype(str).tolist()
 
-    @kernel
-    def mutate(self, mutator):
-        mutator.mutate_freely(self.conditions[0], self.bits)
-        mutator.mutate_in_niche(self.conditions[1], self.bits, self.input)
-        return mutator.mutate_action(1, 3)
 
-    def texts(self):
-        return to_text(self.conditions, self.bits).astype(str).tolist()
+@Probe
+def cross(pair, kind, random):
+    if kind == 0:
+        pair.cross_at_one_point(pair.of[0], pair.of[1], random)
+    elif kind == 1:
+        pair.cross_at_two_points(pair.of[0], pair.of[1], random)
+    else:
+        pair.cross_uniformly(pair.of[0], pair.of[1], random)
+
+
+@Probe
+def mutate(pair, mutator):
+    pair.mutate_freely(pair.of[0], mutator)
+    pair.mutate_in_niche(pair.of[1], pair.input, mutator)
+    return mutator.mutate_action(1, 3)
 
 
 def test_exp_and_log_are_right_to_the_last_few_bits():
@@ -101,15 +99,13 @@ def test_the_generator_is_splitmix64():
     assert [random.word() % 2**64 for _ in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
 
 
-@pytest.mark.parametrize(
-    ("kind", "most_switches"), [("one_point", 1), ("two_point", 2), ("uniform", 69)]
-)
+@pytest.mark.parametrize(("kind", "most_switches"), MOST_SWITCHES.items())
 def test_crossover_swaps_whole_symbols_across_words(kind, most_switches):
     random, swapped = Random(0, kind), []
     for _ in range(3000):
-        pair = Pair("1" * 70, "#" * 70)
-        pair.cross(CROSSOVERS.index(kind), random)
-        first, second = pair.texts()
+        pair = pair_of("1" * 70, "#" * 70)
+        cross(pair, list(MOST_SWITCHES).index(kind), random)
+        first, second = texts(pair)
         assert first == second.translate(str.maketrans("1#", "#1"))
         swapped.append([symbol == "#" for symbol in first])
     assert np.diff(swapped, axis=1).sum(axis=1).max() <= most_switches
@@ -124,13 +120,13 @@ def test_crossover_swaps_whole_symbols_across_words(kind, most_switches):
 
 @pytest.mark.parametrize("mu", [0.04, 0.5])
 def test_each_site_mutates_with_chance_mu(mu):
-    mutator, changes, actions = Mutator(mu, Random(0, "mutation")), Counter(), Counter()
-    mutator.start()
+    mutator, changes, actions = Mutator(Random(0, "mutation")), Counter(), Counter()
+    mutator.use_rate(mu)
     for _ in range(2000):
         before = ["01#" * 23, "1#1" * 23]
-        pair = Pair(*before)
-        actions[pair.mutate(mutator)] += 1
-        for kind, old, new in zip(("free", "niche"), before, pair.texts(), strict=True):
+        pair = pair_of(*before)
+        actions[mutate(pair, mutator)] += 1
+        for kind, old, new in zip(("free", "niche"), before, texts(pair), strict=True):
             changes.update((kind, *symbols) for symbols in zip(old, new, strict=True))
     for old in "01#":
         chances = [1 - mu if new == old else mu / 2 for new in "01#"]

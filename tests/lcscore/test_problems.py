@@ -3,7 +3,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from lcscore.rules.packing import read_bits
 
 import lcscore
 from lcscore import FAMILIES, InputError, Maze
@@ -17,8 +16,8 @@ def problem_of(family, **settings):
 
 
 def payoff(problem, observation, action):
-    problem.input[:] = read_bits(observation, len(observation))
-    problem.answer(action)
+    problem.input[:] = problem.space.read(observation)
+    problem.take_action(action, Stream(0, "test"))
     return problem.payoff
 
 
@@ -78,7 +77,7 @@ def test_optimal_rules_are_accurate_and_xcs_finds_them_all(family, settings, siz
 def test_reward_noise_is_normal():
     problem, stream, noise = problem_of("multiplexer", reward_noise=50), Stream(0, "test"), []
     for _ in range(20_000):
-        problem.step(0, stream)
+        problem.take_action(0, stream)
         noise.append(problem.reward - problem.payoff)
     counts = np.histogram(noise, [-1e9, -100, -50, 0, 50, 100, 1e9])[0]
     assert_drawn_from(counts, [0.02275, 0.135905, 0.341345, 0.341345, 0.135905, 0.02275])
@@ -111,7 +110,7 @@ def test_slips_turn_either_way_and_performance_allows_for_them():
     problem, stream, reached = problem_of("maze", layout="woods1", slip=0.3), Stream(0, "t"), []
     for _ in range(10_000):
         problem.state = 4
-        problem.step(0, stream)
+        problem.take_action(0, stream)
         reached.append(problem.state)
     counts = [reached.count(problem.moves[4, move]) for move in (7, 0, 1)]
     assert_drawn_from(counts, [0.15, 0.7, 0.15])

@@ -2,9 +2,9 @@ from random import Random
 
 import numpy as np
 import pytest
-from lcscore.problems.environment import GOAL
 
 from lcscore import Agent, InputError, Maze
+from lcscore.problems.planning import GOAL
 
 
 @pytest.mark.parametrize("layout", ["woods1", "maze4"])

@@ -21,7 +21,7 @@ def rule_file(tmp_path):
 
 
 def strengths(agent):
-    return agent.learner.true_strengths().tolist()
+    return agent.learner.strengths().tolist()
 
 
 def test_the_worked_example_of_the_message_list():
@@ -135,7 +135,7 @@ def test_the_ga_runs_on_its_trigger(trigger, reward, wildcards, runs):
     for _ in range(20):
         agent.act("0" * 30)
         agent.learn(reward)
-    assert agent.learner.brood.strengths.any() == runs
+    assert (agent.learner.running_sums[-1] > 0) == runs  # only a generation sums them
 
 
 def test_zcs_steps_follow_wilsons_payments():
@@ -166,7 +166,7 @@ def test_zcs_steps_follow_wilsons_payments():
 def test_zcs_draws_parents_by_strength_and_victims_by_its_inverse(weakness):
     zcs = trained_agent(Random(1), "zcs", 8, 2, 2000).learner
     drawn = Counter(zcs.draw(weakness) for _ in range(40_000))
-    weights = 1 / zcs.strengths if weakness else zcs.strengths
+    weights = 1 / zcs.strengths() if weakness else zcs.strengths()
     assert_drawn_from([drawn[slot] for slot in range(400)], weights / weights.sum())
 
 

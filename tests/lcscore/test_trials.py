@@ -24,7 +24,8 @@ def test_a_rule_set_that_is_wrong_on_one_input_never_converges(tmp_path, flaw):
         frozen = {"ga": False, "bid_tax": 0, "c_bid": 1e-12, "initial_strength": 1e12}
         settings = frozen | {"rules": str(tmp_path / "rules"), "trials": 50_000}
         experiment = Experiment("bucket_brigade", "multiplexer", settings, 0)
-        experiment.learner.strengths[:], experiment.learner.bid_shares[:] = 1e30, 1e-30
+        rules = experiment.learner.rules
+        rules["holding"], rules["bid_weight"] = 1e30, 1e-18
         return experiment.finish()
 
     flawed = run(flaw)
@@ -56,9 +57,9 @@ def test_the_window_need_not_fit_the_rows(every, window):
     expected = None
     for trial in [*range(every, 3001, every), 3001]:
         experiment.advance(trial - experiment.recorder.trial)
-        experiment.check.performance(experiment.learner)
+        experiment.performance()
         meets = trial >= window and scores[trial - window : trial].mean() >= 0.97
-        if meets and experiment.check.certain >= 0.97:
+        if meets and experiment.problem.certain >= 0.97:
             expected = expected or trial
     result = experiment.finish()
     assert expected is not None
@@ -80,7 +81,7 @@ def test_the_maze_check_equals_the_mean_of_many_episodes():
     )
     experiment.advance(20)
     experiment.learner.beta = 0
-    checked, test = experiment.check.performance(experiment.learner), experiment.recorder.test
+    checked, test = experiment.performance(), experiment.recorder.test
     score, steps = test.score, test.possible_score
     experiment.finish()
     assert checked < 0.9

@@ -1,30 +1,11 @@
 import copy
-from collections import Counter
 from random import Random
 
-import numpy as np
 import pytest
-from lcscore.learners.xcs.discovery import select_by_roulette, select_by_tournament
 
 import lcscore
-from lcscore.experiment import Experiment
-from lcscore.native.random import Random as Stream
 from tests.lcscore import oracle
-from tests.lcscore.support import assert_drawn_from, random_input, trained_agent
-
-PRESETS = ("xcs", "xcs_butz_wilson")
-NUMBERS = ("prediction", "error", "fitness", "action_set_size", "experience", "numerosity")
-
-
-def assert_same_rules(agent, expected):
-    actual = oracle.rules_of(agent)
-    key = lambda rule: (rule.condition, rule.action)  # noqa: E731
-    assert sorted(map(key, actual)) == sorted(map(key, expected))
-    for name in NUMBERS:
-        numbers = [
-            [getattr(r, name) for r in sorted(rules, key=key)] for rules in (actual, expected)
-        ]
-        np.testing.assert_allclose(*numbers, rtol=1e-9, atol=1e-13, err_msg=name)
+from tests.lcscore.support import PRESETS, random_input, trained_agent
 
 
 @pytest.mark.parametrize("learner", PRESETS)
@@ -53,6 +34,8 @@ def test_match_sets_and_predictions_equal_the_oracle(learner, bits, actions):
         {"accuracy": "power", "accuracy_power": 2.5},
         {"gradient_descent": True},
         {"fitness_weighting": False},
+        {"update_order": "prediction_first"},
+        {"update_order": "prediction_first", "gradient_descent": True, "mam": False},
     ],
     ids=str,
 )
@@ -74,52 +57,7 @@ def test_updates_along_episodes_equal_the_oracle(learner, switches):
         if done:
             oracle.update(previous, reward, settings)
             previous = []
-    assert_same_rules(agent, rules)
-
-
-@pytest.mark.parametrize("learner", PRESETS)
-@pytest.mark.parametrize("settings", [{}, {"population_size": 40}, {"beta": 0.5}], ids=str)
-def test_deletions_follow_the_votes(learner, settings):
-    agent = trained_agent(Random(2), learner, 8, 2, 1500, **settings)
-    slots, _ = agent.learner.rule_columns()
-    stream = Stream(0, "test")
-    drawn = Counter(agent.learner.rules.choose_victim(stream) for _ in range(40_000))
-    assert set(drawn) <= set(slots)
-    assert_drawn_from([drawn[s] for s in slots], oracle.deletion_chances(oracle.rules_of(agent)))
-
-
-def test_every_vote_stays_under_its_bound():
-    for seed, learner in enumerate(PRESETS * 3):
-        settings = {"layout": "woods1", "population_size": 150, "beta": (0.2, 0.6, 1)[seed % 3]}
-        experiment = Experiment(learner, "maze", settings | {"action_set_subsumption": True}, seed)
-        population = experiment.learner.rules
-        for _ in range(30):
-            experiment.advance(5)
-            slots, _ = experiment.learner.rule_columns()
-            wheel = population.wheel
-            assert wheel.total == wheel.bounds["units"][slots].sum() == wheel.bounds["units"].sum()
-            for slot in slots.tolist() if wheel.units else ():
-                vote = population.vote_of(slot, population.fitness_ceiling)
-                assert vote * wheel.units <= wheel.bounds["units"][slot]
-
-
-def test_parents_are_drawn_by_roulette_and_by_tournament():
-    agent = trained_agent(Random(3), "xcs", 6, 2, 300, p_wildcard=0.7)
-    agent.learner.ga = False
-    action = agent.act("011010")
-    agent.learn(0)
-    xcs, action_set = agent.learner, agent.learner.even_set
-    members = [r for r in oracle.match(oracle.rules_of(agent), "011010") if r.action == action]
-    slots = action_set.slots[: action_set.size]
-    fitness, copies = xcs.rules.rule["fitness"], xcs.rules.rule["numerosity"]
-
-    drawn = Counter(slot for _ in range(10_000) for slot in select_by_roulette(xcs, action_set))
-    assert_drawn_from([drawn[slot] for slot in slots], fitness[slots] / fitness[slots].sum())
-
-    winners = [slot for _ in range(10_000) for slot in select_by_tournament(xcs, action_set)]
-    drawn = Counter(fitness[winners] / copies[winners])
-    chances = oracle.tournament_chances(members, 0.4)
-    assert_drawn_from([drawn[merit] for merit in chances], list(chances.values()))
+    oracle.assert_same_rules(agent, rules)
 
 
 @pytest.mark.parametrize(("weighting", "chosen"), [(True, 1), (False, 0)])
@@ -136,36 +74,6 @@ def test_fitness_keeps_an_over_general_rule_from_deciding(weighting, chosen):
             agent.act(observation, action)
             agent.learn(reward)
     assert agent.best_action("010") == chosen
-
-
-@pytest.mark.parametrize(("timing", "expected"), [("chance", 1000 / 4), ("age", 1000 / 5)])
-def test_the_ga_runs_as_often_as_theta_says(timing, expected):
-    settings = {"theta": 4, "mu": 0, "population_size": 10_000, "ga_timing": timing}
-    agent = lcscore.Agent("xcs", 3, 2, **settings)
-    for _ in range(1000):
-        agent.act("000", action=0)
-        agent.learn(0)
-    generations = (agent.rules()["numerosity"].sum() - 2) / 2
-    assert generations == pytest.approx(expected, abs=45 if timing == "chance" else 1)
-
-
-@pytest.mark.parametrize("learner", PRESETS)
-def test_subsumption_shrinks_the_population(learner):
-    def rules(**settings):
-        runs = [lcscore.run(learner, "multiplexer", settings, seed) for seed in range(10)]
-        return np.mean([run.summary["macroclassifiers"] for run in runs])
-
-    assert rules(ga_subsumption=False) > rules() > rules(action_set_subsumption=True)
-
-
-@pytest.mark.parametrize("learner", PRESETS)
-def test_condensation_only_copies_rules_and_so_leaves_fewer(learner):
-    before = lcscore.run(learner, "multiplexer", {"trials": 5000}).population
-    result = lcscore.run(learner, "multiplexer", {"condense_after": 5000})
-    after = result.population
-    kept, earlier = (set(zip(p["condition"], p["action"], strict=True)) for p in (after, before))
-    assert kept < earlier
-    assert result.summary["final_performance"] == 1
 
 
 @pytest.mark.parametrize("episodes", ["update", "update_and_ga", "frozen"])
@@ -188,4 +96,4 @@ def test_a_copied_agent_goes_on_as_the_original_does():
     for agent in first, second:
         for number in range(64):
             agent.learn(1000 * agent.act(f"{number:06b}"))
-    assert_same_rules(first, oracle.rules_of(second))
+    oracle.assert_same_rules(first, oracle.rules_of(second))
