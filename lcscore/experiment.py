@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, parameters_of, read_inputs
+from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, read_inputs, settle
 from lcscore.native.compiler import PLAIN_PYTHON
 from lcscore.native.syntax import is_users
-from lcscore.parameters import Inputs, Settings, resolve
+from lcscore.parameters import Inputs, Settings
 from lcscore.population import as_text, population_of
 from lcscore.problems.linked import linked
 from lcscore.trials.check import PolicyCheck
@@ -37,8 +37,8 @@ class Experiment:
     def __init__(
         self, learner: str, family: str, settings: Settings, seed: int, inputs: Inputs | None = None
     ) -> None:
-        self.settings = settings = resolve(parameters_of(learner, family), settings)
         inputs = read_inputs(learner, family, settings) if inputs is None else inputs
+        self.settings = settings = settle(learner, family, settings, inputs)
         shape, seed = checked_shape(learner, family, settings, inputs), SEED.parse(seed)
 
         self.problem = problem = FAMILIES[family](settings, inputs, seed)

@@ -10,7 +10,7 @@ from typing import Any
 from lcscore.errors import InputError, unknown_key
 
 Settings = Mapping[str, Any]
-Inputs = Mapping[str, str]  # a file parameter's name -> the parsed content of its file
+Inputs = Mapping[str, Any]  # a file parameter's name -> its file's parsed content: text or bytes
 
 NO_NEUTRAL = ...
 # Bounds for what has no natural one. Within them no product or quotient overflows.

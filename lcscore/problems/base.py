@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from lcscore.component import Component
 from lcscore.native.compiler import inline, kernel
@@ -12,6 +12,9 @@ from lcscore.parameters import Inputs, Settings, parameter
 from lcscore.policy import best_action
 from lcscore.rewards import MAX_REWARD
 from lcscore.spaces import Shape
+
+if TYPE_CHECKING:
+    from lcscore.learners.base import Learner
 
 CHECKED_EPISODES = 1000
 
@@ -84,6 +87,13 @@ class Problem(Component):
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:
         """The parsed content of the files that its settings name."""
+        return {}
+
+    @classmethod
+    def fitted_defaults(
+        cls, learner: "type[Learner]", settings: Settings, inputs: Inputs
+    ) -> Mapping[str, Any]:
+        """Defaults that follow from the inputs, and from structural settings alone."""
         return {}
 
     @classmethod

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.ids import term
 from sweep.study.compose import Grid
 from sweep.study.keys import known_keys
+from sweep.study.paths import NamedFile
 from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced
 
 Axis = dict[str, Sequence[Any]]  # columns of one length
@@ -36,6 +38,13 @@ def length_of(axis: Axis) -> int:
 
 def rows_of(axis: Axis) -> list[dict[str, Any]]:
     return [dict(zip(axis, row, strict=True)) for row in zip(*axis.values(), strict=True)]
+
+
+def parse_value(parameter: Parameter, value: Any) -> Any:
+    if isinstance(value, NamedFile) and parameter.file:
+        return value
+    rounds = parameter.type is int and isinstance(value, Spaced)
+    return parameter.parse(round(value) if rounds else value)
 
 
 def sobol_axis(intervals: dict[str, Interval], samples: int) -> Axis:

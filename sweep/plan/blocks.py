@@ -8,16 +8,18 @@ import numpy as np
 
 import lcscore
 from lcscore import Parameter
+from lcscore.parameters import Inputs
 from sweep.errors import InputError
-from sweep.plan.axes import Axis
+from sweep.plan.axes import Axis, parse_value
+from sweep.plan.fitted import with_fitted_defaults
 from sweep.plan.idle import Mask, idle_where
 from sweep.plan.ids import Ids, digest_of, parameter_term, seed_terms, term
+from sweep.plan.inputs import located, read_once
 from sweep.plan.plan import Block
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.keys import SEED
 from sweep.study.paths import NamedFile
-from sweep.study.values import Spaced
 
 Row = dict[str, Any]
 
@@ -31,11 +33,12 @@ class Effect(NamedTuple):
 
 
 def build_block(
-    pair: Pair, axes: list[Axis], seeds: Sequence[Any], inputs: dict[str, dict[str, str]]
+    pair: Pair, axes: list[Axis], seeds: Sequence[Any], inputs: dict[str, Inputs]
 ) -> tuple[Block, Ids, list[Effect]]:
     """A block and its ids, by position. Adds the content of its files to `inputs`."""
     declared = pair.parameters
-    parsed = [_parse_axis(axis, declared) for axis in axes]
+    chosen = {key for axis in axes for key in axis}
+    parsed = [_parse_axis(axis, declared) for axis in with_fitted_defaults(pair, axes, declared)]
     _check_name_stays_true(pair, parsed)
     effects = _effects(pair, parsed)
     unused = {effect.parameter.name for effect in effects if not effect.used}
@@ -75,6 +78,7 @@ def build_block(
         roles=_roles(pair),
         distinct_cells=1 + int(np.count_nonzero(np.diff(np.sort(ids)))),
     )
+    effects = [effect for effect in effects if effect.parameter.name in chosen]
     return block, np.add.outer(ids, seed_terms(seeds)).ravel(), effects
 
 
@@ -153,7 +157,7 @@ def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
 
 
 def _read_inputs(
-    pair: Pair, some_run: Row, leading: list[list[Row]], inputs: dict[str, dict[str, str]]
+    pair: Pair, some_run: Row, leading: list[list[Row]], inputs: dict[str, Inputs]
 ) -> tuple[list[str | None], Ids]:
     """Check each structure. For each, the digest of its files and what they add to an id."""
     files = [parameter for parameter in pair.parameters.values() if parameter.file]
@@ -161,15 +165,16 @@ def _read_inputs(
     found = []
     for rows in product(*leading):
         settings = some_run | {key: value for row in rows for key, value in row.items()}
-        for parameter in files:
-            if isinstance(file := settings[parameter.name], NamedFile):
-                settings[parameter.name] = file.location
-        contents = dict(lcscore.read_inputs(pair.learner, pair.family, settings))
+        of_problem, outline = read_once(pair.family, settings)
+        settings = located(settings)
+        shape = lcscore.FAMILIES[pair.family].shape(settings, of_problem)
+        of_learner = lcscore.LEARNERS[pair.learner].read_inputs(shape, settings)
+        contents = {**of_problem, **of_learner}
         lcscore.check(pair.learner, pair.family, settings, contents)
         words = {p.name: settings[p.name] for p in files if p.name not in contents}
         key = (*contents.items(), *words.items())
         if key not in seen:
-            digest = digest_of(contents) if contents else None
+            digest = digest_of({**outline, **of_learner}) if contents else None
             total = sum(parameter_term(pair.parameters[name], word) for name, word in words.items())
             if digest:
                 inputs[digest] = contents
@@ -186,20 +191,15 @@ def _terms(rows: list[Row], declared: Mapping[str, Parameter]) -> Ids:
 
 
 def _parse_axis(axis: Axis, declared: Mapping[str, Parameter]) -> list[Row]:
-    columns = [[_parse(declared[key], value) for value in values] for key, values in axis.items()]
+    columns = [
+        [parse_value(declared[key], value) for value in values] for key, values in axis.items()
+    ]
     distinct = dict.fromkeys(zip(*columns, strict=True))
     return [dict(zip(axis, row, strict=True)) for row in distinct]
-
-
-def _parse(parameter: Parameter, value: Any) -> Any:
-    if isinstance(value, NamedFile) and parameter.file:
-        return value
-    rounds = parameter.type is int and isinstance(value, Spaced)
-    return parameter.parse(round(value) if rounds else value)
 
 
 def _parse_seeds(seeds: Sequence[Any]) -> Sequence[int]:
     if isinstance(seeds, range):
         SEED.parse(seeds[0]), SEED.parse(seeds[-1])
         return seeds
-    return list(dict.fromkeys(_parse(SEED, seed) for seed in seeds))
+    return list(dict.fromkeys(parse_value(SEED, seed) for seed in seeds))

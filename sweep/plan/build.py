@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.parameters import Inputs
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, axes_of, length_of, rows_of
 from sweep.plan.blocks import Effect, build_block
@@ -33,7 +34,7 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     parts = [(grid, pair, axes) for grid in study.grids for pair, axes in _split_by_pair(grid)]
     _check_keys(study, [(grid, pair) for grid, pair, _ in parts])
     _check_size(sum(len(grid.seeds) * math.prod(map(length_of, axes)) for grid, _, axes in parts))
-    inputs: dict[str, dict[str, str]] = {}
+    inputs: dict[str, Inputs] = {}
     built = [build_block(pair, axes, grid.seeds, inputs) for grid, pair, axes in parts]
     _warn_of_no_effect(study, [effects for _, _, effects in built])
     blocks = [block for block, _, _ in built]

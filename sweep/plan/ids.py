@@ -41,8 +41,17 @@ def seed_terms(seeds: Sequence[int]) -> Ids:
     return mixed ^ (mixed >> 31)
 
 
-def digest_of(inputs: Mapping[str, str]) -> str:
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]
+def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The inputs as JSON can hold them: text as it is, and bytes by their hash."""
+    return {
+        name: {"sha256": hashlib.sha256(part).hexdigest()} if isinstance(part, bytes) else part
+        for name, part in inputs.items()
+    }
+
+
+def digest_of(inputs: Mapping[str, Any]) -> str:
+    """Inputs and their outline have the same digest."""
+    return hashlib.sha256(json.dumps(outline_of(inputs), sort_keys=True).encode()).hexdigest()[:32]
 
 
 def to_text(ids: Ids) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore import PluginSource
+from lcscore.parameters import Inputs
 from sweep.plan.ids import Ids, among, to_text
 
 
@@ -19,7 +20,7 @@ class RunSpec(NamedTuple):
     learner: str
     family: str
     settings: dict[str, Any]
-    inputs: Mapping[str, str]
+    inputs: Inputs
     identity: dict[str, Any]  # the columns that a stored run has besides parameters and results
 
 
@@ -61,7 +62,7 @@ class Block:
             "fixed": self.fixed,
         }
 
-    def spec(self, position: int, run_id: str, inputs: Mapping[str, Mapping[str, str]]) -> RunSpec:
+    def spec(self, position: int, run_id: str, inputs: Mapping[str, Inputs]) -> RunSpec:
         cell, replicate = divmod(position, len(self.seeds))
         digest = self.input_digests[cell * len(self.input_digests) // self.cells]
         settings, place = dict(self.fixed), []
@@ -108,7 +109,7 @@ class Runs:
 @dataclass(frozen=True)
 class Plan:
     blocks: list[Block]
-    inputs: dict[str, dict[str, str]]  # digest -> the parsed content of a run's files
+    inputs: dict[str, Inputs]  # digest -> the parsed content of a run's files
     plugins: tuple[PluginSource, ...] = ()
 
     @cached_property

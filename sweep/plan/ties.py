@@ -6,6 +6,7 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, length_of, rows_of
+from sweep.plan.fitted import with_fitted_defaults
 from sweep.study.catalog import Pair
 from sweep.study.references import Tie, one_value, ties_in
 from sweep.study.values import MAX_AXIS_VALUES, Interval
@@ -23,6 +24,7 @@ def _resolve(key: str, axes: list[Axis], pair: Pair) -> list[Axis]:
     sources = {source: tie for tie in ties_in(column) for source in tie.keys}
     if not sources:
         return axes
+    axes = with_fitted_defaults(pair, axes, [key for key in sources if key in pair.defaults])
     defaults = {}
     for source, tie in sources.items():
         if any(source in axis for axis in axes):

@@ -28,6 +28,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.protocol import Setup
 from sweep.execute.ray.executor import require_ray
@@ -68,7 +69,7 @@ def series_of(grid: Grid) -> list[dict[str, Any]]:
     return [{key: value for row in rows for key, value in row.items()} for rows in combinations]
 
 
-def plan_cell(request: Request, inputs: dict[str, dict[str, str]]) -> tuple[Block, Ids]:
+def plan_cell(request: Request, inputs: dict[str, Inputs]) -> tuple[Block, Ids]:
     """Raises `InputError` if it could not run. Keys that its pair lacks are passed over."""
     pair = catalog.pair(request.values["algorithm"], request.values["problem"])
     axes = resolve_ties([{key: [value]} for key, value in request.values.items()], pair)
@@ -138,7 +139,7 @@ class Search:
         `fair` vouches that they are whole runs on fresh seeds. A run that fails ends the search:
         to go on without it would make the answer depend on a mishap.
         """
-        inputs: dict[str, dict[str, str]] = {}
+        inputs: dict[str, Inputs] = {}
         planned = [plan_cell(request, inputs) for request in requests]
         ids = join_ids(ids for _, ids in planned)
         distinct, positions = np.unique(ids, return_index=True)
@@ -166,7 +167,7 @@ class Search:
         self._stack.enter_context(closing(executor))
         return Scheduler(setup, executor, self._store, self.display)
 
-    def _do(self, runs: Runs, blocks: list[Block], inputs: dict[str, dict[str, str]]) -> None:
+    def _do(self, runs: Runs, blocks: list[Block], inputs: dict[str, Inputs]) -> None:
         self._store.record_inputs({d: inputs[d] for d in inputs.keys() - self._inputs.keys()})
         self._inputs |= inputs
         unsent = {d: inputs[d] for d in inputs.keys() - self._launch.plan.inputs.keys()}

@@ -133,7 +133,7 @@ class StoreReader:
             records.warn_of_damage(self._folder, layout.LATEST_PLAN, "what remains is unknown")
         return join_ids([]) if ids is None else ids
 
-    def inputs(self, digest: str) -> dict[str, str]:
+    def inputs(self, digest: str) -> dict[str, Any]:
         """The parsed content of the files that the runs with this `input_digest` read."""
         return records.read_inputs(self._folder, digest)
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from sweep.errors import InputError
-from sweep.plan.ids import Ids, among, digest_of, from_text
+from sweep.plan.ids import Ids, among, digest_of, from_text, outline_of
 from sweep.store import layout
 from sweep.store.folder import Folder, is_missing
 from sweep.store.parquet import is_damage, open_parquet, verify
@@ -29,7 +29,7 @@ _PLAN_CHECKSUM = "planned_ids_crc32"
 
 
 def write_launch(
-    folder: Folder, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, str]]
+    folder: Folder, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, Any]]
 ) -> None:
     write_inputs(folder, inputs)
     plan = ids.astype("<u8").tobytes()
@@ -38,9 +38,19 @@ def write_launch(
     folder.write(f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json", text.encode())
 
 
-def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, str]]) -> None:
+def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]]) -> None:
+    """Bytes lie in files of their own, named by their hash, which the outline gives."""
     for digest, contents in inputs.items():
-        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(contents).encode())
+        outline = outline_of(contents)
+        for name, part in contents.items():
+            if isinstance(part, bytes):
+                folder.write(_bytes_path(outline[name]), part)
+        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(outline).encode())
+
+
+def _bytes_path(outline: Mapping[str, str]) -> str:
+    # By way of a number, so that a stranger's folder can name no other file.
+    return f"{layout.INPUTS}/{int(outline['sha256'], 16):064x}.bin"
 
 
 def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
@@ -87,12 +97,17 @@ def read_plan(folder: Folder, latest: Manifest | None) -> Ids | None:
     return np.frombuffer(plan, "<u8")
 
 
-def read_inputs(folder: Folder, digest: str) -> dict[str, str]:
+def read_inputs(folder: Folder, digest: str) -> dict[str, Any]:
     path = f"{layout.INPUTS}/{digest}.json"
     try:
         if digest.isalnum() and digest_of(contents := json.loads(folder.read(path))) == digest:
+            for name, part in contents.items():
+                if not isinstance(part, str):
+                    contents[name] = folder.read(path := _bytes_path(part))
+                    if hashlib.sha256(contents[name]).hexdigest() != part["sha256"]:
+                        raise ValueError
             return contents
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, AttributeError, KeyError, TypeError):
         pass
     raise InputError(
         f"{folder.where(path)} is missing or damaged. Launching the same sweep with the same input "

@@ -67,13 +67,13 @@ class StoreWriter:
         return join_ids(shard.ids for shard in self._shards)
 
     def record_launch(
-        self, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, str]]
+        self, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, Any]]
     ) -> None:
         with self._writing():
             self._lock.confirm()
             records.write_launch(self._folder, manifest, ids, inputs)
 
-    def record_inputs(self, inputs: Mapping[str, Mapping[str, str]]) -> None:
+    def record_inputs(self, inputs: Mapping[str, Mapping[str, Any]]) -> None:
         with self._writing():
             records.write_inputs(self._folder, inputs)
 

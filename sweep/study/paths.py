@@ -1,14 +1,17 @@
 """Files that a study names. A results folder gets the name, and never learns the location."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
 class NamedFile:
     name: str  # as typed
     location: str  # absolute
+    # What the plan has read from it, so that no cell and no round of a search reads it again.
+    readings: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 def locate(text: str, folder: Path, typed: str | None = None) -> NamedFile | str:
