@@ -1,4 +1,4 @@
-description: your own CSV or Parquet table, from path=my_table.csv
+description: your own table, from path=my_table.csv
 family: table
 trials: 50000
 record_every: 250

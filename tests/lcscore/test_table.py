@@ -1,12 +1,19 @@
 import itertools
+import json
+import subprocess
+import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import lcscore
 from lcscore import InputError
 from lcscore.experiment import Experiment
+from lcscore.spaces import LEVELS, MISSING
+from lcscore.tables import Attribute, Table, examples
+from lcscore.tables.encodings import AsBits, AsLevels
+from lcscore.tables.files import what_was_read
+from lcscore.tables.scaling import Scale, thresholds
 
 ROWS = itertools.product(["red", "green", "blue"], "01", [0.5, 1.5, 2.5, 3.5], range(10))
 CLEAN = "colour,flag,size,noise,class\n" + "".join(
@@ -16,104 +23,145 @@ CLEAN = "colour,flag,size,noise,class\n" + "".join(
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(text, **settings):
-        (tmp_path / "table.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return lcscore.read_inputs(
-            "xcs", "table", {"path": str(tmp_path / "table.csv"), **settings}
-        )
+def saved(tmp_path):
+    def saved(text, name="table.csv"):
+        (tmp_path / name).write_text(text)
+        return str(tmp_path / name)
 
-    return read
+    return saved
 
 
-def test_xcs_generalises_to_rows_it_never_saw_and_a_table_cannot(read):
-    inputs, settings = read(CLEAN), {"bins": 10, "population_size": 1000, "trials": 20_000}
-    summary = lcscore.run("xcs", "table", settings, 0, inputs).summary
-    assert summary["final_performance"] == summary["test_performance"] == 1
+def table_of(values, labels):
+    values = np.array(values, float).reshape(len(labels), -1)
+    attributes = tuple(Attribute(f"x{i}") for i in range(values.shape[1]))
+    return Table(attributes, values, "class", ("a", "b", "c"), np.array(labels))
+
+
+def test_xcs_generalises_to_rows_it_never_saw(saved):
+    settings = {"path": saved(CLEAN), "bins": 10, "population_size": 1000, "trials": 20_000}
+    summary = lcscore.run("xcs", "table", settings).summary
+    assert summary["final_performance"] == summary["validation_balanced_accuracy"] == 1
+    assert summary["test_performance"] == summary["test_balanced_accuracy"] == 1
+    assert json.loads(summary["confusion"]) == [[24, 0], [0, 24]]
+    assert summary["test_unmatched"] == 0
     assert summary["converged_at"] is None  # no target was given
-    assert lcscore.run("xcs", "table", settings | {"target": 0.95}, 0, inputs).summary[
-        "converged_at"
-    ]
-    summary = lcscore.run("q_learning", "table", {"bins": 64}, 0, inputs).summary
-    assert summary["final_performance"] == summary["test_performance"] == 0.5
+    assert lcscore.run("xcs", "table", settings | {"target": 0.95}).summary["converged_at"]
 
 
-def test_the_seed_splits_the_rows_three_ways(read):
-    def parts(seed):
-        problem = Experiment("xcs", "table", {}, seed, read(CLEAN)).problem
-        return [
-            p.tolist() for p in (problem.learning_starts, problem.test_starts, problem.held_out)
-        ]
+def test_ties_and_rows_that_no_rule_matches_go_to_the_commonest_class():
+    """Each row is an input of its own, so the rules of the training rows match no other."""
+    flags = tuple(Attribute(f"x{i}", ("no", "yes")) for i in range(50))
+    table = Table(flags, np.eye(50), "class", ("a", "b", "c"), np.repeat([0, 1, 2], [10, 30, 10]))
+    settings = {"bins": 2, "p_wildcard": 0, "mu": 0, "theta": 1e9, "trials": 500}
+    summary = lcscore.run("xcs", "table", settings, 0, {"path": table.to_bytes()}).summary
+    assert json.loads(summary["confusion"]) == [[0, 2, 0], [0, 6, 0], [0, 2, 0]]
+    assert summary["test_unmatched"] == 1
+    assert summary["test_performance"] == summary["final_performance"] == 0.6
+    assert summary["test_balanced_accuracy"] == summary["validation_balanced_accuracy"] == 1 / 3
+    assert summary["mean_performance"] == pytest.approx(0.6, abs=0.07)  # three standard errors
+
+    problem = Experiment("xcs", "table", settings, 0, {"path": table.to_bytes()}).problem
+    for values, answer in [([5, 5 - 1e-12, 5], 1), ([5, 4.999, 5], 0), ([-1, -2, -0.5], 2)]:
+        problem.values[:] = values
+        assert problem.answer() == answer
+
+
+def test_the_rows_follow_from_the_split_seed_and_not_from_the_seed(saved):
+    settings = {"path": saved(CLEAN)}
+
+    def parts(seed, **more):
+        problem = Experiment("xcs", "table", settings | more, seed).problem
+        rows = problem.training_rows, problem.watched_rows, problem.examples.test
+        return [part.tolist() for part in rows]
 
     assert [len(part) for part in parts(0)] == [144, 48, 48]
-    assert sorted(itertools.chain(*parts(0))) == list(range(240))
-    assert parts(0) == parts(0) != parts(1)
+    assert parts(0) == parts(1) != parts(0, split_seed=1)
+    training, watched, test = parts(0, validation_share=0)
+    assert watched == training
+    assert sorted(training + test) == list(range(240))
+    tested = [row for fold in range(3) for row in parts(0, folds=3, fold=fold)[2]]
+    assert sorted(tested) == list(range(240))
 
 
-def test_numbers_fall_into_quantile_bins_of_the_training_rows(read):
-    inputs = read("x,y\n" + "".join(f"{i**2},{i % 2}\n" for i in range(200)))
-    problem = Experiment("xcs", "table", {}, 0, inputs).problem
-    codes, counts = np.unique(problem.observations[problem.learning_starts], return_counts=True)
-    assert (codes.tolist(), counts.tolist()) == ([0, 1, 3, 7], [30] * 4)
+def test_test_rows_have_no_part_in_a_run_until_its_end(saved):
+    def run(test_rows):
+        test_path = saved("colour,flag,size,noise,class\n" + test_rows, "test.csv")
+        settings = {"path": saved(CLEAN), "test_path": test_path, "validation_share": 0}
+        return lcscore.run("xcs", "table", settings | {"trials": 1000})
+
+    one, other = run("red,0,0.5,3,yes\n"), run("blue,1,-90,1000,no\n" * 200)
+    for name in "curve", "population":
+        np.testing.assert_equal(getattr(one, name), getattr(other, name))
+    assert np.sum(json.loads(other.summary["confusion"])) == 200
 
 
-@pytest.mark.parametrize("common", [0, 100])
-def test_a_column_that_is_mostly_one_extreme_keeps_its_information(read, common):
-    values = [common] * 160 + list(range(30, 70))
-    inputs = read("x,y\n" + "".join(f"{x},{x == common}\n" for x in values))
-    problem = Experiment("xcs", "table", {}, 0, inputs).problem
-    rows = problem.learning_starts
-    assert len(set(zip(problem.observations[rows, 0], problem.classes[rows], strict=True))) == 2
-    assert len(set(problem.observations[rows, 0])) == 2
+def test_a_target_that_the_majority_meets_is_refused():
+    inputs = {"path": table_of(range(100), [0] * 90 + [1] * 10).to_bytes()}
+    with pytest.raises(InputError, match=r"target=0\.9 is no higher than the majority's share"):
+        lcscore.check("xcs", "table", {"target": 0.9}, inputs)
+    lcscore.check("xcs", "table", {"target": 0.91}, inputs)
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN.replace(",", "\t"),
-        "\n" + CLEAN.replace(",", ", ").replace("\n", "\n\n") + ",,,,\n",
-        CLEAN.upper().replace("RED", "Ｒed", 7),
-        CLEAN.replace("\n", ",\n").replace("green", '"green"').replace(".5", ".50"),
-    ],
-    ids=["windows", "european", "tabs", "spaced", "case", "spreadsheet"],
-)
-def test_a_table_as_people_save_it_reads_as_a_clean_one(read, saved):
-    assert read(saved) == read(CLEAN)
+def test_a_level_is_a_mid_rank_quantile():
+    scale = Scale(np.array([10.0, 20, 20, 1000]))
+    numbers = [-5, 10, 15, 20, 510, 1000, 1e9]
+    assert scale.levels(numbers).tolist() == [1250, 1250, 3125, 5000, 6875, 8750, 8750]
+    assert [scale.number(level) for level in (0, 3125, 6875, LEVELS)] == [10, 15, 510, 1000]
 
 
-def test_parquet_reads_as_csv_does_and_the_class_may_come_first(read, tmp_path):
-    clean = read(CLEAN)
-    frame = pd.read_csv(tmp_path / "table.csv").set_index(np.arange(240) ** 2)
-    frame[["class", *frame.columns[:-1]]].to_parquet(tmp_path / "table.parquet")
-    settings = {"path": str(tmp_path / "table.parquet"), "class_column": "Class"}
-    assert lcscore.read_inputs("xcs", "table", settings) == clean
+def test_the_scale_of_a_long_column_stays_small_and_even():
+    numbers = np.random.default_rng(0).lognormal(size=100_000)
+    scale = Scale(numbers)
+    assert len(scale.values) <= LEVELS + 1
+    assert np.abs(scale.levels(np.sort(numbers)) - np.arange(100_000) // 10).max() <= 1
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CLEAN + "red,1,,2,no\n", "table.csv, line 242, column 'size': the cell is empty"),
-        (CLEAN + "red,1,NA,2,no\n", "line 242, column 'size': 'na' is a missing value"),
-        (CLEAN + "red,1,2.5 cm,2,no\n", "line 242, column 'size': '2.5 cm' is no plain number"),
-        ("a,b\n1.5,x\n2.5,y\noops,x\n", "line 4, column 'a': 'oops' is no plain number"),
-        (CLEAN + "red,1\n", "line 242: 2 cells"),
-        (CLEAN + CLEAN, "line 242: the column names are repeated"),
-        ("My data\n" + CLEAN, "no title above"),
-        (CLEAN.partition("\n")[2], "line 1: this looks like data"),
-        (CLEAN.replace("flag", "colour"), "column 2 repeats the name"),
-        ("a;b\n1,234;x\n999;y\n5;x\n", "may mean thousands or decimals"),
-        ("a;b\n1.234;x\n999;y\n5;x\n", "may mean thousands or decimals"),
-        (
-            "id,b\n" + "".join(f"row{i},{i % 2}\n" for i in range(99)),
-            "'id' has 99 different labels",
-        ),
-        ("a,b\n0,x\n1,x\n", "the class column 'b' has 1 different"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-    ],
-    ids=lambda value: str(value[-14:]),
-)
-def test_a_bad_table_is_refused_with_its_cause(read, text, message):
-    with pytest.raises(InputError, match=message):
-        read(text)
+def test_bins_hold_equally_many_training_rows():
+    assert thresholds(np.arange(120.0) ** 2, 4).tolist() == [29**2, 59**2, 89**2]
+    assert thresholds(np.array([3.0, 1, 1, 2]), 4).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(("common", "expected"), [(0, 0), (100, 69)])
+def test_a_column_that_is_mostly_one_extreme_keeps_its_information(common, expected):
+    assert thresholds(np.array([common] * 160 + list(range(30, 70))), 4).tolist() == [expected]
+
+
+def test_a_gap_is_missing_among_levels_and_the_median_among_bits():
+    table = table_of([[1, np.nan], [2, np.nan], [3, np.nan], [np.nan, 7]], [0, 1, 0, 1])
+    training = np.arange(3)
+    levels = AsLevels(table, training).encode(table.values)
+    assert levels.tolist() == [[1666, MISSING], [5000, MISSING], [8333, MISSING], [MISSING, 5000]]
+    assert (AsBits(table, training, 4).encode(table.values).ravel() & 3).tolist() == [0, 1, 3, 1]
+
+
+def test_runs_share_their_encoded_rows_and_old_ones_are_dropped(monkeypatch):
+    inputs = {"path": table_of(range(100), [0, 1] * 50).to_bytes()}
+    monkeypatch.setattr(examples, "BYTES_KEPT", 3 * len(inputs["path"]))
+
+    def rows(seed, fold):
+        problem = Experiment("xcs", "table", {"folds": 10, "fold": fold}, seed, inputs).problem
+        return problem.examples.inputs
+
+    first = [rows(0, fold) for fold in range(10)]
+    assert len(examples._recent) == 3
+    assert all(rows(1, fold) is first[fold] for fold in (7, 8, 9))
+
+
+def test_it_says_what_was_read_and_reads_a_changed_file_again(saved):
+    given = {"path": saved(CLEAN + "red,0,1,1,?\n"), "ignore_columns": "noise, flag"}
+    settings = {name: p.default for name, p in lcscore.parameters_of("xcs", "table").items()}
+    said = "\n".join(what_was_read(settings | given))
+    for part in "rows: 240", "class column: class", "no 50.0%", "'noise'", "'flag'", "no class":
+        assert part in said
+    saved(CLEAN + "red,0,1,1,no\n")
+    assert "rows: 241" in what_was_read(settings | given)
+
+
+def test_a_run_on_a_stored_table_needs_no_pandas(tmp_path):
+    (tmp_path / "table").write_bytes(table_of(range(20), [0, 1] * 10).to_bytes())
+    program = (
+        "import sys, lcscore; inputs = {'path': open(sys.argv[1], 'rb').read()};"
+        "lcscore.run('xcs', 'table', {'trials': 10}, 0, inputs);"
+        "assert not {'pandas', 'pyarrow', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program, tmp_path / "table"], check=True)
