@@ -34,6 +34,7 @@ class TableProblem(Classification):
 
     name = "table"
     version = 2
+    real_inputs = True
     defaults = {"target": None}  # noqa: RUF012
 
     path: str | None = PATH
@@ -154,10 +155,7 @@ class TableProblem(Classification):
         return self.classes[self.row]
 
     def step(self, action: int, random: Random) -> None:
-        if self.testing:
-            action = self.answer()
-        self.done, self.score = True, self.score_of(action)
-        self.payoff = self.payoff_of(action)
+        super().step(self.answer() if self.testing else action, random)
 
     @inline
     def answer(self) -> int:
