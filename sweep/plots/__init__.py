@@ -3,8 +3,10 @@
 from sweep.plots.cells import importance, ranking, tradeoff
 from sweep.plots.curves import classic, ecdf, learning_curves, survival
 from sweep.plots.parameters import effects, heat_map
+from sweep.plots.style import ONE_COLUMN
 
 __all__ = [
+    "ONE_COLUMN",
     "classic",
     "ecdf",
     "effects",

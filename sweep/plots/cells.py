@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from sweep.analysis import with_interval
@@ -13,56 +12,64 @@ from sweep.plots.style import (
     COLOURS,
     GREY,
     ORANGE,
+    WIDE,
     facets,
+    lettering,
+    letters,
     logarithmic_if_wide,
     mark_chance,
     measured_title,
-    plain,
     require,
     say,
+    symbolic,
+    with_legend,
 )
 from sweep.plots.style import title as axis_title
 
 _VERDICTS = {
-    "best": ORANGE,
-    "not distinguishable": BLUE,
-    "too few seeds": COLOURS[5],
-    "worse": GREY,
-    "nothing learnt": COLOURS[7],
+    "best": {"color": ORANGE, "marker": "D"},
+    "not distinguishable": {"color": BLUE, "marker": "o"},
+    "too few seeds": {"color": COLOURS[5], "marker": "s"},
+    "worse": {"color": GREY, "marker": "v"},
+    "nothing learnt": {"color": COLOURS[7], "marker": "X"},
 }
 _KINDS = {"main": BLUE, "pair": COLOURS[5], "rest": "#cfd5dc", "noise": GREY}
 
 
-def ranking(table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10) -> Figure:
+def ranking(
+    table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10, *, width: float = WIDE
+) -> Figure:
     """Draw `Results.ranking()`: each task's best few cells, with 95% intervals."""
     require(table, "ranking()", "task", "rank", "cell", "verdict", *with_interval(value))
     best = table.groupby("task").head(cells)
     places = ("#" + best["rank"].astype(str) + " ").mask(best["verdict"] == "nothing learnt", "")
     labels = places + best["cell"]
-    best = best.assign(label=[plain(label, 52) for label in labels])
-    height = 0.13 + 0.15 * (1 + best["label"].str.count("\n").max())
-    figure, panels = facets(best, ["task"], (6.4, 1.1 + height * best["rank"].max()))
+    best = best.assign(label=[symbolic(label, letters(width, 0.55)) for label in labels])
+    height = width / 50 + 0.15 * (1 + best["label"].str.count("\n").max())
+    figure, panels = facets(best, ["task"], width, 0.8 + height * best["rank"].max())
     for axes, part in panels:
-        rows, colours = np.arange(len(part)), part["verdict"].map(_VERDICTS).tolist()
+        rows, styles = np.arange(len(part)), part["verdict"].map(_VERDICTS)
         estimate, low, high = (part[column] for column in with_interval(value))
-        axes.scatter(estimate, rows, c=colours, s=26, zorder=3)
+        for row, point, style in zip(rows, estimate, styles, strict=True):
+            axes.scatter(point, row, s=26, zorder=3, **style)
         axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
         mark_chance(axes.xaxis, value, part)
         axes.autoscale_view()
         _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it
-        axes.hlines(rows, low, high.clip(upper=edge), colors=colours)
-        axes.set_yticks(rows, part["label"], fontsize=8.5)
+        axes.hlines(rows, low, high.clip(upper=edge), colors=[style["color"] for style in styles])
+        axes.set_yticks(rows, part["label"], **lettering(width, 1.5))
         axes.set(xlabel=measured_title(value, part), ylim=(len(part) - 0.5, -0.5))
-        axes.locator_params(axis="x", nbins=5)
-    shown = [Patch(color=c, label=v) for v, c in _VERDICTS.items() if (best["verdict"] == v).any()]
-    figure.legend(handles=shown, loc="outside lower center", ncols=4, frameon=False, fontsize=8.5)
-    return figure
+        axes.locator_params(axis="x", nbins=5 if width > 5 else 3)
+    shown = {name: style for name, style in _VERDICTS.items() if (best["verdict"] == name).any()}
+    return with_legend(figure, shown)
 
 
-def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers") -> Figure:
+def tradeoff(
+    table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers", *, width: float = WIDE
+) -> Figure:
     """Draw `Results.tradeoff()`: a point per cell, and the front of those that nothing beats."""
     require(table, "tradeoff()", "task", "rank", "on_front", time, size)
-    figure, panels = facets(table, ["task"])
+    figure, panels = facets(table, ["task"], width)
     for axes, part in panels:
         reached, front = part[np.isfinite(part[time])], part[part["on_front"]].sort_values(time)
         if front.empty:
@@ -73,7 +80,7 @@ def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifie
         axes.scatter(
             reached[time], reached[size], s=8 if many else 22, c=GREY, linewidths=0, rasterized=many
         )
-        axes.step(front[time], front[size], "o-", where="post", c=ORANGE, ms=5, linewidth=1.2)
+        axes.step(front[time], front[size], "D-", where="post", c=ORANGE, ms=5, linewidth=1.2)
         logarithmic_if_wide(axes.xaxis, reached[time], ratio=8)
         logarithmic_if_wide(axes.yaxis, reached[size])
         axes.margins(0.08, 0.1)
@@ -84,11 +91,11 @@ def tradeoff(table: pd.DataFrame, time: str = "ert", size: str = "macroclassifie
     return figure
 
 
-def importance(shares: pd.DataFrame, terms: int = 10) -> Figure:
+def importance(shares: pd.DataFrame, terms: int = 10, *, width: float = WIDE) -> Figure:
     """Draw `Results.importance()`: the largest effects, then what is left and seed noise."""
     require(shares, "importance()", "task", "cell", "term", "kind", "share", "outcome")
     tallest = min(terms + 3, shares.groupby(["task", "cell"]).size().max())
-    figure, panels = facets(shares, ["task", "cell"], (6.4, 0.9 + 0.26 * tallest))
+    figure, panels = facets(shares, ["task", "cell"], width, 0.9 + (0.1 + width / 40) * tallest)
     for axes, part in panels:
         known = part.dropna(subset="share")
         if known.empty:
@@ -102,12 +109,14 @@ def importance(shares: pd.DataFrame, terms: int = 10) -> Figure:
             + [known[known["kind"] == kind] for kind in ("rest", "noise")]
         )
         drawn = axes.barh(range(len(bars)), bars["share"], color=bars["kind"].map(_KINDS))
-        axes.bar_label(drawn, [f"{share:.1%}" for share in bars["share"]], padding=3, fontsize=8.5)
-        axes.set_yticks(range(len(bars)), [plain(term, 40) for term in bars["term"]])
+        percentages = [f"{share:.1%}" for share in bars["share"]]
+        axes.bar_label(drawn, percentages, padding=3, **lettering(width, 1.5))
+        names = [symbolic(term, letters(width, 0.44)) for term in bars["term"]]
+        axes.set_yticks(range(len(bars)), names, **lettering(width, 1))
         axes.set(xlabel=f"share of the variance in {axis_title(part['outcome'].iloc[0])}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y", visible=False)
-        axes.margins(x=0.1)
+        axes.margins(x=0.7 / width)
         axes.invert_yaxis()
     return figure
 

@@ -1,37 +1,33 @@
 """Plots over trials: a line and a band for each cell."""
 
-from typing import Any
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from lcscore import InputError
 from sweep.analysis import with_interval
 from sweep.plots.style import (
     CHANCE_LINE,
     COLOURS,
+    WIDE,
+    Style,
     facets,
+    line_styles,
     mark_chance,
     measured_title,
-    plain,
     require,
+    with_legend,
 )
-
-Style = dict[str, Any]
 
 CLASSIC_METRICS = ("performance", "error", "macroclassifiers")
 _CURVE_COLUMNS = ("task", "cell", "metric", "trial", "value", "low", "high")
-_DASHES = ("solid", "dashed", "dotted")
 
 
-def learning_curves(curves: pd.DataFrame) -> Figure:
+def learning_curves(curves: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.learning_curves()`, with a panel for each task and metric."""
     require(curves, "learning_curves()", *_CURVE_COLUMNS)
-    figure, panels = facets(curves, ["task", "metric"])
-    styles = _styles(curves)
+    figure, panels = facets(curves, ["task", "metric"], width)
+    styles = line_styles(curves["cell"])
     for axes, part in panels:
         for cell, line in part.groupby("cell", sort=False):
             _draw(axes, line["trial"], line["value"], line["low"], line["high"], styles[str(cell)])
@@ -39,27 +35,25 @@ def learning_curves(curves: pd.DataFrame) -> Figure:
         metric = part["metric"].iloc[0]
         mark_chance(axes.yaxis, metric, part)
         axes.set_ylabel(measured_title(metric, part.filter(["chance"])))
-    return _with_legend(figure, styles | _marks(curves))
+    return with_legend(figure, styles | _marks(curves))
 
 
-def survival(steps: pd.DataFrame) -> Figure:
+def survival(steps: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.survival()`: the share of runs that have not converged yet."""
-    return _shares(steps, "survival", "runs not yet converged")
+    return _shares(steps, "survival", "runs not yet converged", width)
 
 
-def ecdf(steps: pd.DataFrame) -> Figure:
+def ecdf(steps: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.ecdf()`: the share of runs that have converged."""
-    return _shares(steps, "ecdf", "converged")
+    return _shares(steps, "ecdf", "converged", width)
 
 
-def classic(curves: pd.DataFrame) -> Figure:
+def classic(curves: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Wilson's plot of `Results.learning_curves(CLASSIC_METRICS)`: all three on one axis."""
     require(curves, "learning_curves(CLASSIC_METRICS)", *_CURVE_COLUMNS)
-    figure, panels = facets(curves, ["task", "cell"])
+    figure, panels = facets(curves, ["task", "cell"], width)
     names = dict(zip(CLASSIC_METRICS, ("performance", "error", "rules / 1000"), strict=True))
-    styles = {
-        name: {"color": colour} for name, colour in zip(names.values(), COLOURS, strict=False)
-    }
+    styles = line_styles(names.values())
     for axes, part in panels:
         for metric, name in names.items():
             line = part[part["metric"] == metric]
@@ -69,13 +63,13 @@ def classic(curves: pd.DataFrame) -> Figure:
             _mark_stop(axes, line, value, styles[name])
         mark_chance(axes.yaxis, "performance", part)
         axes.set_ylim(min(0, part["value"].min()), max(1.02, axes.get_ylim()[1]))
-    return _with_legend(figure, styles | _marks(curves))
+    return with_legend(figure, styles | _marks(curves))
 
 
-def _shares(steps: pd.DataFrame, column: str, label: str) -> Figure:
+def _shares(steps: pd.DataFrame, column: str, label: str, width: float) -> Figure:
     require(steps, f"{column}()", "task", "cell", "trial", *with_interval(column))
-    figure, panels = facets(steps, ["task"])
-    styles = _styles(steps)
+    figure, panels = facets(steps, ["task"], width)
+    styles = line_styles(steps["cell"])
     for axes, part in panels:
         for cell, line in part.groupby("cell", sort=False):
             value, low, high = (line[name] for name in with_interval(column))
@@ -85,18 +79,7 @@ def _shares(steps: pd.DataFrame, column: str, label: str) -> Figure:
             _draw(axes, line["trial"], value, low, high, styles[str(cell)], stepped=True)
         axes.set(ylabel=label, ylim=(-0.02, 1.02))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _with_legend(figure, styles)
-
-
-def _styles(frame: pd.DataFrame) -> dict[str, Style]:
-    cells = frame["cell"].unique()
-    styles = [{"color": colour, "linestyle": dashes} for dashes in _DASHES for colour in COLOURS]
-    if len(cells) > len(styles):
-        raise InputError(
-            f"{len(cells):,} lines cannot be told apart; the limit is {len(styles)}. "
-            "Choose cells with top() or where(), or group them with by=."
-        )
-    return dict(zip(cells, styles, strict=False))
+    return with_legend(figure, styles)
 
 
 def _draw(
@@ -113,10 +96,10 @@ def _draw(
     axes.plot(
         trial,
         value,
-        **style,
+        **style | ({"marker": style["marker"] or "o"} if len(trial) == 1 else {}),
         linewidth=1.4,
         drawstyle="steps-post" if stepped else "default",
-        marker="o" if len(trial) == 1 else "",
+        markevery=None if len(trial) == 1 else (0.03 * (len(axes.lines) % 5), 0.15),
         zorder=3 - len(axes.lines) / 100,  # the first line lies on top
     )
     axes.set_xlabel("learning trials")
@@ -137,14 +120,3 @@ def _marks(curves: pd.DataFrame) -> dict[str, Style]:
     if "stopped" in curves and curves["stopped"].any():
         marks["first run stops"] = {"color": COLOURS[7], "marker": "s", "linestyle": "none"}
     return marks
-
-
-def _with_legend(figure: Figure, styles: dict[str, Style]) -> Figure:
-    labels = [plain(name) for name in styles]
-    lines = [Line2D([], [], **{"linewidth": 2, **style}) for style in styles.values()]
-    columns = max(1, 90 // (max(map(len, labels)) + 10))
-    legend = figure.legend(
-        lines, labels, loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
-    )
-    figure.set_figheight(figure.get_figheight() + legend.get_window_extent().height / figure.dpi)
-    return figure

@@ -1,5 +1,6 @@
 """Plots of an outcome against the values of one parameter or two."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,23 +17,33 @@ from sweep.analysis.variance import MOST_LEVELS
 from sweep.plots.style import (
     BLUE,
     GREY,
+    WIDE,
     facets,
+    lettering,
+    letters,
     logarithmic_if_wide,
     mark_chance,
     measured_title,
     new_axes,
     plain,
     require,
+    symbolic,
 )
 
 _HIGHER_IS_BETTER = ("auc", "final_performance", "test_performance", "success_rate", "reached_rate")
 
 
-def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") -> Figure:
+def effects(
+    tables: Mapping[str, pd.DataFrame],
+    value: str = "restricted_mean",
+    *,
+    width: float | None = None,
+) -> Figure:
     """A panel per parameter. `tables` maps each name to `Results.summary(by=name)`."""
-    across = min(len(tables), 4)
-    size = (max(3.2, 6.4 / across), 3.3 if across < 3 else 2.6)
-    figure, panels = new_axes(len(tables), size, across, share_y=True)
+    width = width or max(WIDE, 3.2 * min(len(tables), 4))
+    across = min(len(tables), 4, max(1, int(width / 1.6)))
+    height = min(3.3 if across < 3 else 2.6, 0.6 * width)
+    figure, panels = new_axes(len(tables), width, height, across, share_y=True)
     for number, (axes, (name, table)) in enumerate(zip(panels, tables.items(), strict=True)):
         require(table, f"summary(by={name!r})", name, value)
         _one_row_each(table, [name])
@@ -47,18 +58,21 @@ def effects(tables: Mapping[str, pd.DataFrame], value: str = "restricted_mean") 
             axes.plot(x, estimate, "o-" if _numeric(table[name]) else "o", color=BLUE, ms=5)
             axes.margins(x=0.15)
         mark_chance(axes.yaxis, value, table)
-        axes.set_xlabel(plain(name))
+        axes.set_xlabel(symbolic(name))
         axes.tick_params(labelleft=number % across == 0)
-    figure.supylabel(measured_title(value, table), fontsize=10)
+    label = textwrap.fill(measured_title(value, table), letters(figure.get_figheight(), 0.85))
+    figure.supylabel(label, **lettering(width))
     return figure
 
 
-def heat_map(table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean") -> Figure:
+def heat_map(
+    table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean", *, width: float = WIDE
+) -> Figure:
     """Draw `Results.summary(by=[x, y])`. Brighter is better, and what was not run is blank."""
     require(table, f"summary(by={[x, y]})", x, y, value)
     table = table.dropna(subset=[x, y])
     figure, panels = facets(
-        table, table.columns.intersection(["task", "algorithm"]).tolist(), (6.4, 3.3)
+        table, table.columns.intersection(["task", "algorithm"]).tolist(), width, 1.2 + 0.33 * width
     )
     colours = "viridis" if value in _HIGHER_IS_BETTER else "viridis_r"
     for axes, part in panels:
@@ -70,25 +84,28 @@ def heat_map(table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean"
         else:
             grid = np.full((up.max() + 1, across.max() + 1), np.nan)
             grid[up, across] = part[value]
-            drawn = _tiles(axes, grid, colours)
-        scale = figure.colorbar(drawn, label=measured_title(value, part), format="{x:,.10g}")
+            drawn = _tiles(axes, grid, colours, width)
+        scale = figure.colorbar(drawn, format="{x:,.10g}")
+        scale.set_label(measured_title(value, part), **lettering(width), wrap=True)
         scale.outline.set_visible(False)
-        scale.ax.tick_params(color=GREY, labelsize=9)
-        axes.set(xlabel=plain(x), ylabel=plain(y))
+        scale.ax.tick_params(color=GREY, labelsize=lettering(width, 1)["size"])
+        axes.set(xlabel=symbolic(x), ylabel=symbolic(y))
         axes.grid(visible=False)
     return figure
 
 
-def _tiles(axes: Axes, grid: np.ndarray, colours: str) -> Collection:
+def _tiles(axes: Axes, grid: np.ndarray, colours: str, width: float) -> Collection:
     rows, columns = (np.arange(length + 1) - 0.5 for length in grid.shape)
     tiles = axes.pcolormesh(columns, rows, grid, cmap=colours, edgecolors="white", linewidth=1)
     tiles.autoscale_None()
     for (row, column), number in np.ndenumerate(grid):
-        if len(columns) <= 8 and not np.isnan(number):
+        if grid.shape[1] <= 1 + width and not np.isnan(number):
             text = "never" if np.isinf(number) else f"{number:,.{0 if number >= 100 else 3}f}"
             bright = np.isinf(number) or tiles.to_rgba(number)[1] > 0.6
             ink = "black" if bright else "white"
-            axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=8.5)
+            axes.text(
+                column, row, text, ha="center", va="center", color=ink, **lettering(width, 1.5)
+            )
     axes.spines[:].set_visible(False)
     return tiles
 

@@ -1,24 +1,39 @@
 """What all plots share. Nothing here touches pyplot or the user's matplotlib settings."""
 
 import math
+import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from lcscore import InputError
 from sweep.analysis.chance import SCORES
+from sweep.plots.figure import PaperFigure
+
+Style = dict[str, Any]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with purple for its yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#333333")
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "#a3abb5"
 MOST_PANELS = 12
-CHANCE_LINE: dict[str, Any] = {"color": "#5d6875", "linestyle": (0, (2, 3)), "linewidth": 1}
+CHANCE_LINE: Style = {"color": "#5d6875", "linestyle": (0, (2, 3)), "linewidth": 1}
+WIDE, ONE_COLUMN = 6.4, 3.3  # inches
+
+_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
+_MARKERS = ("", "o", "^", "D", "v", "X")
+_SYMBOLS = {
+    **{"alpha": "α", "beta": "β", "gamma": "γ", "theta": "θ", "mu": "μ", "nu": "ν"},
+    **{"epsilon0": "ε₀", "population_size": "N"},
+}
+_NAME = re.compile(rf"(?<![^\s(])({'|'.join(_SYMBOLS)})(?![^\s=,)])")  # not within a value
 
 _TITLES = {
     "auc": "area under the curve",
@@ -69,20 +84,76 @@ def plain(text: str, width: int = 90) -> str:
     return textwrap.fill(text, width).replace("$", r"\$")
 
 
+def symbolic(text: str, width: int = 90) -> str:
+    """Plain, with each parameter's symbol for its name. LaTeX would stop at a Greek letter."""
+    if not matplotlib.rcParams["text.usetex"]:
+        text = _NAME.sub(lambda name: _SYMBOLS[name[0]], text)
+    return plain(text, width)
+
+
+def lettering(width: float, smaller: float = 0) -> Style:
+    """The font of labels in a figure of this width. Matplotlib's own supplies missing symbols."""
+    size = 10 - smaller if width > 5 else 8 - smaller / 1.5
+    return {"size": size, "family": [*matplotlib.rcParams["font.family"], "DejaVu Sans"]}
+
+
+def letters(width: float, share: float = 1) -> int:
+    """How many small letters fit in this share of a figure's width."""
+    return round(share * width * 120 / lettering(width, 1.5)["size"])
+
+
+def line_styles(names: Iterable[str]) -> dict[str, Style]:
+    """No two lines share both dashes and marker, so they need no colour to be told apart."""
+    names = list(dict.fromkeys(names))
+    shapes = [(dashes, marker) for marker in _MARKERS for dashes in _DASHES]
+    if len(names) > len(shapes):
+        raise InputError(
+            f"{len(names):,} lines cannot be told apart; the limit is {len(shapes)}. "
+            "Choose cells with top() or where(), or group them with by=."
+        )
+    return {
+        name: {"color": COLOURS[n % len(COLOURS)], "linestyle": dashes, "marker": marker, "ms": 4}
+        for n, (name, (dashes, marker)) in enumerate(zip(names, shapes, strict=False))
+    }
+
+
+def with_legend(figure: Figure, styles: Mapping[str, Style]) -> Figure:
+    """Add a legend below the panels, and the room for it."""
+    width = figure.get_figwidth()
+    labels = [symbolic(name, letters(width) - 6) for name in styles]
+    legend = figure.legend(
+        [Line2D([], [], **{"linewidth": 1.4, **style}) for style in styles.values()],
+        labels,
+        loc="outside lower center",
+        ncols=max(1, (letters(width) + 2) // (max(map(len, labels)) + 8)),
+        frameon=False,
+        handlelength=3,
+        columnspacing=1.2,
+        prop=lettering(width, 1.5),
+    )
+    figure.set_figheight(figure.get_figheight() + legend.get_window_extent().height / figure.dpi)
+    return figure
+
+
 def new_axes(
-    count: int, size: tuple[float, float], across: int = 1, share_y: bool = False
+    count: int, width: float, height: float, across: int = 1, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels, each of `size` inches."""
-    across = min(across, count)
+    """A figure `width` inches wide, of `count` panels that are each `height` inches high."""
+    if not 2 <= width <= 100:
+        raise InputError(f"width={width} is in inches, and must be from 2 to 100.")
     down = math.ceil(count / across)
-    figure = Figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
+    figure = PaperFigure(figsize=(width, height * down), layout="constrained")
     panels: list[Axes] = []
     for number in range(count):
         shared = panels[0] if share_y and panels else None
         axes = figure.add_subplot(down, across, number + 1, sharey=shared)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.label.set(**lettering(width), wrap=True)
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(GREY)
-        axes.tick_params(which="both", color=GREY, labelsize=9)
+        axes.tick_params(which="both", color=GREY, labelsize=lettering(width, 1)["size"])
+        if width < 5:  # or long numbers run into each other
+            axes.locator_params(axis="x", nbins=4)
         axes.grid(color="#e8ebef")
         axes.set_axisbelow(True)
         axes.xaxis.set_major_formatter(_THOUSANDS)
@@ -92,7 +163,7 @@ def new_axes(
 
 
 def facets(
-    frame: pd.DataFrame, by: Sequence[str], size: tuple[float, float] = (6.4, 3.6)
+    frame: pd.DataFrame, by: Sequence[str], width: float, height: float | None = None
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A panel for each part of the frame, so that two tasks never share one."""
     parts = list(frame.groupby(list(by), sort=False))
@@ -101,10 +172,11 @@ def facets(
             f"That would take {len(parts)} panels, and a figure has 1 to {MOST_PANELS}. "
             "Choose runs with where()."
         )
-    figure, panels = new_axes(len(parts), size)
+    figure, panels = new_axes(len(parts), width, height or 1 + 0.406 * width)
     if len(parts) > 1:
         for axes, (key, _) in zip(panels, parts, strict=True):
-            axes.set_title(plain(", ".join(map(str, key)), 70), loc="left", fontsize=10)
+            heading = symbolic(", ".join(map(str, key)), letters(width, 0.78))
+            axes.set_title(heading, loc="left", **lettering(width))
     return figure, [(axes, part) for axes, (_, part) in zip(panels, parts, strict=True)]
 
 
@@ -121,4 +193,8 @@ def logarithmic_if_wide(axis: Axis, values: pd.Series, ratio: float = 20) -> Non
 def say(axes: Axes, text: str) -> None:
     """Say why there is nothing to draw."""
     axes.set_axis_off()
-    axes.text(0.5, 0.5, plain(text, 60), ha="center", va="center", transform=axes.transAxes)
+    width = axes.figure.bbox_inches.width  # type: ignore[union-attr]
+    text = plain(text, letters(width, 0.66))
+    axes.text(
+        0.5, 0.5, text, ha="center", va="center", transform=axes.transAxes, **lettering(width)
+    )

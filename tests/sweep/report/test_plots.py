@@ -1,8 +1,10 @@
 import io
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_pdf import PdfPages
 
 from lcscore import InputError
 from sweep import analysis, plots
@@ -46,7 +48,7 @@ def test_tasks_get_panels_of_their_own_and_text_is_not_mathematics():
 def test_unbounded_intervals_run_to_the_edge():
     table = analysis.ranking(cells([100, 400, NEVER], [100, 200, 300]))
     (axes,) = plots.ranking(table, "median_converged_at").axes
-    assert axes.collections[1].get_segments()[1][1, 0] == axes.get_xlim()[1]
+    assert axes.collections[-1].get_segments()[1][1, 0] == axes.get_xlim()[1]
 
 
 def test_a_score_is_drawn_beside_chance():
@@ -70,9 +72,69 @@ def test_what_cannot_be_drawn_is_said():
         plots.survival(analysis.survival(cells(*[[100]] * 25)))
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", [name for name in plots.__all__ if name.islower()])
 def test_the_wrong_frame_is_answered_with_the_right_one(name):
     wrong = cells([100, 200], [200, 300])
     arguments = {"effects": [{"beta": wrong}], "heat_map": [wrong, "beta", "mu"]}.get(name, [wrong])
     with pytest.raises(InputError, match=r"This plot draws \w+\(.*needs a column"):
         getattr(plots, name)(*arguments)
+
+
+@pytest.fixture
+def survival():
+    return plots.survival(analysis.survival(cells([100, 200], [200, 300])))
+
+
+def test_a_pdf_embeds_truetype_and_leaves_the_settings_alone(survival):
+    with matplotlib.rc_context({"pdf.fonttype": 3}):
+        survival.savefig(pdf := io.BytesIO(), format="pdf")
+        assert matplotlib.rcParams["pdf.fonttype"] == 3
+    assert b"/FontFile2" in pdf.getvalue() and b"/Type3" not in pdf.getvalue()
+
+
+def test_no_other_way_to_save_gives_type_3(survival, tmp_path):
+    survival.canvas.print_figure(tmp_path / "canvas.pdf")
+    with PdfPages(tmp_path / "pages.pdf") as pages:
+        pages.savefig(survival)
+        survival.savefig(pages, format="pdf")
+    for name in "canvas.pdf", "pages.pdf":
+        assert b"/Type3" not in (tmp_path / name).read_bytes()
+    for save in survival.savefig, survival.canvas.print_figure:
+        save(tmp_path / "a.ps")
+        assert b"/FontType 3 " not in (tmp_path / "a.ps").read_bytes()
+
+
+def test_lines_differ_without_their_colours():
+    (axes,) = plots.survival(analysis.survival(cells(*[[100]] * 24))).axes
+    assert len({(str(line._unscaled_dash_pattern), line.get_marker()) for line in axes.lines}) == 24
+
+
+def test_symbols_replace_names_and_leave_values_alone():
+    runs = finish(grid(1, epsilon0=[1, 2], rules=["a/beta=mu", "mu"]), 100)
+    (legend,) = plots.survival(analysis.survival(runs)).legends
+    assert [text.get_text() for text in legend.texts[:2]] == [
+        "xcs ε₀=1 rules=a/beta=mu",
+        "xcs ε₀=1 rules=mu",
+    ]
+
+
+@pytest.mark.filterwarnings("error")  # as when the layout collapses
+def test_every_plot_fits_in_one_column():
+    design = grid(2, beta=[0.05, 0.2], population_size=[100, 4000], selection=["tournament", "a"])
+    runs = finish(design, 50 * np.arange(1, 17))
+    table, narrow = analysis.ranking(runs), {"width": plots.ONE_COLUMN}
+    pairs = analysis.summary(runs, by=["beta", "selection"])
+    for figure in (
+        plots.ranking(table, **narrow),
+        plots.tradeoff(analysis.tradeoff(table), **narrow),
+        plots.survival(analysis.survival(runs), **narrow),
+        plots.importance(analysis.importance(runs), **narrow),
+        plots.heat_map(pairs, "beta", "selection", "final_performance", **narrow),
+        plots.effects(
+            {name: analysis.summary(runs, by=name) for name in design.columns[:3]}, **narrow
+        ),
+    ):
+        figure.draw_without_rendering()
+        ink = figure.get_tightbbox()
+        assert figure.get_figwidth() == plots.ONE_COLUMN >= ink.x1 > ink.x0 >= 0
+        assert figure.get_figheight() >= ink.y1 > ink.y0 >= 0
