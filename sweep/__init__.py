@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sweep.launch import run
     from sweep.results import Results, load
+    from sweep.search.bisect import bisect
 
-__all__ = ["Results", "load", "run"]
+__all__ = ["Results", "bisect", "load", "run"]
 __version__ = "0.1.1"
 
-_HOMES = {"Results": "sweep.results", "load": "sweep.results", "run": "sweep.launch"}
+_HOMES = {
+    "Results": "sweep.results",
+    "load": "sweep.results",
+    "run": "sweep.launch",
+    "bisect": "sweep.search.bisect",
+}
 
 
 def __getattr__(name: str) -> Any:

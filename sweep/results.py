@@ -19,6 +19,8 @@ from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.idle import distinct_runs
 from sweep.analysis.rules import arrange_rules
+from sweep.analysis.scaling import scaling, threshold_points, time_points
+from sweep.analysis.thresholds import found_series, thresholds
 from sweep.store import StoreReader
 
 
@@ -137,6 +139,22 @@ class Results:
         return learning_curves(
             self.scored, self._curve_batches, metrics, by, pool, quantiles, points, stored
         )
+
+    @cached_property
+    def bisected(self) -> pd.DataFrame:
+        """The series that `bisect` has finished, with all their settings."""
+        return found_series(self.runs, self.store.findings("bisect"))
+
+    def thresholds(self) -> pd.DataFrame:
+        return thresholds(self.bisected)
+
+    def scaling(self, x: str, y: str | None = None, at: float | None = None) -> pd.DataFrame:
+        """Laws in `x` for `threshold` or, where nothing was bisected, `median_converged_at`."""
+        y = y or ("median_converged_at" if self.bisected.empty else "threshold")
+        points = (
+            threshold_points(self.bisected) if y == "threshold" else time_points(self.scored, y)
+        )
+        return scaling(points, x, y, at)
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
         return self.store.batches("curves", columns=columns, run_ids=run_ids)

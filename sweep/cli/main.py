@@ -35,12 +35,21 @@ Running a command again does only the runs that are missing.
 `lcs-sweep list xcs` shows an algorithm's or a problem's parameters.
 Exit status: 0 all done, 1 some runs not done, 2 bad input, 130 interrupted."""
 
+BISECT_HELP = """\
+examples:
+  lcs-sweep bisect problem=mux6,mux11 'population_size=interval(20,2000)' success=0.9
+  lcs-sweep bisect multiplexer_scaling
+
+Give one interval. Each combination of the other axes gets a threshold.
+precision=0.1 asks for intervals of ±10%, within max_runs=400 runs each."""
+
 CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", "-cp")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
+    will_run |= options.handler == ("bisect", "bisect")
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
@@ -100,6 +109,17 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
     run.add_argument("-m", "--multirun", "--resolve", action="store_true", help=argparse.SUPPRESS)
 
+    bisect = add(
+        "bisect",
+        ("bisect", "bisect"),
+        "find the least value of a parameter at which runs converge",
+        usage="lcs-sweep bisect [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR]",
+        epilog=BISECT_HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    bisect.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    bisect.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
+
     listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
     listing.add_argument(
         "names", nargs="*", metavar="NAME", help="show this one in full; also plugins=FILE.py"
@@ -129,8 +149,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
     if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):
         parser.error("start with the command, as in: lcs-sweep run beta=0.1,0.2")
-    if first == "run":  # so that options may stand between the overrides
-        return run.parse_intermixed_args(arguments[1:])
+    if first in ("run", "bisect"):  # so that options may stand between the overrides
+        return commands.choices[first].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments or ["--help"])
 
 

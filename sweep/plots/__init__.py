@@ -3,7 +3,9 @@
 from sweep.plots.cells import importance, ranking, tradeoff
 from sweep.plots.curves import classic, ecdf, learning_curves, survival
 from sweep.plots.parameters import effects, heat_map
+from sweep.plots.scaling import scaling
 from sweep.plots.style import ONE_COLUMN
+from sweep.plots.thresholds import thresholds
 
 __all__ = [
     "ONE_COLUMN",
@@ -14,6 +16,8 @@ __all__ = [
     "importance",
     "learning_curves",
     "ranking",
+    "scaling",
     "survival",
+    "thresholds",
     "tradeoff",
 ]

@@ -93,10 +93,12 @@ def _draw(
 ) -> None:
     shading: Style = {"color": style["color"], "step": "post" if stepped else None}
     axes.fill_between(trial, low, high, alpha=0.14, linewidth=0, **shading)
+    if len(trial) == 1:
+        style = style | {"marker": style["marker"] or "o"}
     axes.plot(
         trial,
         value,
-        **style | ({"marker": style["marker"] or "o"} if len(trial) == 1 else {}),
+        **style,
         linewidth=1.4,
         drawstyle="steps-post" if stepped else "default",
         markevery=None if len(trial) == 1 else (0.03 * (len(axes.lines) % 5), 0.15),

@@ -17,6 +17,7 @@ from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
+from sweep.report.scaling import thresholds_and_laws
 from sweep.report.sections import estimates, sections
 from sweep.report.task import Task
 from sweep.results import Results
@@ -94,6 +95,7 @@ def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
     if stored.runs.empty:
         yield tag("p", "No run has finished, so there is nothing to analyse.")
         return
+    yield from thresholds_and_laws(Results(stored.store, paths.settings(stored.runs)))
     if stored.runs["chosen_by"].notna().all():
         return
     results = Results(stored.store, paths.settings(with_code_in_names(stored.scored)))

@@ -29,7 +29,14 @@ SEARCH_KEYS: dict[str, tuple[Parameter, ...]] = {
         Parameter("budget", str, None, "learning trials, as in 5e6, or CPU time, as in 10min"),
         SEARCH_SEED,
     ),
-    "bisect": (SEARCH_SEED,),
+    "bisect": (
+        Parameter("success", float, 0.9, "share of runs that must converge", 0.01, 0.99),
+        Parameter(
+            "precision", float, 0.1, "a threshold's interval is to be ± this share", 0.001, 10
+        ),
+        Parameter("max_runs", int, 400, "most runs spent on locating one threshold", 8, 100_000),
+        SEARCH_SEED,
+    ),
 }
 
 GREEK = {

@@ -17,12 +17,21 @@ from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
 from sweep.plan.build import build_plan
 from sweep.store import StoreReader
+from sweep.study import catalog
 from sweep.study.compose import load_study
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENTS = Path(__file__).parent / "environments"
 PATIENCE = 240  # seconds; only a broken test waits this long
 TABLES = ("runs", "curves", "populations")
+
+
+def grid_studies():
+    """The shipped studies that are for `run`. Those for `bisect` say so."""
+    texts = {
+        name: catalog.path("study", name).read_text("utf-8") for name in catalog.options("study")
+    }
+    return [name for name, text in texts.items() if "success" not in yaml.safe_load(text)]
 
 
 def plan_of(*words, **values):

@@ -8,7 +8,7 @@ import pytest
 
 import lcscore
 from sweep.study import catalog
-from tests.sweep.support import ids_of, plan_of, specs_of
+from tests.sweep.support import grid_studies, ids_of, plan_of, specs_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 
@@ -73,7 +73,7 @@ def test_a_grid_is_its_cells_with_idle_values_at_their_defaults(seed):
         ("selection=roulette,tournament tournament_size=0.2", None),
         ("problem=mux6,woods1 gamma=0.5", None),
         ("tournament_size=0.2,0.3 beta=${tournament_size}", None),
-        *((name, None) for name in catalog.options("study")),
+        *((name, None) for name in grid_studies()),
     ],
 )
 def test_a_value_without_effect_is_named(typed, said):

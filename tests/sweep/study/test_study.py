@@ -6,7 +6,7 @@ from hydra import compose, initialize_config_dir
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.compose import load_study
-from tests.sweep.support import ids_of, plan_of, specs_of
+from tests.sweep.support import grid_studies, ids_of, plan_of, specs_of
 
 CLEAN = (
     "problem: mux11\nseeds: 2\nga: false\ngrid:\n  beta: [0.1, 0.2]\n  epsilon0: range(5, 15, 5)\n"
@@ -171,7 +171,7 @@ def test_a_named_file_is_relative_to_where_it_is_named(study, tmp_path):
     assert ids_of(in_a_file) == ids_of("problem=maze", path=tmp_path / "é (1)/map.txt")
 
 
-@pytest.mark.parametrize("name", catalog.options("study"))
+@pytest.mark.parametrize("name", grid_studies())
 def test_every_shipped_study_can_be_planned(name):
     assert load_study([name]).description
     assert ids_of(name)

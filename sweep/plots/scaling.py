@@ -1,0 +1,81 @@
+"""A threshold or a time against the size of the problem, with the fitted laws and theory."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from sweep.analysis.scaling import LAWS, POINT_COLUMNS
+from sweep.plots.style import (
+    BLUE,
+    ORANGE,
+    WIDE,
+    Style,
+    facets,
+    logarithmic_if_wide,
+    require,
+    title,
+    with_legend,
+)
+
+_LAWS: dict[str, Style] = {
+    "power": {"color": BLUE, "linestyle": "solid"},
+    "exponential": {"color": ORANGE, "linestyle": (0, (4, 1.5))},
+}
+_POINT: Style = {"color": "black", "linestyle": "none", "ms": 4.5, "zorder": 4}
+_POINTS: dict[int, tuple[str, Style]] = {
+    0: ("measured", _POINT | {"marker": "o"}),
+    1: ("at least", _POINT | {"marker": "^", "mfc": "white", "ms": 6}),
+    -1: ("at most", _POINT | {"marker": "v", "mfc": "white", "ms": 6}),
+}
+_THEORY: Style = {"color": "#7b8591", "linestyle": (0, (1, 1.5)), "linewidth": 1, "ms": 4.5}
+_THEORY_MARKERS = "x+1*2|"
+_MOST_TICKS = 8
+
+
+def scaling(laws: pd.DataFrame, *, width: float = WIDE) -> Figure:
+    """Draw `Results.scaling(x)`, with a panel for each series. Both axes are logarithmic."""
+    require(laws, "scaling(x)", "series", "law", "exponent", "coefficient", "points", "x", "y")
+    figure, panels = facets(laws, ["series"], width)
+    legend: dict[str, Style] = {}
+    for axes, part in panels:
+        points = pd.DataFrame(list(part["points"].iloc[0]))
+        _draw_points(axes, points, legend)
+        _draw_laws(axes, part, points["size"], legend, spelt_out=len(panels) == 1)
+        _draw_theory(axes, points, legend)
+        logarithmic_if_wide(axes.xaxis, points["size"], ratio=1)
+        logarithmic_if_wide(axes.yaxis, pd.Series(axes.dataLim.intervaly), ratio=1)
+        if len(points) <= _MOST_TICKS:
+            axes.set_xticks(points["size"])
+            axes.xaxis.set_minor_locator(NullLocator())
+        axes.set(xlabel=title(part["x"].iloc[0]), ylabel=title(part["y"].iloc[0]))
+    return with_legend(figure, legend)
+
+
+def _draw_points(axes: Axes, points: pd.DataFrame, legend: dict[str, Style]) -> None:
+    for side, (name, style) in _POINTS.items():
+        if len(shown := points[points["censored"] == side]):
+            axes.plot(shown["size"], shown["value"], **style)
+            legend[name] = style
+    bounded = points[(points["censored"] == 0) & (points["low"] > 0) & np.isfinite(points["high"])]
+    axes.vlines(bounded["size"], bounded["low"], bounded["high"], color="black", linewidth=1)
+
+
+def _draw_laws(
+    axes: Axes, laws: pd.DataFrame, sizes: pd.Series, legend: dict[str, Style], spelt_out: bool
+) -> None:
+    x = np.geomspace(sizes.min(), sizes.max(), 100)
+    for law in laws.dropna(subset="exponent").to_dict("records"):
+        name = law["law"]
+        y = law["coefficient"] * np.exp(law["exponent"] * LAWS[name](x))
+        axes.plot(x, y, linewidth=1.4, **_LAWS[name])
+        exponent = f", exponent {law['exponent']:.3g}" if spelt_out else ""
+        legend[name + exponent] = _LAWS[name]
+
+
+def _draw_theory(axes: Axes, points: pd.DataFrame, legend: dict[str, Style]) -> None:
+    for name in points.columns.drop(list(POINT_COLUMNS)):
+        drawn = sum(style["color"] == _THEORY["color"] for style in legend.values())
+        style = legend.setdefault(name, _THEORY | {"marker": _THEORY_MARKERS[drawn]})
+        axes.plot(points["size"], points[name], **style)

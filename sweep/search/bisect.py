@@ -1,0 +1,138 @@
+"""The least value of one parameter at which runs converge, for each setting of the others."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import sweep
+from sweep.analysis.success_curve import Span
+from sweep.analysis.survival import convergence_times
+from sweep.errors import InputError
+from sweep.plan.axes import axes_of, length_of
+from sweep.search.bisection import Bisection
+from sweep.search.progress import SearchDisplay
+from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
+from sweep.study.compose import Grid, Study, load_study
+from sweep.study.keys import known_keys
+from sweep.wording import NO_CREDENTIALS, has_credentials, quantity
+
+if TYPE_CHECKING:
+    from sweep.results import Results
+
+MOST_SERIES = 10_000
+_SIDE_BY_SIDE = 64  # series; each holds a megabyte while it is searched
+
+
+class Series(NamedTuple):
+    values: dict[str, Any]
+    parameter: str
+    span: Span
+
+    def at(self, value: float, seeds: Sequence[int]) -> Request:
+        return Request(self.values | {self.parameter: value}, seeds)
+
+
+def bisect(
+    *arguments: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+    **values: Any,
+) -> Results:
+    """Find thresholds, and return the folder. Its `thresholds()` has a row for each series.
+
+    The arguments are those of `sweep.run`, with one interval:
+
+        sweep.bisect("problem=mux6,mux11", population_size="interval(20,2000)", success=0.9)
+    """
+    words = [*map(str, arguments)]
+    if any(has_credentials(str(given)) for given in (*words, *values.values(), out)):
+        raise InputError(NO_CREDENTIALS)
+    keywords = [f"{key}={value!r}" for key, value in values.items()]
+    call = f"sweep.bisect({', '.join([*map(repr, words), *keywords])})"
+    study = load_study(words, values, search="bisect")
+    location, _ = find_thresholds(study, out, call, SearchDisplay(quiet))
+    return sweep.load(location)
+
+
+def find_thresholds(
+    study: Study, out: str | os.PathLike[str] | None, command_line: str, display: SearchDisplay
+) -> tuple[str, list[str]]:
+    """Store the findings. Returns the folder, and the run by which each series is known."""
+    series = distinct_series(study)
+    with open_search("bisect", study, out, command_line, display) as search:
+        display.say(f"{study.name}: {quantity(len(series), 'threshold')} into {search.location}")
+        if study.search["seeds"]:
+            display.say("seeds has no effect here: precision and max_runs decide how many are run.")
+        findings: list[dict[str, Any]] = []
+        for first in range(0, len(series), _SIDE_BY_SIDE):
+            findings += _side_by_side(
+                search, series[first : first + _SIDE_BY_SIDE], first, len(series)
+            )
+        search.conclude({"series": findings})
+    return search.location, [finding["run_id"] for finding in findings]
+
+
+def _side_by_side(
+    search: Search, series: list[Series], done: int, total: int
+) -> list[dict[str, Any]]:
+    """Each round holds the next runs of all these series, to keep the workers busy."""
+    steering = [search.study.search[key] for key in ("success", "precision", "max_runs")]
+    bisections = [Bisection(each.span, *steering) for each in series]
+    findings: list[dict[str, Any]] = [{"parameter": each.parameter} for each in series]
+    while any(wanted := [bisection.next_values() for bisection in bisections]):
+        requests = [
+            each.at(value, [seed])
+            for each, bisection, values in zip(series, bisections, wanted, strict=True)
+            for value, seed in zip(values, _next_seeds(search, bisection, len(values)), strict=True)
+        ]
+        runs, start = search.run(requests), 0
+        for bisection, values, finding in zip(bisections, wanted, findings, strict=True):
+            if values:
+                own, start = runs.iloc[start : start + len(values)], start + len(values)
+                bisection.record(values, (convergence_times(own)[1] == 1).tolist())
+                finding.setdefault("run_id", own["run_id"].iloc[0])
+        found = done + sum(not bisection.locating for bisection in bisections)
+        search.display.share = (done + sum(bisection.progress for bisection in bisections)) / total
+        search.display.note = f"{found:,} of {quantity(total, 'threshold')} found"
+    return [known | b.finding() for known, b in zip(findings, bisections, strict=True)]
+
+
+def _next_seeds(search: Search, bisection: Bisection, count: int) -> range:
+    """Each run of a series has a seed of its own, since the curve takes them as independent."""
+    used = len(bisection.outcomes if bisection.locating else bisection.at_top)
+    return search.seeds(used, used + count, fresh=not bisection.locating)
+
+
+def distinct_series(study: Study) -> list[Series]:
+    """Refuses any that could not be searched. An axis that an algorithm lacks collapses."""
+    count = sum(math.prod(map(length_of, axes_of(grid))) for grid in study.grids)
+    if count > MOST_SERIES:
+        raise InputError(f"that is {count:,} thresholds to find, and the limit is {MOST_SERIES:,}")
+    distinct: dict[tuple[int, ...], Series] = {}
+    for grid in study.grids:
+        parameter, span = _searched(grid)
+        for series in (Series(values, parameter, span) for values in series_of(grid)):
+            (block, low), (_, high) = (plan_cell(series.at(end, [0]), {}) for end in span[:2])
+            pair = f"{block.algorithm} on {block.problem}"
+            if low[0] == high[0]:
+                raise InputError(f"{parameter} has no effect in {pair}, so it has no threshold")
+            if block.fixed["target"] is None:
+                raise InputError(f"{pair} has no target, so no run can converge: give target=")
+            distinct.setdefault((low[0], high[0]), series)
+    return list(distinct.values())
+
+
+def _searched(grid: Grid) -> tuple[str, Span]:
+    intervals = intervals_of(grid)
+    if len(intervals) != 1:
+        raise InputError(
+            "bisect searches exactly one interval, as in 'population_size=interval(20,2000)'"
+            + f", and this study has {', '.join(intervals)}" * bool(intervals)
+        )
+    ((parameter, interval),) = intervals.items()
+    if known_keys()[parameter].type is not int:
+        return parameter, Span(interval.low, interval.high, whole=False)
+    return parameter, Span(round(interval.low), round(interval.high), whole=True)
