@@ -14,15 +14,16 @@ from sweep.analysis.cells import summarise
 from sweep.analysis.chance import with_chance
 from sweep.analysis.declarations import pair_of
 from sweep.analysis.frame import complete, numbers
-from sweep.analysis.groups import existing, format_value, group_runs, parameters
+from sweep.analysis.groups import existing, format_value, group_runs
 from sweep.analysis.intervals import LEVEL, with_interval
 from sweep.analysis.laws import Line, fit_line
 from sweep.analysis.survival import NO_TARGET
-from sweep.analysis.thresholds import settings_of_series
+from sweep.analysis.thresholds import settings_beside, settings_of_series
 
 TIMES = ("median_converged_at", "ert")
 MOST_SERIES = 200
 POINT_COLUMNS = ("size", "value", "low", "high", "censored")
+_NEVER_MIXED = ("core_version", "code", "parameter", "success", "criterion", "stop_at_convergence")
 # Each law is a straight line through the logarithms of the values, against this of the size.
 LAWS: dict[str, Callable] = {"power": np.log, "exponential": lambda size: size}
 
@@ -88,13 +89,12 @@ def threshold_points(found: pd.DataFrame) -> pd.DataFrame:
 
 
 def _points(cells: pd.DataFrame, **measures: Any) -> pd.DataFrame:
-    settings = ["algorithm", "problem", *parameters(cells)]
-    versions = cells.columns.intersection(["core_version", "input_digest"])
-    return cells[[*settings, *versions]].assign(**measures)
+    return settings_beside(cells, ["size", *measures]).assign(**measures)
 
 
 def _with_size(points: pd.DataFrame, x: str) -> pd.DataFrame:
     """The points that have this size. Problems of another kind may lack it."""
+    x = f"{x}_setting" if f"{x}_setting" in points else x
     if x == "optimal_rules":
         size = np.array([theory.optimal_rules(row) for row in points.to_dict("records")], float)
     else:
@@ -114,7 +114,9 @@ def _series_names(points: pd.DataFrame) -> pd.Series:
     names = points["algorithm"] + " on " + pd.Series(families, points.index)
     settings = points.drop(columns=["algorithm", "theory", *POINT_COLUMNS])
     for column in settings.nunique(dropna=False).sort_values(kind="stable").index:
-        values = settings[column].groupby([names, points["size"]])
+        values = settings[column].groupby(
+            names if column in _NEVER_MIXED else [names, points["size"]]
+        )
         splits = (values.transform("nunique", dropna=False) > 1).groupby(names).transform("any")
         names = names.mask(splits, names + f" {column}=" + settings[column].map(format_value))
     return names

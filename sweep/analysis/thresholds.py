@@ -21,13 +21,22 @@ def found_series(runs: pd.DataFrame, findings: Iterable[Mapping[str, Any]]) -> p
     except (KeyError, TypeError, ValueError) as error:
         raise InputError("A stored bisection is damaged. Run its command again.") from error
     found = pd.DataFrame(rows, columns=["run_id", *_ESTIMATES])
-    versions = runs.columns.intersection(["core_version", "input_digest"]).tolist()
-    settings = ["algorithm", "problem", *versions, *parameters(runs)]
-    found = found.astype({"run_id": runs["run_id"].dtype}).merge(runs[["run_id", *settings]])
+    runs = runs[runs["run_id"].isin(found["run_id"])].set_index("run_id")
+    found = found[found["run_id"].isin(runs.index)].reset_index(drop=True)
+    settings = runs.loc[found["run_id"]].reset_index(drop=True)
     for parameter in set(found["parameter"]) & set(settings):
-        found[parameter] = found[parameter].mask(found["parameter"] == parameter)
-    found = found.drop_duplicates([*settings, "parameter", "success"], keep="last")
-    return found.reset_index(drop=True)
+        settings[parameter] = settings[parameter].mask(found["parameter"] == parameter)
+    settings = settings_beside(settings, _ESTIMATES)
+    found = pd.concat([settings, found[_ESTIMATES]], axis=1)
+    latest = found.drop_duplicates([*settings, "parameter", "success"], keep="last")
+    return latest.reset_index(drop=True)
+
+
+def settings_beside(runs: pd.DataFrame, taken: Iterable[str]) -> pd.DataFrame:
+    """What sets runs apart. A plugin's parameter whose name is taken becomes NAME_setting."""
+    labels = ["algorithm", "problem", "core_version", "input_digest", "task_columns"]
+    settings = runs[[*runs.columns.intersection(labels), *parameters(runs)]]
+    return settings.rename(columns={name: f"{name}_setting" for name in taken})
 
 
 def settings_of_series(found: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sweep
+from lcscore import using_plugins
 from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
@@ -35,6 +36,7 @@ class Series(NamedTuple):
         return Request(self.values | {self.parameter: value}, seeds)
 
 
+@using_plugins([])  # those of the study stay in use until it returns
 def bisect(
     *arguments: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,

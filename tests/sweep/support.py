@@ -27,11 +27,9 @@ TABLES = ("runs", "curves", "populations")
 
 
 def grid_studies():
-    """The shipped studies that are for `run`. Those for `bisect` say so."""
-    texts = {
-        name: catalog.path("study", name).read_text("utf-8") for name in catalog.options("study")
-    }
-    return [name for name, text in texts.items() if "success" not in yaml.safe_load(text)]
+    """The shipped studies that are for `run`. Those for `bisect` give its `success`."""
+    paths = [catalog.path("study", name) for name in catalog.options("study")]
+    return [path.stem for path in paths if "success" not in yaml.safe_load(path.read_bytes())]
 
 
 def plan_of(*words, **values):

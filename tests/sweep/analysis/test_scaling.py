@@ -72,6 +72,19 @@ def test_what_moves_with_the_size_splits_no_series():
     assert len(plots.scaling(laws, width=plots.ONE_COLUMN).axes) == 2
 
 
+def test_two_versions_are_never_one_series():
+    design = grid(7, bits=BITS)
+    version = np.where(design["bits"] > 20, "new", "old")
+    laws = laws_of(lambda runs: 1000 * runs["bits"], design=design, core_version=version)
+    assert laws["sizes"].tolist() == [3, 3, 2, 2]
+
+
+def test_a_size_may_have_any_name():
+    design = grid(7, size=[2, 4, 8])
+    runs = finish(design, 50 * design["size"], problem="mine")
+    assert scaling(time_points(runs, "ert"), "size", "ert")["exponent"][0] == pytest.approx(1, 1e-3)
+
+
 def test_too_few_sizes_give_no_interval_and_no_verdict():
     for trials, slope in (7000, 2), (2500, np.nan), (10, np.nan):
         laws = laws_of(lambda runs: 50 * runs["bits"] ** 2, trials=trials)
