@@ -40,7 +40,7 @@ from lcscore.problems.maze_map import Maze
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_bits import BooleanFunction, Episodes
 from lcscore.problems.on_reals import RealFunction
-from lcscore.readiness import compile_learner, fingerprint, is_compiled, try_out
+from lcscore.readiness import compile_learner, fingerprint, gives_reals, is_compiled, try_out
 from lcscore.rules.intervals import Intervals
 from lcscore.rules.ternary import Ternary
 from lcscore.trials.parameters import RUN_PARAMETERS, SEED
@@ -94,6 +94,7 @@ __all__ = [
     "fingerprint",
     "fits_defaults",
     "fitted_defaults",
+    "gives_reals",
     "is_compiled",
     "is_idle",
     "load_plugin",

@@ -162,30 +162,6 @@ def settle(learner: str, family: str, given: Settings, inputs: Inputs) -> dict[s
     return resolved | {name: value for name, value in fitted.items() if name not in given}
 
 
-def fits_defaults(family: str) -> bool:
-    """Whether some of its defaults may follow from its inputs."""
-    return any("fitted_defaults" in vars(c) for c in FAMILIES[family].__mro__ if c is not Problem)
-
-
-def fitted_defaults(
-    learner: str, family: str, resolved: Settings, inputs: Inputs
-) -> dict[str, Any]:
-    """The problem's `fitted_defaults` for this learner. A plugin's own defaults beat them."""
-    kind, problems, declared = LEARNERS[learner], FAMILIES[family], parameters_of(learner, family)
-    own = kind.own_defaults | problems.own_defaults
-    fitted = problems.fitted_defaults(kind, resolved, inputs)
-    return {k: declared[k].parse(v) for k, v in fitted.items() if k in declared and k not in own}
-
-
-def settle(learner: str, family: str, given: Settings, inputs: Inputs) -> dict[str, Any]:
-    """Every parameter's value: the given one, or else one that fits the inputs, or its default."""
-    resolved = resolve(parameters_of(learner, family), given)
-    if resolved.keys() == given.keys():
-        return resolved
-    fitted = fitted_defaults(learner, family, resolved, inputs)
-    return resolved | {name: value for name, value in fitted.items() if name not in given}
-
-
 def check(learner: str, family: str, settings: Settings, inputs: Inputs) -> None:
     """Refuse a combination of values that cannot run."""
     checked_shape(learner, family, settle(learner, family, settings, inputs), inputs)

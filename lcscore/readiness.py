@@ -12,6 +12,7 @@ from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.problems.linked import ENTRY_POINTS, LinkedProblem
+from lcscore.spaces import RealVectors
 from lcscore.trials.check import PolicyCheck
 from lcscore.trials.loop import run_trials
 from lcscore.trials.recorder import Recorder
@@ -19,9 +20,9 @@ from lcscore.trials.recorder import Recorder
 TRY_OUT_TRIALS = 200
 
 
-def _kernels(learner_name: str, family_name: str) -> list[tuple[Any, ...]]:
+def _kernels(learner_name: str, family_name: str, on_reals: bool) -> list[tuple[Any, ...]]:
     """Each kernel that a run calls from Python, and then the classes of its arguments."""
-    learner: Any = LEARNERS[learner_name]
+    learner: Any = LEARNERS[learner_name].on_reals() if on_reals else LEARNERS[learner_name]
     family = FAMILIES[family_name]
     own = [(method, learner) for method in learner.recordings.values()]
     if PLAIN_PYTHON:
@@ -50,13 +51,19 @@ def _kernels(learner_name: str, family_name: str) -> list[tuple[Any, ...]]:
     ]
 
 
-def is_compiled(learner: str, family: str = "multiplexer") -> bool:
-    return all(kernel.is_cached(*classes) for kernel, *classes in _kernels(learner, family))
+def gives_reals(family: str, settings: Settings, inputs: Inputs) -> bool:
+    """Whether a run will have interval conditions, which have kernels of their own."""
+    return isinstance(FAMILIES[family].shape(settings, inputs).inputs, RealVectors)
 
 
-def compile_learner(learner: str, family: str = "multiplexer") -> None:
+def is_compiled(learner: str, family: str = "multiplexer", on_reals: bool = False) -> bool:
+    kernels = _kernels(learner, family, on_reals)
+    return all(kernel.is_cached(*classes) for kernel, *classes in kernels)
+
+
+def compile_learner(learner: str, family: str = "multiplexer", on_reals: bool = False) -> None:
     """Compile the kernels of a learner on a family, or load them from the cache."""
-    for kernel, *classes in _kernels(learner, family):
+    for kernel, *classes in _kernels(learner, family, on_reals):
         kernel.load(*classes)
 
 
@@ -87,7 +94,8 @@ def digest(result: Result) -> str:
 
 
 def fingerprint(learner: str) -> str:
+    family = "multiplexer" if LEARNERS[learner].takes_bits() else "real_multiplexer"
     try:
-        return digest(run(learner, "multiplexer", {"trials": 2000, "reward_noise": 1.0}))
+        return digest(run(learner, family, {"trials": 2000, "reward_noise": 1.0}))
     except (IndexError, ValueError) as error:  # a variant may be made for other problems
         return str(error)

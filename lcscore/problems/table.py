@@ -14,6 +14,7 @@ from lcscore.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.policy import NO_ADVOCATE, best_value
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
+from lcscore.problems.table_defaults import defaults_for
 from lcscore.rules.bits import copy_items
 from lcscore.spaces import Shape
 from lcscore.tables import Table, version1
@@ -84,7 +85,18 @@ class TableProblem(Classification):
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
-        return {} if learner.takes_reals else {"bins": BINS_FOR_BITS}
+        bins = {} if learner.takes_reals or settings["bins"] else {"bins": BINS_FOR_BITS}
+        # The same in every fold, and whatever the split, so that those stay one cell.
+        unsplit = {
+            "folds": None,
+            "fold": 0,
+            "split_seed": 0,
+            "validation_share": 0,
+            "test_share": 0,
+        }
+        examples = examples_of(inputs["path"], {**settings, **bins, **unsplit})
+        shape = Shape(examples.encoding.space, len(examples.table.classes))
+        return bins | defaults_for(learner, shape, len(examples.training))
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:

@@ -36,7 +36,7 @@ def differences(
         )
     with lcscore.using_plugins([store.plugin(mark) for mark in plugin_marks(row["core_version"])]):
         spec = _spec_of(row, store)
-        load_kernels([(spec.learner, spec.family)], say)
+        load_kernels([spec.kernels], say)
         rows = Rows()
         rows.add(spec, run_spec(spec))
         fresh = rows.tables()

@@ -27,5 +27,5 @@ def try_out_plugins(plan: Plan, runs: Runs, say: Callable[[str], None]) -> None:
     blocks = np.searchsorted(plan.starts, runs.positions, "right")
     for spec in plan.specs(runs[np.unique(blocks, return_index=True)[1]]):
         if plugin_marks(spec.identity["core_version"]):
-            load_kernels([(spec.learner, spec.family)], say)
+            load_kernels([spec.kernels], say)
             lcscore.try_out(spec.learner, spec.family, spec.settings, spec.inputs)

@@ -17,7 +17,7 @@ import lcscore
 from sweep.errors import SweepError
 from sweep.execute.protocol import Batch, Compiling, Event, Finished, Progress, Setup
 from sweep.execute.rows import Rows, pack
-from sweep.plan.plan import RunSpec
+from sweep.plan.plan import Kernels, RunSpec
 from sweep.study.paths import without_home
 
 PROGRESS_SECONDS = 0.5
@@ -82,20 +82,20 @@ def run_spec(spec: RunSpec, on_progress: Callable[[int], None] | None = None) ->
     return lcscore.run(spec.learner, spec.family, spec.settings, seed, spec.inputs, on_progress)
 
 
-def load_kernels(kernels: Iterable[tuple[str, str]], say: Callable[[str], None]) -> None:
+def load_kernels(kernels: Iterable[Kernels], say: Callable[[str], None]) -> None:
     """Of all the processes on a machine, one compiles, and the others wait and load."""
-    for learner, family in kernels:
-        if not lcscore.is_compiled(learner, family):
+    for learner, family, on_reals in kernels:
+        if not lcscore.is_compiled(learner, family, on_reals):
             with _turn_to_compile(learner) as can_cache:
-                if not lcscore.is_compiled(learner, family):
+                if not lcscore.is_compiled(learner, family, on_reals):
                     when = (
                         "once"
                         if can_cache
                         else "each time, until LCS_SWEEP_CACHE names a folder that can be written"
                     )
                     say(f"Compiling {learner} for {family} on {socket.gethostname()}: {when}.")
-                    lcscore.compile_learner(learner, family)
-        lcscore.compile_learner(learner, family)
+                    lcscore.compile_learner(learner, family, on_reals)
+        lcscore.compile_learner(learner, family, on_reals)
 
 
 @contextmanager
@@ -111,7 +111,8 @@ def _turn_to_compile(learner: str) -> Iterator[bool]:
 
 
 def fingerprint(learner: str, say: Callable[[str], None]) -> str:
-    load_kernels([(learner, "multiplexer")], say)
+    if lcscore.LEARNERS[learner].takes_bits():
+        load_kernels([Kernels(learner, "multiplexer", on_reals=False)], say)
     return lcscore.fingerprint(learner)
 
 

@@ -15,7 +15,7 @@ from sweep.plan.fitted import with_fitted_defaults
 from sweep.plan.idle import Mask, idle_where
 from sweep.plan.ids import Ids, digest_of, parameter_term, seed_terms, term
 from sweep.plan.inputs import located, read_once
-from sweep.plan.plan import Block
+from sweep.plan.plan import Block, Kernels
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.keys import SEED
@@ -57,7 +57,7 @@ def build_block(
         "core_version": lcscore.core_version(pair.learner, pair.family),
     }
     some_run = fixed | {k: v for rows in swept for k, v in rows[0].items()}
-    digests, file_terms = _read_inputs(pair, some_run, leading, inputs)
+    digests, file_terms, kernels = _read_inputs(pair, some_run, leading, inputs)
 
     ids = np.array([sum(term(*label) for label in labels.items()) % 2**64], np.uint64)
     for rows in ([fixed], *leading):
@@ -74,6 +74,7 @@ def build_block(
         axes=[list(map(_named, rows)) for rows in swept],
         seeds=seeds,
         input_digests=digests,
+        kernels=kernels,
         idle=idle,
         roles=_roles(pair),
         distinct_cells=1 + int(np.count_nonzero(np.diff(np.sort(ids)))),
@@ -158,11 +159,14 @@ def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
 
 def _read_inputs(
     pair: Pair, some_run: Row, leading: list[list[Row]], inputs: dict[str, Inputs]
-) -> tuple[list[str | None], Ids]:
-    """Check each structure. For each, the digest of its files and what they add to an id."""
+) -> tuple[list[str | None], Ids, set[Kernels]]:
+    """Check each structure. For each, the digest of its files and what they add to an id.
+
+    Last come the kernels that they need.
+    """
     files = [parameter for parameter in pair.parameters.values() if parameter.file]
     seen: dict[tuple[Any, ...], tuple[str | None, int]] = {}
-    found = []
+    found, kernels = [], set()
     for rows in product(*leading):
         settings = some_run | {key: value for row in rows for key, value in row.items()}
         of_problem, outline = read_once(pair.family, settings)
@@ -171,6 +175,8 @@ def _read_inputs(
         of_learner = lcscore.LEARNERS[pair.learner].read_inputs(shape, settings)
         contents = {**of_problem, **of_learner}
         lcscore.check(pair.learner, pair.family, settings, contents)
+        on_reals = lcscore.gives_reals(pair.family, settings, contents)
+        kernels.add(Kernels(pair.learner, pair.family, on_reals))
         words = {p.name: settings[p.name] for p in files if p.name not in contents}
         key = (*contents.items(), *words.items())
         if key not in seen:
@@ -181,7 +187,8 @@ def _read_inputs(
                 total += term("inputs", digest)
             seen[key] = digest, total % 2**64
         found.append(seen[key])
-    return [digest for digest, _ in found], np.array([total for _, total in found], np.uint64)
+    terms = np.array([total for _, total in found], np.uint64)
+    return [digest for digest, _ in found], terms, kernels
 
 
 def _terms(rows: list[Row], declared: Mapping[str, Parameter]) -> Ids:

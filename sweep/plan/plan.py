@@ -11,9 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcscore import PluginSource
+from lcscore import PluginSource, gives_reals
 from lcscore.parameters import Inputs
 from sweep.plan.ids import Ids, among, to_text
+
+
+class Kernels(NamedTuple):
+    """What decides a run's compiled code."""
+
+    learner: str
+    family: str
+    on_reals: bool
 
 
 class RunSpec(NamedTuple):
@@ -22,6 +30,11 @@ class RunSpec(NamedTuple):
     settings: dict[str, Any]
     inputs: Inputs
     identity: dict[str, Any]  # the columns that a stored run has besides parameters and results
+
+    @property
+    def kernels(self) -> Kernels:
+        on_reals = gives_reals(self.family, self.settings, self.inputs)
+        return Kernels(self.learner, self.family, on_reals)
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Block:
     input_digests: list[str | None]
     # For a parameter that has no effect in some cells: its default, and a mask over the axes.
     idle: dict[str, tuple[Any, np.ndarray]]
+    kernels: set[Kernels]
     distinct_cells: int  # once those have collapsed
     roles: dict[str, str]  # of a plugin's own columns, for an analysis that cannot ask its code
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
@@ -117,9 +131,8 @@ class Plan:
         return [0, *accumulate(map(len, self.blocks))]
 
     @property
-    def kernels(self) -> list[tuple[str, str]]:
-        """Each learner, with each family of problems that it meets."""
-        return sorted({(block.learner, block.family) for block in self.blocks})
+    def kernels(self) -> list[Kernels]:
+        return sorted({kernels for block in self.blocks for kernels in block.kernels})
 
     def followed_by(self, later: "Plan | None") -> "Plan":
         """A search's later plan, made whole with the inputs of this one."""

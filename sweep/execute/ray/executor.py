@@ -46,7 +46,7 @@ class RayExecutor:
             if refusal := self._receive():
                 raise InputError(refusal)
             if not private:
-                ours = {learner: fingerprint(learner, say) for learner, _ in setup.plan.kernels}
+                ours = {learner: fingerprint(learner, say) for learner, *_ in setup.plan.kernels}
                 setup = replace(setup, fingerprints=ours)
             self._relay.send(("configure", pickled(setup)))
         except BaseException:

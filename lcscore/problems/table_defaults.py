@@ -1,0 +1,41 @@
+"""A learner's defaults on a table. They follow from its numbers of rows, attributes and classes."""
+
+from typing import Any
+
+from lcscore.learners.base import Learner
+from lcscore.learners.niches.discovery import Discovery
+from lcscore.spaces import RealVectors, Shape
+
+# With more than a few attributes specified, a new rule matches little but its own row.
+SPECIFIED_ATTRIBUTES = 2.5
+MUTATIONS_PER_CHILD = 1.2
+RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 600, 3000, 10_000
+EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
+
+
+def defaults_for(learner: type[Learner], shape: Shape, rows: int) -> dict[str, Any]:
+    length, has_intervals = shape.inputs.length, isinstance(shape.inputs, RealVectors)
+    defaults: dict[str, Any] = {
+        "trials": _within(round(EPOCHS * rows, -4), LEAST_TRIALS, MOST_TRIALS),
+        "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
+    }
+    if not issubclass(learner, Discovery):
+        return defaults
+    genes = 2 * length if has_intervals else length
+    defaults |= {
+        "population_size": _within(RULES_PER_CLASS * shape.actions, LEAST_RULES, MOST_RULES),
+        "mu": float(f"{min(MUTATIONS_PER_CHILD / genes, 0.1):.2g}"),
+        "selection": "tournament",
+        "crossover": "uniform",
+        "mutate_after_crossover": True,
+        "nu": 0.8,
+        "beta": 0.1,
+        "subsumption_experience": 200,  # or a lucky rule absorbs those that would correct it
+    }
+    if has_intervals:
+        defaults |= {"cover_spread": 0.6, "mutation_switch": 0.7}
+    return defaults
+
+
+def _within(value: int, least: int, most: int) -> int:
+    return min(max(value, least), most)
