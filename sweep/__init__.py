@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from sweep.launch import run
     from sweep.results import Results, load
     from sweep.search.bisect import bisect
+    from sweep.search.tuning.command import tune
 
-__all__ = ["Results", "bisect", "load", "run"]
+__all__ = ["Results", "bisect", "load", "run", "tune"]
 __version__ = "0.1.1"
 
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "load": "sweep.results",
     "run": "sweep.launch",
     "bisect": "sweep.search.bisect",
+    "tune": "sweep.search.tuning.command",
 }
 
 

@@ -6,7 +6,7 @@ import os
 import platform
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -52,7 +52,7 @@ class Launch:
 
     @classmethod
     def of(cls, study: Study, out: str | os.PathLike[str] | None) -> Launch:
-        location = f"results/{study.name}" if out is None else os.fspath(out)
+        location = location_of(study, out)
         check_location(location)
         if "://" not in location and "runtime_resources" in Path(location).resolve().parts:
             raise InputError(
@@ -132,6 +132,10 @@ class Launch:
         }
 
 
+def location_of(study: Study, out: str | os.PathLike[str] | None) -> str:
+    return f"results/{study.name}" if out is None else os.fspath(out)
+
+
 def _package_versions() -> dict[str, str]:
     versions = {}
     for package in RECORDED_PACKAGES:
@@ -157,12 +161,20 @@ def run(
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
     words = [*map(str, arguments), *overrides]
+    refuse_credentials(words, values)
+    launch = Launch.of(load_study(words, values), out)
+    launch.execute(call_text("run", words, values, launch.location), Display(quiet))
+    return sweep.load(launch.location)
+
+
+def refuse_credentials(words: Sequence[str], values: Mapping[str, Any]) -> None:
     if any(has_credentials(str(given)) for given in (*words, *values.values())):
         raise InputError(NO_CREDENTIALS)
-    launch = Launch.of(load_study(words, values), out)
-    keywords = [f"{key}={value!r}" for key, value in {**values, "out": launch.location}.items()]
-    call = f"sweep.run({', '.join([*map(repr, words), *keywords])})"
-    launch.execute(
-        call if values else command("run", *words, "--out", launch.location), Display(quiet)
-    )
-    return sweep.load(launch.location)
+
+
+def call_text(name: str, words: Sequence[str], values: Mapping[str, Any], location: str) -> str:
+    """A call from Python, as it can be made again."""
+    if not values:
+        return command(name, *words, "--out", location)
+    keywords = [f"{key}={value!r}" for key, value in {**values, "out": location}.items()]
+    return f"sweep.{name}({', '.join([*map(repr, words), *keywords])})"

@@ -21,6 +21,7 @@ from sweep.analysis.idle import distinct_runs
 from sweep.analysis.rules import arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
+from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
 
 
@@ -97,6 +98,12 @@ class Results:
         """Judge convergence anew, on `performance`, `error` or `optimal_share`."""
         runs = with_convergence(self.distinct, self._curve_batches, target, window, metric)
         return replace(self, runs=runs)
+
+    def tuning(self) -> Tuning:
+        """What the folder's latest `tune` found."""
+        if not (findings := self.store.findings("tune")):
+            raise InputError(f"No tune has finished in {self.store.location}.")
+        return Tuning.of(findings[-1])
 
     def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.summary(self.scored, by, pool)

@@ -43,13 +43,29 @@ examples:
 Give one interval. Each combination of the other axes gets a threshold.
 precision=0.1 asks for intervals of ±10%, within max_runs=400 runs each."""
 
+TUNE_HELP = """\
+examples:
+  lcs-sweep tune algorithm=zcs problem=mux11 budget=1min
+  lcs-sweep tune problem=mux11 'beta=interval(0.05,0.5)' selection=roulette,tournament budget=5e6
+
+keys:
+  budget=5e6 or 10min   learning trials, or CPU time (200 whole runs of each problem)
+  aim=ert               or ert_seconds, or final_performance
+  seeds=30              fresh seeds for the winner and the defaults, on top of the budget
+  ablation=false        do not measure what each of the winner's changes is worth
+  search_seed=0         names the search's random choices
+
+Intervals, and lists of a learner's values, are searched. With none, its main parameters are.
+The winner is written to DIR/best.yaml. Running again with a larger budget goes on."""
+
+SEARCHES = ("tune", "bisect")
 CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", "-cp")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
-    will_run |= options.handler == ("bisect", "bisect")
+    will_run |= options.handler[0] in SEARCHES
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
@@ -109,16 +125,20 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
     run.add_argument("-m", "--multirun", "--resolve", action="store_true", help=argparse.SUPPRESS)
 
-    bisect = add(
-        "bisect",
-        ("bisect", "bisect"),
-        "find the least value of a parameter at which runs converge",
-        usage="lcs-sweep bisect [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR]",
-        epilog=BISECT_HELP,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    bisect.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    bisect.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
+    for name, summary, epilog in (
+        ("tune", "search for the best settings, under a budget", TUNE_HELP),
+        ("bisect", "find the least value of a parameter at which runs converge", BISECT_HELP),
+    ):
+        search = add(
+            name,
+            (name, name),
+            summary,
+            usage=f"lcs-sweep {name} [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR]",
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        search.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+        search.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
 
     listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
     listing.add_argument(
@@ -149,7 +169,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
     if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):
         parser.error("start with the command, as in: lcs-sweep run beta=0.1,0.2")
-    if first in ("run", "bisect"):  # so that options may stand between the overrides
+    if first in ("run", *SEARCHES):  # so that options may stand between the overrides
         return commands.choices[first].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments or ["--help"])
 

@@ -6,10 +6,13 @@ from sweep.plots.parameters import effects, heat_map
 from sweep.plots.scaling import scaling
 from sweep.plots.style import ONE_COLUMN
 from sweep.plots.thresholds import thresholds
+from sweep.plots.tuning import ablation, course
 
 __all__ = [
     "ONE_COLUMN",
+    "ablation",
     "classic",
+    "course",
     "ecdf",
     "effects",
     "heat_map",

@@ -20,6 +20,7 @@ from sweep.report.rerun import rerun_advice, rerun_command
 from sweep.report.scaling import thresholds_and_laws
 from sweep.report.sections import estimates, sections
 from sweep.report.task import Task
+from sweep.report.tuning import tunings
 from sweep.results import Results
 from sweep.wording import duration, quantity
 
@@ -53,6 +54,7 @@ def render_report(results: Results) -> str:
         "body",
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
         *_cautions(results),
+        *tunings(results.store),
         *_analysis(results, paths),
         _failures(results.failures, paths),
         _provenance(manifests),

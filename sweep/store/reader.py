@@ -17,7 +17,7 @@ from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
 from sweep.store import layout, records
 from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
-from sweep.store.pages import write_page
+from sweep.store.pages import check_page_is_ours, write_page
 from sweep.store.parquet import decode, is_damage
 from sweep.store.plugins import read_plugin
 from sweep.store.schema import schema_of, widest_schema
@@ -144,8 +144,12 @@ class StoreReader:
     def is_being_written(self) -> bool:
         return lock_for(self._folder).is_held()
 
+    def check_file_is_ours(self, name: str) -> None:
+        """Refuse now, before any work, what `write_file` would refuse."""
+        check_page_is_ours(self._folder, name)
+
     def write_file(self, name: str, data: bytes) -> str:
-        """Put an HTML page beside the tables, and say where."""
+        """Put an HTML page or a YAML study beside the tables, and say where."""
         write_page(self._folder, name, data)
         return self._folder.where(name)
 

@@ -27,6 +27,10 @@ SEARCH_SEED = Parameter("search_seed", int, 0, "names a search's random choices"
 SEARCH_KEYS: dict[str, tuple[Parameter, ...]] = {
     "tune": (
         Parameter("budget", str, None, "learning trials, as in 5e6, or CPU time, as in 10min"),
+        Parameter(
+            "aim", str, None, "what to improve", choices=("ert", "ert_seconds", "final_performance")
+        ),
+        Parameter("ablation", bool, True, "whether each of the winner's changes is undone in turn"),
         SEARCH_SEED,
     ),
     "bisect": (

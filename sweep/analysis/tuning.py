@@ -1,0 +1,123 @@
+"""What `tune` found, as frames and in words."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import pandas as pd
+
+from sweep.analysis.intervals import with_interval
+from sweep.wording import duration, quantity, value_text
+
+SCORE = "final_performance"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning:
+    algorithm: str
+    aim: str
+    unit: str  # of `budget` and `spent`: trials_run or cpu_seconds
+    budget: float
+    spent: float
+    runs: int
+    tried: int  # settings
+    best: dict[str, Any]  # the winner's changes from the defaults
+    defaults: dict[str, list[Any]]  # what they replace, which may differ between problems
+    bounds: dict[str, str]  # keys at the `lower` or `upper` end of their interval
+    estimates: pd.DataFrame  # on fresh seeds: a row for each task, under `defaults` and `tuned`
+    gain: dict[str, Any]  # of `measure`: a rise in score, or how many times faster
+    ablation: pd.DataFrame  # a row for each change, with the `gain` that it brings to the winner
+    course: pd.DataFrame  # the leader after each race. Its figures flatter it
+
+    def __repr__(self) -> str:
+        return f"<Tuning: {self.best}>"
+
+    @classmethod
+    def of(cls, finding: Mapping[str, Any]) -> "Tuning":
+        given = {field.name: finding[field.name] for field in fields(cls)}
+        for name in ("estimates", "ablation", "course"):
+            given[name] = pd.DataFrame(given[name])
+        return cls(**given)
+
+    @property
+    def quoted(self) -> list[str]:
+        """The columns of `estimates` that say something."""
+        times = ["success_rate", "ert", *["ert_seconds"] * (self.aim == "ert_seconds")]
+        names = [*times * (self.aim != SCORE), SCORE, "test_performance"]
+        return [name for name in names if self.estimates[name].notna().any()]
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """A row for each key that the winner changes, the most valuable first."""
+        worth = {
+            key: {name: row[name] for name in with_interval("gain")}
+            for row in self.ablation.to_dict("records")
+            for key in row["change"].split(", ")
+        }
+        return pd.DataFrame(
+            {
+                "parameter": key,
+                "default": ", ".join(map(value_text, self.defaults[key])),
+                "tuned": value_text(self.best[key]),
+                "bound": self.bounds.get(key),
+                **worth.get(key, {}),
+            }
+            for key in {**worth, **self.best}
+        )
+
+    def extent(self) -> str:
+        spent = f"{self.spent:,.0f} trials"
+        if self.unit == "cpu_seconds":
+            spent = f"{duration(self.spent)} of CPU time"
+        return f"{quantity(self.tried, 'setting')} tried in {quantity(self.runs, 'run')}, {spent}"
+
+    def gain_text(self, gain: float) -> str:
+        if self.gain["measure"] == SCORE:
+            return f"{gain:+.3f}"
+        return "∞" if math.isinf(gain) else f"{gain:,.2f}×"
+
+    def ablation_text(self) -> str:
+        measure = "score" if self.gain["measure"] == SCORE else "speed (a failure takes its trials)"
+        return (
+            f"A change's gain is in {measure}, against the winner with only that change undone, on "
+            f"{self.ablation['seeds'].iloc[0]} of the fresh seeds. Changes interact, so their "
+            "gains need not add up."
+        )
+
+    def conclusions(self) -> Iterator[str]:
+        if not self.best:
+            yield "Nothing that was tried beat the defaults."
+            return
+        gain, low, high = (self.gain[name] for name in with_interval("gain"))
+        is_score = self.gain["measure"] == SCORE
+        if is_score and self.aim != SCORE:
+            yield "The winner does not converge on every task, so the gain is in final performance."
+        interval = f"95% interval {self.gain_text(low)} to {self.gain_text(high)}"
+        claim = (
+            f"{self.gain_text(gain)} in score" if is_score else f"{self.gain_text(gain)} as fast"
+        )
+        if math.isinf(gain):
+            claim = f"at least {self.gain_text(low)} as fast, as the defaults never converged"
+            interval = "95% bound"
+        yield (
+            f"Gain: {claim} ({interval}). The winner did better on {self.gain['wins']} of "
+            f"{self.gain['seeds']} fresh seeds, and worse on {self.gain['losses']}."
+        )
+        if high < (even := 0 if is_score else 1):
+            yield "The defaults are better: keep them, or search on with a larger budget."
+        elif not low > even:
+            rare = "" if is_score else ", which allows for failures too rare to have shown,"
+            yield f"The interval{rare} does not rule out a tie. More seeds would narrow it."
+        if self.bounds:
+            keys = ", ".join(f"{key} ({end})" for key, end in self.bounds.items())
+            yield f"On a bound of the search: {keys}. Better values may lie beyond."
+        if self.bounds.get("population_size") == "upper" and self.aim == "ert":
+            yield "More rules save trials but cost time: aim=ert_seconds weighs that."
+
+
+def figure_text(name: str, value: float) -> str:
+    if math.isinf(value):
+        return "∞"
+    forms = {"success_rate": ".0%", "ert": ",.0f", "ert_seconds": ".3g"}
+    return format(value, forms.get(name, ".3f"))

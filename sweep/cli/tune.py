@@ -1,0 +1,57 @@
+"""`lcs-sweep tune`."""
+
+import argparse
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from sweep.analysis.intervals import with_interval
+from sweep.analysis.tuning import Tuning, figure_text
+from sweep.cli.tables import show, show_table
+from sweep.launch import location_of
+from sweep.search.progress import SearchDisplay
+from sweep.search.tuning.best import BEST
+from sweep.search.tuning.command import Tuner
+from sweep.study.compose import load_study
+from sweep.wording import command
+
+
+def tune(options: argparse.Namespace) -> int:
+    study = load_study(options.words, search="tune")
+    location = location_of(study, options.out)
+    tuning = Tuner(study).execute(location, command(*options.arguments), SearchDisplay())
+    show(f"\n{tuning.algorithm}: {tuning.extent()}", "bold")
+    if tuning.best:
+        _show_changes(tuning)
+    show(f"\nOn {tuning.gain['seeds']} fresh seeds, with 95% intervals", "bold")
+    rows = (
+        [row["task"], row["settings"]]
+        + [_estimate(row, name, partial(figure_text, name)) for name in tuning.quoted]
+        for row in tuning.estimates.to_dict("records")
+    )
+    show_table(["task", "settings", *tuning.quoted], rows, left=2)
+    show()
+    for sentence in tuning.conclusions():
+        show(sentence)
+    show(f"\nThe winner as a study: {location.partition('?')[0].rstrip('/')}/{BEST}")
+    show(f"Next: {command('report', location)}", "bold")
+    return 0
+
+
+def _show_changes(tuning: Tuning) -> None:
+    rows = (
+        [row["parameter"], row["default"], row["tuned"], _estimate(row, "gain", tuning.gain_text)]
+        for row in tuning.changes.to_dict("records")
+    )
+    show_table(["parameter", "default", "tuned", "gain" * len(tuning.ablation[:1])], rows, left=1)
+    if len(tuning.ablation):
+        show(tuning.ablation_text(), "dim")
+
+
+def _estimate(row: Mapping[Any, Any], name: str, text: Callable[[float], str]) -> str:
+    if pd.isna(row.get(name)):
+        return ""
+    value, low, high = (text(row[column]) for column in with_interval(name))
+    return f"{value} ({low} to {high})"

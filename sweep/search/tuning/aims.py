@@ -1,0 +1,197 @@
+"""What is better. An aim does the runs that it needs, and turns them into a loss."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, geometric_mean
+
+import numpy as np
+
+from sweep.analysis.survival import ROUNDING
+from sweep.search.session import Request
+from sweep.search.tuning.budget import Account, Row
+from sweep.search.tuning.space import Values
+
+UNSAVED = {"save_curves": False, "save_population": False}
+WHOLE = {"stop_at_convergence": False}
+TIE_BREAK = 0.01  # the weight of the whole run's performance beside that of the final policy
+# A run that did not converge is taken to need its time over again: a little if it was capped
+# close to the target, and more the further off it ended.
+AFTER_A_CAP, AFTER_A_FAILURE, AFTER_NO_PROGRESS = 0.2, 1.0, 3.0
+AUDIT_SHARE = 0.05
+
+
+@dataclass(eq=False)
+class Candidate:
+    values: Values  # none for the defaults
+    point: np.ndarray
+    runs: list[list[Row]] = field(default_factory=list)  # a list for each task
+
+    @property
+    def seeds(self) -> int:
+        return min(map(len, self.runs), default=0)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run to be done."""
+
+    candidate: Candidate
+    task: int
+    seed: int
+
+
+class Aim:
+    def __init__(self, tasks: list[Values], account: Account) -> None:
+        """A task spells out its run parameters, such as `trials`."""
+        self.tasks, self.account = tasks, account
+
+    def enter(
+        self, candidates: list[Candidate], seeds: range, leader: Candidate, patience: float
+    ) -> None:
+        """Run all on the same seeds. A run may be capped at `patience` times the leader's time."""
+        tasks = range(len(self.tasks))
+        entries = [Entry(c, task, seed) for c in candidates for task in tasks for seed in seeds]
+        for entry, row in zip(entries, self._results(entries, leader, patience), strict=True):
+            entry.candidate.runs = entry.candidate.runs or [[] for _ in tasks]
+            entry.candidate.runs[entry.task].append(row)
+
+    def loss(self, candidate: Candidate) -> float:
+        raise NotImplementedError
+
+    def standing(self, candidate: Candidate) -> dict[str, float]:
+        """Its figures in the races so far. The leader's are flattered by its being chosen."""
+        scores = [fmean(row["final_performance"] for row in rows) for rows in candidate.runs]
+        return {"final_performance": fmean(scores)}
+
+    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
+        raise NotImplementedError
+
+    def _run(self, entries: Sequence[Entry], changes: Sequence[Values]) -> list[Row]:
+        return self.account.run(
+            [
+                Request(UNSAVED | self.tasks[e.task] | e.candidate.values | change, [e.seed])
+                for e, change in zip(entries, changes, strict=True)
+            ]
+        )
+
+
+class Score(Aim):
+    """The mean `final_performance`. No run has lost before its end, so none is capped."""
+
+    def loss(self, candidate: Candidate) -> float:
+        return -fmean(
+            fmean(row["final_performance"] + TIE_BREAK * row["mean_performance"] for row in rows)
+            for rows in candidate.runs
+        )
+
+    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
+        return self._run(entries, [{}] * len(entries))
+
+
+class RunningTime(Aim):
+    """The expected running time, in trials or CPU seconds; over tasks, its geometric mean.
+
+    Runs stop at convergence, which saves most of their cost. Where convergence must last, some
+    are audited by running them to the end. Once one has lost the target, all of them are.
+    """
+
+    def __init__(self, tasks: list[Values], account: Account, in_seconds: bool) -> None:
+        super().__init__(tasks, account)
+        self._in_seconds = in_seconds
+        self._lowest = [math.inf] * len(tasks)  # of all final performances
+        self._relapses = [False] * len(tasks)
+        self._audit_credit = 0.0  # in trials
+
+    def loss(self, candidate: Candidate) -> float:
+        return fmean(math.log(self._time(candidate, task)) for task in range(len(self.tasks)))
+
+    def standing(self, candidate: Candidate) -> dict[str, float]:
+        successes = [sum(map(succeeded, rows)) for rows in candidate.runs]
+        spent = [sum(map(self._spent, rows)) for rows in candidate.runs]
+        ert = geometric_mean(spent) / geometric_mean(successes) if all(successes) else math.inf
+        return super().standing(candidate) | {"ert_seconds" if self._in_seconds else "ert": ert}
+
+    def _time(self, candidate: Candidate, task: int) -> float:
+        goal, times = self.tasks[task], []
+        for row in candidate.runs[task]:
+            time = self._spent(row)
+            if not succeeded(row):
+                shortfall = max(goal["target"] - row["final_performance"], 0)
+                shortfall /= max(goal["target"] - self._lowest[task], ROUNDING)
+                again = AFTER_A_CAP if row["trials"] < goal["trials"] else AFTER_A_FAILURE
+                time *= 1 + again + AFTER_NO_PROGRESS * shortfall
+            elif self._relapses[task] and _is_unproven(row, goal):
+                time = (time + goal["trials"]) / 2  # as likely as not to lose the target again
+            times.append(time)
+        return fmean(times)
+
+    def _spent(self, row: Row) -> float:
+        if self._in_seconds:
+            return max(row["cpu_seconds"], ROUNDING)
+        return row["converged_at"] if succeeded(row) else row["trials_run"]
+
+    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
+        limits = [
+            patience * self._time(leader, e.task)
+            if leader.seeds and e.candidate is not leader
+            else math.inf
+            for e in entries
+        ]
+        pace = [1.0] * len(self.tasks)  # trials for each unit of time
+        if self._in_seconds and leader.seeds:
+            pace = [fmean(r["trials_run"] / self._spent(r) for r in rows) for rows in leader.runs]
+        caps = [self._cap(e, x * pace[e.task]) for e, x in zip(entries, limits, strict=True)]
+        rows = self._run(entries, caps)
+        if self._in_seconds:  # a candidate whose trials are cheap has time for more
+            longer = {
+                i: self._cap(entries[i], row["trials"] * limits[i] / self._spent(row))
+                for i, row in enumerate(rows)
+                if not succeeded(row) and self._spent(row) * patience < limits[i]
+            }
+            self._redo(entries, rows, {i: c for i, c in longer.items() if c != caps[i]})
+        self._audit_credit += AUDIT_SHARE * sum(row["trials_run"] for row in rows)
+        self._audit(entries, rows)
+        for entry, row in zip(entries, rows, strict=True):
+            self._lowest[entry.task] = min(self._lowest[entry.task], row["final_performance"])
+        return rows
+
+    def _cap(self, entry: Entry, trials: float) -> Values:
+        """A capped run is the start of the whole one, up to a row of its curve."""
+        goal = self.tasks[entry.task]
+        step = goal["record_every"]
+        trials = min(math.ceil(min(trials, goal["trials"]) / step) * step, goal["trials"])
+        if self._relapses[entry.task] and 2 * trials > goal["trials"]:
+            return WHOLE | {"trials": goal["trials"]}  # cheaper than to cap it and then audit it
+        return {"trials": trials, "stop_at_convergence": True}
+
+    def _audit(self, entries: list[Entry], rows: list[Row]) -> None:
+        goals = [self.tasks[entry.task] for entry in entries]
+        unproven = [i for i, row in enumerate(rows) if _is_unproven(row, goals[i])]
+        unproven.sort(key=lambda i: rows[i]["converged_at"] / goals[i]["trials"])  # likely winners
+        sample = []
+        for i in unproven:
+            if not self._relapses[entries[i].task] and self._audit_credit >= 0:
+                self._audit_credit -= goals[i]["trials"]
+                sample.append(i)
+        self._redo(entries, rows, dict.fromkeys(sample, WHOLE))
+        for i in sample:
+            self._relapses[entries[i].task] |= not succeeded(rows[i])
+        rest = [i for i in unproven if i not in sample and self._relapses[entries[i].task]]
+        self._redo(entries, rows, dict.fromkeys(rest, WHOLE))
+
+    def _redo(self, entries: list[Entry], rows: list[Row], changes: dict[int, Values]) -> None:
+        redone = self._run([entries[i] for i in changes], list(changes.values()))
+        for i, row in zip(changes, redone, strict=True):
+            rows[i] = row
+
+
+def succeeded(row: Row) -> bool:
+    """Whether it converged, and ended on target."""
+    reached = row["converged_at"] is not None and not math.isnan(row["converged_at"])
+    return reached and row["final_performance"] >= row["target"] - ROUNDING
+
+
+def _is_unproven(row: Row, goal: Values) -> bool:
+    stopped = succeeded(row) and row["trials_run"] < goal["trials"]
+    return stopped and not goal["stop_at_convergence"]

@@ -1,0 +1,45 @@
+"""best.yaml: the study that was tuned, with the winner's values in place of its space."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sweep.search.tuning.space import Space, Values
+from sweep.study.compose import ExecutorSettings, Study
+from sweep.study.config import as_yaml
+from sweep.study.paths import NamedFile, without_home
+
+BEST = "best.yaml"
+
+
+def best_study(study: Study, space: Space, best: Values, seeds: int, location: str) -> str:
+    (grid,) = study.grids
+    values = {
+        key: [_from_folder(value, location) for value in given] if type(given) is list else given
+        for key, given in (grid.values | {key: [value] for key, value in best.items()}).items()
+        if key in best or key not in space.keys
+    }
+    zips = [keys for keys in grid.zips if not set(keys) & set(space.keys)]
+    tuned = replace(grid, values=values, zips=zips, seeds=range(seeds))
+    return as_yaml(
+        replace(
+            study,
+            description="the best settings that lcs-sweep tune found",
+            grids=[tuned],
+            executor=ExecutorSettings("local"),
+            plugin_files=tuple(_from_folder(file, location) for file in study.plugin_files),
+        )
+    )
+
+
+def _from_folder(value: Any, location: str) -> Any:
+    """A path that leads from the results folder to a file, and does not spell out the home."""
+    if not isinstance(value, NamedFile):
+        return value
+    if "://" in location:
+        return replace(value, location=value.name)
+    folder, home = Path(location).expanduser().resolve(), Path.home()
+    if Path(value.location).is_relative_to(home) and not folder.is_relative_to(home):
+        return replace(value, location=without_home(value.location))
+    return replace(value, location=os.path.join(".", os.path.relpath(value.location, folder)))

@@ -1,0 +1,85 @@
+"""What a search may spend: learning trials, or the CPU time that its runs have stored."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sweep.errors import InputError
+from sweep.search.session import Request
+from sweep.wording import duration
+
+Row = dict[str, Any]  # of the table `runs`
+
+SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+SECONDS |= {"d": 86400, "day": 86400}
+
+
+class BudgetSpentError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Budget:
+    amount: float
+    column: str = "trials_run"  # or cpu_seconds
+
+    @classmethod
+    def parse(cls, text: str) -> "Budget":
+        found = re.fullmatch(r"(\d+(?:_\d+)*\.?\d*(?:e\+?\d+)?|\.\d+) *([a-z]*)", text.lower())
+        if found and 0 < (amount := float(found[1])) < math.inf:
+            unit = found[2].removesuffix("s") if len(found[2]) > 1 else found[2]
+            if unit in ("", "trial"):
+                return cls(amount)
+            if unit in SECONDS:
+                return cls(amount * SECONDS[unit], "cpu_seconds")
+        raise InputError(
+            f"budget={text}: give learning trials, as in budget=5e6, or CPU time, as in "
+            "budget=30s, 10min or 2h"
+        )
+
+    @property
+    def is_time(self) -> bool:
+        return self.column == "cpu_seconds"
+
+    def text(self, amount: float) -> str:
+        return f"{duration(amount)} of CPU time" if self.is_time else f"{amount:,.0f} trials"
+
+
+class Account:
+    """Does runs while the budget lasts. The budget never changes them or their order."""
+
+    def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[Row]]) -> None:
+        self.budget, self._run = budget, run
+        self.spent = 0.0
+        self.runs = 0
+        self._by_problem: dict[str, tuple[float, int]] = {}  # spent, and on how many trials
+
+    def price(self, request: Request) -> float:
+        """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
+        spent, trials = self._by_problem.get(request.values["problem"], (0, 1))
+        per_trial = spent / trials if self.budget.is_time else 1
+        return per_trial * request.values["trials"] * len(request.seeds)
+
+    def run(self, requests: Sequence[Request]) -> list[Row]:
+        """Raises `BudgetSpentError` at the first request that might overdraw the budget."""
+        rows: list[Row] = []
+        while requests:
+            left, count = self.budget.amount - self.spent, 0
+            while count < len(requests) and (left := left - self.price(requests[count])) >= 0:
+                count += 1
+            if not count:
+                raise BudgetSpentError
+            for row in self._run(requests[:count]):
+                self._charge(row)
+                rows.append(row)
+            requests = requests[count:]
+        return rows
+
+    def _charge(self, row: Row) -> None:
+        cost = row[self.budget.column]
+        spent, trials = self._by_problem.get(row["problem"], (0, 0))
+        self._by_problem[row["problem"]] = spent + cost, trials + row["trials_run"]
+        self.spent += cost
+        self.runs += 1

@@ -1,0 +1,210 @@
+"""One tuning, from a study to `best.yaml`. `sweep.tune` and `lcs-sweep tune` both come here."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+import lcscore
+import sweep
+from sweep.analysis.tuning import Tuning, figure_text
+from sweep.errors import InputError
+from sweep.launch import call_text, location_of, refuse_credentials
+from sweep.search.progress import SearchDisplay
+from sweep.search.session import Request, Search, open_search, plan_cell
+from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
+from sweep.search.tuning.best import BEST, best_study
+from sweep.search.tuning.budget import Account, Budget, Row
+from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
+from sweep.search.tuning.space import Values, pair_of, space_of, with_a_space
+from sweep.search.tuning.verdict import SCORE, Verdict
+from sweep.store import StoreReader
+from sweep.study.compose import Study, load_study
+from sweep.study.paths import NamedFile
+from sweep.wording import quantity, setting
+
+if TYPE_CHECKING:
+    from sweep.results import Results
+
+FRESH_SEEDS = 30
+DEFAULT_RUNS = 200  # the budget, unless one is given, is this many whole runs of each task
+TIMED_SHARE = 0.02  # of a run, by which a budget of CPU time is judged before the first race
+
+
+class Tuner:
+    def __init__(self, study: Study) -> None:
+        """Refuses whatever can be refused before a run is done."""
+        study = with_a_space(study)
+        self.aim = study.search["aim"] or _usual_aim(study)
+        if self.aim == "ert_seconds":  # only a run that stops tells the time that it took
+            grid = study.grids[0]
+            stopping = replace(grid, values=grid.values | {"stop_at_convergence": [True]})
+            study = replace(study, grids=[stopping])
+        self.study, self.space = study, space_of(study.grids[0])
+        self.tasks = [_spelt_out(task) for task in self.space.tasks]
+        if self.aim != SCORE and any(task["target"] is None for task in self.tasks):
+            raise InputError(f"aim={self.aim} needs a target. Give one, or use aim={SCORE}")
+        self.seeds = study.search["seeds"] or FRESH_SEEDS
+        if self.seeds < 2:
+            raise InputError(
+                "seeds=1: tune measures its winner on that many seeds. Give at least 2"
+            )
+        trials, given = sum(task["trials"] for task in self.tasks), study.search["budget"]
+        self.budget = Budget.parse(given) if given else Budget(DEFAULT_RUNS * trials)
+        if not self.budget.is_time:
+            self._refuse_if_short(trials)
+
+    def execute(self, location: str, command_line: str, display: SearchDisplay) -> Tuning:
+        with open_search("tune", self.study, location, command_line, display) as search:
+            folder = StoreReader(location)
+            folder.check_file_is_ours(BEST)
+            best, finding = self._race(search)
+            finding |= self._judge(search, best)
+            search.conclude(finding)
+            text = best_study(self.study, self.space, best, self.seeds, location)
+            folder.write_file(BEST, text.encode())
+        return Tuning.of(finding)
+
+    def _race(self, search: Search) -> tuple[Values, dict[str, Any]]:
+        def run(requests: Sequence[Request]) -> list[Row]:
+            search.display.share = account.spent / self.budget.amount
+            return search.run(requests).to_dict("records")  # type: ignore[return-value]
+
+        account = Account(self.budget, run)
+        if self.budget.is_time:
+            self._refuse_if_short(self._time_whole_runs(search, account))
+        search.display.say(
+            f"Tuning {', '.join(self.space.keys)} for {self.aim}, into {search.location}. The "
+            f"budget is {self.budget.text(self.budget.amount)}; measuring the winner on "
+            f"{self.seeds} fresh seeds comes on top."
+        )
+        aim = self._aim(account)
+        races, course = Races(self.space, aim, search.random, search.seeds, self._can_run), []
+        with threadpool_limits(1):  # the model's sums must not depend on the number of cores
+            for leader in races.run():
+                if not leader.seeds:
+                    raise InputError("the budget did not last for one run of the defaults")
+                standing = aim.standing(leader)
+                course.append({"spent": account.spent, **standing, **_plain(leader.values)})
+                shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
+                search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
+        return self._changes(races.leader.values), {
+            "algorithm": self.tasks[0]["algorithm"],
+            "aim": self.aim,
+            "unit": self.budget.column,
+            "budget": self.budget.amount,
+            "spent": account.spent,
+            "runs": account.runs,
+            "tried": len(races.tried),
+            "course": course,
+        }
+
+    def _judge(self, search: Search, best: Values) -> dict[str, Any]:
+        search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
+        verdict = Verdict(
+            search, dict(zip(self._labels(), self.tasks, strict=True)), best, self.seeds
+        )
+        measure = verdict.measure(self.aim)
+        search.display.note = "undoing each change in turn"
+        changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
+        changes = list(filter(None, changes)) if self.study.search["ablation"] else []
+        defaults = [pair_of(task).defaults for task in self.tasks]
+        return {
+            "best": _plain(best),
+            "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in best},
+            "bounds": self.space.bounds_met(best),
+            "estimates": verdict.estimates.to_dict("records"),
+            "gain": verdict.gain(measure),
+            "ablation": verdict.ablation(changes, measure, self.budget, self._can_run),
+        }
+
+    def _aim(self, account: Account) -> Aim:
+        if self.aim == SCORE:
+            return Score(self.tasks, account)
+        return RunningTime(self.tasks, account, in_seconds=self.aim == "ert_seconds")
+
+    def _time_whole_runs(self, search: Search, account: Account) -> float:
+        """From stored starts of runs, so that a replay comes to the same figure."""
+        seeds = search.seeds(0, 1)
+        starts = [
+            Request(task | UNSAVED | {"trials": math.ceil(TIMED_SHARE * task["trials"])}, seeds)
+            for task in self.tasks
+        ]
+        return sum(row["cpu_seconds"] for row in account.run(starts)) / TIMED_SHARE
+
+    def _refuse_if_short(self, whole_runs: float) -> None:
+        if self.budget.amount < (least := RUNS_OF_FIRST_RACE * whole_runs):
+            raise InputError(
+                f"budget={self.study.search['budget']} is too small for one race, which may take "
+                f"{quantity(RUNS_OF_FIRST_RACE * len(self.tasks), 'run')} and "
+                f"{self.budget.text(least)}. Raise budget, or lower trials"
+            )
+
+    def _can_run(self, values: Values) -> bool:
+        """Values that are each in range may not go together, as taxes that add up to too much."""
+        try:
+            for task in self.tasks:
+                plan_cell(Request(task | values, [0]), {})
+        except InputError:
+            return False
+        return True
+
+    def _changes(self, values: Values) -> Values:
+        """Those that have an effect, and differ from the default, on some task."""
+        used = [plan_cell(Request(task | values, [0]), {})[0] for task in self.tasks]
+        defaults = [pair_of(task).defaults for task in self.tasks]
+        return {
+            key: value
+            for key, value in values.items()
+            if any(b.fixed.get(key) != d.get(key) for b, d in zip(used, defaults, strict=True))
+        }
+
+    def _labels(self) -> list[str]:
+        tasks = list(map(_plain, self.space.tasks))
+        keys = [key for key in tasks[0] if len({str(task[key]) for task in tasks}) > 1]
+        keys = [key for key in keys if key != "problem"]
+        return [" ".join([t["problem"], *(setting(key, t[key]) for key in keys)]) for t in tasks]
+
+
+def _plain(values: Values) -> Values:
+    return {k: v.name if isinstance(v, NamedFile) else v for k, v in values.items()}
+
+
+def _spelt_out(task: Values) -> Values:
+    fixed = plan_cell(Request(task, [0]), {})[0].fixed
+    judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
+    return task | {name: fixed[name] for name in judging}
+
+
+def _usual_aim(study: Study) -> str:
+    """A table is there to be predicted well, and a problem with a target to be solved fast."""
+    tasks = space_of(study.grids[0]).tasks
+    scored = any(pair_of(t).family == "table" or _spelt_out(t)["target"] is None for t in tasks)
+    return SCORE if scored else "ert"
+
+
+@lcscore.using_plugins([])
+def tune(
+    *arguments: str | os.PathLike[str],
+    overrides: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+    **values: Any,
+) -> Results:
+    """Search for the best settings, write `best.yaml`, and return all that the folder holds.
+
+    The arguments are those of `sweep.run`. `Results.tuning()` gives what was found:
+
+        sweep.tune(problem="mux11", beta="interval(0.05,0.5)", budget="1min").tuning().best
+    """
+    words = [*map(str, arguments), *overrides]
+    refuse_credentials(words, values)
+    study = load_study(words, values, search="tune")
+    location = location_of(study, out)
+    Tuner(study).execute(location, call_text("tune", words, values, location), SearchDisplay(quiet))
+    return sweep.load(location)

@@ -1,0 +1,222 @@
+"""What tuning may vary, and the tasks that it must serve. A setting is a point in a unit cube."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+import lcscore
+from sweep.errors import InputError
+from sweep.plan.axes import axes_of, rows_of
+from sweep.plan.blocks import parse_value
+from sweep.plan.idle import idle_where
+from sweep.search.session import intervals_of
+from sweep.study import catalog
+from sweep.study.catalog import Pair
+from sweep.study.compose import Grid, Study
+from sweep.study.keys import known_keys
+from sweep.study.references import ties_in
+from sweep.study.values import Interval
+
+Values = dict[str, Any]
+
+WIDE_SPAN = 8  # a declared span whose ends differ by this factor is searched in the logarithm
+STEPS = 200  # values are rounded to so few digits as tell this many apart
+NEAR_A_BOUND = 0.02
+MOST_TASKS = MOST_OPTIONS = 100
+MARGIN = 0.25  # a default that lies further outside the cube is placed this far out
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An interval. It takes one coordinate."""
+
+    key: str
+    span: Interval
+    width = 1
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key]
+
+    def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
+        return random.random((count, 1))
+
+    def nudge(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
+        return (at + by * random.standard_normal(at.shape)).clip(0, 1)
+
+    def values(self, at: np.ndarray) -> Values:
+        low, high, share = self.span.low, self.span.high, float(at[0])
+        value = low * (high / low) ** share if self.span.log else low + (high - low) * share
+        step = (value * math.log(high / low) if self.span.log else high - low) / STEPS
+        value = min(max(round(value, -math.floor(math.log10(step))), low), high)
+        return {self.key: round(value) if known_keys()[self.key].type is int else float(value)}
+
+    def place(self, values: Values) -> list[float]:
+        value, low, high = values.get(self.key), self.span.low, self.span.high
+        if value is None or (self.span.log and value <= 0):
+            return [-MARGIN]
+        warp = math.log if self.span.log else float
+        share = (warp(value) - warp(low)) / (warp(high) - warp(low))
+        return [min(max(share, -MARGIN), 1 + MARGIN)]
+
+
+@dataclass(frozen=True)
+class Ladder(Scale):
+    """A list of numbers, whose order tells the model which are alike."""
+
+    rungs: list[float]
+
+    def values(self, at: np.ndarray) -> Values:
+        return {self.key: self.rungs[round(at[0] * (len(self.rungs) - 1))]}
+
+    def place(self, values: Values) -> list[float]:
+        value, shares = values.get(self.key), np.linspace(0, 1, len(self.rungs))
+        return [
+            -MARGIN if value is None else np.interp(value, self.rungs, shares, -MARGIN, 1 + MARGIN)
+        ]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Any other list, or zipped lists. It takes a coordinate for each option."""
+
+    options: list[Values]
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.options[0])
+
+    @property
+    def width(self) -> int:
+        return len(self.options)
+
+    def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
+        return np.eye(self.width)[random.integers(self.width, size=count)] / 2
+
+    def nudge(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
+        return np.where(random.random(by.shape) < 2 * by, self.draw(random, len(at)), at)
+
+    def values(self, at: np.ndarray) -> Values:
+        return self.options[int(at.argmax())]
+
+    def place(self, values: Values) -> list[float]:
+        return [all(values.get(k) == v for k, v in option.items()) / 2 for option in self.options]
+
+
+@dataclass(frozen=True)
+class Space:
+    dimensions: list[Scale | Choice]
+    tasks: list[Values]  # each names an algorithm and a problem, and holds all that is fixed
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for dimension in self.dimensions for key in dimension.keys]
+
+    def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
+        return np.hstack([dimension.draw(random, count) for dimension in self.dimensions])
+
+    def around(self, random: np.random.Generator, points: np.ndarray) -> np.ndarray:
+        """A neighbour of each, near or far, which differs in some dimensions or in most."""
+        reach = random.choice([0.05, 0.1, 0.2, 0.4], (len(points), 1))
+        share = random.uniform(0.2, 1, reach.shape)
+        moved = [
+            dimension.nudge(random, at, reach * (random.random(reach.shape) < share))
+            for dimension, at in self._split(points)
+        ]
+        return np.hstack(moved)
+
+    def values(self, point: np.ndarray) -> Values:
+        return {k: v for each, at in self._split(point) for k, v in each.values(at).items()}
+
+    def place(self, values: Values) -> np.ndarray:
+        """What `values` leaves out is at its default on the first task."""
+        values = pair_of(self.tasks[0]).defaults | values
+        return np.concatenate([dimension.place(values) for dimension in self.dimensions])
+
+    def bounds_met(self, values: Values) -> dict[str, str]:
+        """The keys whose value is at an end of their interval, and which end."""
+        scales = [each for each in self.dimensions if isinstance(each, Scale)]
+        shares = {scale.key: scale.place(values)[0] for scale in scales if scale.key in values}
+        ends = {key: share for key, share in shares.items() if min(share, 1 - share) < NEAR_A_BOUND}
+        return {key: "upper" if share > 0.5 else "lower" for key, share in ends.items()}
+
+    def _split(self, points: np.ndarray) -> list[tuple[Scale | Choice, np.ndarray]]:
+        ends = np.cumsum([dimension.width for dimension in self.dimensions])
+        return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
+
+
+def pair_of(task: Values) -> Pair:
+    return catalog.pair(task["algorithm"], task["problem"])
+
+
+def with_a_space(study: Study) -> Study:
+    """The study or, if it leaves nothing to search, with the spans that its learner declares."""
+    grid, *others = study.grids
+    if others or len(grid.values["algorithm"]) > 1:  # type: ignore[arg-type]
+        raise InputError(
+            "tune takes one algorithm and one grid. Tune each into a folder of its own"
+        )
+    if space_of(grid).dimensions:
+        return study
+    task = space_of(grid).tasks[0]
+    pair = pair_of(task)
+    settings, spans = pair.defaults | task, {}
+    for parameter in lcscore.LEARNERS[pair.learner].parameters:
+        is_free = parameter.span and parameter.name not in task
+        if is_free and not idle_where(parameter, pair.family, settings):
+            spans[parameter.name] = _declared_values(parameter, pair.defaults[parameter.name])
+    if not spans:
+        raise InputError(
+            f"{pair.algorithm} has no main parameter left to tune. Name some, as in "
+            "'beta=interval(0.05,0.5)'"
+        )
+    return replace(study, grids=[replace(grid, values=grid.values | spans)])
+
+
+def space_of(grid: Grid) -> Space:
+    """A list of a learner's values is a choice. Any other list, as of problems, makes tasks."""
+    for key in intervals_of(grid).keys() & {p.name for p in lcscore.RUN_PARAMETERS}:
+        raise InputError(f"{key} says how runs are judged, so it cannot be tuned: give one value")
+    dimensions: list[Scale | Choice] = [Scale(*i) for i in sorted(intervals_of(grid).items())]
+    pair = catalog.pair(grid.values["algorithm"][0], grid.values["problem"][0])  # type: ignore[index]
+    own = {parameter.name for parameter in lcscore.LEARNERS[pair.learner].parameters}
+    shared = []
+    for axis in sorted(axes_of(grid), key=min):
+        rows = list(map(dict, dict.fromkeys(tuple(row.items()) for row in rows_of(axis))))
+        if len(rows) > 1 and axis.keys() <= own:
+            dimensions.append(_listed(rows, pair))
+        else:
+            shared.append(rows)
+    if (count := math.prod(map(len, shared))) > MOST_TASKS:
+        raise InputError(
+            f"the lists of problems and of their settings make {count:,} tasks, and tune serves "
+            f"at most {MOST_TASKS} at once"
+        )
+    tasks = [{k: v for row in rows for k, v in row.items()} for rows in product(*shared)]
+    return Space(dimensions, tasks)
+
+
+def _listed(rows: list[Values], pair: Pair) -> Ladder | Choice:
+    key, *others = rows[0]
+    if ties_in([value for row in rows for value in row.values()]):
+        raise InputError(f"{key}: the choices that tune takes cannot refer to other keys")
+    rows = [{k: parse_value(pair.parameters[k], v) for k, v in row.items()} for row in rows]
+    rungs = {row[key] for row in rows}
+    if not others and len(rungs) > 2 and all(type(rung) in (int, float) for rung in rungs):
+        return Ladder(key, Interval(min(rungs), max(rungs), log=False), sorted(rungs))
+    if len(rows) > MOST_OPTIONS:
+        raise InputError(f"{key} has {len(rows):,} choices, and tune takes at most {MOST_OPTIONS}")
+    return Choice(rows)
+
+
+def _declared_values(parameter: lcscore.Parameter, default: Any) -> Any:
+    if not isinstance(parameter.span, tuple):
+        return list(parameter.choices or (False, True))
+    low, high = parameter.span
+    log = low > 0 and high / low >= WIDE_SPAN
+    if default is not None and (default > 0 or not log):  # as a large problem's population
+        low, high = min(low, default), max(high, default)
+    return Interval(low, high, log)

@@ -1,0 +1,120 @@
+"""The winner beside the defaults, on seeds that had no part in choosing it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sweep import analysis
+from sweep.analysis.intervals import student, with_interval
+from sweep.analysis.survival import convergence_times
+from sweep.search.session import Request, Search
+from sweep.search.tuning.aims import UNSAVED
+from sweep.search.tuning.budget import Budget
+from sweep.search.tuning.space import Values
+
+SCORE = "final_performance"
+QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "test_performance")
+ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
+FEWEST_ABLATION_SEEDS = 5
+
+
+class Verdict:
+    def __init__(self, search: Search, tasks: dict[str, Values], best: Values, seeds: int) -> None:
+        """`tasks` go by their labels."""
+        self._search, self._tasks, self._best, self._seeds = search, tasks, best, seeds
+        self.runs = {
+            side: self._run(values, seeds, fair=True)
+            for side, values in (("defaults", {}), ("tuned", best))
+        }
+        self.estimates = pd.DataFrame(
+            {"task": label, "settings": side, **estimate(runs[runs["request"] == task])}
+            for task, label in enumerate(tasks)
+            for side, runs in self.runs.items()
+        )
+
+    def measure(self, aim: str) -> str:
+        """The aim or, if the winner has a task on which it never converges, the score."""
+        return aim if np.isfinite(self._of("tuned")[aim]).all() else SCORE
+
+    def gain(self, measure: str) -> dict[str, Any]:
+        tuned, defaults = (_merits(self.runs[side], measure) for side in ("tuned", "defaults"))
+        found = gain(self._of("tuned"), self._of("defaults"), measure)
+        if not self._best:  # the very same runs
+            found = dict.fromkeys(found, float(measure != SCORE))
+        wins, losses = int((tuned > defaults).sum()), int((tuned < defaults).sum())
+        return found | {"measure": measure, "wins": wins, "losses": losses, "seeds": self._seeds}
+
+    def ablation(
+        self,
+        changes: list[Values],
+        measure: str,
+        budget: Budget,
+        can_run: Callable[[Values], bool],
+    ) -> list[dict[str, Any]]:
+        """What each change is worth: the winner against the winner without it, seed by seed."""
+        per_seed = self.runs["tuned"][budget.column].sum() / self._seeds * len(changes)
+        seeds = int(ABLATION_SHARE * budget.amount / max(per_seed, 1e-9))
+        seeds = min(max(seeds, FEWEST_ABLATION_SEEDS), self._seeds)
+        tuned, rows = _merits(self.runs["tuned"], measure)[:seeds], []
+        for change in changes:
+            rest = {key: value for key, value in self._best.items() if key not in change}
+            if can_run(rest):
+                runs = self._run(rest | UNSAVED, seeds) if rest else self.runs["defaults"]
+                worth = tuned - _merits(runs, measure)[:seeds]
+                reach = student(seeds) * worth.std(ddof=1) / np.sqrt(seeds)
+                ends = worth.mean() + reach * np.array([0, -1, 1])
+                figures = _named("gain", ends if measure == SCORE else np.exp(ends))
+                rows.append({"change": ", ".join(change), **figures, "seeds": seeds})
+        return sorted(rows, key=lambda row: -row["gain"])
+
+    def _run(self, values: Values, seeds: int, fair: bool = False) -> pd.DataFrame:
+        fresh = self._search.seeds(0, seeds, fresh=True)
+        requests = [Request(task | values, fresh) for task in self._tasks.values()]
+        return self._search.run(requests, fair)
+
+    def _of(self, side: str) -> pd.DataFrame:
+        return self.estimates[self.estimates["settings"] == side]
+
+
+def estimate(runs: pd.DataFrame) -> dict[str, float]:
+    """One cell's figures, as `summary` gives them."""
+    read = ["seed", "trials", "trials_run", "target", "converged_at", SCORE, "test_performance"]
+    cell: dict[Any, Any] = analysis.summary(runs[read].astype(float)).iloc[0].to_dict()
+    per_trial = runs["cpu_seconds"].sum() / runs["trials_run"].sum()
+    cell |= _named("ert_seconds", per_trial * np.array([cell[c] for c in with_interval("ert")]))
+    return {column: float(cell[column]) for name in QUOTED for column in with_interval(name)}
+
+
+def gain(tuned: pd.DataFrame, defaults: pd.DataFrame, measure: str) -> dict[str, float]:
+    """The mean rise of a score over tasks, or the geometric mean of how many times faster it is.
+
+    The cells' own intervals are combined by Zou and Donner's method (MOVER). So the gain allows,
+    as they do, for failures too rare to have shown.
+    """
+    more, less = (cells[list(with_interval(measure))].to_numpy().T for cells in (tuned, defaults))
+    if measure != SCORE:
+        with np.errstate(divide="ignore"):
+            more, less = np.log(less), np.log(more)
+    # Where the defaults never converge, all that is known is the least that they might need.
+    known = np.where(np.isinf(more[0]), more[1], more[0])
+    tasks = len(known)
+    below = np.linalg.norm([known - more[1], less[2] - less[0]]) / tasks
+    above = np.linalg.norm([more[2] - known, less[0] - less[1]]) / tasks
+    centre = (more[0] - less[0]).mean()
+    ends = np.array([centre, (known - less[0]).mean() - below, centre + above])
+    return _named("gain", ends if measure == SCORE else np.exp(ends))
+
+
+def _merits(runs: pd.DataFrame, measure: str) -> np.ndarray:
+    """For each seed, a mean over tasks that is higher the better. A failure takes all its time."""
+    if measure == SCORE:
+        merit = runs[SCORE].to_numpy(float)
+    else:
+        merit = -np.log(convergence_times(runs)[0] if measure == "ert" else runs["cpu_seconds"])
+    return pd.Series(merit).groupby(runs["seed"].to_numpy()).mean().to_numpy()
+
+
+def _named(name: str, figures: np.ndarray) -> dict[str, float]:
+    return dict(zip(with_interval(name), figures.tolist(), strict=True))
