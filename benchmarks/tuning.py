@@ -29,10 +29,11 @@ from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
 
 XCS = "algorithm=xcs_butz_wilson stop_at_convergence=true aim=ert"
+MUX11 = "problem=multiplexer bits=11 trials=30000"  # where the defaults are Goldberg's
 CASES = {
     "mux20": f"{XCS} problem=mux20 p_wildcard=0.5 trials=100000 record_every=250 budget=5e6",
     "maze4": f"{XCS} problem=maze4 budget=1.5e5",
-    "bucket_brigade": "algorithm=bucket_brigade problem=mux11 aim=final_performance budget=6e6",
+    "bucket_brigade": f"algorithm=bucket_brigade {MUX11} aim=final_performance budget=6e6",
     "table": "algorithm=xcs problem=table path={table} trials=5000 aim=final_performance budget=1e6",
 }
 SCORING_SEEDS = range(30)
@@ -133,7 +134,8 @@ def irace(case, seed, options):
     trials = case.defaults["trials"]
     scenario = f"list(maxExperiments = {case.budget // trials})"
     if case.is_time:  # with its usual five seeds before a test, irace refuses so small a budget
-        scenario = f"list(maxTime = {case.budget}, capping = TRUE, boundMax = {trials}, "
+        time = case.budget * 4 / 3  # it leaves about a quarter unspent
+        scenario = f"list(maxTime = {time}, capping = TRUE, boundMax = {trials}, "
         scenario += "boundPar = 2, firstTest = 2, mu = 2)"
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("race.R", "space.txt", "defaults.txt")]

@@ -18,7 +18,8 @@ TIE_BREAK = 0.01  # the weight of the whole run's performance beside that of the
 # A run that did not converge is taken to need its time over again: a little if it was capped
 # close to the target, and more the further off it ended.
 AFTER_A_CAP, AFTER_A_FAILURE, AFTER_NO_PROGRESS = 0.2, 1.0, 3.0
-AUDIT_SHARE = 0.05
+AUDIT_SHARE, FIRST_AUDITS = 0.1, 2  # of the trials of a task; and how many are done regardless
+TOLERATED_RELAPSES = 0.2  # a share of the audits
 
 
 @dataclass(eq=False)
@@ -41,10 +42,32 @@ class Entry:
     seed: int
 
 
+@dataclass
+class Audits:
+    """Whether a task's runs can be trusted to keep the target once they have met it."""
+
+    trials: int = 0  # of the runs that they vouch for
+    done: int = 0
+    relapses: int = 0
+
+    @property
+    def distrust(self) -> bool:
+        return self.relapses > TOLERATED_RELAPSES * self.done
+
+    def are_due(self, trials_each: int) -> bool:
+        allowed = FIRST_AUDITS * (1 + self.relapses) + AUDIT_SHARE * self.trials // trials_each
+        return not self.distrust and self.done < allowed
+
+    def record(self, lasted: bool) -> None:
+        self.done += 1
+        self.relapses += not lasted
+
+
 class Aim:
     def __init__(self, tasks: list[Values], account: Account) -> None:
         """A task spells out its run parameters, such as `trials`."""
         self.tasks, self.account = tasks, account
+        self._entered: set[Candidate] = set()
 
     def enter(
         self, candidates: list[Candidate], seeds: range, leader: Candidate, patience: float
@@ -55,6 +78,7 @@ class Aim:
         for entry, row in zip(entries, self._results(entries, leader, patience), strict=True):
             entry.candidate.runs = entry.candidate.runs or [[] for _ in tasks]
             entry.candidate.runs[entry.task].append(row)
+        self._entered.update(candidates)
 
     def loss(self, candidate: Candidate) -> float:
         raise NotImplementedError
@@ -93,15 +117,14 @@ class RunningTime(Aim):
     """The expected running time, in trials or CPU seconds; over tasks, its geometric mean.
 
     Runs stop at convergence, which saves most of their cost. Where convergence must last, some
-    are audited by running them to the end. Once one has lost the target, all of them are.
+    are audited by running them to the end. If too many lose the target, all of them are.
     """
 
     def __init__(self, tasks: list[Values], account: Account, in_seconds: bool) -> None:
         super().__init__(tasks, account)
         self._in_seconds = in_seconds
         self._lowest = [math.inf] * len(tasks)  # of all final performances
-        self._relapses = [False] * len(tasks)
-        self._audit_credit = 0.0  # in trials
+        self._audits = [Audits() for _ in tasks]
 
     def loss(self, candidate: Candidate) -> float:
         return fmean(math.log(self._time(candidate, task)) for task in range(len(self.tasks)))
@@ -121,8 +144,6 @@ class RunningTime(Aim):
                 shortfall /= max(goal["target"] - self._lowest[task], ROUNDING)
                 again = AFTER_A_CAP if row["trials"] < goal["trials"] else AFTER_A_FAILURE
                 time *= 1 + again + AFTER_NO_PROGRESS * shortfall
-            elif self._relapses[task] and _is_unproven(row, goal):
-                time = (time + goal["trials"]) / 2  # as likely as not to lose the target again
             times.append(time)
         return fmean(times)
 
@@ -150,9 +171,11 @@ class RunningTime(Aim):
                 if not succeeded(row) and self._spent(row) * patience < limits[i]
             }
             self._redo(entries, rows, {i: c for i, c in longer.items() if c != caps[i]})
-        self._audit_credit += AUDIT_SHARE * sum(row["trials_run"] for row in rows)
-        self._audit(entries, rows)
+        self._audit(entries, rows, leader)
         for entry, row in zip(entries, rows, strict=True):
+            self._audits[entry.task].trials += (
+                row["converged_at"] if succeeded(row) else row["trials_run"]
+            )
             self._lowest[entry.task] = min(self._lowest[entry.task], row["final_performance"])
         return rows
 
@@ -161,24 +184,30 @@ class RunningTime(Aim):
         goal = self.tasks[entry.task]
         step = goal["record_every"]
         trials = min(math.ceil(min(trials, goal["trials"]) / step) * step, goal["trials"])
-        if self._relapses[entry.task] and 2 * trials > goal["trials"]:
+        if self._audits[entry.task].distrust and 2 * trials > goal["trials"]:
             return WHOLE | {"trials": goal["trials"]}  # cheaper than to cap it and then audit it
         return {"trials": trials, "stop_at_convergence": True}
 
-    def _audit(self, entries: list[Entry], rows: list[Row]) -> None:
+    def _audit(self, entries: list[Entry], rows: list[Row], leader: Candidate) -> None:
         goals = [self.tasks[entry.task] for entry in entries]
         unproven = [i for i, row in enumerate(rows) if _is_unproven(row, goals[i])]
         unproven.sort(key=lambda i: rows[i]["converged_at"] / goals[i]["trials"])  # likely winners
-        sample = []
         for i in unproven:
-            if not self._relapses[entries[i].task] and self._audit_credit >= 0:
-                self._audit_credit -= goals[i]["trials"]
-                sample.append(i)
-        self._redo(entries, rows, dict.fromkeys(sample, WHOLE))
-        for i in sample:
-            self._relapses[entries[i].task] |= not succeeded(rows[i])
-        rest = [i for i in unproven if i not in sample and self._relapses[entries[i].task]]
-        self._redo(entries, rows, dict.fromkeys(rest, WHOLE))
+            task, audits = entries[i].task, self._audits[entries[i].task]
+            if leader.seeds and audits.are_due(goals[i]["trials"]):
+                self._redo(entries, rows, {i: WHOLE})
+                audits.record(succeeded(rows[i]))
+                if audits.distrust:
+                    self._forget_unproven(task, leader)
+        rest = [i for i in unproven if self._audits[entries[i].task].distrust]
+        self._redo(entries, rows, {i: WHOLE for i in rest if _is_unproven(rows[i], goals[i])})
+
+    def _forget_unproven(self, task: int, leader: Candidate) -> None:
+        """The leader keeps one run, as there must be a leader."""
+        for candidate in self._entered:
+            rows = candidate.runs[task]
+            proven = [row for row in rows if not _is_unproven(row, self.tasks[task])]
+            candidate.runs[task] = proven or (rows[-1:] if candidate is leader else [])
 
     def _redo(self, entries: list[Entry], rows: list[Row], changes: dict[int, Values]) -> None:
         redone = self._run([entries[i] for i in changes], list(changes.values()))

@@ -42,4 +42,5 @@ def _from_folder(value: Any, location: str) -> Any:
     folder, home = Path(location).expanduser().resolve(), Path.home()
     if Path(value.location).is_relative_to(home) and not folder.is_relative_to(home):
         return replace(value, location=without_home(value.location))
-    return replace(value, location=os.path.join(".", os.path.relpath(value.location, folder)))
+    path = os.path.relpath(value.location, folder)
+    return replace(value, location=f"./{path}" if path.isidentifier() else path)  # not a keyword

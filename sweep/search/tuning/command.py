@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from threadpoolctl import threadpool_limits
-
 import lcscore
 import sweep
 from sweep.analysis.tuning import Tuning, figure_text
@@ -85,14 +83,13 @@ class Tuner:
         )
         aim = self._aim(account)
         races, course = Races(self.space, aim, search.random, search.seeds, self._can_run), []
-        with threadpool_limits(1):  # the model's sums must not depend on the number of cores
-            for leader in races.run():
-                if not leader.seeds:
-                    raise InputError("the budget did not last for one run of the defaults")
-                standing = aim.standing(leader)
-                course.append({"spent": account.spent, **standing, **_plain(leader.values)})
-                shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
-                search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
+        for leader in races.run():
+            if not leader.seeds:
+                raise InputError("the budget did not last for one run of the defaults")
+            standing = aim.standing(leader)
+            course.append({"spent": account.spent, **standing, **_plain(leader.values)})
+            shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
+            search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
         return self._changes(races.leader.values), {
             "algorithm": self.tasks[0]["algorithm"],
             "aim": self.aim,

@@ -7,6 +7,7 @@ race, so luck does not keep it ahead. The first leader is the defaults.
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sweep.search.tuning.aims import Aim, Candidate
 from sweep.search.tuning.budget import BudgetSpentError
@@ -49,14 +50,15 @@ class Races:
 
     def run(self) -> Iterator[Candidate]:
         """The leader after each race, until the budget is spent."""
-        try:
-            self._enter([self.leader], 1, HEAT_PATIENCE)  # so that the first heat has a cap
-            while True:
-                self._race()
+        with threadpool_limits(1):  # the model's sums must not depend on the number of cores
+            try:
+                self._enter([self.leader], 1, HEAT_PATIENCE)  # so that the first heat has a cap
+                while True:
+                    self._race()
+                    yield self.leader
+            except BudgetSpentError:
+                self._choose_leader()  # the last heat may have told against it
                 yield self.leader
-        except BudgetSpentError:
-            self._choose_leader()  # the last heat may have told against it
-            yield self.leader
 
     def _race(self) -> None:
         size = max(FEWEST_ENTRANTS, int(GROWTH * self._entries))
@@ -85,7 +87,8 @@ class Races:
 
     def _choose_leader(self) -> None:
         if self.leader.seeds:
-            self.leader = self._ranked([c for c in self._modelled if c in self._finalists])[0]
+            contenders = [c for c in self._modelled if c in self._finalists and c.seeds]
+            self.leader = self._ranked(contenders)[0]
 
     def _ranked(self, candidates: list[Candidate]) -> list[Candidate]:
         expected = self._model.expected(np.array([candidate.point for candidate in candidates]))

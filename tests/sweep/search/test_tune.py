@@ -1,0 +1,139 @@
+"""`tune` from end to end, on real runs."""
+
+import shutil
+import signal
+from importlib.util import find_spec
+
+import pandas as pd
+import pytest
+import yaml
+
+import sweep
+from sweep.report import render_report
+from tests.sweep.support import ROOT, assert_same_results, lcs_sweep, specs_of, stored
+
+WORDS = ("problem=mux6", "trials=3000", "beta=interval(0.05,0.6)", "selection=roulette,tournament")
+WORDS += ("population_size=100,200,400,800", "seeds=8")
+BUDGET = 120_000
+COMMITS_AT_ONCE = "from sweep.store import writer; writer.COMMIT_SECONDS = 0"
+
+
+def tune(out, *words, **values):
+    return sweep.tune(*words, "executor.workers=1", out=out, quiet=True, **values)
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    """Do not change its folder."""
+    return tune(tmp_path_factory.mktemp("tuned"), *WORDS, budget=BUDGET)
+
+
+def best_yaml(folder):
+    with open(f"{folder}/best.yaml") as file:
+        return file.read()
+
+
+def test_it_races_within_the_budget_and_quotes_only_fresh_runs(tuned):
+    found, runs = tuned.tuning(), tuned.runs
+    fresh = runs[runs["chosen_by"].isna()]
+    raced = runs[~runs["seed"].isin(fresh["seed"])]
+    assert 0.9 * BUDGET < raced["trials_run"].sum() == found.spent <= BUDGET
+    assert (raced["trials"] < 3000).mean() > 0.5  # capped
+    assert raced.groupby("seed").size().max() >= 10
+    assert (fresh["trials_run"] == 3000).all()
+
+    summary = tuned.summary()
+    assert summary["runs"].tolist() == [8, 8]
+    for column in "ert", "ert_low", "ert_high", "final_performance":
+        assert sorted(summary[column]) == sorted(found.estimates[column])
+    defaults, winner = found.estimates["ert"]
+    assert found.gain["gain_low"] < found.gain["gain"] == pytest.approx(defaults / winner)
+    assert set(found.ablation["change"]) == set(found.best)
+    page = render_report(tuned)
+    assert all(text in page for text in ("The search's course", "Ablation", "Gain: "))
+
+
+def test_best_yaml_is_a_study_of_the_winner(tuned):
+    specs = specs_of(f"{tuned.store.location}/best.yaml")
+    assert len(specs) == 8
+    assert specs[0].settings.items() >= (tuned.tuning().best | {"trials": 3000}).items()
+
+
+def test_a_larger_budget_goes_on_and_an_edited_best_yaml_is_kept(tuned, tmp_path, cli):
+    out = shutil.copytree(tuned.store.location, tmp_path / "out")
+    text = cli("tune", *WORDS, "budget=2e5", "executor.workers=1", "--out", out)
+    assert "On 8 fresh seeds" in text
+    more = sweep.load(out)
+    before, after = tuned.tuning(), more.tuning()
+    pd.testing.assert_frame_equal(after.course[: len(before.course) - 1], before.course[:-1])
+    searched = more.runs[more.runs["seed"] < more.distinct["seed"].min()]
+    assert searched["trials_run"].sum() == after.spent > BUDGET  # no earlier run went to waste
+
+    (out / "best.yaml").write_text(edited := best_yaml(out).replace("mux6", "mux11"))
+    assert "Rename or delete" in cli("tune", *WORDS, "budget=3e5", "--out", out, status=2)
+    assert (best_yaml(out), stored(out)) == (edited, len(more.runs))
+
+
+def test_two_workers_and_a_kill_give_the_same_answer(tuned, tmp_path):
+    words = ("tune", *WORDS, f"budget={BUDGET}", "executor.workers=2", "--out", tmp_path)
+    with lcs_sweep(*words, before=COMMITS_AT_ONCE) as search:
+        search.wait_for(lambda: stored(tmp_path) > 20)
+        search.popen.send_signal(signal.SIGKILL)
+    kept = sweep.load(tmp_path).runs
+    assert len(kept) < len(tuned.runs)
+    resumed = sweep.tune(*words[1:-2], out=tmp_path, quiet=True).runs
+    assert len(kept.merge(resumed, on=["run_id", "cpu_seconds"])) == len(kept)
+    assert_same_results(tmp_path, tuned.store.location)
+    assert best_yaml(tmp_path) == best_yaml(tuned.store.location)
+
+
+@pytest.mark.skipif(not find_spec("ray"), reason="this Python has no Ray")
+def test_ray_gives_the_same_answer(tuned, tmp_path):
+    sweep.tune(*WORDS, "executor=ray", budget=BUDGET, out=tmp_path, quiet=True)
+    assert_same_results(tmp_path, tuned.store.location)
+    assert best_yaml(tmp_path) == best_yaml(tuned.store.location)
+
+
+def test_a_search_by_cpu_time_replays_from_the_stored_times(tmp_path):
+    words = ("problem=mux3,mux6", "trials=2000", "budget=0.1s", "aim=ert_seconds", "seeds=3")
+    first, again = (tune(tmp_path, *words) for _ in range(2))
+    assert 0.08 < first.tuning().spent < 0.12
+    assert first.tuning().estimates["task"].unique().tolist() == ["mux3", "mux6"]
+    pd.testing.assert_frame_equal(first.runs, again.runs)
+    pd.testing.assert_frame_equal(first.tuning().course, again.tuning().course)
+
+
+def test_it_makes_progress_where_nothing_converges(tmp_path):
+    found = tune(tmp_path, algorithm="zcs", problem="mux11", trials=2000, seeds=8, budget=2e5)
+    found = found.tuning()
+    assert not found.estimates["success_rate"].any()
+    assert found.gain["measure"] == "final_performance"
+    assert found.gain["gain_low"] > 0.05
+
+
+def test_a_plugin_is_tuned_and_best_yaml_finds_it_without_naming_the_folder(tmp_path, cli):
+    shutil.copy(ROOT / "examples/linear_accuracy.py", tmp_path)
+    words = ("plugins=linear_accuracy.py", "algorithm=xcs_linear", "trials=1000", "seeds=2")
+    cli("tune", *words, "budget=2e4", "ablation=false", "executor.workers=1", "--out", "a/b")
+    assert yaml.safe_load(best_yaml("a/b"))["plugins"] == ["../../linear_accuracy.py"]
+    assert "xcs_linear" in cli("run", "a/b/best.yaml", "--cfg", "job")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("budget=1e5", "too small for one race, which may take 15 runs and 150,000 trials"),
+        ("budget=10m", "or CPU time, as in"),
+        ("budget=-1", "give learning trials"),
+        ("budget=5,000,000", "one value"),
+        ("algorithm=xcs,zcs", "one algorithm"),
+        ("trials=interval(100,1000)", "cannot be tuned"),
+        ("target=null aim=ert", "needs a target"),
+        ("mu=0.1,2", "mu must be"),
+        ("seeds=1", "at least 2"),
+        ("algorithm=q_learning beta=0.1", "no main parameter left"),
+    ],
+)
+def test_bad_input_is_refused_up_front(cli, tmp_path, words, message):
+    assert message in cli("tune", *words.split(), "--out", "out", status=2)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,111 @@
+"""The parts of `tune`, on made-up runs whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal
+
+from sweep.search.tuning import model
+from sweep.search.tuning.aims import RunningTime
+from sweep.search.tuning.budget import Account, Budget
+from sweep.search.tuning.racing import Races
+from sweep.search.tuning.space import space_of, with_a_space
+from sweep.search.tuning.verdict import estimate, gain
+from sweep.study.compose import load_study
+
+GOAL = {"trials": 10_000, "target": 0.99, "record_every": 50, "stop_at_convergence": False}
+
+
+def space(*words):
+    return space_of(with_a_space(load_study(words, search="tune")).grids[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "is_time"),
+    [
+        ("5e6", 5e6, False),
+        ("5000000.0", 5e6, False),
+        ("10min", 600, True),
+        ("1.5 Hours", 5400, True),
+    ],
+)
+def test_a_budget_is_trials_or_time(text, amount, is_time):
+    assert (Budget.parse(text).amount, Budget.parse(text).is_time) == (amount, is_time)
+
+
+def test_the_declared_space_leaves_out_what_is_given_or_idle_and_holds_the_defaults():
+    assert {"beta", "mu", "population_size"} <= set(space().keys)
+    assert {"beta", "mu"}.isdisjoint(space("beta=0.1", "ga=false").keys)
+    assert space("beta=0.1,0.2", "problem=mux6,mux11").keys == ["beta"]
+    large = space("problem=mux70")
+    assert large.values(large.place({}))["population_size"] == 30_000
+
+
+def test_every_point_gives_values_in_range_that_lie_near_it():
+    mixed = space(
+        "beta=tag(log,interval(1e-6,1))", "nu=interval(0.5,0.501)", "theta=1,3,9", "mam=true,false"
+    )
+    random = np.random.default_rng(0)
+    for point in mixed.around(random, mixed.draw(random, 200)):
+        values = mixed.values(point)
+        assert 1e-6 <= values["beta"] <= 1 and 0.5 <= values["nu"] <= 0.501
+        assert mixed.place(values)[:4] == pytest.approx(point[:4], abs=0.005)
+        assert mixed.values(mixed.place(values)) == values
+    assert mixed.bounds_met({"beta": 1, "nu": 0.5005, "theta": 1}) == {
+        "beta": "upper",
+        "theta": "lower",
+    }
+
+
+def test_the_models_gradient_is_that_of_its_posterior():
+    random, fitted = np.random.default_rng(0), model.Model(3)
+    fitted.observe(random.random((20, 3)), random.random(20), random.integers(1, 4, 20))
+
+    def posterior(logs):
+        fitted._logs = logs
+        fitted._solve()
+        covariance = fitted._signal + np.diag(fitted._noise)
+        likelihood = multivariate_normal.logpdf(fitted._losses - fitted._level, cov=covariance)
+        return likelihood - (((logs - fitted._prior) / model.PRIOR_DEVIATION) ** 2).sum() / 2
+
+    logs = random.normal(0, 0.5, 5)
+    slopes = approx_fprime(logs, posterior, 1e-6)
+    posterior(logs)
+    assert fitted._gradient() == pytest.approx(slopes, abs=1e-3)
+
+
+def hasty_run(request):
+    """The higher beta, the sooner it converges. But above 0.6, it then loses the target."""
+    beta, trials = request.values.get("beta", 0.2), request.values["trials"]
+    time = round((3000 - 2000 * beta) * np.random.default_rng(request.seeds[0]).uniform(0.9, 1.1))
+    stops = request.values["stop_at_convergence"] and time <= trials
+    final = 1 if stops or (time <= trials and beta <= 0.6) else 0.9
+    outcome = {"converged_at": time if time <= trials else None, "final_performance": final}
+    return request.values | outcome | {"trials_run": time if stops else trials}
+
+
+@pytest.mark.parametrize(("stopping", "low", "high"), [(False, 0.4, 0.6), (True, 0.9, 1)])
+def test_convergence_must_last_unless_the_study_stops_at_it(stopping, low, high):
+    betas = space("beta=interval(0.01,1)")
+    account = Account(Budget(1e6), lambda requests: list(map(hasty_run, requests)))
+    aim = RunningTime([betas.tasks[0] | GOAL | {"stop_at_convergence": stopping}], account, False)
+    *_, winner = Races(betas, aim, np.random.default_rng(0), range, lambda values: True).run()
+    assert low <= winner.values["beta"] <= high
+
+
+@pytest.mark.parametrize("failures", [0.03, 0.4, 0.97])
+def test_the_gains_interval_covers_the_truth(failures):
+    random, covered = np.random.default_rng(0), 0
+
+    def cell(mean, failures):
+        time = np.where(random.random(30) < failures, np.nan, random.gamma(16, mean / 16, 30))
+        runs = {"seed": range(30), "converged_at": time, "trials_run": 10_000, "cpu_seconds": 1}
+        runs |= GOAL | {"final_performance": 1, "test_performance": None}
+        return pd.DataFrame([estimate(pd.DataFrame(runs))])
+
+    truth = (3000 + 10_000 * failures / (1 - failures)) / (2000 + 10_000 * 0.03 / 0.97)
+    for _ in range(12):
+        found = gain(cell(2000, 0.03), cell(3000, failures), "ert")
+        covered += found["gain_low"] <= truth <= found["gain_high"]
+    assert covered >= 11
