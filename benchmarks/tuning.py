@@ -23,7 +23,7 @@ import sweep
 from sweep.execute.worker import run_spec
 from sweep.search.session import Request, plan_cell
 from sweep.search.tuning.aims import UNSAVED, succeeded
-from sweep.search.tuning.space import Choice, pair_of, space_of, with_a_space
+from sweep.search.tuning.space import Choice, settings_of, space_of, with_a_space
 from sweep.search.tuning.verdict import estimate, gain
 from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
@@ -65,7 +65,7 @@ class Case:
         self.space = space_of(study.grids[0])
         (self.task,) = self.space.tasks
         self.budget, self.is_time = float(study.search["budget"]), study.search["aim"] == "ert"
-        self.defaults = pair_of(self.task).defaults | self.task
+        self.defaults = settings_of(self.task)
         self.spent = 0
 
     def run(self, values, seed):

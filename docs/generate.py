@@ -5,7 +5,7 @@ from pathlib import Path
 
 import lcscore
 from sweep.study import catalog
-from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
+from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEARCH_KEYS, SEED, SEEDS
 from sweep.study.plugins import PLUGINS
 from sweep.wording import value_text
 
@@ -42,6 +42,7 @@ def parameters() -> str:
         "See [studies.md](studies.md) and [clusters.md](clusters.md).",
         (SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS),
     )
+    page += parameter_section("## Tuning", "See [searching.md](searching.md).", SEARCH_KEYS["tune"])
     page += "\n## Algorithms\n"
     for name, learner in lcscore.LEARNERS.items():
         page += parameter_section(f"### {name}", sentence(learner.summary), learner.parameters)

@@ -109,6 +109,11 @@ class Tuning:
         elif not low > even:
             rare = "" if is_score else ", which allows for failures too rare to have shown,"
             yield f"The interval{rare} does not rule out a tie. More seeds would narrow it."
+        if "test_performance" in self.quoted:
+            yield (
+                "The gain is on the validation rows, which chose the winner and so flatter it. "
+                "Quote test_performance."
+            )
         if self.bounds:
             keys = ", ".join(f"{key} ({end})" for key, end in self.bounds.items())
             yield f"On a bound of the search: {keys}. Better values may lie beyond."

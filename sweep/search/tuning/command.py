@@ -14,12 +14,12 @@ from sweep.analysis.tuning import Tuning, figure_text
 from sweep.errors import InputError
 from sweep.launch import call_text, location_of, refuse_credentials
 from sweep.search.progress import SearchDisplay
-from sweep.search.session import Request, Search, open_search, plan_cell
+from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
 from sweep.search.tuning.best import BEST, best_study
 from sweep.search.tuning.budget import Account, Budget, Row
 from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
-from sweep.search.tuning.space import Values, pair_of, space_of, with_a_space
+from sweep.search.tuning.space import Values, pair_of, settings_of, space_of, with_a_space
 from sweep.search.tuning.verdict import SCORE, Verdict
 from sweep.store import StoreReader
 from sweep.study.compose import Study, load_study
@@ -110,7 +110,7 @@ class Tuner:
         search.display.note = "undoing each change in turn"
         changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
         changes = list(filter(None, changes)) if self.study.search["ablation"] else []
-        defaults = [pair_of(task).defaults for task in self.tasks]
+        defaults = [settings_of(task) for task in self.tasks]
         return {
             "best": _plain(best),
             "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in best},
@@ -146,19 +146,19 @@ class Tuner:
         """Values that are each in range may not go together, as taxes that add up to too much."""
         try:
             for task in self.tasks:
-                plan_cell(Request(task | values, [0]), {})
+                settings_of(task | values)
         except InputError:
             return False
         return True
 
     def _changes(self, values: Values) -> Values:
         """Those that have an effect, and differ from the default, on some task."""
-        used = [plan_cell(Request(task | values, [0]), {})[0] for task in self.tasks]
-        defaults = [pair_of(task).defaults for task in self.tasks]
+        used = [settings_of(task | values) for task in self.tasks]
+        defaults = [settings_of(task) for task in self.tasks]
         return {
             key: value
             for key, value in values.items()
-            if any(b.fixed.get(key) != d.get(key) for b, d in zip(used, defaults, strict=True))
+            if any(u.get(key) != d.get(key) for u, d in zip(used, defaults, strict=True))
         }
 
     def _labels(self) -> list[str]:
@@ -173,7 +173,7 @@ def _plain(values: Values) -> Values:
 
 
 def _spelt_out(task: Values) -> Values:
-    fixed = plan_cell(Request(task, [0]), {})[0].fixed
+    fixed = settings_of(task)
     judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
     return task | {name: fixed[name] for name in judging}
 
@@ -181,7 +181,7 @@ def _spelt_out(task: Values) -> Values:
 def _usual_aim(study: Study) -> str:
     """A table is there to be predicted well, and a problem with a target to be solved fast."""
     tasks = space_of(study.grids[0]).tasks
-    scored = any(pair_of(t).family == "table" or _spelt_out(t)["target"] is None for t in tasks)
+    scored = any(pair_of(t).family == "table" or settings_of(t)["target"] is None for t in tasks)
     return SCORE if scored else "ert"
 
 

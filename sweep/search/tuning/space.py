@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -9,10 +10,9 @@ import numpy as np
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan.axes import axes_of, rows_of
-from sweep.plan.blocks import parse_value
+from sweep.plan.axes import axes_of, parse_value, rows_of
 from sweep.plan.idle import idle_where
-from sweep.search.session import intervals_of
+from sweep.search.session import Request, intervals_of, plan_cell
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
@@ -133,7 +133,7 @@ class Space:
 
     def place(self, values: Values) -> np.ndarray:
         """What `values` leaves out is at its default on the first task."""
-        values = pair_of(self.tasks[0]).defaults | values
+        values = self._defaults | values
         return np.concatenate([dimension.place(values) for dimension in self.dimensions])
 
     def bounds_met(self, values: Values) -> dict[str, str]:
@@ -143,6 +143,10 @@ class Space:
         ends = {key: share for key, share in shares.items() if min(share, 1 - share) < NEAR_A_BOUND}
         return {key: "upper" if share > 0.5 else "lower" for key, share in ends.items()}
 
+    @cached_property
+    def _defaults(self) -> Values:
+        return settings_of(self.tasks[0])
+
     def _split(self, points: np.ndarray) -> list[tuple[Scale | Choice, np.ndarray]]:
         ends = np.cumsum([dimension.width for dimension in self.dimensions])
         return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
@@ -150,6 +154,11 @@ class Space:
 
 def pair_of(task: Values) -> Pair:
     return catalog.pair(task["algorithm"], task["problem"])
+
+
+def settings_of(values: Values) -> Values:
+    """Every parameter, as a run would have it. Raises `InputError` if it could not run."""
+    return plan_cell(Request(values, [0]), {})[0].fixed
 
 
 def with_a_space(study: Study) -> Study:
@@ -163,11 +172,11 @@ def with_a_space(study: Study) -> Study:
         return study
     task = space_of(grid).tasks[0]
     pair = pair_of(task)
-    settings, spans = pair.defaults | task, {}
+    settings, spans = settings_of(task), {}
     for parameter in lcscore.LEARNERS[pair.learner].parameters:
         is_free = parameter.span and parameter.name not in task
         if is_free and not idle_where(parameter, pair.family, settings):
-            spans[parameter.name] = _declared_values(parameter, pair.defaults[parameter.name])
+            spans[parameter.name] = _declared_values(parameter, settings[parameter.name])
     if not spans:
         raise InputError(
             f"{pair.algorithm} has no main parameter left to tune. Name some, as in "
