@@ -34,7 +34,7 @@ CASES = {
     "mux20": f"{XCS} problem=mux20 p_wildcard=0.5 trials=100000 record_every=250 budget=5e6",
     "maze4": f"{XCS} problem=maze4 budget=1.5e5",
     "bucket_brigade": f"algorithm=bucket_brigade {MUX11} aim=final_performance budget=6e6",
-    "table": "algorithm=xcs problem=table path={table} trials=5000 aim=final_performance budget=1e6",
+    "table": "problem=table path={table} trials=5000 aim=final_performance budget=1e6",
 }
 SCORING_SEEDS = range(30)
 

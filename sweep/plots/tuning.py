@@ -4,40 +4,50 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from sweep.analysis.tuning import SCORE, Tuning
-from sweep.plots.style import BLUE, CHANCE_LINE, ORANGE, logarithmic_if_wide, new_axes, plain, say
+from sweep.plots.style import (
+    BLUE,
+    CHANCE_LINE,
+    ORANGE,
+    WIDE,
+    Style,
+    logarithmic_if_wide,
+    new_axes,
+    say,
+    symbolic,
+    with_legend,
+)
 
 _TITLES = {"ert": "ERT (trials)", "ert_seconds": "ERT (CPU s)", SCORE: "final performance"}
+_LEADER: Style = {"color": BLUE, "marker": "o", "ms": 3}
+_LEVELS: dict[str, Style] = {"defaults": CHANCE_LINE, "tuned": {"color": ORANGE, "ls": "--"}}
 
 
-def course(tuning: Tuning) -> Figure:
+def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
     """The leader after each race. While it has yet to converge, its score shows the progress."""
-    races = tuning.course
+    races, legend = tuning.course, {"the leader": _LEADER}
     converged = np.isfinite(races[tuning.aim])
-    measures = dict.fromkeys([SCORE] * (not converged.all()) + [tuning.aim] * bool(converged.any()))
-    figure, panels = new_axes(len(measures), (6.4, 3.6 if len(measures) == 1 else 2.4))
+    measures = [SCORE] * (not converged.all()) + [tuning.aim] * bool(converged.any())
+    figure, panels = new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
     for axes, name in zip(panels, measures, strict=True):
         values = races[name].where(np.isfinite(races[name]))
-        axes.step(races["spent"], values, "o-", where="post", color=BLUE, ms=3, label="the leader")
-        fresh = tuning.estimates.groupby("settings")[name]
-        levels = (
-            fresh.mean() if name == SCORE else fresh.agg(lambda ert: np.exp(np.log(ert).mean()))
-        )
-        for side, style in ("defaults", CHANCE_LINE), ("tuned", {"color": ORANGE, "ls": "--"}):
-            if np.isfinite(levels[side]):
-                axes.axhline(levels[side], label=f"{side}, on fresh seeds", **style)
+        axes.step(races["spent"], values, where="post", **_LEADER)
+        for side, fresh in tuning.estimates.groupby("settings")[name]:
+            level = fresh.mean() if name == SCORE else np.exp(np.log(fresh).mean())
+            if np.isfinite(level):
+                axes.axhline(level, **_LEVELS[str(side)])
+                legend[f"{side}, on fresh seeds"] = _LEVELS[str(side)]
         if name != SCORE:
             logarithmic_if_wide(axes.yaxis, values.dropna(), 8)
         axes.set(ylabel=_TITLES[name], xlim=(0, 1.02 * tuning.spent))
-        axes.locator_params("x", nbins=5)
-    panels[0].legend(frameon=False, fontsize=8)
+        axes.locator_params("x", nbins=int(width) - 1)
     panels[-1].set_xlabel("CPU seconds spent" if tuning.unit == "cpu_seconds" else "trials spent")
-    return figure
+    return with_legend(figure, legend)
 
 
-def ablation(tuning: Tuning) -> Figure:
+def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
     """What the winner gains from each of its changes, with 95% intervals."""
     changes = tuning.ablation[::-1]
-    figure, (axes,) = new_axes(1, (6.4, max(2, 1 + 0.3 * len(changes))))
+    figure, (axes,) = new_axes(1, width, max(1.5, 0.9 + 0.28 * len(changes)))
     if changes.empty:
         say(axes, "No change was undone.")
         return figure
@@ -47,7 +57,7 @@ def ablation(tuning: Tuning) -> Figure:
     axes.plot(changes["gain"], rows, "o", color=BLUE)
     if not is_score:
         logarithmic_if_wide(axes.xaxis, changes["gain_high"], 8)
-    axes.set_yticks(rows, [plain(change, 30) for change in changes["change"]])
+    axes.set_yticks(rows, [symbolic(change, 30) for change in changes["change"]])
     axes.set_xlabel("rise in final performance" if is_score else "times as fast as without it")
-    axes.margins(y=0.5 / len(changes))
+    axes.set_ylim(-0.5, len(changes) - 0.5)
     return figure
