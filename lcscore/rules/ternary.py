@@ -76,6 +76,15 @@ class Ternary(PairIndex):
         return (word.care >> (position & 63)) & 1 == 0
 
     @inline
+    def symbol(self, condition: Condition, position: int) -> int:
+        """The bit that a position asks for, if it is no wildcard."""
+        return (condition[self.word_of(position)].value >> (position & 63)) & 1
+
+    @inline
+    def bit(self, input: Bits, position: int) -> int:
+        return (input[self.word_of(position)] >> (position & 63)) & 1
+
+    @inline
     def specify(self, condition: Condition, position: int, input: Bits) -> None:
         """Make a position ask for the bit that `input` has there."""
         word, bit = condition[self.word_of(position)], 1 << (position & 63)
