@@ -12,6 +12,7 @@ from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, read_inputs, sett
 from lcscore.native.compiler import PLAIN_PYTHON
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
+from lcscore.plugins.audit import audit
 from lcscore.population import as_text, population_of
 from lcscore.problems.linked import linked
 from lcscore.trials.check import PolicyCheck
@@ -86,6 +87,8 @@ class Experiment:
             if on_progress and now - reported >= SLICE_SECONDS:
                 on_progress(self.recorder.trial)
                 reported = now
+        if self.learner.is_variant:
+            audit(self.learner)
         saves_population = self.settings["save_population"]
         return Result(
             self._summary(),

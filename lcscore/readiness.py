@@ -10,6 +10,7 @@ from lcscore.native.compiler import PLAIN_PYTHON
 from lcscore.native.random import Normal, Random
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
+from lcscore.plugins.audit import conditions_are_as_stored
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.problems.linked import ENTRY_POINTS, LinkedProblem
 from lcscore.spaces import RealVectors
@@ -25,6 +26,7 @@ def _kernels(learner_name: str, family_name: str, on_reals: bool) -> list[tuple[
     learner: Any = LEARNERS[learner_name].on_reals() if on_reals else LEARNERS[learner_name]
     family = FAMILIES[family_name]
     own = [(method, learner) for method in learner.recordings.values()]
+    own += [(conditions_are_as_stored, learner)] * learner.is_variant
     if PLAIN_PYTHON:
         return []
     if family.is_compiled:
@@ -75,7 +77,7 @@ def try_out(learner: str, family: str, settings: Settings, inputs: Inputs) -> No
             run(learner, family, {**settings, "trials": trials}, inputs=inputs)
     except InputError:
         raise
-    except Exception as error:  # compiled code leaves no traceback, but may name its line itself
+    except Exception as error:  # from our compiled code, which may name the user's line itself
         if ", line " in str(error) and "lcscore/" not in str(error):
             raise PluginError(str(error)) from None
         suspects = list(filter(is_users, (LEARNERS[learner], FAMILIES[family])))

@@ -1,16 +1,17 @@
 """What a plugin's code does to the rules, which decides the short cuts that a learner may take."""
 
-import dis
+import ast
 import inspect
 import sys
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from lcscore.native.formulas import fields_read
-from lcscore.native.syntax import is_users
+from lcscore.native.syntax import definition, is_users
 
-# These write to a rule before it joins the population, or run before there is one.
-HARMLESS = {"__init__", "set_up", "initialise", "inherit"}
+BEFORE_THE_RUN = {"__init__", "set_up"}
+ON_A_DRAFT = {"initialise", "inherit"}  # their first argument is not yet in the population
 
 
 @cache
@@ -23,15 +24,18 @@ def fields_assigned(learner: Any) -> set[str]:
         getattr(member, "function", member)
         for owner in (*classes, *modules)
         for name, member in vars(owner).items()
-        if name not in HARMLESS
+        if name not in BEFORE_THE_RUN
     ]
-    return {
-        step.argval
-        for function in functions
-        if inspect.isfunction(function) and is_users(function)
-        for step in dis.get_instructions(function)
-        if step.opname == "STORE_ATTR"
-    }
+    own = (function for function in functions if inspect.isfunction(function))
+    return {name for function in filter(is_users, own) for name in _assigned_by(function)}
+
+
+def _assigned_by(function: Any) -> Iterator[str]:
+    draft = function.__code__.co_varnames[1] if function.__name__ in ON_A_DRAFT else None
+    for node in ast.walk(definition(function) or ast.Pass()):
+        match node:
+            case ast.Attribute(owner, name, ast.Store()) if ast.unparse(owner) != draft:
+                yield name
 
 
 @cache

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import caching, codegen, compiler, serialize
 
+from lcscore.native.syntax import is_users
 from lcscore.stamp import text_digest
 
 CHECKSUM_BYTES = 32
@@ -26,6 +28,24 @@ def cache_folder() -> Path:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     root = Path(os.environ.get("LCS_SWEEP_CACHE") or Path(user_cache, "lcs-sweep"))
     return root / hashlib.sha256(repr(build).encode()).hexdigest()[:16]
+
+
+@cache
+def constants_of(package: str) -> str:
+    """A plugin's constants are compiled in, and its text does not tell those read from a file."""
+    modules = [m for name, m in sorted(sys.modules.items()) if name.partition(".")[0] == package]
+    values = [value for module in modules for value in vars(module).values()]
+    classes = [value for value in values if isinstance(value, type) and is_users(value)]
+    values += [value for cls in classes for value in vars(cls).values()]
+    return hashlib.sha256(repr(list(map(_content, values))).encode()).hexdigest()
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_content, value))
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+    return value if isinstance(value, int | float | str | np.number) else None
 
 
 class CacheFile(caching.NullCache):

@@ -1,6 +1,7 @@
 """Kernels: functions that numba compiles on first use and caches on disk."""
 
 import gc
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,10 +11,10 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import types
 
-from lcscore.native.cache import CacheFile
+from lcscore.native.cache import CacheFile, constants_of
 from lcscore.native.linking import Part, Whole, pipeline_for
 from lcscore.native.mistakes import explained
-from lcscore.native.syntax import with_super_resolved
+from lcscore.native.syntax import PLUGIN_PREFIX, is_users, with_super_resolved
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,6 +33,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], inline: bool = True) -> None:
         self.function = function
         self.inline = inline
+        self.checks_division = is_users(function)  # by zero, as Python does
         self.__doc__ = function.__doc__
         self._parts: dict[bool, Any] = {}
         self._wholes: dict[tuple[Any, ...], Any] = {}
@@ -85,23 +87,27 @@ class Kernel:
     def _whole(self, classes: tuple[type, ...]) -> Any:
         signature = _signature(classes)
         if signature not in self._wholes:
-            dispatcher = self._dispatcher(Whole, inline=False, nogil=True)
-            dispatcher._cache = self._cache_file(signature)
             plugin_classes = [c for c in classes if getattr(c, "is_variant", False)]
             with (
                 _checking_bounds(bool(plugin_classes)),
                 explained(plugin_classes),
                 _no_collection(),
             ):
+                dispatcher = self._dispatcher(Whole, inline=False, nogil=True)
+                dispatcher._cache = self._cache_file(signature)
                 dispatcher.compile(signature)
             self._wholes[signature] = dispatcher  # it owns the code
         return self._wholes[signature].overloads[signature]
 
     def _cache_file(self, signature: tuple[Any, ...]) -> CacheFile:
-        return CacheFile(f"{self.function.__module__}.{self.function.__qualname__}{signature}")
+        name = f"{self.function.__module__}.{self.function.__qualname__}{signature}"
+        packages = dict.fromkeys(re.findall(rf"{PLUGIN_PREFIX}\w+", name))
+        return CacheFile(name + "".join(map(constants_of, packages)))
 
-    def _dispatcher(self, library: type, inline: bool, **options: bool) -> Any:
+    def _dispatcher(self, library: type, inline: bool, **options: Any) -> Any:
         options |= OPTIONS | {"forceinline": inline, "boundscheck": checks_bounds.get()}
+        if self.checks_division:
+            options["error_model"] = "python"
         compiler = numba.njit(**options, pipeline_class=pipeline_for(library))
         return compiler(with_super_resolved(self.function))
 
@@ -119,7 +125,8 @@ def compile_on_demand(function: Callable[..., Any]) -> None:
     """Let a plugin's kernels call one of its plain functions."""
     if not PLAIN_PYTHON:
         with _checking_bounds(True):
-            function._numba_type_ = Kernel(function)._numba_type_  # type: ignore[attr-defined]
+            owner = Kernel(function)  # a numba type refers to its code only weakly
+            vars(function).update(_kernel=owner, _numba_type_=owner._numba_type_)
 
 
 def _signature(classes: tuple[type, ...]) -> tuple[Any, ...]:

@@ -106,6 +106,14 @@ _define([abs], floats, _llvm("llvm.fabs.v4f64"), arity=1)
 _define([math.sqrt, np.sqrt], floats, _llvm("llvm.sqrt.v4f64"), arity=1)
 
 
+class PlainLanes(np.ndarray):
+    """As with floats, `+=` makes a new value, and leaves other names for the old one alone."""
+
+    __iadd__: Any = np.ndarray.__add__
+    __isub__: Any = np.ndarray.__sub__
+    __imul__: Any = np.ndarray.__mul__
+
+
 class Four:
     """What `four` gives in plain Python."""
 
@@ -213,7 +221,7 @@ def store_lanes(array: Any, start: int, value: Number) -> None:
 @compiled_as(floats(floats), lambda c, builder, s, values: values[0])
 def spread(value: Number) -> Number:
     """A number in every lane."""
-    return np.full(LANES, value, float)
+    return np.full(LANES, value, float).view(PlainLanes)
 
 
 def _unpack(context: Any, builder: Any, signature: Any, values: Any) -> Any:

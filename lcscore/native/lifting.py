@@ -50,6 +50,7 @@ class Lifted:
         tree.body = [*self._block(tree.body, names, "result 0"), ast.Return(_load("result 0"))]
         tree.decorator_list = []
         self.kernel = Kernel(function_from(tree, function, self._globals))
+        self.kernel.checks_division = False  # the way that no lane takes is computed too
 
     def _block(self, statements: list[ast.stmt], names: Names, result: str) -> list[ast.stmt]:
         """Statements that leave in `result` what these would return."""

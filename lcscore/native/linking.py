@@ -9,14 +9,17 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
+from numba.core import ir, types
+from numba.core.callconv import CPUCallConv
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
+from numba.core.cpu import CPUContext
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
 from lcscore.errors import PluginError
-from lcscore.native.mistakes import mistake_in
+from lcscore.native.mistakes import mistake_in, refusal
 from lcscore.native.syntax import is_users
 
 # These serve features that our own kernels do without, and take a third of the time to compile.
@@ -82,9 +85,35 @@ class Whole(JITCodeLibrary):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
+class _ErrorsWithLines(CPUCallConv):
+    """numba gives a place to what `raise` raises, but not to its own errors."""
+
+    def return_user_exc(
+        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
+    ) -> None:
+        place = getattr(builder, "source", loc)
+        super().return_user_exc(builder, exc, exc_args, place, func_name or "<plugin>")
+
+
+class _ContextWithLines(CPUContext):
+    call_conv = property(_ErrorsWithLines)
+
+
 class _LowerWithLines(Lower):
+    def pre_lower(self) -> None:
+        if is_users(self.func_ir.func_id.func):  # the context is this function's own copy
+            self.context.__class__ = _ContextWithLines
+            self.context.error_model.call_conv = self.context.call_conv
+        super().pre_lower()
+
     def lower_inst(self, instruction: Any) -> None:
         self.builder.source = instruction.loc  # so that a bounds check can name its line
+        if isinstance(instruction, ir.SetAttr):  # numba would convert the value without a word
+            field = self.fndesc.calltypes[instruction].args[1]
+            if field == types.int64 and self.typeof(instruction.value.name) == types.float64:
+                raise refusal(
+                    f"{instruction.attr} holds whole numbers: use int(), or a float field"
+                )
         super().lower_inst(instruction)
 
 

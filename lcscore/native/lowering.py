@@ -12,7 +12,6 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
 from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
 
-from lcscore.errors import PluginError
 from lcscore.native.compiler import SCALARS, Function, Kernel, checks_bounds
 from lcscore.native.mistakes import refusal
 from lcscore.native.syntax import SUPER, is_users, method_of
@@ -64,10 +63,7 @@ class MethodType(types.BoundFunction):
 
     def get_call_type(self, context: Any, arguments: Any, keywords: Any) -> Any:
         plain = (self.this, *map(types.unliteral, arguments))  # or each constant compiles anew
-        signature = self._target(plain).get_call_type(context, plain, keywords)
-        if is_users(self.kernel.function):
-            _check_result(self.this.cls, self.kernel.function, signature.return_type)
-        return signature.as_method()
+        return self._target(plain).get_call_type(context, plain, keywords).as_method()
 
     def get_impl_key(self, signature: Any) -> Any:
         *arguments, last = signature.args  # numba has folded a `*rest` into the last
@@ -76,16 +72,6 @@ class MethodType(types.BoundFunction):
 
     def _target(self, arguments: tuple[Any, ...]) -> Any:
         return self.kernel.chosen_for(arguments)._numba_type_
-
-
-def _check_result(cls: type, function: Any, result: Any) -> None:
-    """A forgotten `return` would otherwise fail far away, in our own code."""
-    stock = next(c for c in cls.__mro__ if not is_users(c))
-    replaced = getattr(method_of(stock, function.__name__), "function", None)
-    wanted = replaced and replaced.__annotations__.get("return")
-    if wanted and isinstance(result, types.NoneType | types.Optional):
-        kind = wanted.__name__ if wanted in SCALARS else "its result"
-        raise PluginError.of(function, f"{function.__name__} must return {kind} on every path")
 
 
 @register_model(StructType)
@@ -191,11 +177,21 @@ class _Attributes(templates.AttributeTemplate):
             member = _kernel_of(member)
         if isinstance(member, Kernel):
             return MethodType(struct, name, member)
-        name = name.partition(SUPER)[0]
-        close = difflib.get_close_matches(name, [n for n in dir(cls) if " " not in n], 1, 0.75)
+        raise refusal(_why_unknown(cls, name.partition(SUPER)[0], member))
+
+
+def _why_unknown(cls: Any, name: str, member: Any) -> str:
+    if member is not None:
+        kind = type(member).__name__
+        return f"{name} is a {kind}, but compiled code sees only numbers, fields and plain methods"
+    known = [*cls._fields, *(n for n in dir(cls) if isinstance(method_of(cls, n), Kernel))]
+    if close := difflib.get_close_matches(name, known, 1, 0.75):
+        advice = f"did you mean '{close[0]}'?"
+    elif is_users(cls):
         advice = f"declare it in the class, as in `{name}: float`"
-        advice = f"did you mean '{close[0]}'?" if close and member is None else advice
-        raise refusal(f"{cls.__name__} has no field or method '{name}': {advice}")
+    else:
+        advice = f"it has {', '.join(known)}"
+    return f"{cls.__name__} has no field or method '{name}': {advice}"
 
 
 @imputils.lower_getattr_generic(StructType)
@@ -279,15 +275,15 @@ def item_pointer(context: Any, builder: Any, kind: ArrayType, value: Any, index:
 def _refusal_block(context: Any, builder: Any) -> Any:
     """Raises IndexError. A plugin has one for each line, and a function of ours one in all."""
     _, is_ours, file = builder.source.filename.rpartition("/lcscore/")
-    message = f"{file}, line {builder.source.line}: an index is out of range"
+    message, line = "an index is out of range", 0 if is_ours else builder.source.line
     if is_ours:
-        message = f"an index is out of range in lcscore/{file}, on a value that a variant gave"
+        message += f" in lcscore/{file}, on a value that a variant gave"
     blocks = vars(builder.function).setdefault("refusals", {})
-    if message not in blocks:
-        blocks[message] = builder.append_basic_block()
-        with builder.goto_block(blocks[message]):
+    if line not in blocks:
+        blocks[line] = builder.append_basic_block()
+        with builder.goto_block(blocks[line]):
             context.call_conv.return_user_exc(builder, IndexError, (message,))
-    return blocks[message]
+    return blocks[line]
 
 
 def items_of(kind: Any) -> str:

@@ -1,5 +1,6 @@
 """Turns pages from numba into the file, line and cause of a mistake in a plugin."""
 
+import dis
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,15 @@ from lcscore.native.syntax import is_users
 MEANINGS = {
     r"\[cause\] (.*)": "{}",
     r"NameError: (name '.*' is not defined)": "{}",
+    r"Untyped global name 'breakpoint'": "breakpoint() needs NUMBA_DISABLE_JIT=1",
     r"Untyped global name '(.*?)'": "compiled code cannot use '{}'",
+    r"Unknown attribute '(.*?)' of type Module\(<module 'lcscore'": (
+        "compiled code cannot use lcscore.{}: reach an inherited method with super()"
+    ),
+    r"Unknown attribute '(.*?)' of type Module\(<module '(.*?)'": "compiled code has no {1}.{0}",
+    r"yield in a closure": "compiled code has no generators: write a for loop",
+    r"compiler re-entrant": "a compiled method cannot call itself: write a loop",
+    r"Cannot cast (.*?) to (\w+)": "{} cannot be stored as {}",
     r"Unknown attribute '(.*?)' of type (.*)": "compiled code knows no '{}' of {}",
     r"(too many positional arguments|missing a required argument.*|got an unexpected .*)": "{}",
     r"Cannot unify (.*?) and (.*?) for '([^.']*)": "'{2}' is {0} on one path and {1} on another",
@@ -25,7 +34,6 @@ MEANINGS = {
 
 def refusal(cause: str) -> NumbaError:
     """For typing rules to raise. Its text is found again in whatever numba wraps it in."""
-
     return TypingError(f"[cause] {cause}")
 
 
@@ -34,6 +42,9 @@ def mistake_in(function: Any, error: Exception) -> PluginError:
     code, text = function.__code__, _plain(error)
     lines = re.findall(rf'{re.escape(code.co_filename)}(?:", line | \(|:)(\d+)', text)
     line = int(lines[0]) if lines else code.co_firstlineno
+    if undefined := re.search(r"name '(\w+)' is not defined", text):  # numba names only the `def`
+        uses = (step for step in dis.get_instructions(code) if step.argval == undefined[1])
+        line = next((step.positions.lineno or line for step in uses if step.positions), line)
     return PluginError.at((code.co_filename, line), _cause(text))
 
 
@@ -62,4 +73,5 @@ def _cause(text: str) -> str:
     else:
         lines = (line.strip() for line in text.splitlines())
         cause = next((x for x in lines if x and not x.startswith("Failed in")), "does not compile")
+    cause = cause.partition(". Raised from")[0]
     return re.sub(r"\b(lcscore|lcs_plugin_\w+)(\.\w+)*\.|(?<=int|oat)64", "", cause)

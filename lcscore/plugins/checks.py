@@ -2,8 +2,11 @@
 
 import ast
 import difflib
+import dis
 import inspect
+import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from lcscore.catalog import own_columns
@@ -17,11 +20,31 @@ from lcscore.problems.base import Problem
 from lcscore.trials.parameters import RUN_PARAMETERS
 
 FREE_TO_DECLARE = {"bits", "max_steps"}  # fields that a problem is meant to set
+# What draws from the process's own generator, and not from one that is given a seed.
+UNSEEDED = re.compile(r"(numpy\.)?random\.(?!default_rng$)[a-z]\w*")
 STOCK_COLUMNS = {
     "runs": SUMMARY_COLUMNS,
     "curves": CURVE_COLUMNS,
     "populations": POPULATION_COLUMNS,
 }
+
+
+def check_source(source: PluginSource) -> None:
+    for name, text in source.files.items():
+        nodes = list(ast.walk(ast.parse(text)))
+        imported: dict[str, str] = {}
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported |= {(a.asname or a.name): module + a.name for a in node.names}
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            first, dot, rest = ast.unparse(call.func).partition(".")
+            if first in imported and UNSEEDED.fullmatch(imported[first] + dot + rest):
+                raise PluginError.at(
+                    (source.shown_as(name), call.lineno),
+                    f"{first}{dot}{rest} ignores the run's seed. Use self.random in a learner, and"
+                    " the argument `random` in a problem",
+                )
 
 
 def check_class(cls: Any, source: PluginSource, others: Iterable[Any]) -> None:
@@ -43,11 +66,15 @@ def _check_members(cls: Any, source: PluginSource) -> None:
     place = getattr(cls, "defined_at", (source.file, 1))
     for name, member in vars(cls).items():
         function = getattr(member, "function", member)
-        if name.startswith("_") or not (inspect.isfunction(function) or type(member) in SCALARS):
+        is_private = name.startswith("_") and name != "__init__"
+        if is_private or not (inspect.isfunction(function) or type(member) in SCALARS):
             continue
-        if name in inherited:
-            _check_arguments(cls, name, function)
-        elif name not in used and not isinstance(member, Recording):
+        if isinstance(member, Recording):
+            if function.__code__.co_argcount != 1 or _may_return_nothing(function):
+                raise PluginError.of(function, f"{name} must take only self, and return a number")
+        elif name in inherited:
+            _check_replacement(cls, name, function, place)
+        elif name not in used:
             where = (
                 (function.__code__.co_filename, function.__code__.co_firstlineno)
                 if callable(function)
@@ -66,15 +93,33 @@ def _advice(name: str, inherited: set[str]) -> str:
     return f". Did you mean {close[0]}?" if close else ""
 
 
-def _check_arguments(cls: Any, name: str, function: Any) -> None:
-    replaced = next(vars(base)[name] for base in cls.__mro__[1:] if name in vars(base))
-    if isinstance(replaced, Kernel) and inspect.isfunction(function):
-        wanted = list(inspect.signature(replaced.function).parameters)
-        if function.__code__.co_argcount != len(wanted):
-            raise PluginError.of(
-                function,
-                f"it replaces {name}({', '.join(wanted)}), and must take as many arguments",
-            )
+def _check_replacement(cls: Any, name: str, function: Any, place: tuple[str, int]) -> None:
+    stock = next(base for base in cls.__mro__ if not is_users(base))
+    replaced = inspect.getattr_static(stock, name, None)
+    replaced = getattr(replaced, "function", replaced)
+    if not inspect.isfunction(replaced):
+        return
+    if not inspect.isfunction(function):
+        raise PluginError.at(place, f"{name} is a method, and cannot be a number")
+    wanted = list(inspect.signature(replaced).parameters)
+    try:
+        inspect.signature(function).bind(*wanted)
+    except TypeError:
+        cause = f"it replaces {name}({', '.join(wanted)}), and must take as many arguments"
+        advice = ". To prepare a run, write set_up(self)" * (name == "__init__")
+        raise PluginError.of(function, cause + advice) from None
+    result = replaced.__annotations__.get("return")
+    if result is not None and "None" not in str(result) and _may_return_nothing(function):
+        raise PluginError.of(function, f"{name} must return its result on every path")
+
+
+def _may_return_nothing(function: Any) -> bool:
+    """Python ends each path that lacks a `return` by returning the constant None."""
+    return any(
+        (step.opname == "RETURN_CONST" and step.argval is None)
+        or (step.opname == "RETURN_VALUE" and (last.opname, last.argval) == ("LOAD_CONST", None))
+        for last, step in pairwise(dis.get_instructions(function))
+    )
 
 
 def _check_fields(cls: Any, place: tuple[str, int]) -> None:

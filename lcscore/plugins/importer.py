@@ -18,6 +18,8 @@ from lcscore.native.compiler import compile_on_demand
 from lcscore.native.syntax import PLUGIN_PREFIX, POWER, portable_tree
 from lcscore.plugins.source import MAIN, PluginSource
 
+_files: set[str] = set()  # of the plugins that have run, as tracebacks show them
+
 
 def import_plugin(source: PluginSource) -> ModuleType:
     if any(_is_users(frame) for frame, _ in traceback.walk_stack(None)):
@@ -40,14 +42,14 @@ def blamed_on_plugins() -> Iterator[None]:
         frames = [
             (frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if _is_users(frame)
+            if frame.f_code.co_filename in _files  # a compiled frame tells only its file
         ]
         if isinstance(error, SyntaxError):
             frames.append((str(error.filename), error.lineno or 1))
         if not frames:
             raise
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise PluginError.at(frames[-1], cause) from None
+        raise PluginError.at(frames[-1], cause.removesuffix(": ")) from None
 
 
 def _is_users(frame: Any) -> bool:
@@ -82,6 +84,7 @@ class _Importer:
             return
         file, text = self.source.shown_as(name), self.source.files[name]
         linecache.cache[file] = len(text), None, text.splitlines(True), file  # for tracebacks
+        _files.add(file)
         names = vars(module)
         names |= {
             "__builtins__": vars(builtins) | {"__import__": self._import},

@@ -11,7 +11,7 @@ from lcscore.component import Component
 from lcscore.errors import PluginError
 from lcscore.learners.base import Learner
 from lcscore.native.syntax import is_users
-from lcscore.plugins.checks import check_class
+from lcscore.plugins.checks import check_class, check_source
 from lcscore.plugins.importer import import_plugin
 from lcscore.plugins.source import PluginSource
 
@@ -49,6 +49,7 @@ def using_plugins(sources: Sequence[PluginSource]) -> Iterator[None]:
 
 
 def _register(source: PluginSource, may_replace: bool) -> list[str]:
+    check_source(source)
     members = vars(import_plugin(source)).values()
     classes: list[Any] = [c for c in members if isinstance(c, type) and issubclass(c, Component)]
     classes = list(filter(is_users, dict.fromkeys(classes)))

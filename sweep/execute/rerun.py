@@ -14,7 +14,7 @@ from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
 from sweep.store import StoreReader, layout
 from sweep.store.layout import SHARD_TABLES
-from sweep.store.schema import IDENTITY
+from sweep.store.schema import IDENTITY, ROLES
 from sweep.study import catalog
 
 # Gymnasium's own small environments, whose options are plain data.
@@ -69,7 +69,7 @@ def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
         )
     settings = {name: row[name] for name in pair.parameters}
     inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
-    identity = {name: row[name] for name in IDENTITY}
+    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if name in row}
     return RunSpec(pair.learner, pair.family, settings, inputs, identity)
 
 

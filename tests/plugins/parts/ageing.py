@@ -2,8 +2,6 @@
 
 import lcscore
 
-DRAWS = 20_000
-
 
 def weight_at(age):
     return 1.0 + age * age
@@ -13,6 +11,7 @@ class Ageing(lcscore.XCS):
     """A vote that grows while nothing touches the rule."""
 
     years: float = lcscore.parameter(1.0, "how fast rules age")
+    draws: int = lcscore.parameter(10, "victims that a column averages")
 
     def deletion_vote(self, rule, mean_fitness):
         return rule.numerosity * weight_at(self.years * (self.time - rule.last_ga))
@@ -20,9 +19,9 @@ class Ageing(lcscore.XCS):
     @lcscore.column
     def age_of_victims(self):
         total = 0.0
-        for _ in range(DRAWS):
+        for _ in range(self.draws):
             total += self.time - self.choose_victim(self.random).last_ga
-        return total / DRAWS
+        return total / self.draws
 
     @lcscore.column
     def age_by_votes(self):

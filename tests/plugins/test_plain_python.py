@@ -1,0 +1,103 @@
+"""NUMBA_DISABLE_JIT=1, which also lets a test try plugins without compiling them."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import lcscore
+import sweep
+from lcscore.readiness import digest
+from tests.sweep.support import ROOT
+
+CASES = [
+    ("multiplexer", {"bits": 70, "trials": 60, "reward_noise": 5}),
+    ("multiplexer", {"trials": 400, "population_size": 60, "theta": 10}),
+    ("maze", {"layout": "woods1", "trials": 10, "slip": 0.1}),
+    ("real_multiplexer", {"trials": 100, "population_size": 60}),
+]
+DEBUGGED = """\
+import lcscore
+
+class Idea(lcscore.XCS):
+    name = "idea"
+
+    def accuracy_of(self, rule):
+        if self.trial == 1:
+            print(f"a rule errs by {rule.error:.0f}")
+            breakpoint()
+        return 1.0
+"""
+MEDDLER = """\
+import lcscore
+
+class Meddler(lcscore.XCS):
+    name = "meddler"
+
+    def discover(self, action_set):
+        for rule in self.members(action_set):
+            {}
+"""
+
+
+def plainly(folder, *arguments, typed="", status=0):
+    env = {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": str(ROOT), "HOME": str(folder)}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, input=typed, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def digests():
+    found = []
+    for learner in lcscore.LEARNERS:
+        for family, settings in CASES:
+            known = lcscore.parameters_of(learner, family)
+            try:
+                result = lcscore.run(
+                    learner, family, {k: settings[k] for k in settings & known.keys()}
+                )
+                found.append((learner, family, digest(result)))
+            except lcscore.InputError:
+                pass  # not every learner takes every problem
+    return found
+
+
+def test_every_built_in_learner_gives_the_same_numbers(tmp_path):
+    program = f"import runpy; print(runpy.run_path({__file__!r})['digests']())"
+    compiled = digests()
+    assert {learner for learner, *_ in compiled} == set(lcscore.LEARNERS)
+    assert plainly(tmp_path, "-c", program).strip() == str(compiled)
+
+
+def test_print_and_breakpoint_reach_the_terminal(tmp_path):
+    (tmp_path / "idea.py").write_text(DEBUGGED)
+    command = "-m", "sweep", "run", "plugins=idea.py", "algorithm=idea", "trials=5", "seeds=1"
+    said = plainly(tmp_path, *command, typed="p ('epsilon', self.epsilon0)\n" + "c\n" * 20)
+    assert "a rule errs by" in said and "('epsilon', 10.0)" in said and "1 run done" in said
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("self.conditions.generalise(self.condition_of(rule), 0)", "changed the condition"),
+        ("rule.action = 0", "changed the action"),
+        ("rule.numerosity += 1", "assigned a rule's numerosity"),
+    ],
+)
+def test_a_rule_changed_in_place_is_noticed(tmp_path, step, cause):
+    (tmp_path / "idea.py").write_text(MEDDLER.format(step))
+    program = (
+        "import lcscore as c; c.load_plugin('idea.py'); c.run('meddler', 'parity', {'trials': 9})"
+    )
+    assert f"idea.py, line 3: meddler {cause}" in plainly(tmp_path, "-c", program, status=1)
+
+
+def test_the_code_in_the_manual_runs(tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)
+    (tmp_path / "manual.py").write_text("\n".join(blocks))
+    grid = "algorithm=xcs_linear,xcs_counting", "problem=ends,corridor", "trials=20", "seeds=1"
+    plainly(tmp_path, "-m", "sweep", "run", "plugins=manual.py", *grid, "--out", "out")
+    runs = sweep.load(tmp_path / "out").runs
+    assert len(runs) == 4 and (runs["children_of_action_0"] > 0).sum() == 2
