@@ -16,7 +16,7 @@ from lcscore.native.structs import Array
 from lcscore.parameters import Settings
 from lcscore.rules.bits import copy_items
 from lcscore.rules.interval_index import IntervalIndex
-from lcscore.rules.interval_text import bounds_as_text
+from lcscore.rules.interval_text import bounds_as_text, bounds_from_text
 from lcscore.rules.mutation import Mutator
 from lcscore.spaces import LEVELS, MISSING, RealVectors
 
@@ -211,3 +211,15 @@ class Intervals(IntervalIndex):
     def as_text(self, slots: Any) -> Any:
         lows, highs = self.indexed_bounds(slots)
         return bounds_as_text(lows, highs, np.asarray(self.is_category, bool))
+
+    def write(self, slot: int, text: str) -> None:
+        """The inverse of `as_text`, for a draft. A centre may need an interval a level wider."""
+        (lows,), (highs,) = bounds_from_text([text])
+        first, second = lows, highs
+        if self.representation == "centre_spread":
+            second = (highs - lows + 1) // 2
+            first = np.where(highs == LEVELS, lows + second, highs - second)
+        category = np.where(lows == highs, lows, ANY)
+        genes, is_category = np.asarray(self.of)[slot], np.asarray(self.is_category)
+        genes[0::2] = np.where(is_category, category, first)
+        genes[1::2] = np.where(is_category, 0, second)

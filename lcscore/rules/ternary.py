@@ -171,6 +171,10 @@ class Ternary(PairIndex):
         kinds = unpack(conditions["care"], self.bits) + unpack(conditions["value"], self.bits)
         return np.frombuffer(b"#01", np.uint8)[kinds].view(f"S{self.bits}").ravel()
 
+    def write(self, slot: int, text: str) -> None:
+        """The inverse of `as_text`, for a draft."""
+        np.asarray(self.of)[slot] = from_text([text], self.bits)[0]
+
     def watch_for(self, optimal_rules: tuple[str, ...]) -> None:
         self.optimal_conditions, self.optimal_actions = _rule_arrays(optimal_rules, self.bits)
 

@@ -4,8 +4,8 @@ Fitness sharing is that of Orriols-Puig and Bernadó-Mansilla (2008).
 """
 
 from lcscore.learners.base import BETA
-from lcscore.learners.niches.discovery import Discovery
 from lcscore.learners.niches.population import NicheRule
+from lcscore.learners.niches.seeding import Seeding
 from lcscore.native.compiler import inline
 from lcscore.native.formulas import formula
 from lcscore.native.maths import power
@@ -26,7 +26,7 @@ class UCSRule(NicheRule):
     share: float  # of the correct set's accuracy, during an update
 
 
-class Formulas(Discovery):
+class Formulas(Seeding):
     fitness_sharing: bool = parameter(
         False, "whether the rules of a correct set share fitness, as in XCS"
     )

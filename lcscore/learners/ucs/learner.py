@@ -82,3 +82,6 @@ class UCS(Update):
         self.note_measures()
         accuracies, votes = (np.asarray(s.scratch)[slots] for s in (self.even_set, self.odd_set))
         return slots, columns | {"accuracy": accuracies, "vote": votes}
+
+    def fields_from(self, columns: dict[str, Any]) -> dict[str, Any]:
+        return columns | {"hits": round(columns.get("accuracy", 1) * columns.get("experience", 0))}

@@ -4,8 +4,8 @@ from typing import Literal
 
 from lcscore.learners.base import BETA
 from lcscore.learners.exploration import Explorer
-from lcscore.learners.niches.discovery import Discovery
 from lcscore.learners.niches.population import NicheRule
+from lcscore.learners.niches.seeding import Seeding
 from lcscore.native.compiler import inline
 from lcscore.native.formulas import formula
 from lcscore.native.maths import exp, power
@@ -23,7 +23,7 @@ class XCSRule(NicheRule):
     error: float
 
 
-class Formulas(Discovery, Explorer):
+class Formulas(Seeding, Explorer):
     beta: float = BETA
     epsilon0: float = parameter(
         10.0, "error ε₀ up to which a rule is fully accurate", low=TINY, span=(1, 200)
