@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lcscore import InputError
+from lcscore.model import Model
 from sweep import analysis
 from sweep.analysis.cells import cell_ranks
 from sweep.analysis.chance import with_chance
@@ -18,6 +19,7 @@ from sweep.analysis.curves import learning_curves
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.idle import distinct_runs
+from sweep.analysis.models import model_of, with_words
 from sweep.analysis.rules import arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
@@ -68,16 +70,22 @@ class Results:
 
     def population(self, run_id: str) -> pd.DataFrame:
         """The final rules of one run, as stored."""
-        run = self.runs[self.runs["run_id"] == run_id]
-        if run.empty:
-            raise InputError(f"There is no run {run_id!r} in {self.store.location}.")
-        if not run["save_population"].all():
+        if not self._run(run_id)["save_population"]:
             raise InputError(f"Run {run_id} has no rules stored: it had save_population=false.")
         return self.store.table("populations", run_ids=[run_id]).to_pandas()
 
     def rules(self, run_id: str) -> pd.DataFrame:
-        """One run's rules by numerosity, with optimal rules and default hierarchies marked."""
-        return arrange_rules(self.population(run_id))
+        """One run's rules by numerosity, with optimal rules and default hierarchies marked.
+
+        On a table, the column `rule` says each in words.
+        """
+        rules = arrange_rules(self.population(run_id))
+        return with_words(rules, self._run(run_id), self.store.inputs)
+
+    def model(self, run_id: str) -> Model:
+        """A run on a table as a classifier: `predict(frame)`, `rules()` and `compacted()`."""
+        rules = arrange_rules(self.population(run_id))
+        return model_of(self._run(run_id), rules, self.store.inputs)
 
     def where(self, query: str | None = None, /, **values: Any) -> "Results":
         """Select runs: `where("beta > 0.1")`, `where(algorithm="xcs", mu=[0.02, 0.04])`."""
@@ -162,6 +170,12 @@ class Results:
             threshold_points(self.bisected) if y == "threshold" else time_points(self.scored, y)
         )
         return scaling(points, x, y, at)
+
+    def _run(self, run_id: str) -> dict[Any, Any]:
+        run = self.runs[self.runs["run_id"] == run_id]
+        if run.empty:
+            raise InputError(f"There is no run {run_id!r} in {self.store.location}.")
+        return run.iloc[0].to_dict()
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
         return self.store.batches("curves", columns=columns, run_ids=run_ids)

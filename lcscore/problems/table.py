@@ -113,6 +113,12 @@ class TableProblem(Classification):
                 f"target={target:g} is no higher than the majority's share: always answering the"
                 f" commonest class scores {examples.majority:.4g}. Choose a higher target"
             )
+        if "trained_on" in inputs and inputs["trained_on"] != examples.mark:
+            raise InputError(
+                "initial_rules were learnt from other training rows than this run's. They may have"
+                " seen its test rows, and their numbers are scaled otherwise. Give their run's"
+                " table and split or, to use them anyway, delete the file's column trained_on"
+            )
         return Shape(examples.encoding.space, len(examples.table.classes))
 
     @classmethod

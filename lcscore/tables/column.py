@@ -1,5 +1,6 @@
 """A whole column, read as numbers or as labels."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from lcscore.errors import InputError
 from lcscore.tables.cells import Cells
-from lcscore.tables.spelling import case_matters, fold, is_number, spell, tidy
+from lcscore.tables.spelling import case_matters, fold, is_number, listed, spell, tidy
 
 # A number with a currency, a unit or thousands separators, or with its minus out of place.
 DRESSED_NUMBER = r"^[($€£¥ ]*[+-]?[0-9]+([\p{Zs},.'’][0-9]{3})*([.,][0-9]+)?[^0-9]{0,7}$"
@@ -143,6 +144,9 @@ def matched(column: Column, labels: Sequence[str]) -> Any:
     key = tidy if case_matters(labels) and len(labels) > 1 else fold
     rank = {key(label): position for position, label in enumerate(labels)}
     positions, texts = column.spellings()
+    if unknown := [f"'{text}'" for text in texts if key(text) not in rank]:
+        message = f"column '{column.name}': unknown labels count as missing: {listed(unknown)}"
+        warnings.warn(message, stacklevel=1)
     return np.array([*(rank.get(key(text), np.nan) for text in texts), np.nan])[positions]
 
 

@@ -1,5 +1,8 @@
 """A table, split and encoded as a run's settings say. Runs that agree on those share one."""
 
+import hashlib
+import threading
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +35,13 @@ class Examples:
         return self.encoding.encode(self.table.values)
 
     @cached_property
+    def mark(self) -> str:
+        """Names the training rows. The letters keep a spreadsheet from reading it as a number."""
+        table, rows = self.table, self.training
+        training = replace(table, values=table.values[rows], labels=table.labels[rows], test_rows=0)
+        return f"rows-{hashlib.sha256(training.to_bytes()).hexdigest()[:12]}"
+
+    @cached_property
     def majority(self) -> float:
         """The commonest class's share of the table or of the watched rows, whichever is more."""
         labels = self.table.labels
@@ -43,11 +53,13 @@ def majority_share(labels: Any) -> float:
 
 
 _recent: dict[tuple[Any, ...], Examples] = {}
+_lock = threading.Lock()
 
 
 def examples_of(content: bytes, settings: Settings) -> Examples:
     key: Any = (content, *(settings[name] for name in DECIDERS))
-    _recent[key] = found = _recent.pop(key, None) or Examples(*key)
-    while len(_recent) > max(1, min(MOST_KEPT, BYTES_KEPT // max(len(k[0]) for k in _recent))):
-        del _recent[next(iter(_recent))]
+    with _lock:
+        _recent[key] = found = _recent.pop(key, None) or Examples(*key)
+        while len(_recent) > max(1, min(MOST_KEPT, BYTES_KEPT // max(len(k[0]) for k in _recent))):
+            del _recent[next(iter(_recent))]
     return found

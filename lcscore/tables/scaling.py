@@ -21,6 +21,7 @@ class Scale:
         kept = np.diff(_level(quantiles), prepend=-1) > 0
         kept[-1] = True
         self.values, self.quantiles = values[kept], quantiles[kept]
+        self.is_whole = not (values % 1).any()
 
     def levels(self, numbers: Any) -> Any:
         return _level(np.interp(numbers, self.values, self.quantiles))

@@ -20,6 +20,13 @@ def arrange_rules(population: pd.DataFrame) -> pd.DataFrame:
     return rules.assign(exception_to=_defaults(rules)) if "strength" in rules else rules
 
 
+def for_reading(rules: pd.DataFrame) -> pd.DataFrame:
+    """Words replace a table's intervals, whose quantiles mean little to a reader."""
+    if "rule" in rules and any(":" in text or " " in text for text in rules["condition"]):
+        return rules.drop(columns=["condition", "action"])
+    return rules
+
+
 def _defaults(rules: pd.DataFrame) -> pd.Series:
     alive = rules[rules["strength"] >= _ALIVE * rules["strength"].max()]
     alive = alive.sort_values("strength", ascending=False, kind="stable")

@@ -1,10 +1,9 @@
-"""The commands that read a results folder: status, report, rules and rerun."""
+"""The commands that read a results folder: status, report and rerun."""
 
 import argparse
-import warnings
 
 import sweep
-from sweep.cli.tables import cell, show, show_table
+from sweep.cli.tables import show
 from sweep.errors import InputError
 from sweep.plan.ids import among, from_text, to_text
 from sweep.store import StoreReader
@@ -49,26 +48,12 @@ def report(options: argparse.Namespace) -> int:
     return 0
 
 
-def rules(options: argparse.Namespace) -> int:
-    results = sweep.load(options.folder)
-    run_id = _find_run(results.store, options.run_id)
-    table = results.rules(run_id).drop(columns="run_id", errors="ignore")
-    table = table.dropna(axis="columns", how="all")
-    show(f"Run {run_id}: {quantity(len(table), 'rule')}", "bold")
-    show_table(
-        list(table.columns), ([*map(_rule_cell, row)] for row in table.itertuples(index=False)), 1
-    )
-    for line in _legend(results.store, run_id):
-        show(line, "dim")
-    return 0
-
-
 def rerun(options: argparse.Namespace) -> int:
     from sweep.execute.rerun import differences
     from sweep.progress import Display
 
     store = StoreReader(options.folder)
-    run_id = _find_run(store, options.run_id)
+    run_id = find_run(store, options.run_id)
     found = differences(store, run_id, Display().say, options.allow_code)
     show(f"Run {run_id} {'differs from' if found else 'is identical to'} what was stored.", "bold")
     for difference in found:
@@ -76,21 +61,7 @@ def rerun(options: argparse.Namespace) -> int:
     return 1 if found else 0
 
 
-def _legend(store: StoreReader, run_id: str) -> list[str]:
-    from sweep.analysis.declarations import family_of
-
-    run = store.table("runs", run_ids=[run_id]).to_pylist()[0]
-    if not run["input_digest"] or (family := family_of(run["problem"])) is None:
-        return []
-    try:
-        inputs = store.inputs(run["input_digest"])
-    except InputError as error:
-        warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
-        return []
-    return family.legend(run, inputs, run["seed"])
-
-
-def _find_run(store: StoreReader, start: str) -> str:
+def find_run(store: StoreReader, start: str) -> str:
     matches = [text for text in to_text(store.run_ids()) if text.startswith(start.strip().lower())]
     if len(matches) != 1:
         raise InputError(
@@ -98,9 +69,3 @@ def _find_run(store: StoreReader, start: str) -> str:
             f"'{start}'. The ids are in sweep.load({store.location!r}).runs"
         )
     return matches[0]
-
-
-def _rule_cell(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else ""
-    return cell(value, ".4g" if isinstance(value, float) and abs(value) < 1e4 else None)

@@ -149,12 +149,26 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         "status": "count the runs done, failed and remaining, also during a sweep",
         "report": "write DIR/report.html",
         "rules": "show the population that a run evolved",
+        "predict": "classify a file's rows with the rules of a run on a table, and print CSV",
         "rerun": "do a stored run again, and check it against what was stored",
     }.items():
-        command = add(name, ("folder", name), summary)
+        command = add(name, ("model" if name in ("rules", "predict") else "folder", name), summary)
         command.add_argument("folder", metavar="DIR")
-        if name in ("rules", "rerun"):
+        if name in ("rules", "predict", "rerun"):
             command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
+        if name in ("rules", "predict"):
+            only_few = "only the few rules that keep a table's training accuracy"
+            command.add_argument("--compact", action="store_true", help=only_few)
+        if name == "rules":
+            command.add_argument("--csv", action="store_true", help="as a file for initial_rules")
+        if name == "predict":
+            command.add_argument("file", metavar="FILE", help="its columns are matched by name")
+            command.add_argument("--encoding", help="of the file, if not that of the run's table")
+            command.add_argument(
+                "--header",
+                action=argparse.BooleanOptionalAction,
+                help="whether its first line names the columns, if unlike the run's table",
+            )
         if name == "rerun":
             command.add_argument(
                 "--allow-code",

@@ -10,6 +10,7 @@ import pandas as pd
 from sweep import analysis, plots
 from sweep.analysis.chance import NOTHING_LEARNT
 from sweep.analysis.frame import stopped_early
+from sweep.analysis.rules import for_reading
 from sweep.analysis.survival import convergence_times
 from sweep.plots.curves import CLASSIC_METRICS
 from sweep.report.finding import NOTABLE_SHARE
@@ -210,8 +211,9 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     shows: dict[str, Callable] = dict.fromkeys(rules.select_dtypes("float").columns, _decimal)
     shows["action"] = whole
     shows["optimal"] = lambda optimal: "✓" if optimal else ""
-    columns = [Column(name, name.replace("_", " "), shows.get(name)) for name in rules.columns]
-    yield tag("div", table(rules, columns, "rules.csv"), class_="rules")
+    shown, style = for_reading(rules).columns, "worded" if "rule" in rules else "rules"
+    columns = [Column(name, name.replace("_", " "), shows.get(name)) for name in shown]
+    yield tag("div", table(rules, columns, "rules.csv"), class_=style)
 
 
 def _by_rank(task: Task, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,158 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lcscore import InputError
+from lcscore.experiment import Experiment
+from lcscore.model import Model
+from lcscore.tables import Attribute, Table
+from lcscore.tables.examples import examples_of
+from lcscore.tables.reading import read_table
+
+COLOURS = ("blue", "green", "red", "white")
+ATTRIBUTES = (Attribute("width"), Attribute("legs"), Attribute("colour", COLOURS))
+
+
+def noisy_table(rows=400, gaps=0.1):
+    random = np.random.default_rng(0)
+    values = np.column_stack(
+        [random.lognormal(size=rows), random.integers(8, size=rows), random.integers(4, size=rows)]
+    )
+    labels = (values[:, 0] > 1) + (values[:, 2] == 2).astype(int)
+    labels = np.where(random.random(rows) < 0.1, random.integers(3, size=rows), labels)
+    values[random.random(values.shape) < gaps] = np.nan
+    return Table(ATTRIBUTES, values, "kind", ("a", "b", "c"), labels)
+
+
+def frame_of(table):
+    frame = pd.DataFrame(table.values, columns=["width", "legs", "colour"])
+    return frame.assign(colour=frame["colour"].map(dict(enumerate(COLOURS))))
+
+
+def trained(learner, table, seed=0, **settings):
+    run = Experiment(learner, "table", settings, seed, {"path": table.to_bytes()})
+    result = run.finish()
+    return run, result, Model(learner, run.settings, run.problem.examples, result.rules())
+
+
+def given(conditions, bins=None, **columns):
+    """A model of these rules, on the numbers 1 to 8 (and halves of them), all of which train."""
+    legs = np.arange(1.0, 9)
+    table = Table(ATTRIBUTES, np.c_[legs / 2, legs, legs % 4], "kind", ("a", "b"), legs > 5)
+    settings = {"bins": bins, "split_seed": 0, "validation_share": 0, "test_share": 0}
+    settings |= {"folds": None, "fold": 0, "header": True, "encoding": "utf-8"}
+    ones = np.ones(len(conditions))
+    rules = {"condition": conditions, "action": ones, "vote": ones} | columns
+    return Model("ucs", settings, examples_of(table.to_bytes(), settings), rules)
+
+
+@pytest.mark.parametrize(
+    ("learner", "settings"),
+    [
+        ("xcs", {}),
+        ("xcs", {"bins": 4, "fitness_weighting": False}),
+        ("xcs_butz_wilson", {"representation": "centre_spread", "reward_noise": 300}),
+        ("ucs", {"cover_spread": 0.1, "p_wildcard": 0, "population_size": 30}),
+        ("ucs", {"fitness_sharing": True, "representation": "ordered"}),
+        ("ucs", {"bins": 8}),
+        ("zcs", {}),
+        ("q_learning", {"bins": 16}),
+    ],
+)
+def test_a_model_answers_every_row_as_its_run_did(learner, settings):
+    table = noisy_table()
+    for seed, trials in enumerate([10, 300, 3000]):  # short runs leave ties and unmatched rows
+        run, result, model = trained(learner, table, seed, trials=trials, **settings)
+        predicted = model.predict(frame_of(table).iloc[:, ::-1])
+        answers, test = np.searchsorted(table.classes, predicted), model.examples.test
+        run.performance()  # which leaves its answers to the validation rows
+        assert answers[model.examples.validation].tolist() == run.problem.answers.tolist()
+        confusion = np.bincount(3 * table.labels[test] + answers[test], minlength=9)
+        assert confusion.reshape(3, 3).tolist() == json.loads(result.summary["confusion"])
+        assert model.accuracy() == result.summary["test_performance"]
+
+
+@pytest.mark.parametrize("learner", ["bucket_brigade", "holland", "my_variant"])
+def test_a_learner_whose_answers_cannot_be_promised_is_refused(learner):
+    with pytest.raises(InputError, match=f"{learner} gives no model: its"):
+        Model(learner, {}, given([]).examples, {})
+
+
+def test_intervals_read_in_the_units_of_the_table():
+    said = {
+        "0.0000:0.2500 # 2": "width ≤ 1.25 and colour is red → b",
+        "0.5000:1.0000 0.3000:0.6000 #": "width ≥ 2.25 and 3 ≤ legs ≤ 5 → b",
+        "# 0.3000:0.3500 #": "legs = 3 → b",
+        "0.0500:0.9500 # #": "any row → b",
+        "0.9500:1.0000 # #": "width is missing → b",
+    }
+    assert given(list(said)).rules()["rule"].tolist() == list(said.values())
+    against = given(["# # 0"], prediction=[3.0]).rules()["rule"]
+    assert against.tolist() == ["colour is blue → not b"]
+
+
+def test_bits_read_in_the_units_of_the_table():
+    said = {
+        "1#0 ### ####": "1 < width ≤ 3 → b",
+        "### #1# ##1#": "legs > 4 and colour is red → b",
+        "0## ### 0###": "width ≤ 1 and colour is not blue → b",
+        "### ### 00##": "colour is red or white → b",
+        "01# ### ####": "no row → b",
+    }
+    model = given([condition.replace(" ", "") for condition in said], bins=4)
+    assert model.rules()["rule"].tolist() == list(said.values())
+
+
+@pytest.mark.parametrize("bins", [None, 5])
+def test_the_words_of_a_rule_hold_of_just_the_training_rows_that_it_matches(bins):
+    table = noisy_table(gaps=0)
+    model = trained("ucs", table, bins=bins, trials=1000, population_size=150)[2]
+    rows = frame_of(table).iloc[model.examples.training]
+    for position, words in enumerate(model.rules()["rule"]):
+        query = words.partition(" →")[0].replace("≤", "<=").replace("≥", ">=").replace(" = ", "==")
+        query = re.sub(r"\w+ is missing|no row", "legs < 0", query).replace("any row", "legs >= 0")
+        query = re.sub(r"is (?:not|neither) (.*)", lambda m: f"not in {m[1].split(' nor ')}", query)
+        query = re.sub(r"is (.*)", lambda m: f"in {m[1].split(' or ')}", query)
+        # Alone, and for a class that is not the default, it shows what it matches.
+        rare = model.examples.commonest_first[-1]
+        rule = {"condition": [model.population["condition"][position]], "action": [rare]}
+        alone = Model("ucs", model.settings, model.examples, rule | {"vote": [1.0]})
+        matched = alone.answers(table.values[model.examples.training]) == rare
+        assert rows.eval(query).tolist() == matched.tolist(), words
+
+
+@pytest.mark.parametrize("learner", ["xcs", "ucs"])
+def test_compaction_keeps_the_training_accuracy_with_rules_that_are_all_needed(learner):
+    model = trained(learner, noisy_table(), trials=5000, population_size=500)[2]
+    few, goal = model.compacted(), model.accuracy("training")
+    assert few.accuracy("training") >= goal
+    assert len(few) < len(model) / 3
+    assert set(few.rules()["rule"]) <= set(model.rules()["rule"])
+    for dropped in range(len(few)):
+        rest = {name: np.delete(column, dropped) for name, column in few.population.items()}
+        assert Model(learner, few.settings, few.examples, rest).accuracy("training") < goal
+
+
+def test_rules_that_add_nothing_to_the_commonest_class_compact_to_none():
+    few = given(["# # #"], action=[0]).compacted()
+    assert (len(few), few.default_class, few.accuracy("training")) == (0, "a", 5 / 8)
+    assert few.rules().empty
+
+
+def test_an_unknown_label_is_named_and_a_missing_column_refused():
+    model, row = given(["# # 2"]), pd.DataFrame({"Legs": [1], "width": [2], "colour": ["pink"]})
+    with pytest.warns(UserWarning, match="unknown labels count as missing: 'pink'"):
+        assert model.predict(row).tolist() == ["b"]
+    with pytest.raises(InputError, match="needs 'width'"):
+        model.predict(row.drop(columns="width"))
+
+
+@pytest.mark.parametrize("classes", [[False, True], [-1, 1], [0.5, 2], ["1", "b"]])
+def test_predictions_have_the_type_that_pandas_gives_the_class(classes, tmp_path):
+    path = tmp_path / "table.csv"
+    pd.DataFrame({"x": [0, 1] * 20, "class": classes * 20}).to_csv(path, index=False)
+    model, frame = trained("ucs", read_table(path)[0], trials=500)[2], pd.read_csv(path)
+    assert (model.predict(frame) == frame["class"]).all()

@@ -1,0 +1,115 @@
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sweep
+from lcscore import InputError
+
+RELEASE = Path(__file__).parent / "store" / "release-0.1.1"
+QUICK = ("problem=table", "trials=3000", "population_size=300", "executor.workers=1")
+
+
+def flowers(rows=200):
+    random = np.random.default_rng(0)
+    width, colour = random.uniform(0, 2, rows).round(1), random.choice(["red", "écru"], rows)
+    kind = np.where((width < 0.9) & (colour == "red"), "=setosa()", "<b>other")
+    return pd.DataFrame({"petal width": width, "colour": colour, "class": kind})
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """Of a table whose file is gone."""
+    folder = tmp_path_factory.mktemp("models")
+    flowers().to_csv(folder / "t.csv", index=False)
+    words = *QUICK, "algorithm=ucs,xcs", "bins=null,4"
+    results = sweep.run(*words, path=str(folder / "t.csv"), out=folder / "out", quiet=True)
+    (folder / "t.csv").unlink()
+    return results
+
+
+@pytest.fixture
+def run_id(results):
+    return results.where(algorithm="ucs", bins=None).runs["run_id"].item()
+
+
+def test_a_stored_model_gives_its_runs_test_score_exactly(results):
+    for run in results.runs.itertuples():
+        model = results.model(run.run_id)
+        rows = flowers().iloc[model.examples.test]
+        right = model.predict(rows[["colour", "petal width"]]) == rows["class"]
+        assert right.mean() == run.test_performance
+
+
+def test_predict_prints_csv_in_which_a_label_stays_text(results, run_id, cli):
+    Path("new.csv").write_text("colour;note;petal width\nécru;x;0,2\nred;y;0,2\n", "cp1252")
+    words = "predict", results.store.location, run_id[:8], "new.csv"
+    assert "encoding" in cli(*words, status=2)
+    for more in [], ["--compact"]:
+        printed = cli(*words, "--encoding", "cp1252", *more)
+        assert printed.splitlines() == ["prediction", "<b>other", "'=setosa()"]
+
+
+def test_rules_read_in_words_in_the_frame_the_terminal_and_the_report(results, run_id, cli):
+    few = results.model(run_id).compacted().rules()["rule"].tolist()
+    assert len(few) == 1
+    bound = re.fullmatch(r"petal width ≤ (.*) and colour is red → =setosa\(\)", few[0])[1]
+    training = flowers().iloc[results.model(run_id).examples.training]
+    assert training["petal width"][training["class"] == "=setosa()"].max() <= float(bound) < 0.9
+    assert few[0] in results.rules(run_id)["rule"].tolist()
+    assert few[0] in cli("rules", results.store.location, run_id)
+    compact = cli("rules", results.store.location, run_id, "--compact")
+    assert few[0] in compact
+    assert "A row that no rule matches → <b>other" in compact
+    cli("report", results.store.location)
+    assert "→ &lt;b&gt;other" in Path(results.store.location, "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"confusion": "[[1,2],[3,4]]"}, "do not give the score that it stored"),
+        ({"algorithm": "my_variant"}, "my_variant gives no model: its own code"),
+        ({"problem": "mux6"}, "only problem=table gives a model"),
+    ],
+)
+def test_a_model_that_cannot_be_promised_is_refused(results, run_id, change, message):
+    with pytest.raises(InputError, match=message):
+        replace(results, runs=results.runs.assign(**change)).model(run_id)
+
+
+def test_a_run_starts_from_a_stored_runs_rules_on_the_same_rows_only(results, run_id, cli):
+    flowers().to_csv("t.csv", index=False)
+    Path("rules.csv").write_text(cli("rules", results.store.location, run_id, "--csv"), "utf-8")
+    words = "run", *QUICK[::2], "trials=1", "algorithm=ucs", "path=t.csv", "initial_rules=rules.csv"
+    assert "learnt from other training rows" in cli(*words, "split_seed=1", status=2)
+    cli(*words, "executor.workers=1", "--out", "on")
+    run = sweep.load("on").runs.iloc[0]
+    assert run["test_performance"] == results.model(run_id).accuracy() > 0.9
+    assert "is identical" in cli("rerun", "on", run["run_id"])
+
+
+def test_a_table_run_of_0_1_1_keeps_its_rules_and_legend_and_stays_apart(cli):
+    shutil.copytree(RELEASE, "old")
+    printed_by_0_1_1 = {"4a95accf961fe6e7": "14.9 27.2 40.9", "d6eda300bcbb7f2c": "13.3 26.5 36.7"}
+    for run_id, heights in printed_by_0_1_1.items():
+        assert cli("rules", "old", run_id).splitlines()[-8:] == [
+            *(f"bit {n}: height > {height}" for n, height in enumerate(heights.split(), 1)),
+            *(f"bit {n}: soil is {soil}" for n, soil in enumerate(["clay", "loam", "sand"], 4)),
+            "action 0: thrives is no",
+            "action 1: thrives is yes",
+        ]
+    with pytest.raises(InputError, match=r"stored by release 0\.1\.1"):
+        sweep.load("old").model(run_id)
+
+    same = "bins=4 trials=300 population_size=40 window=100 record_every=100 target=0.9 seeds=2"
+    words = "problem=table", "class_column=thrives", "executor.workers=1", *same.split()
+    cli("run", *words, f"path={RELEASE}-study/plants.csv", "--out", "old")
+    summary = sweep.load("old").where(problem="table").summary()
+    assert summary["runs"].tolist() == [2, 2]
+    assert summary["chance"].nunique() == 1
+    cli("report", "old")
