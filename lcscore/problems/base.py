@@ -90,6 +90,11 @@ class Problem(Component):
         return {}
 
     @classmethod
+    def describe(cls, settings: Settings, inputs: Inputs) -> list[str]:
+        """Lines that tell the user what `read_inputs` has just made of the files."""
+        return []
+
+    @classmethod
     def fitted_defaults(
         cls, learner: "type[Learner]", settings: Settings, inputs: Inputs
     ) -> Mapping[str, Any]:

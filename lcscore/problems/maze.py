@@ -20,6 +20,7 @@ from lcscore.rules.bits import Bits, copy_items
 from lcscore.spaces import BitStrings, Shape
 
 MOVES = len(DIRECTIONS)
+CELLS_NAMED = 6
 
 
 class MazeProblem(OnBits):
@@ -57,6 +58,20 @@ class MazeProblem(OnBits):
                 f"path={path}: {layout} has a map already; use problem=maze for your own"
             )
         return {} if path is None else {"path": Maze.read(path).text}
+
+    @classmethod
+    def describe(cls, settings: Settings, inputs: Inputs) -> list[str]:
+        maze = _maze_of(settings, inputs)
+        lines = [f"empty cells: {len(maze.cells):,}; most steps to food: {maze.distances.max():,}"]
+        if aliased := maze.aliased():
+            first = aliased[0]
+            named = ", ".join(f"({y + 1}, {x + 1})" for y, x in first[:CELLS_NAMED])
+            lines.append(
+                f"{sum(map(len, aliased)):,} cells look alike but need different moves, as at (row,"
+                f" column) {named}{', ...' * (len(first) > CELLS_NAMED)}. A learner without memory"
+                " cannot take the shortest way from all of them"
+            )
+        return lines
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:

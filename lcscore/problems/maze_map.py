@@ -18,6 +18,7 @@ DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -
 # A map with Q or G needs a third bit to tell them from O and F.
 TWO_BITS = {".": (0, 0), "O": (1, 0), "F": (1, 1)}
 THREE_BITS = {".": (0, 0, 0), "O": (0, 1, 0), "Q": (0, 1, 1), "F": (1, 1, 0), "G": (1, 1, 1)}
+SYNONYMS = str.maketrans("*T", ".O")  # as the maps of xcsf and xcslib are written
 MAX_CELLS = 20_000
 
 LAYOUT = Parameter(
@@ -59,6 +60,16 @@ class Maze:
         """What the learner sees in each state."""
         return ["".join(map(str, row)) for row in unpack(self.observations, self.bits)]
 
+    def aliased(self) -> list[list[tuple[int, int]]]:
+        """Each set of cells that look alike, but have no shortest move in common."""
+        left = np.where(self.moves == GOAL, 0, self.distances[self.moves])
+        is_shortest = left < self.distances[:, None]
+        alike: dict[str, list[int]] = {}
+        for state, seen in enumerate(self.inputs()):
+            alike.setdefault(seen, []).append(state)
+        torn = [states for states in alike.values() if not is_shortest[states].all(axis=0).any()]
+        return [[self.cells[state] for state in states] for states in torn]
+
     def optimal_values(self, gamma: float, slip: float = 0.0) -> Any:
         return planning.optimal_values(self.moves, SLIP.parse(slip), DISCOUNT.parse(gamma))
 
@@ -78,14 +89,14 @@ class Maze:
 @lru_cache(16)
 def parsed(text: str, path: str = "the map") -> Maze:
     """A map that can be walked: anything else is refused, as kernels check no index."""
-    lines = numbered_lines(text.upper())
+    lines = numbered_lines(text.upper().translate(SYNONYMS))
     if sum(len(row) for _, row in lines) > MAX_CELLS:
         raise InputError(f"{path}: the map is past the limit of {MAX_CELLS:,} cells")
     for number, row in lines:
         if strange := [c for c in row if c not in THREE_BITS]:
             raise InputError(
-                f"{path}, line {number}: {strange[0]!r} is no map symbol; use . for an empty"
-                " cell, the letter O or Q for an obstacle, and F or G for food"
+                f"{path}, line {number}: {strange[0]!r} is no map symbol; use . or * for an"
+                " empty cell, the letter O, Q or T for an obstacle, and F or G for food"
             )
         if len(row) != len(lines[0][1]):
             raise InputError(
@@ -94,7 +105,7 @@ def parsed(text: str, path: str = "the map") -> Maze:
             )
     text = "\n".join(row for _, row in lines)
     if "." not in text:
-        raise InputError(f"{path}: the map has no empty cell (.) to start from")
+        raise InputError(f"{path}: the map has no empty cell (. or *) to start from")
     maze = Maze(text)
     if not maze.distances.all():
         y, x = maze.cells[maze.distances.argmin()]

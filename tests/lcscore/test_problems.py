@@ -148,3 +148,16 @@ def test_a_map_as_people_save_it_runs_as_a_clean_one_without_its_file(tmp_path):
 def test_a_bad_map_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_maze(tmp_path, text)
+
+
+def test_stars_and_trees_are_the_same_map(tmp_path):
+    assert read_maze(tmp_path, "TTtT\nT*FT") == read_maze(tmp_path, "OOOO\nO.FO")
+
+
+def test_cells_that_look_alike_are_named_if_they_need_different_moves(tmp_path):
+    corridor = read_maze(tmp_path, "OOOOOOOOOOO\nO....F....O\nOOOOOOOOOOO")
+    said = lcscore.FAMILIES["maze"].describe({}, corridor)[1]
+    assert said.startswith("4 cells look alike but need different moves")
+    assert "(2, 3), (2, 4), (2, 8), (2, 9)." in said
+    for layout in "woods1", "woods2", "maze4", "maze5", "maze6", "woods14":
+        assert not Maze.named(layout).aliased()
