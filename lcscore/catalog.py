@@ -133,9 +133,13 @@ def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:
     """The parsed content of the files that the settings name. A run needs no file beyond it."""
     inputs = FAMILIES[family].read_inputs(resolve(parameters_of(learner, family), settings))
     settled = settle(learner, family, settings, inputs)
-    shape = FAMILIES[family].shape(settled, inputs)
+    return {**inputs, **learner_inputs(learner, family, settled, inputs)}
+
+
+def learner_inputs(learner: str, family: str, settled: Settings, of_problem: Inputs) -> Inputs:
+    shape = FAMILIES[family].shape(settled, of_problem)
     _check_pair(LEARNERS[learner], FAMILIES[family], shape)
-    return {**inputs, **LEARNERS[learner].read_inputs(shape, settled)}
+    return LEARNERS[learner].read_inputs(shape, settled)
 
 
 def fits_defaults(family: str) -> bool:
@@ -149,7 +153,8 @@ def fitted_defaults(
     """The problem's `fitted_defaults` for this learner. A plugin's own defaults beat them."""
     kind, problems, declared = LEARNERS[learner], FAMILIES[family], parameters_of(learner, family)
     own = kind.own_defaults | problems.own_defaults
-    fitted = problems.fitted_defaults(kind, resolved, inputs)
+    first_fold = {"fold": 0} if "fold" in resolved else {}  # the folds of a cell must agree
+    fitted = problems.fitted_defaults(kind, {**resolved, **first_fold}, inputs)
     return {k: declared[k].parse(v) for k, v in fitted.items() if k in declared and k not in own}
 
 

@@ -6,7 +6,7 @@ import os
 import platform
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -27,14 +27,14 @@ from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
 from sweep.plan.idle import deciding_columns, stored_twins
 from sweep.plan.ids import Ids, among
-from sweep.plan.plan import Plan, Runs
+from sweep.plan.plan import Plan, Runs, lines_by_files
 from sweep.progress import Display
 from sweep.store import StoreReader, StoreWriter
 from sweep.store.folder import check_location
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
 from sweep.study.config import as_config
-from sweep.study.paths import without_home
+from sweep.study.paths import with_frames_named, without_home
 from sweep.wording import NO_CREDENTIALS, command, duration, has_credentials, quantity
 
 if TYPE_CHECKING:
@@ -84,6 +84,7 @@ class Launch:
                 f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
                 + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
             )
+            self.say_what_was_read(display.say)
             name_the_code(display.say)
             try_out_plugins(self.plan, missing, display.say)
             store.keep_plugins(self.plan.plugins)
@@ -102,6 +103,10 @@ class Launch:
         failed = f", {display.failed:,} failed" if display.failed else ""
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
+
+    def say_what_was_read(self, say: Callable[[str], None]) -> None:
+        for files, lines in lines_by_files(self.plan.read).items():
+            say("\n  ".join([f"Read {files}", *lines]))
 
     def start_executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor
@@ -123,6 +128,7 @@ class Launch:
             "config": as_config(self.study),
             "planned_runs": len(self.runs),
             "plan": [block.describe() for block in self.plan.blocks],
+            "read": [account._asdict() for account in self.plan.read],
             "versions": {
                 "lcs-sweep": sweep.__version__,
                 "python": platform.python_version(),
@@ -168,7 +174,7 @@ def run(
 
 
 def refuse_credentials(words: Sequence[str], values: Mapping[str, Any]) -> None:
-    if any(has_credentials(str(given)) for given in (*words, *values.values())):
+    if any(has_credentials(str(given)) for given in (*words, *with_frames_named(values).values())):
         raise InputError(NO_CREDENTIALS)
 
 
@@ -176,5 +182,6 @@ def call_text(name: str, words: Sequence[str], values: Mapping[str, Any], locati
     """A call from Python, as it can be made again."""
     if not values:
         return command(name, *words, "--out", location)
-    keywords = [f"{key}={value!r}" for key, value in {**values, "out": location}.items()]
+    named = with_frames_named(values) | {"out": location}
+    keywords = [f"{key}={value!r}" for key, value in named.items()]
     return f"sweep.{name}({', '.join([*map(repr, words), *keywords])})"

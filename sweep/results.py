@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from lcscore import InputError
 from lcscore.model import Model
+from lcscore.tables import Table
 from sweep import analysis
 from sweep.analysis.cells import cell_ranks
 from sweep.analysis.chance import with_chance
@@ -18,6 +19,7 @@ from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
+from sweep.analysis.held_out import confusion, ranked_by
 from sweep.analysis.idle import distinct_runs
 from sweep.analysis.models import model_of, with_words
 from sweep.analysis.rules import arrange_rules
@@ -113,6 +115,16 @@ class Results:
             raise InputError(f"No tune has finished in {self.store.location}.")
         return Tuning.of(findings[-1])
 
+    def ranked_by(self, score: str) -> "Results":
+        """Let a table's `balanced_accuracy` stand for performance in every statistic."""
+        return replace(self, runs=ranked_by(self.runs, score))
+
+    def held_out(self) -> pd.DataFrame:
+        return analysis.held_out(self.distinct)
+
+    def confusion(self) -> pd.DataFrame:
+        return confusion(self.distinct, self._classes)
+
     def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.summary(self.scored, by, pool)
 
@@ -176,6 +188,9 @@ class Results:
         if run.empty:
             raise InputError(f"There is no run {run_id!r} in {self.store.location}.")
         return run.iloc[0].to_dict()
+
+    def _classes(self, digest: str) -> Sequence[str]:
+        return Table.from_bytes(self.store.inputs(digest)["path"]).classes
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
         return self.store.batches("curves", columns=columns, run_ids=run_ids)

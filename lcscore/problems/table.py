@@ -20,14 +20,14 @@ from lcscore.spaces import Shape
 from lcscore.tables import Table, version1
 from lcscore.tables.encodings import AsBits
 from lcscore.tables.examples import examples_of, majority_share
-from lcscore.tables.files import stored_table
+from lcscore.tables.files import stored_table, what_was_read
 
 BINS_FOR_BITS = 4
 TIE = 1e-9  # values this close, relatively, are equal: the order of a sum must not pick the class
 
 
-def _optional(meaning: str, *limits: int) -> Any:
-    return parameter(None, meaning, *limits, nullable=True, structural=True)
+def _optional(meaning: str, *limits: int, **options: Any) -> Any:
+    return parameter(None, meaning, *limits, nullable=True, structural=True, **options)
 
 
 class TableProblem(Classification):
@@ -43,8 +43,12 @@ class TableProblem(Classification):
     class_column: str | None = _optional("the column to learn; null finds it, or asks")
     header: bool = parameter(True, "whether the first line names the columns", structural=True)
     encoding: str = parameter("utf-8", "of a text file, such as cp1252", structural=True)
-    ignore_columns: str | None = _optional("columns not to learn from, joined by commas")
-    categorical_columns: str | None = _optional("columns whose numbers are codes, likewise")
+    ignore_columns: str | None = _optional(
+        "columns not to learn from, joined by commas", names=True
+    )
+    categorical_columns: str | None = _optional(
+        "columns whose numbers are codes, likewise", names=True
+    )
     bins: int = _optional(
         f"quantile bins of a number; null is none, or {BINS_FOR_BITS} if the learner needs bits",
         2,
@@ -104,6 +108,10 @@ class TableProblem(Classification):
         if settings["test_path"] is not None:
             inputs["test_path"] = "the last rows of path"  # so the file's name is no part of an id
         return inputs
+
+    @classmethod
+    def describe(cls, settings: Settings, inputs: Inputs) -> list[str]:
+        return what_was_read(settings)
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:

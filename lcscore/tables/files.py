@@ -10,6 +10,14 @@ from lcscore.parameters import Settings
 OPTIONS = ("class_column", "header", "encoding", "ignore_columns", "categorical_columns")
 
 
+class FrameName(str):
+    """Stands for a data frame where a path is expected."""
+
+    def __init__(self, name: str) -> None:
+        self.frame: Any = None
+        self.stamp = object()  # like no other, as a frame may change between two launches
+
+
 def stored_table(settings: Settings) -> bytes:
     return _table_of(settings)[0]
 
@@ -26,7 +34,13 @@ def _table_of(settings: Settings) -> tuple[bytes, list[str]]:
     return _read(*paths, tuple(map(_stamp, paths)), **{key: settings[key] for key in OPTIONS})
 
 
-def _stamp(path: str | None) -> tuple[int, int] | None:
+def _source(path: str | None) -> Any:
+    return path.frame if isinstance(path, FrameName) else path
+
+
+def _stamp(path: str | None) -> object:
+    if isinstance(path, FrameName):
+        return path.stamp
     if path is None or not (file := Path(path).expanduser()).is_file():
         return None
     return file.stat().st_ino, file.stat().st_ctime_ns
@@ -38,5 +52,5 @@ def _read(path: str, test_path: str | None, stamps: Any, **options: Any) -> tupl
 
     for key in "ignore_columns", "categorical_columns":
         options[key] = [name.strip() for name in (options[key] or "").split(",") if name.strip()]
-    table, notes = read_table(path, test_source=test_path, **options)
+    table, notes = read_table(_source(path), test_source=_source(test_path), **options)
     return table.to_bytes(), table.describe() + notes

@@ -1,10 +1,12 @@
 """Where the runs are another experiment than their author probably meant."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
+from lcscore import fits_defaults
 from sweep.analysis.declarations import (
     RUN_PARAMETERS,
     family_of,
@@ -23,7 +25,7 @@ _NOISE_SPAN = 8  # standard deviations between the luckiest reward and the unluc
 
 def caveats(runs: pd.DataFrame) -> list[str]:
     """Sentences for the table that closes a sweep, and for the report."""
-    return [*_settings_by_problem(runs), *_unreachable_epsilon0(runs)]
+    return [*_settings_by_problem(runs), *_settings_by_table(runs), *_unreachable_epsilon0(runs)]
 
 
 def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
@@ -41,6 +43,24 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"Problems bring their own defaults, and {algorithm} ran with different settings "
                 f"on them: {listing}. To compare the problems alone, give each of these one value."
+            )
+
+
+def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
+    """The same for the files of one problem, to each of which defaults may be fitted."""
+    if "path" not in runs or runs["path"].nunique() < 2:
+        return
+    names = [name for name in parameters(runs) if name not in {"code", *problem_parameters(runs)}]
+    for (algorithm, _), part in runs.groupby(["algorithm", "problem"]):
+        pair, by_file = pair_of(part.iloc[0]), part.groupby("path")[names]
+        values = by_file.first().astype(object).where(by_file.nunique() == 1)
+        values.index = values.index.map(lambda path: PurePath(path).name)
+        differing = [name for name in names if values[name].nunique() > 1]
+        if pair and fits_defaults(pair.family) and differing:
+            yield (
+                f"Defaults are fitted to each table, and {algorithm} ran with different settings "
+                f"on them: {'; '.join(_by_value(values[name]) for name in differing)}. To compare "
+                "the tables alone, give each of these one value."
             )
 
 

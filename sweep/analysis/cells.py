@@ -90,6 +90,14 @@ def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
     return table["rank"].sort_index().to_numpy()[groups.of_run]
 
 
+def winning_runs(runs: pd.DataFrame, cell: np.ndarray, contest: np.ndarray) -> np.ndarray:
+    """For each run, whether its cell ranks first among the runs of its contest alone."""
+    entry = pd.Series(cell).groupby([contest, cell]).ngroup().to_numpy()
+    table = _estimates(run_values(runs, entry, stored=["final_performance"]))
+    contests = pd.Series(contest).groupby(entry).first()
+    return np.isin(entry, contests.iloc[_best_first(table, contests)].drop_duplicates().index)
+
+
 def tradeoff(
     table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers"
 ) -> pd.DataFrame:
@@ -218,11 +226,14 @@ def _steps(values: pd.DataFrame) -> pd.DataFrame:
     return kaplan_meier(*(values[name].to_numpy() for name in ("group", "spent", "converged")))
 
 
-def _ranked(keys: pd.DataFrame, estimates: pd.DataFrame, within: list[str]) -> pd.DataFrame:
+def _best_first(table: pd.DataFrame, contest: pd.Series) -> np.ndarray:
     """By expected running time, then by final performance, then by the area under the curve."""
+    return np.lexsort((-table["auc"], -table["final_performance"], table["ert"], contest))
+
+
+def _ranked(keys: pd.DataFrame, estimates: pd.DataFrame, within: list[str]) -> pd.DataFrame:
     table = pd.concat([keys, estimates], axis=1)
     contest = table.groupby(within, dropna=False, sort=False).ngroup()
-    order = np.lexsort((-table["auc"], -table["final_performance"], table["ert"], contest))
-    table = table.iloc[order]
+    table = table.iloc[_best_first(table, contest)]
     table.insert(2, "rank", table.groupby(contest).cumcount() + 1)
     return table

@@ -47,6 +47,8 @@ def learning_curves(
         raise InputError(f"points={points} must be at least 1.")
     groups = group_runs(runs, by, pool)
     chance = shared_chance(with_chance(runs), groups.of_run)
+    if "ranked_by" in runs:  # its level is that of another score than the curves'
+        chance = np.full(len(chance), np.nan)
     saved = runs["save_curves"].to_numpy(dtype=bool)
     if not saved.any():
         raise InputError("These runs were made with save_curves=false, so they have no curves.")

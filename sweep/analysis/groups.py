@@ -21,8 +21,8 @@ Columns = str | Sequence[str]
 # A run that stops once converged cannot lose the target again, so it faces an easier criterion.
 _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _VERSIONS = ("core_version", "input_digest")
-_NOT_PARAMETERS = {"run_id", "seed", "algorithm", "problem", "chance", "chosen_by"}
-_NOT_PARAMETERS |= {"task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
+_NOT_PARAMETERS = {"run_id", "seed", "fold", "algorithm", "problem", "chance", "chosen_by"}
+_NOT_PARAMETERS |= {"ranked_by", "task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     runs = without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
     pooled = existing(runs, pool)
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
-    if {"problem", "algorithm"} & set(pooled):  # and so their defaults too
-        swept = _differing(runs, varying, ["problem", "algorithm"])
+    if {"problem", "algorithm", "path"} & set(pooled):  # and so their defaults too
+        swept = _differing(runs, varying, ["problem", "algorithm", *{"path"} & set(pooled)])
         varying = [name for name in varying if name in swept or name in _GOAL]
-    of_task = _GOAL | problem_parameters(runs)
+    of_task = _GOAL | problem_parameters(runs) - {"bins"}  # bins change what is seen, not scored
     task = ["problem", *(name for name in varying if name in of_task), *_mixed_versions(runs)]
     task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
     task = [name for name in task if name not in pooled]

@@ -54,6 +54,8 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
         cells = group_runs(runs.iloc[part.index])
         axes = cells.settings[cells.task_columns + cells.cell_columns]
         observed = pd.DataFrame({"cell": cells.of_run, "seed": part["seed"], "value": part[name]})
+        if "fold" in runs and runs["fold"].iloc[part.index].nunique() > 1:  # one value per seed
+            observed = observed.groupby(["cell", "seed"], as_index=False).mean(skipna=False)
         if outcome in (None, *SCORES) and at_chance(runs.iloc[part.index], cells).all():
             rows = pd.DataFrame([_Row(note=NOTHING_LEARNT)])
         else:

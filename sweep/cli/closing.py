@@ -8,6 +8,7 @@ from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.chance import NOTHING_LEARNT, with_chance
 from sweep.analysis.declarations import family_of
 from sweep.analysis.frame import stopped_early
+from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
 from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
@@ -30,7 +31,6 @@ ALWAYS_READ = (
     "converged_at",
     "mean_performance",
     "final_performance",
-    "test_performance",
 )
 STATISTICS = {
     "rank": ("rank", ".0f"),
@@ -66,11 +66,43 @@ def show_ranking(launch: Launch) -> bool:
             f"{quantity(stopped, 'run')} stopped once converged. Such a run counts as a success, "
             "but whether it would have kept the target is not known."
         )
-    if runs["test_performance"].notna().any():
-        show("\nfinal: on the validation rows. The report gives the score on the test rows.", "dim")
+    if "validation_share" in runs:
+        _show_tables(runs)
     for caution in cautions:
         show(f"\n{caution}", "yellow")
     return True
+
+
+def _show_tables(runs: pd.DataFrame) -> None:
+    shares = runs["validation_share"].dropna()
+    rows = dict.fromkeys("validation" if share else "training" for share in shares.unique())
+    show(f"\nfinal: accuracy on the {' or the '.join(rows)} rows.", "dim")
+    if not has_held_out(runs):
+        return
+    scores = held_out(runs)
+    names = ["task", "algorithm"][scores["task"].nunique() == 1 :]
+    show("\nHeld out: the score on the test rows", "bold")
+    show_table(
+        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched"],
+        (
+            [
+                *row[names],
+                f"{row['test_rows']:,}",
+                f"{row['accuracy']:.3f}",
+                f"{row['accuracy_low']:.3f} to {row['accuracy_high']:.3f}",
+                f"{row['majority']:.3f}",
+                f"{row['balanced_accuracy']:.3f}",
+                f"{row['unmatched']:.1%}",
+            ]
+            for _, row in scores.head(MOST_ROWS).iterrows()
+        ),
+        left=len(names),
+    )
+    if len(scores) > MOST_ROWS:
+        show(f"These are the first {MOST_ROWS} of {len(scores):,}.")
+    if chosen_on := " or the ".join(scores["chosen_on"].dropna().unique()):
+        within = ", within each fold" * bool(runs["folds"].notna().any())
+        show(f"An algorithm's cell is chosen on the {chosen_on}{within}.", "dim")
 
 
 def _show_problem(problem: str, cells: pd.DataFrame) -> None:
@@ -102,7 +134,8 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     of_plugins = [
         name for name in ("task_columns", "chance") if name in launch_schema("runs").names
     ]
-    kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins]))
+    of_tables = HELD_OUT_COLUMNS * any(block.family == "table" for block in launch.plan.blocks)
+    kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins, *of_tables]))
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     store = StoreReader(launch.location)
     rows = store.table("runs", list(dict.fromkeys(wanted)), launch.runs.ids)

@@ -44,7 +44,7 @@ def status(options: argparse.Namespace) -> int:
 def report(options: argparse.Namespace) -> int:
     from sweep.report import write_report
 
-    show(f"Wrote {write_report(sweep.load(options.folder))}")
+    show(f"Wrote {write_report(sweep.load(options.folder).ranked_by(options.rank_by))}")
     return 0
 
 

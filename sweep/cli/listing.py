@@ -80,6 +80,7 @@ def _show_in_full(names: Iterable[str]) -> None:
     show(f"{pair.algorithm} on {pair.problem}", "bold")
     rows = (_row(parameter, pair.defaults[name]) for name, parameter in pair.parameters.items())
     show_table(["parameter", "default", "meaning"], rows, left=2, wrap_last=True)
+    _mention_fitted(pair)
 
 
 def _show_parameter(name: str, pair: Pair, chosen: Mapping[str, str]) -> None:
@@ -103,8 +104,14 @@ def _show_parameter(name: str, pair: Pair, chosen: Mapping[str, str]) -> None:
         show(f"  {explanation}")
     if chosen and name in pair.defaults:
         show(f"  default for {pair.algorithm} on {pair.problem}: {value_text(pair.defaults[name])}")
+        _mention_fitted(pair)
     else:
         show("Defaults: lcs-sweep list ALGORITHM PROBLEM", "dim")
+
+
+def _mention_fitted(pair: Pair) -> None:
+    if lcscore.fits_defaults(pair.family):
+        show("Some defaults are fitted to the file instead. run --dry-run shows those.", "dim")
 
 
 def _explain(parameter: Parameter) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 import warnings
@@ -63,6 +64,8 @@ CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", 
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as files are read, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
     will_run |= options.handler[0] in SEARCHES
@@ -168,6 +171,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
                 "--header",
                 action=argparse.BooleanOptionalAction,
                 help="whether its first line names the columns, if unlike the run's table",
+            )
+        if name == "report":
+            command.add_argument(
+                "--rank-by",
+                choices=["accuracy", "balanced_accuracy"],
+                default="accuracy",
+                help="the score that ranks a table's cells",
             )
         if name == "rerun":
             command.add_argument(

@@ -44,6 +44,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _show_plan(launch: Launch, display: Display) -> None:
     show(f"{launch.study.name}: {quantity(len(launch.runs), 'run')} into {launch.location}", "bold")
+    launch.say_what_was_read(show)
     for block in launch.plan.blocks:
         _show_block(block, launch.plan.swept)
     missing = _missing(launch)
@@ -63,9 +64,10 @@ def _show_plan(launch: Launch, display: Display) -> None:
 
 
 def _show_block(block: Block, swept: list[str]) -> None:
-    counts = f"{quantity(block.distinct_cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
-    show(f"\n{block.algorithm} on {block.problem}: {counts}")
     on_axes = {key for axis in block.axes for key in axis[0]}
+    folds = " × the folds below" * ("fold" in on_axes)
+    counts = f"{quantity(block.distinct_cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
+    show(f"\n{block.algorithm} on {block.problem}: {counts}{folds}")
     for key in swept:  # what tells this block from the others
         if key in block.fixed and key not in on_axes:
             show(f"  {key}: {value_text(block.fixed[key])}")

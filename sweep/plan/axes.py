@@ -1,6 +1,6 @@
 """A grid's axes. An axis gives values to one key, or to several that move together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,22 @@ def axes_of(grid: Grid) -> list[Axis]:
     zipped = [_take_zipped(keys, lists) for keys in dict.fromkeys(map(tuple, grid.zips))]
     sampled = sobol_axis(intervals, grid.samples) if grid.samples else {}
     return [axis for axis in (*({k: v} for k, v in lists.items()), *zipped, sampled) if axis]
+
+
+def with_folds(axes: list[Axis], declared: Mapping[str, Parameter]) -> list[Axis]:
+    """`folds=10` stands for every `fold`, unless those are named."""
+    holder = next((axis for axis in axes if "folds" in axis), None)
+    if holder is None or "fold" not in declared or any("fold" in axis for axis in axes):
+        return axes
+    counts = [parse_value(declared["folds"], value) or 1 for value in holder["folds"]]
+    if len(set(counts)) == 1:
+        return [*axes, {"fold": range(counts[0])}]
+    if sum(counts) > MAX_AXIS_VALUES:
+        raise InputError(f"these folds add up to more than the limit of {MAX_AXIS_VALUES:,}")
+    places = [(row, fold) for row, count in enumerate(counts) for fold in range(count)]
+    spread: Axis = {key: [values[row] for row, _ in places] for key, values in holder.items()}
+    spread["fold"] = [fold for _, fold in places]
+    return [spread if axis is holder else axis for axis in axes]
 
 
 def length_of(axis: Axis) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 import lcscore
 from lcscore import Parameter
+from lcscore.catalog import learner_inputs
 from lcscore.parameters import Inputs
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, parse_value
@@ -15,11 +16,12 @@ from sweep.plan.fitted import with_fitted_defaults
 from sweep.plan.idle import Mask, idle_where
 from sweep.plan.ids import Ids, digest_of, parameter_term, seed_terms, term
 from sweep.plan.inputs import located, read_once
-from sweep.plan.plan import Block, Kernels
+from sweep.plan.plan import Account, Block, Kernels
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.keys import SEED
 from sweep.study.paths import NamedFile
+from sweep.wording import setting
 
 Row = dict[str, Any]
 
@@ -57,7 +59,8 @@ def build_block(
         "core_version": lcscore.core_version(pair.learner, pair.family),
     }
     some_run = fixed | {k: v for rows in swept for k, v in rows[0].items()}
-    digests, file_terms, kernels = _read_inputs(pair, some_run, leading, inputs)
+    fitted = [key for rows in parsed for key in rows[0] if key not in chosen]
+    digests, file_terms, kernels, read = _read_inputs(pair, some_run, leading, fitted, inputs)
 
     ids = np.array([sum(term(*label) for label in labels.items()) % 2**64], np.uint64)
     for rows in ([fixed], *leading):
@@ -66,7 +69,8 @@ def build_block(
     for rows in trailing:
         ids = np.add.outer(ids, _terms(rows, declared)).ravel()
     given = [effect.parameter for effect in effects if effect.used]
-    idle = _collapse(pair, given, _arrays(fixed, swept), ids.reshape([*map(len, swept)]))
+    arrays, grid = _arrays(fixed, swept), ids.reshape([*map(len, swept)])
+    idle = _collapse(pair, given, arrays, grid)
     seeds = _parse_seeds(seeds)
     block = Block(
         **labels,
@@ -77,10 +81,19 @@ def build_block(
         kernels=kernels,
         idle=idle,
         roles=_roles(pair),
-        distinct_cells=1 + int(np.count_nonzero(np.diff(np.sort(ids)))),
+        distinct_cells=_count_cells(pair, arrays, grid),
+        read=read,
     )
     effects = [effect for effect in effects if effect.parameter.name in chosen]
     return block, np.add.outer(ids, seed_terms(seeds)).ravel(), effects
+
+
+def _count_cells(pair: Pair, arrays: dict[str, np.ndarray], ids: Ids) -> int:
+    """Folds are replicates of a cell, as seeds are."""
+    if (folds := arrays.get("fold")) is not None and folds.size > 1:
+        terms = [parameter_term(pair.parameters["fold"], fold) for fold in folds.flat]
+        ids = ids - np.array(terms, np.uint64).reshape(folds.shape)
+    return 1 + int(np.count_nonzero(np.diff(np.sort(ids, axis=None))))
 
 
 def _roles(pair: Pair) -> dict[str, str]:
@@ -158,21 +171,26 @@ def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
 
 
 def _read_inputs(
-    pair: Pair, some_run: Row, leading: list[list[Row]], inputs: dict[str, Inputs]
-) -> tuple[list[str | None], Ids, set[Kernels]]:
+    pair: Pair,
+    some_run: Row,
+    leading: list[list[Row]],
+    fitted: list[str],
+    inputs: dict[str, Inputs],
+) -> tuple[list[str | None], Ids, set[Kernels], list[Account]]:
     """Check each structure. For each, the digest of its files and what they add to an id.
 
-    Last come the kernels that they need.
+    Last come the kernels that they need, and what to say of the files.
     """
     files = [parameter for parameter in pair.parameters.values() if parameter.file]
     seen: dict[tuple[Any, ...], tuple[str | None, int]] = {}
     found, kernels = [], set()
+    read: dict[Account, None] = {}
     for rows in product(*leading):
         settings = some_run | {key: value for row in rows for key, value in row.items()}
-        of_problem, outline = read_once(pair.family, settings)
+        of_problem, outline, lines = read_once(pair.family, settings)
+        names = [_name(settings[p.name]) for p in files if p.name in of_problem]
         settings = located(settings)
-        shape = lcscore.FAMILIES[pair.family].shape(settings, of_problem)
-        of_learner = lcscore.LEARNERS[pair.learner].read_inputs(shape, settings)
+        of_learner = learner_inputs(pair.learner, pair.family, settings, of_problem)
         contents = {**of_problem, **of_learner}
         lcscore.check(pair.learner, pair.family, settings, contents)
         on_reals = lcscore.gives_reals(pair.family, settings, contents)
@@ -187,8 +205,12 @@ def _read_inputs(
                 total += term("inputs", digest)
             seen[key] = digest, total % 2**64
         found.append(seen[key])
+        if lines:
+            defaults = " ".join(setting(name, settings[name]) for name in fitted)
+            notes = (f"defaults fitted for {pair.algorithm}: {defaults}",) * bool(fitted)
+            read[Account(" and ".join(map(str, names)), seen[key][0], (*lines, *notes))] = None
     terms = np.array([total for _, total in found], np.uint64)
-    return [digest for digest, _ in found], terms, kernels
+    return [digest for digest, _ in found], terms, kernels, list(read)
 
 
 def _terms(rows: list[Row], declared: Mapping[str, Parameter]) -> Ids:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lcscore.parameters import Inputs
 from sweep.errors import InputError
-from sweep.plan.axes import Axis, axes_of, length_of, rows_of
+from sweep.plan.axes import Axis, axes_of, length_of, rows_of, with_folds
 from sweep.plan.blocks import Effect, build_block
 from sweep.plan.ids import join_ids
 from sweep.plan.plan import Plan, Runs
@@ -55,7 +55,7 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
         single: list[Axis] = [{key: [value]} for key, value in chosen.items()]
         resolved = resolve_ties(single + others, pair)
         kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in resolved]
-        yield pair, [axis for axis in kept if axis]
+        yield pair, with_folds([axis for axis in kept if axis], pair.parameters)
 
 
 def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:

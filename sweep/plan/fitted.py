@@ -19,6 +19,7 @@ def with_fitted_defaults(pair: Pair, axes: list[Axis], wanted: Collection[str]) 
     if not unset or not lcscore.fits_defaults(pair.family):
         return axes
     structural = {name for name, parameter in pair.parameters.items() if parameter.structural}
+    structural -= {"fold"}  # the folds of a cell share their defaults
     deciding = [axis for axis in axes if structural & axis.keys()]
     found = [_fitted(pair, rows, structural) for rows in product(*map(rows_of, deciding))]
     keys = [key for key in unset if any(key in fitted for fitted in found)]

@@ -12,6 +12,7 @@ from sweep.study.paths import NamedFile
 class Reading(NamedTuple):
     contents: Inputs
     outline: dict[str, Any]  # kept, because hashing a large table takes a while
+    lines: list[str]  # what to tell the user of them
 
 
 class _Watched(Mapping[str, Any]):
@@ -47,6 +48,7 @@ def read_once(family: str, settings: Mapping[str, Any]) -> Reading:
             return reading
     watched = _Watched(located(settings))
     contents = kind.read_inputs(watched)
-    consulted, reading = tuple(watched.consulted), Reading(contents, outline_of(contents))
+    lines = kind.describe(watched, contents) if contents else []
+    consulted, reading = tuple(watched.consulted), Reading(contents, outline_of(contents), lines)
     readings.setdefault(consulted, {})[tuple(settings[key] for key in consulted)] = reading
     return reading

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -37,6 +37,22 @@ class RunSpec(NamedTuple):
         return Kernels(self.learner, self.family, on_reals)
 
 
+class Account(NamedTuple):
+    """What was made of a problem's files."""
+
+    files: str
+    input_digest: str | None
+    lines: tuple[str, ...]
+
+
+def lines_by_files(accounts: Iterable[Account]) -> dict[str, list[str]]:
+    """Each line once: many blocks and launches read the same files."""
+    merged: dict[str, dict[str, None]] = {}
+    for files, _, lines in accounts:
+        merged.setdefault(files, {}).update(dict.fromkeys(lines))
+    return {files: list(lines) for files, lines in merged.items()}
+
+
 @dataclass(frozen=True)
 class Block:
     """One algorithm on one problem, over a product of axes. The seed varies fastest."""
@@ -56,6 +72,7 @@ class Block:
     kernels: set[Kernels]
     distinct_cells: int  # once those have collapsed
     roles: dict[str, str]  # of a plugin's own columns, for an analysis that cannot ask its code
+    read: list[Account]
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 
     @cached_property
@@ -133,6 +150,10 @@ class Plan:
     @property
     def kernels(self) -> list[Kernels]:
         return sorted({kernels for block in self.blocks for kernels in block.kernels})
+
+    @property
+    def read(self) -> list[Account]:
+        return list(dict.fromkeys(account for block in self.blocks for account in block.read))
 
     def followed_by(self, later: "Plan | None") -> "Plan":
         """A search's later plan, made whole with the inputs of this one."""

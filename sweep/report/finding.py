@@ -13,6 +13,7 @@ from sweep.analysis.groups import format_value
 from sweep.analysis.intervals import LEVEL
 from sweep.analysis.variance import MOST_LEVELS
 from sweep.report.markup import percent, whole
+from sweep.report.tables import held_out_finding
 from sweep.report.task import Task
 from sweep.wording import quantity
 
@@ -23,31 +24,29 @@ _OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final 
 
 def finding(task: Task) -> dict[str, str]:
     """Sentences, under their headings."""
+    found = {"Held out": held_out_finding(task), **_of_cells(task)}
+    return {heading: text for heading, text in found.items() if text}
+
+
+def _of_cells(task: Task) -> dict[str, str]:
     if not task.learnt:
         return {"Result": NOTHING_LEARNT, "Score": _scores_at_chance(task)}
-    result = {
-        "Result": _result(task),
-        "Time": _time(task),
-        "Score": _score(task),
-        "Held out": _held_out(task),
-    }
+    result = {"Result": _result(task), "Time": _time(task), "Score": _score(task)}
     if len(task.ranking) == 1:
-        found = {"Only cell": task.best["cell"], **result}
-    else:
-        found = {
-            "Best cell": task.best["cell"],
-            **result,
-            "How sure": _certainty(task),
-            "What matters": _what_matters(task),
-            "Grid edge": _edges(task),
-        }
-    return {heading: text for heading, text in found.items() if text}
+        return {"Only cell": task.best["cell"], **result}
+    return {
+        "Best cell": task.best["cell"],
+        **result,
+        "How sure": _certainty(task),
+        "What matters": _what_matters(task),
+        "Grid edge": _edges(task),
+    }
 
 
 def _result(task: Task) -> str:
     best = task.best
     if math.isnan(best["success_rate"]):
-        return "These runs have no target to converge to."
+        return "These runs have no target to converge to." * task.held_out.empty
     if not task.timed:
         budget, window = task.results.runs[["trials", "window"]].iloc[0]
         if window > budget:
@@ -86,7 +85,7 @@ def _time(task: Task) -> str:
 
 def _score(task: Task) -> str:
     best = task.best
-    name = "Performance at the stop" if task.stopped else "Final performance"
+    name = "Performance at the stop" if task.stopped else task.score_name.capitalize()
     score = _decimal(best["final_performance"]) + _interval(best, "final_performance", _decimal)
     if math.isnan(best["chance"]):
         return f"{name} is {score}. The chance level of this problem is unknown."
@@ -96,14 +95,7 @@ def _score(task: Task) -> str:
 def _scores_at_chance(task: Task) -> str:
     ends = dict.fromkeys(map(_decimal, task.ranking["final_performance"].agg(["min", "max"])))
     chance = _decimal(task.best["chance"])
-    return f"Final performance is {' to '.join(ends)}, where chance is {chance}."
-
-
-def _held_out(task: Task) -> str:
-    if math.isnan(score := task.best.get("test_performance", math.nan)):
-        return ""
-    interval = _interval(task.best, "test_performance", _decimal)
-    return f"{score:.3f}{interval} on the test rows, which had no part in the ranking."
+    return f"{task.score_name.capitalize()} is {' to '.join(ends)}, where chance is {chance}."
 
 
 def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
@@ -128,7 +120,8 @@ def _certainty(task: Task) -> str:
         text = f"Of {others}, it is significantly better than {worse:,}"
         text += f" and cannot be told from {level:,}." if level else "."
         text += f" For {unknown:,} there are too few seeds to tell: {needed}." if unknown else ""
-    return f"{text} Being picked as the best flatters its own figures: quote those of a rerun."
+    quoted = "those of a rerun" if task.held_out.empty else "the held-out score"
+    return f"{text} Being picked as the best flatters its own figures: quote {quoted}."
 
 
 def _what_matters(task: Task) -> str:

@@ -13,12 +13,14 @@ import pandas as pd
 from sweep.analysis.caveats import caveats
 from sweep.analysis.chance import at_chance
 from sweep.analysis.groups import Groups, group_runs, parameters, with_code_in_names
+from sweep.analysis.held_out import has_held_out
 from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
 from sweep.report.scaling import thresholds_and_laws
 from sweep.report.sections import estimates, sections
+from sweep.report.tables import SCORES, what_was_read
 from sweep.report.task import Task
 from sweep.report.tuning import tunings
 from sweep.results import Results
@@ -55,7 +57,7 @@ def render_report(results: Results) -> str:
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
         *_cautions(results),
         *tunings(results.store),
-        *_analysis(results, paths),
+        *_analysis(results, paths, manifests),
         _failures(results.failures, paths),
         _provenance(manifests),
         tag("script", (assets / "report.js").read_text("utf-8")),
@@ -93,7 +95,7 @@ def _cautions(results: Results) -> Iterator[Element]:
         yield tag("p", caveat, class_="caution")
 
 
-def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
+def _analysis(stored: Results, paths: Shortener, manifests: list[dict]) -> Iterator[Element]:
     if stored.runs.empty:
         yield tag("p", "No run has finished, so there is nothing to analyse.")
         return
@@ -112,7 +114,7 @@ def _analysis(stored: Results, paths: Shortener) -> Iterator[Element]:
     count = groups.keys["task"].nunique()
     if count > 1:
         yield _overview(results, groups)
-    yield from (_finding(task, stored) for task in tasks)
+    yield from (_finding(task, stored, manifests) for task in tasks)
     for task in tasks:
         heading = tag("h2", task.name) if count > 1 else None
         yield tag("article", heading, *sections(task))
@@ -132,10 +134,15 @@ def _overview(results: Results, groups: Groups) -> Element:
     best["cell"] = best["cell"].mask(best["task"].map(unlearnt), "none: nothing was learnt")
     headline = [column for column in estimates(best) if column.name in _HEADLINE]
     columns = [Column("task", "task"), Column("cell", "best cell"), *headline]
-    return tag("section", tag("p", text), table(best, columns, "tasks.csv"))
+    overview = tag("section", tag("p", text), table(best, columns, "tasks.csv"))
+    if has_held_out(results.runs):
+        columns = [Column("task", "task"), Column("algorithm", "algorithm"), *SCORES]
+        overview.append(tag("p", "A table's score to quote is that on its test rows:"))
+        overview.append(table(results.held_out(), columns, "held-out.csv"))
+    return overview
 
 
-def _finding(task: Task, stored: Results) -> Element:
+def _finding(task: Task, stored: Results, manifests: list[dict]) -> Element:
     run = task.results.runs.iloc[0]
     extent = f"{quantity(len(task.ranking), 'cell')}, {run['trials']:,} trials"
     if pd.notna(run["target"]) and "criterion" not in run:
@@ -144,6 +151,8 @@ def _finding(task: Task, stored: Results) -> Element:
     if fewest < most:
         extent += f"; unbalanced, with {fewest:,} to {most:,} seeds per cell"
     entries = [(tag("dt", term), tag("dd", text)) for term, text in finding(task).items()]
+    if read := what_was_read(task, manifests):
+        entries.insert(0, (tag("dt", "Read"), tag("dd", read)))
     if task.learnt:
         entries.append((tag("dt", "Rerun on fresh seeds"), _rerun(task, stored)))
     heading = tag("h2", task.name, " ", tag("small", extent))

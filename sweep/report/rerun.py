@@ -1,6 +1,7 @@
 """The command that runs one cell again, on seeds that had no part in choosing it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import InputError, core_version, is_idle, read_inputs
+from lcscore import InputError, core_version, fits_defaults, fitted_defaults, is_idle, read_inputs
 from lcscore.catalog import plugin_marks
 from lcscore.plugins.source import MAIN
 from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
@@ -17,6 +18,8 @@ from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results
 from sweep.store.layout import PLUGINS
+from sweep.study.catalog import Pair
+from sweep.study.paths import FRAME
 from sweep.study.references import escape
 from sweep.wording import command
 
@@ -31,10 +34,14 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     folder = folder_name(results.store.location).rstrip("/")
     if pair := pair_of(run):
         stored = settings_of(run.to_dict(), pair.parameters.values())
-        for name, default in pair.defaults.items():
+        fitted = _fitted_defaults(results, run, pair)
+        for name, default in (pair.defaults | fitted).items():
             matters = not is_idle(pair.parameters[name], pair.family, stored)
+            matters &= stored[name] is not None or pair.parameters[name].nullable  # or it is newer
             if matters and (name in swept or _spell(run[name]) != _spell(default)):
                 settings[name] = run[name]
+        if stored.get("folds"):  # which stands for all of them
+            settings.pop("fold", None)
     else:  # no default is known, so every setting is spelt out
         settings |= (
             run[parameters(cell_runs)]
@@ -46,7 +53,7 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
         # A file's name may hold a variable of the environment, which the command is to resolve.
         if isinstance(value, str) and key not in FILE_PARAMETERS:
             settings[key] = escape(value)
-    count = max(len(cell_runs), _FEWEST_SEEDS)
+    count = max(cell_runs["seed"].nunique(), _FEWEST_SEEDS)
     used = [results.store.table("runs", ["seed"])["seed"].to_numpy(), results.failures["seed"]]
     first = _first_unused(np.concatenate(used), count)
     overrides = [f"{name}={_spell(value)}" for name, value in Shortener().data(settings).items()]
@@ -56,6 +63,18 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
         overrides.insert(0, f"plugins={','.join(files)}")
     out = f"../{Path(folder).resolve().name}" if folder in (".", "") else folder.removesuffix("/.")
     return command("run", *overrides, "--out", f"{out}-confirm")
+
+
+def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> dict[str, Any]:
+    """Those that the command will get. Where they are unknown, `...` differs from any value."""
+    if not fits_defaults(pair.family):
+        return {}
+    if run["core_version"] == core_version(pair.learner, pair.family):
+        settings = settings_of(run.to_dict(), pair.parameters.values())
+        with suppress(InputError):
+            inputs = results.store.inputs(run["input_digest"])
+            return fitted_defaults(pair.learner, pair.family, settings, inputs)
+    return {name: ... for name in pair.parameters if pd.notna(run[name])}
 
 
 def rerun_advice(run: pd.Series) -> str:
@@ -76,7 +95,9 @@ def rerun_advice(run: pd.Series) -> str:
     if paths:
         names = " and ".join(Path(path).name for path in paths)
         advice.append(f"Run it in a folder that holds {names}, or complete the path.")
-    if changed_file(run):
+    if any(path.startswith(FRAME) for path in run.filter(FILE_PARAMETERS).dropna()):
+        advice.append("These runs read a data frame: save it, and name that file in its place.")
+    elif changed_file(run):
         advice.append(
             "The input file of these runs has changed or moved, as seen from the folder where this "
             "report was made. The command needs it as it was."
@@ -91,6 +112,8 @@ def changed_file(run: pd.Series) -> bool:
     if pd.isna(run["input_digest"]) or not pair or not family or not family.is_compiled:
         return False
     settings = settings_of(run.to_dict(), pair.parameters.values())
+    if str(run["core_version"]).split("+")[0].rpartition(".")[2] != str(family.version):
+        return False  # it was read in another way, so the digests say nothing
     try:
         return digest_of(read_inputs(pair.learner, pair.family, settings)) != run["input_digest"]
     except InputError:

@@ -15,6 +15,7 @@ from sweep.analysis.survival import convergence_times
 from sweep.plots.curves import CLASSIC_METRICS
 from sweep.report.finding import NOTABLE_SHARE
 from sweep.report.markup import Column, figure, percent, table, tag, whole
+from sweep.report.tables import held_out_section
 from sweep.report.task import Task
 from sweep.results import Results
 from sweep.wording import quantity
@@ -41,7 +42,6 @@ _ESTIMATES = (
     Column("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
     Column("final_performance", "final", _decimal, "Performance of the final policy"),
     Column("chance", "chance", _decimal, "Score of random actions, or of a table's majority class"),
-    Column("test_performance", "test", _decimal, "Performance on a table's held-out rows"),
     Column("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
     Column("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
     Column("macroclassifiers", "rules", whole, "Distinct rules at the end"),
@@ -68,7 +68,11 @@ def estimates(cells: pd.DataFrame) -> Iterator[Column]:
 
 
 def sections(task: Task) -> Iterator[Element]:
-    contents = {"Cells": _cells(task), "Learning": _learning(task)}
+    contents = {
+        "Held out": held_out_section(task),
+        "Cells": _cells(task),
+        "Learning": _learning(task),
+    }
     if task.learnt:
         contents |= {"What matters": _parameters(task), "Rules of the best run": _rules(task)}
     for heading, parts in contents.items():
@@ -85,7 +89,7 @@ def _cells(task: Task) -> Iterator[Element]:
         columns.append(Column("verdict", "against the best"))
         order = "expected running time (ERT), then " if task.timed else ""
         text = (
-            f"Ranked by {order}final performance. {text} Verdicts are from a rank test at the 5% "
+            f"Ranked by {order}{task.score_name}. {text} Verdicts are from a rank test at the 5% "
             "level, corrected for all pairs of cells. Click a heading to sort."
         )
     yield tag("p", text)
@@ -199,10 +203,11 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     rules = cell.rules(run["run_id"])
     if "strength" in rules:  # copies say little there: dead rules have them too
         rules = rules.sort_values("strength", ascending=False)
+    fold = f", fold {run['fold']:.0f}" if pd.notna(run.get("folds")) else ""
     optimal = f", {rules['optimal'].sum():,} of them optimal" if "optimal" in rules else ""
     yield tag(
         "p",
-        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}), {ended} with "
+        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}{fold}), {ended} with "
         f"{quantity(len(rules), 'rule')}{optimal}.",
         " An exception and the more general rule beside it form a default hierarchy."
         if "exception_to" in rules and rules["exception_to"].count()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sweep.analysis.cells import cell_ranks
 from sweep.analysis.groups import group_runs
+from sweep.analysis.held_out import has_held_out
 from sweep.results import Results
 
 _MOST_LINES = 8
@@ -43,6 +44,22 @@ class Task:
     def ranks(self) -> pd.Series:
         """For each run, the rank of its cell."""
         return pd.Series(cell_ranks(self.results.runs))
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        """Empty unless it is a table with test rows."""
+        if not has_held_out(self.results.runs):
+            return pd.DataFrame()
+        return self.results.held_out().assign(task=self.name)
+
+    @property
+    def score_name(self) -> str:
+        """What `final_performance` is."""
+        run = self.results.runs.iloc[0]
+        if pd.isna(run.get("validation_share")):
+            return "final performance"
+        score = "balanced accuracy" if "ranked_by" in run else "accuracy"
+        return f"{score} on the {'validation' if run['validation_share'] else 'training'} rows"
 
     @property
     def best(self) -> pd.Series:

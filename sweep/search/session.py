@@ -95,6 +95,7 @@ def open_search(
     with interruptible(), StoreWriter(launch.location, display.say) as store, ExitStack() as stack:
         manifest = launch.manifest(command_line) | {"planned_runs": 0, "plan": []}
         manifest |= {"config": _config(study), "search": name}
+        launch.say_what_was_read(display.say)
         name_the_code(display.say)
         try_out_plugins(launch.plan, launch.runs, display.say)
         store.keep_plugins(launch.plan.plugins)
@@ -186,6 +187,11 @@ class Search:
 
 def _outline(grid: Grid) -> Grid:
     """The grid with its intervals at their defaults: enough to check it, and to prepare workers."""
+    if "folds" in grid.values and grid.values["folds"] != [None] and "fold" not in grid.values:
+        raise InputError(
+            "a search over all folds would choose by rows that are other folds' test rows. Leave "
+            "out folds, or search within one, as in fold=0"
+        )
     intervals = intervals_of(grid)
     pairs = list(product(grid.values["algorithm"], grid.values["problem"]))  # type: ignore[arg-type]
     for key, span in intervals.items():

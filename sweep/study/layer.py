@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lcscore.tables.files import FrameName
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
-from sweep.study.paths import locate
+from sweep.study.paths import NamedFile, locate, with_frames_named
 from sweep.study.references import MARK, Tie, interpolate
 from sweep.study.values import Interval, Values, parse_text
 
@@ -24,6 +25,8 @@ class Layer:
             raise InputError(f"{key} is given twice. To sweep it, list its values once")
         if {key, *self.values} >= {"seed", "seeds"}:
             raise InputError("give either seeds (how many) or seed (which ones), not both")
+        if known_keys()[key].names and isinstance(values, list):
+            values = [_joined(values)]
         if not isinstance(values, Interval) and not len(values):
             raise InputError(f"{key} has no values: give at least one")
         if isinstance(values, list):
@@ -49,12 +52,21 @@ class Layer:
 
     def _read(self, key: str, value: Any) -> Any:
         declared = known_keys()[key]
+        if isinstance(value, FrameName) and declared.file:
+            return NamedFile(str(value), value)
         if isinstance(value, str) and MARK in value:
             return Tie(tuple(value.split(MARK)), self.folder)
         if declared.file and isinstance(value, str | Path) and value != declared.default:
             is_word = isinstance(value, Path) and str(value).isidentifier()
             return locate(f"./{value}" if is_word else str(value), self.folder)
         return value
+
+
+def _joined(items: list[Any]) -> str | None:
+    """One list of names, spelt so that the same names give the same run ids."""
+    text = ",".join(str(item) for item in items if item is not None)
+    names = sorted({name.strip() for name in text.split(",")} - {""})
+    return text if MARK in text else ",".join(names) or None
 
 
 def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> Layer:
@@ -70,9 +82,11 @@ def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> L
             raise InputError(
                 f"'{override}' is no override. Write KEY=VALUE with no spaces, as in beta=0.1,0.2"
             )
-    for typed, value in values.items():
+    for typed, value in with_frames_named(values).items():
         key = canonical_key(typed)
-        if isinstance(value, str):
+        if isinstance(value, FrameName):
+            layer.set(key, [value])
+        elif isinstance(value, str):
             layer.set_typed(key, value)
         elif key == "zip":
             layer.zip(value)

@@ -1,9 +1,15 @@
 """Files that a study names. A results folder gets the name, and never learns the location."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+from lcscore.tables.files import FrameName
+
+FRAME = "<data frame"  # how the stored name of one starts
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,23 @@ def locate(text: str, folder: Path, typed: str | None = None) -> NamedFile | str
     if text.isidentifier() and not path.is_file():
         return text
     return NamedFile(without_home(typed or text), str(path.resolve()))
+
+
+def with_frames_named(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords, with a name in place of each data frame, whose content no message may quote."""
+    numbers = count(1)
+
+    def named(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return type(value)(map(named, value))
+        if not hasattr(value, "columns"):  # this spares the import of pandas
+            return value
+        number = next(numbers)
+        name = FrameName(f"{FRAME}{f' {number}' * (number > 1)}>")
+        name.frame = value
+        return name
+
+    return {key: named(value) for key, value in values.items()}
 
 
 def without_home(text: str) -> str:

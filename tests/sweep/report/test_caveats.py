@@ -76,7 +76,8 @@ def test_a_problem_cannot_be_turned_into_another_under_its_name(cli, words):
 def test_a_table_has_a_legend_a_held_out_score_and_a_watched_file(cli):
     rows = "".join(f"{c},{i % 2},{'ab'[i % 2]}\n" for i, c in enumerate("rgb" * 20))
     Path("t.csv").write_text("colour,odd,class\n" + rows)
-    assert finding_of("problem=table", "path=t.csv", "trials=2000")["Held out"].startswith("1.000")
+    found = finding_of("problem=table", "path=t.csv", "trials=2000", "bins=4")
+    assert found["Held out"].startswith("xcs: accuracy 1.000")
     run = sweep.load("out").runs.iloc[0]
     legend = cli("rules", "out", run["run_id"]).splitlines()[-6:]
     assert legend[2:5] == ["bit 3: colour is r", "bit 4: odd > 0", "action 0: class is a"]

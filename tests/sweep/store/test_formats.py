@@ -14,6 +14,8 @@ import pytest
 
 import lcscore
 import sweep
+from sweep.report.finding import finding
+from sweep.report.task import Task
 from sweep.store import StoreReader
 from sweep.study import catalog
 from tests.sweep.support import TABLES, assert_whole
@@ -63,7 +65,7 @@ def test_a_folder_of_0_1_1_opens_whole(tmp_path, cli):
     assert len(runs) == 24
     assert "24 done, 0 failed, 0 remaining" in cli("status", old)
     assert "soil" in cli("rules", old, runs.query("problem == 'table'")["run_id"].iloc[0])
-    for run_id in runs.query("seed == 0")["run_id"]:
+    for run_id in runs.query("seed == 0 and problem != 'table'")["run_id"]:
         assert "is identical" in cli("rerun", old, run_id)
 
 
@@ -71,10 +73,22 @@ def test_a_folder_of_0_1_1_gains_a_seed_and_redoes_no_run(tmp_path):
     old = shutil.copytree(RELEASE, tmp_path / "old")
     runs = sweep.run(STUDY, "seeds=3", out=old, quiet=True).runs
     added = runs[~runs["run_id"].isin(pd.read_parquet(RELEASE / "runs")["run_id"])]
-    assert set(added["seed"]) == {2}
+    assert set(added.query("problem != 'table'")["seed"]) == {2}
     assert set(added["problem"]) == set(runs["problem"])
     assert set(added["algorithm"]) == set(runs["algorithm"])
     assert_keeps(old, RELEASE)  # with cpu_seconds, which a run that was redone would change
+
+    # Tables are now split in another way, so their runs are new ones, which stay apart.
+    tables = sweep.load(old).where(problem="table")
+    assert set(tables.summary()["seeds"]) == {2, 3}
+    assert tables.summary()["task"].nunique() == 2
+    assert set(tables.held_out()["seeds"]) == {3}
+    old_task, new_task = (
+        finding(Task("", tables.where(f"split_seed {test} split_seed")))["Held out"]
+        for test in ("!=", "==")
+    )
+    assert "each seed split the rows anew" in old_task and "interval" not in old_task
+    assert "95% interval" in new_task
 
 
 def rewrite(folder, change):

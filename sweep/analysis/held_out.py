@@ -1,0 +1,183 @@
+"""A table's score on rows that had no part in learning, or in choosing among the cells.
+
+One fold's test rows are another's validation rows. So each fold chooses its own best cell, and
+the score is that of the whole procedure: sweep, choose, and classify new rows.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from lcscore import InputError
+from sweep.analysis.cells import winning_runs
+from sweep.analysis.frame import complete
+from sweep.analysis.groups import group_runs
+from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
+
+SCORES = ("accuracy", "balanced_accuracy")
+HELD_OUT_COLUMNS = ("confusion", "test_unmatched", "fold", "folds", "validation_share")
+SPLIT_ANEW = (
+    "These table runs are of an earlier release, in which each seed split the rows anew. One "
+    "run's test rows were another's validation rows, so they give no held-out score. Launch the "
+    "sweep again for one."
+)
+
+
+def held_out(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row per task and algorithm: the scores of its best cell on the test rows.
+
+    `chosen_on` names the rows that chose it, and `cell` lists what the folds chose, commonest
+    first. `majority` is the commonest class's share of the test rows, and `unmatched` the share
+    that no rule matched. The 95% intervals allow for the rows as well as the seeds.
+    """
+    return pd.DataFrame([keys | _scores(chosen) for keys, chosen in _chosen_runs(runs)])
+
+
+def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd.DataFrame:
+    """The test `rows` of each `true` and `predicted` class: a sum over folds, a mean over seeds.
+
+    `classes` gives their names for an `input_digest`.
+    """
+    frames = []
+    for keys, chosen in _chosen_runs(runs):
+        names = classes(chosen["input_digest"].iloc[0])
+        pairs = pd.MultiIndex.from_product([names, names], names=["true", "predicted"])
+        counts = pairs.to_frame(index=False).assign(rows=_pooled(chosen).ravel())
+        frames.append(counts.assign(**keys)[["task", "algorithm", *counts]])
+    return pd.concat(frames, ignore_index=True)
+
+
+def has_held_out(runs: pd.DataFrame) -> bool:
+    return "confusion" in runs and bool(runs["confusion"].notna().any())
+
+
+def was_split_anew(runs: pd.DataFrame) -> bool:
+    """Whether some runs have a test score from before splits were fixed."""
+    tested = runs.reindex(columns=["test_performance", "confusion"]).notna()
+    return bool((tested["test_performance"] & ~tested["confusion"]).any())
+
+
+def ranked_by(runs: pd.DataFrame, score: str) -> pd.DataFrame:
+    """The table runs, with this score as their performance. A target concerns accuracy alone."""
+    if score not in SCORES:
+        raise InputError(f"Cells are ranked by {' or '.join(SCORES)}, not by {score!r}.")
+    if score == "accuracy":
+        if "ranked_by" in runs:
+            raise InputError("These runs are ranked by balanced accuracy: load them again.")
+        return runs
+    runs = runs[runs["validation_balanced_accuracy"].notna()].reset_index(drop=True)
+    if runs.empty:
+        raise InputError("None of these runs has a balanced accuracy: only table runs do.")
+    classes = {text: _counts(text).any(axis=1).sum() for text in runs["confusion"].dropna()}
+    return runs.drop(columns="criterion", errors="ignore").assign(
+        ranked_by=score,
+        final_performance=runs["validation_balanced_accuracy"],
+        test_performance=runs["test_balanced_accuracy"],
+        chance=1 / runs["confusion"].map(classes).astype(float),
+        target=np.nan,
+        converged_at=np.nan,
+    )
+
+
+def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """For each task and algorithm, what names it, and the runs of each fold's best cell."""
+    runs = complete(runs).reset_index(drop=True)
+    if not has_held_out(runs):
+        no_rows = "None of these runs has test rows: they come with problem=table and test_share."
+        raise InputError(SPLIT_ANEW if was_split_anew(runs) else no_rows)
+    groups = group_runs(runs)
+    keys = groups.keys.iloc[groups.of_run].reset_index(drop=True)
+    runs = runs.assign(task=keys["task"], cell=keys["cell"], group=groups.of_run)
+    runs = runs[runs["confusion"].notna()].sort_values("group", kind="stable")
+    contest = runs.groupby(["task", "algorithm", "fold"]).ngroup().to_numpy()
+    runs["won"] = winning_runs(runs, runs["group"].to_numpy(), contest)
+    for (task, algorithm), part in runs.groupby(["task", "algorithm"], sort=False):
+        chosen, cells = part[part["won"]], part["group"].nunique()
+        rows = "validation rows" if part["validation_share"].iloc[0] else "training rows"
+        yield (
+            {
+                "task": task,
+                **groups.settings.iloc[part["group"].iloc[0]][groups.task_columns],
+                "algorithm": algorithm,
+                "cells": cells,
+                "chosen_on": rows if cells > 1 else None,
+                "cell": "; ".join(chosen.drop_duplicates("fold")["cell"].value_counts().index),
+            },
+            chosen,
+        )
+
+
+def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
+    pooled, weight = _pooled(chosen), _weights(chosen)
+    hits, tested = np.empty((len(chosen), len(pooled))), np.empty(len(chosen))
+    for run, counts in enumerate(map(_counts, chosen["confusion"])):
+        hits[run], tested[run] = counts.diagonal(), counts.sum()
+    sizes = pooled.sum(axis=1).round()
+    rows, occurs = sizes.sum(), sizes > 0
+    per_class = np.divide(1, sizes * occurs.sum(), out=np.zeros(len(sizes)), where=occurs)
+    worth = {
+        "accuracy": (np.full(len(sizes), 1 / rows), rows),
+        "balanced_accuracy": (per_class, _balanced_rows(pooled.diagonal()[occurs], sizes[occurs])),
+    }
+    scores: dict[str, Any] = {
+        "folds_tested": chosen["fold"].nunique(),
+        "seeds": chosen["seed"].nunique(),
+        "test_rows": int(rows),
+    }
+    for name, (of_a_hit, effective_rows) in worth.items():
+        estimate = _estimate(chosen, hits @ of_a_hit, effective_rows)
+        scores |= zip(with_interval(name), estimate, strict=True)
+    return scores | {
+        "majority": sizes.max() / rows,
+        "balanced_majority": 1 / occurs.sum(),
+        "unmatched": (chosen["test_unmatched"] * tested * weight).sum() / rows,
+    }
+
+
+def _estimate(chosen: pd.DataFrame, part: np.ndarray, rows: float) -> tuple[float, float, float]:
+    """A score and its interval, from the `part` of it that each run's fold gives.
+
+    The rows' variance is binomial, and the seeds' is added. The interval is Clopper and Pearson's
+    for as many rows as would have that variance alone (Korn and Graubard, 1998).
+    """
+    weight, parts = _weights(chosen), pd.Series(part, chosen.index)
+    score = float(np.clip(weight @ part, 0, 1).round(12))
+    if (folds := chosen["fold"].nunique()) > 1:
+        # The folds' models share training rows, and so err together (Nadeau and Bengio, 2003).
+        rows /= 1 + folds / (chosen["folds"].iloc[0] - 1)
+    luck = (weight * (parts - parts.groupby(chosen["fold"]).transform("mean"))).groupby(
+        chosen["seed"]
+    )
+    seeds, of_rows = luck.ngroups, score * (1 - score) / rows
+    of_seeds = np.square(luck.sum()).sum() * seeds / max(seeds - 1, 1)
+    if of_seeds > 1e-12:
+        freedom = (seeds - 1) * (1 + of_rows / of_seeds) ** 2  # Satterthwaite's
+        widening = student(freedom + 1) / scipy.special.ndtri(1 - LEVEL / 2)
+        rows *= of_rows / (of_rows + of_seeds) / widening**2
+    low, high = clopper_pearson(np.array(score), np.array(rows))
+    return score, float(low), float(high)
+
+
+def _balanced_rows(hits: np.ndarray, sizes: np.ndarray) -> float:
+    """How many rows would make an accuracy as certain as this balanced accuracy is."""
+    recall = (hits + 0.5) / (sizes + 1)  # a small class that was all right may yet be missed
+    variance = np.sum(recall * (1 - recall) / sizes) / len(sizes) ** 2
+    return float(recall.mean() * (1 - recall.mean()) / variance)
+
+
+def _pooled(chosen: pd.DataFrame) -> np.ndarray:
+    matrices = map(_counts, chosen["confusion"])
+    return np.asarray(sum(w * m for w, m in zip(_weights(chosen), matrices, strict=True)))
+
+
+def _weights(chosen: pd.DataFrame) -> np.ndarray:
+    """The runs of a fold share its rows between them."""
+    return 1 / chosen.groupby("fold")["seed"].transform("size").to_numpy()
+
+
+def _counts(text: str) -> np.ndarray:
+    return np.array(json.loads(text), float)
