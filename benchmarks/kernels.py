@@ -3,8 +3,7 @@
 import argparse
 from functools import partial
 
-import numpy as np
-from peers import Timing, time_xcsf, time_xcslib
+from peers import Timing, print_side_by_side, time_xcsf, time_xcslib
 
 import lcscore
 
@@ -47,14 +46,8 @@ def main():
             timers["xcslib"] = partial(time_xcslib, arguments.xcslib)
         if "bits" in settings and not arguments.no_xcsf:
             timers["xcsf"] = time_xcsf
-        # The implementations take turns, so that a change in the machine's load meets them all.
-        rounds = [[timer(settings, s) for timer in timers.values()] for s in range(arguments.seeds)]
-        medians = np.median(rounds, axis=0)
-        for implementation, (microseconds, outcome) in zip(timers, medians, strict=True):
-            ratio = microseconds / medians[0][0]
-            print(
-                f"| {name} | {implementation} | {microseconds:.3f} | {ratio:.2f} | {outcome:.3f} |"
-            )
+        timers = {key: partial(timer, settings) for key, timer in timers.items()}
+        print_side_by_side(name, timers, arguments.seeds)
 
 
 if __name__ == "__main__":

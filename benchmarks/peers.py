@@ -19,6 +19,14 @@ class Timing(NamedTuple):
     outcome: float  # mean test performance; in a maze, mean test steps
 
 
+def print_side_by_side(problem, timers, seeds):
+    """The implementations take turns, so that a change in the machine's load meets them all."""
+    medians = np.median([[timer(seed) for timer in timers.values()] for seed in range(seeds)], 0)
+    for name, (microseconds, outcome) in zip(timers, medians, strict=True):
+        ratio = microseconds / medians[0][0]
+        print(f"| {problem} | {name} | {microseconds:.3f} | {ratio:.2f} | {outcome:.3f} |")
+
+
 def time_xcsf(settings, seed):
     import xcsf
 

@@ -60,9 +60,7 @@ def bundled(folder: Path):
 
 
 if __name__ == "__main__":
-    print(
-        f"| Table | Rows × attributes, classes | Majority | {' | '.join(LEARNERS)} | Tree | Forest |"
-    )
+    print(f"| Table | Shape, classes | Majority | {' | '.join(LEARNERS)} | Tree | Forest |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for file in [*map(Path, sys.argv[1:])] or bundled(Path(scratch)):

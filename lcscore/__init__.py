@@ -43,6 +43,7 @@ from lcscore.problems.on_reals import RealFunction
 from lcscore.readiness import compile_learner, fingerprint, gives_reals, is_compiled, try_out
 from lcscore.rules.intervals import Intervals
 from lcscore.rules.ternary import Ternary
+from lcscore.spaces import RealVectors
 from lcscore.trials.parameters import RUN_PARAMETERS, SEED
 
 __all__ = [
@@ -80,6 +81,7 @@ __all__ = [
     "QEntry",
     "QLearning",
     "RealFunction",
+    "RealVectors",
     "Result",
     "Ternary",
     "UCSRule",

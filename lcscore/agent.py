@@ -10,10 +10,10 @@ from lcscore.native.random import Random
 from lcscore.parameters import Parameter, resolve
 from lcscore.population import as_text, population_of
 from lcscore.rewards import checked_reward
-from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
+from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 from lcscore.trials.parameters import SEED
 
-Observation = str | Sequence[int]
+Observation = str | Sequence[float]
 
 BITS = Parameter("bits", int, None, "length of an observation", 1, MAX_BITS)
 ACTIONS = Parameter("actions", int, None, "number of actions", 2, MAX_ACTIONS)
@@ -22,11 +22,15 @@ ACTIONS = Parameter("actions", int, None, "number of actions", 2, MAX_ACTIONS)
 class Agent:
     """Call `act` and `learn` in turn. Rewards are on a scale whose top is 1000."""
 
-    def __init__(self, learner: str, bits: int, actions: int, seed: int = 0, **given: Any) -> None:
+    def __init__(
+        self, learner: str, bits: int | RealVectors, actions: int, seed: int = 0, **given: Any
+    ) -> None:
+        """`bits` is the length of an observation, or else describes one of numbers."""
         kind = learner_named(learner)
         seed = SEED.parse(seed)
         self.settings = resolve({p.name: p for p in kind.parameters}, given)
-        self.shape = Shape(BitStrings.of_length(BITS.parse(bits)), ACTIONS.parse(actions))
+        self.shape = Shape(_space(bits), ACTIONS.parse(actions))
+        kind.check_space(self.shape.inputs)
         inputs = kind.read_inputs(self.shape, self.settings)
         kind.check(self.shape, self.settings, inputs)
         blank = self.shape.inputs.blank()
@@ -79,3 +83,10 @@ class Agent:
 
     def _show(self, observation: Observation) -> None:
         self.learner.conditions.input[:] = self.shape.inputs.read(observation)
+
+
+def _space(given: int | RealVectors) -> BitStrings | RealVectors:
+    if isinstance(given, RealVectors):
+        BITS.parse(given.length)
+        return RealVectors(tuple(map(bool, given.categorical)))
+    return BitStrings.of_length(BITS.parse(given))

@@ -26,7 +26,7 @@ from lcscore.problems.maze import MazeProblem
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_reals import Checkerboard, RealMultiplexer
 from lcscore.problems.table import TableProblem
-from lcscore.spaces import RealVectors, Shape
+from lcscore.spaces import Shape
 from lcscore.stamp import MARK_DIGITS, edit_mark
 from lcscore.trials.parameters import RUN_PARAMETERS, check_run
 
@@ -186,8 +186,4 @@ def _check_pair(learner: type[Learner], family: type[Problem], shape: Shape) -> 
             f"{learner.name} learns from each input's right action, which {family.name} problems"
             " do not give"
         )
-    if isinstance(shape.inputs, RealVectors) and not learner.takes_reals:
-        able = ", ".join(name for name, other in LEARNERS.items() if other.takes_reals)
-        raise InputError(f"{learner.name} needs bits, but this problem gives numbers: try {able}")
-    if not isinstance(shape.inputs, RealVectors) and not learner.takes_bits():
-        raise InputError(f"{learner.name} has interval conditions, but this problem gives bits")
+    learner.check_space(shape.inputs)

@@ -1,6 +1,7 @@
 """What a problem shows a learner, and what it may answer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,11 +51,11 @@ class RealVectors(NamedTuple):
     """
 
     categorical: tuple[bool, ...]  # for each attribute
-    distinct: int  # at most
+    distinct: int = 2**62  # at most
 
     @classmethod
     def of_length(cls, length: int) -> "RealVectors":
-        return cls((False,) * length, LEVELS**length)
+        return cls((False,) * length)
 
     @property
     def length(self) -> int:
@@ -62,6 +63,21 @@ class RealVectors(NamedTuple):
 
     def blank(self) -> Any:
         return np.zeros(self.length, np.int64)
+
+    def read(self, given: Any) -> Any:
+        """An input, listed as numbers, as levels."""
+        numbers = np.empty(0)
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers = np.array(given, float)
+        if numbers.shape == (self.length,):
+            levels = np.where(self.categorical, numbers, np.floor(numbers.clip(-1, 2) * LEVELS))
+            fits = (levels >= 0) & (levels <= LEVELS) & (levels == np.floor(levels))
+            if (fits | np.isnan(numbers)).all():
+                return np.where(fits, levels, MISSING).astype(np.int64)
+        raise InputError(
+            f"{given!r}: the input must be {self.length} numbers, each from 0 to 1, or a category's"
+            " position, or NaN if it is missing"
+        )
 
 
 class Shape(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 
 from lcscore.columns import Column
 from lcscore.component import Component
+from lcscore.errors import InputError
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.items import index_of, items_at
 from lcscore.native.random import Random
@@ -86,6 +87,13 @@ class Learner(Component):
     @classmethod
     def takes_bits(cls) -> bool:
         return not issubclass(cls.class_of("conditions"), Intervals)
+
+    @classmethod
+    def check_space(cls, inputs: Any) -> None:
+        if isinstance(inputs, RealVectors) and not cls.takes_reals:
+            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs or ucs")
+        if not isinstance(inputs, RealVectors) and not cls.takes_bits():
+            raise InputError(f"{cls.name} has interval conditions, but the inputs are bits")
 
     def make_room(
         self, inputs: Any, settings: Settings, capacity: int, drafts: int, by_action: bool = False
