@@ -43,6 +43,9 @@ def parameters() -> str:
         (SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS),
     )
     page += parameter_section("## Tuning", "See [searching.md](searching.md).", SEARCH_KEYS["tune"])
+    page += parameter_section(
+        "## Bisection", "See [scaling.md](scaling.md).", SEARCH_KEYS["bisect"]
+    )
     page += "\n## Algorithms\n"
     for name, learner in lcscore.LEARNERS.items():
         page += parameter_section(f"### {name}", sentence(learner.summary), learner.parameters)

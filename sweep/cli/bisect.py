@@ -5,6 +5,7 @@ import math
 
 import sweep
 from sweep.cli.tables import show, show_table
+from sweep.launch import location_of
 from sweep.search.bisect import find_thresholds
 from sweep.search.progress import SearchDisplay
 from sweep.study.compose import load_study
@@ -13,8 +14,8 @@ from sweep.wording import command
 
 def bisect(options: argparse.Namespace) -> int:
     study = load_study(options.words, search="bisect")
-    line = command(*options.arguments)
-    location, run_ids = find_thresholds(study, options.out, line, SearchDisplay())
+    location = location_of(study, options.out)
+    run_ids = find_thresholds(study, location, command(*options.arguments), SearchDisplay())
     found = sweep.load(location).where(run_id=run_ids).thresholds()
     found = found[found["success"] == study.search["success"]]
     searched = " or ".join(found["parameter"].unique())

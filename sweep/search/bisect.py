@@ -12,13 +12,14 @@ from lcscore import using_plugins
 from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
+from sweep.launch import call_text, location_of, refuse_credentials
 from sweep.plan.axes import axes_of, length_of
 from sweep.search.bisection import Bisection
 from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
 from sweep.study.compose import Grid, Study, load_study
 from sweep.study.keys import known_keys
-from sweep.wording import NO_CREDENTIALS, has_credentials, quantity
+from sweep.wording import quantity
 
 if TYPE_CHECKING:
     from sweep.results import Results
@@ -39,6 +40,7 @@ class Series(NamedTuple):
 @using_plugins([])  # those of the study stay in use until it returns
 def bisect(
     *arguments: str | os.PathLike[str],
+    overrides: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
     **values: Any,
@@ -49,23 +51,23 @@ def bisect(
 
         sweep.bisect("problem=mux6,mux11", population_size="interval(20,2000)", success=0.9)
     """
-    words = [*map(str, arguments)]
-    if any(has_credentials(str(given)) for given in (*words, *values.values(), out)):
-        raise InputError(NO_CREDENTIALS)
-    keywords = [f"{key}={value!r}" for key, value in values.items()]
-    call = f"sweep.bisect({', '.join([*map(repr, words), *keywords])})"
+    words = [*map(str, arguments), *overrides]
+    refuse_credentials(words, values)
     study = load_study(words, values, search="bisect")
-    location, _ = find_thresholds(study, out, call, SearchDisplay(quiet))
+    location = location_of(study, out)
+    find_thresholds(
+        study, location, call_text("bisect", words, values, location), SearchDisplay(quiet)
+    )
     return sweep.load(location)
 
 
 def find_thresholds(
-    study: Study, out: str | os.PathLike[str] | None, command_line: str, display: SearchDisplay
-) -> tuple[str, list[str]]:
-    """Store the findings. Returns the folder, and the run by which each series is known."""
+    study: Study, location: str, command_line: str, display: SearchDisplay
+) -> list[str]:
+    """Store the findings. Returns the run by which each series is known."""
     series = distinct_series(study)
-    with open_search("bisect", study, out, command_line, display) as search:
-        display.say(f"{study.name}: {quantity(len(series), 'threshold')} into {search.location}")
+    with open_search("bisect", study, location, command_line, display) as search:
+        display.say(f"{study.name}: {quantity(len(series), 'threshold')} into {location}")
         if study.search["seeds"]:
             display.say("seeds has no effect here: precision and max_runs decide how many are run.")
         findings: list[dict[str, Any]] = []
@@ -74,7 +76,7 @@ def find_thresholds(
                 search, series[first : first + _SIDE_BY_SIDE], first, len(series)
             )
         search.conclude({"series": findings})
-    return search.location, [finding["run_id"] for finding in findings]
+    return [finding["run_id"] for finding in findings]
 
 
 def _side_by_side(

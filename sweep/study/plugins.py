@@ -20,7 +20,8 @@ RESERVED = {
     *("algorithm", "problem", "executor", "plugins", "seed", "seeds", "samples", "zip", "grid"),
     *("description", "out", "run_id", "core_version", "code", "input_digest", "error"),
     *("task_columns", "result_columns", "criterion", "task", "cell", "rank", "runs", "group"),
-    *("chosen_by", "budget", "aim", "ablation", "search_seed"),
+    *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
+    "precision",
 }
 
 

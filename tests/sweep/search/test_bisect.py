@@ -13,7 +13,7 @@ from sweep.report.page import render_report
 from sweep.search.bisect import distinct_series
 from sweep.study import catalog
 from sweep.study.compose import load_study
-from tests.sweep.support import grid_studies, lcs_sweep, stored
+from tests.sweep.support import ROOT, grid_studies, lcs_sweep, stored
 
 WORDS = ["problem=hidden_parity", "bits=6", "relevant_bits=1,2,3", "trials=4000"]
 WORDS += ["population_size=interval(4,600)", "precision=0.25"]
@@ -80,6 +80,14 @@ Search.run = fatal
 def test_the_same_answer_on_ray(found, tmp_path):
     lcs_sweep("bisect", *WORDS, "executor=ray", "executor.workers=2", "--out", tmp_path).finish()
     assert_same_answer(tmp_path, found)
+
+
+def test_a_plugins_own_parameter_can_be_searched(tmp_path):
+    plugin = ROOT / "examples" / "linear_accuracy.py"
+    words = ["algorithm=xcs_linear", "problem=mux3", "ramp=interval(1,500)", "max_runs=8", ALONE]
+    results = sweep.bisect(*words, plugins=plugin, out=tmp_path, quiet=True)
+    assert results.runs["ramp"].nunique() > 4
+    assert results.thresholds()[["cell", "parameter"]].values.tolist() == [["xcs_linear", "ramp"]]
 
 
 def test_the_command_says_what_lies_outside_its_span(cli):
