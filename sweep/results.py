@@ -131,8 +131,10 @@ class Results:
     def ranking(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.ranking(self.scored, by, pool)
 
-    def compare(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
-        return analysis.compare(self.distinct, by, pool)
+    def compare(
+        self, by: Columns | None = None, pool: Columns = (), outcome: str | None = None
+    ) -> pd.DataFrame:
+        return analysis.compare(self.distinct, by, pool, outcome)
 
     def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.survival(self.distinct, by, pool)

@@ -26,6 +26,11 @@ SCALAR = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[^][{},:]+""")
 NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # To tell whether an environment is random as it is made, so many copies play so many steps.
 COPIES, STEPS = 4, 1000
+# Neighbouring states differ little in value, so general rules or a busy GA blur the best action.
+FOR_BOXES = {
+    **{"p_wildcard": 0.0, "cover_spread": 0.15, "mutation_step": 0.05},
+    **{"theta": 200, "gamma": 0.9, "population_size": 2000},
+}
 
 
 def make(name: str | None, options: str) -> Any:
@@ -154,6 +159,10 @@ class GymProblem(Problem):
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
         return _shape(settings["env"], settings["env_options"])
+
+    @classmethod
+    def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
+        return FOR_BOXES if isinstance(cls.shape(settings, inputs).inputs, RealVectors) else {}
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:

@@ -5,11 +5,12 @@ import math
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from lcscore import InputError
 from sweep.analysis.cells import run_values, summarise
 from sweep.analysis.chance import at_chance, with_chance
-from sweep.analysis.frame import complete
+from sweep.analysis.frame import complete, numbers
 from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import LEVEL, score_interval, student
 from sweep.analysis.permutation import Sample, rank_test
@@ -47,13 +48,18 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     return table.assign(verdict=verdict).reset_index(drop=True)
 
 
-def compare(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
+def compare(
+    runs: pd.DataFrame, by: Columns | None = None, pool: Columns = (), outcome: str | None = None
+) -> pd.DataFrame:
     """A row per pair of cells of one task, the better ranked first.
 
     `improvement` is the probability that a run of the first beats a run of the second. `verdict`
     is "different", "not distinguishable" or "too few seeds", by Holm's correction within the task.
+    Given a column of numbers as `outcome`, the run with the higher number wins.
     """
     runs = with_chance(complete(runs))
+    if outcome is not None and not (outcome in runs and is_numeric_dtype(runs[outcome])):
+        raise InputError(f"outcome={outcome!r} must be a column of numbers in the runs.")
     groups = group_runs(runs, by, pool)
     count = sum(math.comb(cells, 2) for cells in groups.keys["task"].value_counts())
     if not count:
@@ -64,14 +70,20 @@ def compare(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
             "Use ranking(), or choose cells with where()."
         )
     table = summarise(runs, groups)
-    samples = _samples(run_values(runs, groups.of_run), table)
+    values = run_values(runs, groups.of_run)
+    if outcome is None:
+        samples = _samples(values, table)
+    elif (scores := pd.Series(numbers(runs[outcome]), values.index)).isna().any():
+        raise InputError(f"Some runs have no {outcome}. Choose those that do with where().")
+    else:
+        samples = _by_seed(scores, values)
     pairs = [list(itertools.combinations(c.index, 2)) for _, c in table.groupby("task", sort=False)]
     tests = pd.concat([_tests(p, samples, len(p)) for p in pairs if p], ignore_index=True)
     pulls = [_pull(samples[a], samples[b]) for a, b in itertools.chain(*pairs)]
     low, high = score_interval(tests["improvement"].to_numpy(), np.array(pulls))
     return tests.assign(
         task=tests["first"].map(table["task"]),
-        outcome=tests["first"].map(_outcomes(table)),
+        outcome=outcome or tests["first"].map(_outcomes(table)),
         first=tests["first"].map(table["cell"]),
         second=tests["second"].map(table["cell"]),
         improvement_low=low,
@@ -107,7 +119,11 @@ def _samples(values: pd.DataFrame, table: pd.DataFrame) -> list[Sample]:
     score = (-time).where(
         group.map(_outcomes(table)) == "converged_at", values["final_performance"]
     )
-    per_seed = score.groupby([group, values["seed"]]).mean()
+    return _by_seed(score, values)
+
+
+def _by_seed(score: pd.Series, values: pd.DataFrame) -> list[Sample]:
+    per_seed = score.groupby([values["group"], values["seed"]]).mean()
     starts = np.flatnonzero(np.diff(per_seed.index.get_level_values(0))) + 1
     seeds = np.split(per_seed.index.get_level_values(1).to_numpy(), starts)
     return list(map(Sample, seeds, np.split(per_seed.to_numpy(), starts)))

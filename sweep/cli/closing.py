@@ -9,6 +9,7 @@ from sweep.analysis.chance import NOTHING_LEARNT, with_chance
 from sweep.analysis.declarations import family_of
 from sweep.analysis.frame import stopped_early
 from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
+from sweep.analysis.versions import versions
 from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
@@ -68,6 +69,9 @@ def show_ranking(launch: Launch) -> bool:
         )
     if "validation_share" in runs:
         _show_tables(runs)
+    for algorithm, sentence in versions(StoreReader(launch.location).manifests()):
+        if any(block.algorithm == algorithm for block in launch.plan.blocks):
+            show(f"\n{sentence} The table shows the last; the report and summary() compare them.")
     for caution in cautions:
         show(f"\n{caution}", "yellow")
     return True

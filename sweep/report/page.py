@@ -14,6 +14,7 @@ from sweep.analysis.caveats import caveats
 from sweep.analysis.chance import at_chance
 from sweep.analysis.groups import Groups, group_runs, parameters, with_code_in_names
 from sweep.analysis.held_out import has_held_out
+from sweep.analysis.versions import versions
 from sweep.report.finding import finding
 from sweep.report.markup import Column, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
@@ -56,6 +57,7 @@ def render_report(results: Results) -> str:
         "body",
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
         *_cautions(results),
+        *(tag("p", sentence) for _, sentence in versions(manifests)),
         *tunings(results.store),
         *_analysis(results, paths, manifests),
         _failures(results.failures, paths),

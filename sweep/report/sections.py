@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
+from lcscore import CURVE_COLUMNS
 from sweep import analysis, plots
 from sweep.analysis.chance import NOTHING_LEARNT
 from sweep.analysis.frame import stopped_early
@@ -119,7 +120,8 @@ def _learning(task: Task) -> Iterator[Element]:
     figures = []
     if shown.runs["save_curves"].any():
         caption = f"Means over seeds, with 95% bands.{which}{_stopped(shown)}"
-        for metric, name in ("performance", "Learning curves"), ("macroclassifiers", "Rule count"):
+        titles = {"performance": "Learning curves", "macroclassifiers": "Rule count"}
+        for metric, name in (titles | {own: own for own in _own_curves(shown)}).items():
             curves = shown.learning_curves(metric, by=task.settings, points=_POINTS)
             figures.append(figure(plots.learning_curves(_by_rank(task, curves)), name, caption))
     else:
@@ -130,6 +132,13 @@ def _learning(task: Task) -> Iterator[Element]:
         caption += " Shading is a 95% band."
         figures.append(figure(plots.survival(steps), "Time to converge", caption))
     yield _gallery([*figures, *_classic(task)])
+
+
+def _own_curves(results: Results) -> list[str]:
+    """Those that a plugin recorded in some of these runs."""
+    stored = results.store.table("curves", run_ids=[]).schema.names
+    own = [name for name in stored if name not in {"run_id", *CURVE_COLUMNS}]
+    return list(results.curves(own)[own].dropna(axis="columns", how="all")) if own else []
 
 
 def _classic(task: Task) -> Iterator[Element]:

@@ -8,6 +8,7 @@ import pytest
 
 import lcscore
 import sweep
+from sweep.report.page import render_report
 from tests.sweep.execute.cluster import Cluster
 from tests.sweep.support import assert_same_results, lcs_sweep
 
@@ -38,6 +39,10 @@ def test_own_parameters_curves_columns_and_fields_are_stored(local):
     assert by_run["steps_tallied"].last().equals(by_run["total_training_steps"].sum() * 1.0)
     assert (by_run["arrived"].diff().dropna() > 0).all()
     assert {"specified_at_birth", "is_covered"} <= {*results.population(runs.index[0])}
+
+
+def test_the_report_draws_own_curves(local):
+    assert "steps_tallied" in render_report(sweep.load(local))
 
 
 def test_an_own_problem_of_episodes_is_learnt():

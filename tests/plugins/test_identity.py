@@ -105,6 +105,10 @@ def test_versions_are_kept_apart_and_labelled(two_versions):
     assert set(cells["code"][cells["algorithm"] == "idea"]) == codes
     kept = {(out / "plugins" / code / "helpers.py").read_text() for code in codes}
     assert kept == {"SHARE = 1.0\n", "SHARE = 0.001\n"}
+    earlier, latest = sorted(codes, key=lambda code: f"idea is code {code}" in said)
+    assert f"idea last ran as code {latest}, and before that as {earlier}." in " ".join(
+        said.split()
+    )
 
 
 def test_reading_a_folder_runs_none_of_its_code(two_versions, cli):
@@ -115,6 +119,7 @@ def test_reading_a_folder_runs_none_of_its_code(two_versions, cli):
     assert all(
         f"idea@{code}" in Path(out, "report.html").read_text() for code in runs.code.dropna()
     )
+    assert "idea last ran as code" in Path(out, "report.html").read_text()
     assert "--allow-code" in cli("rerun", out, run_id, status=2)
     assert not Path("was-run").exists()
 

@@ -24,6 +24,14 @@ def test_a_comparison_worked_on_paper():
     assert pair["verdict"] == "too few seeds"
 
 
+def test_any_column_of_numbers_can_be_the_outcome():
+    runs = cells([100, 100, 100], [200, 200, 200]).assign(macroclassifiers=[5, 6, 9, 7, 8, 10])
+    (pair,) = compare(runs, outcome="macroclassifiers").to_dict("records")
+    assert pair["outcome"] == "macroclassifiers" and pair["improvement"] == pytest.approx(2 / 9)
+    with pytest.raises(InputError, match="column of numbers"):
+        compare(runs, outcome="algorithm")
+
+
 def test_holm_worked_on_paper():
     assert holm(np.array([0.04, 0.01, 0.03, 0.5]), 4) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
