@@ -7,6 +7,7 @@ import pytest
 import lcscore
 from lcscore.native.random import Random
 from lcscore.problems import gym
+from lcscore.problems.gym_spaces import AsLevels, inputs_for
 from lcscore.readiness import digest
 
 LAKE = {"env": "FrozenLake-v1", "env_options": "is_slippery:False", "trials": 1000, "target": 0.99}
@@ -66,7 +67,6 @@ def test_binary_observations_and_shifted_actions():
     ("settings", "message"),
     [
         ({}, "add env="),
-        ({"env": "CartPole-v1"}, "observations must be Discrete, a Tuple"),
         ({"env": "FrozenLake-v1", "env_options": "map_name:null"}, "differs each time"),
         ({"env": "FrozenLake-v1", "env_options": "desc:[SF, FG]"}, "is not name:value"),
         ({"env": "FrozenLake-v1", "env_options": "is_slippery: no"}, "is not name:value"),
@@ -127,3 +127,21 @@ def test_each_part_of_an_observation_is_written_in_binary(name, observation, bit
     environment.observation = observation
     environment.observe(Random(0, "test"))
     assert (environment.space.length, environment.input[0]) == (len(bits), int(bits[::-1], 2))
+
+
+def test_a_box_is_scaled_by_its_bounds_or_squashed_where_it_has_none():
+    largest = np.finfo(np.float32).max
+    lows, highs = np.float32([[-2, -np.inf, 0, -largest, 3, 0], [2, np.inf, np.inf, largest, 3, 1]])
+    levels = AsLevels(gymnasium.spaces.Box(lows, highs))
+    assert levels(np.float32([1, -1, 3, 0, 3, 0.5])).tolist() == [7500, 2500, 7500, 5000, 0, 5000]
+    ends = levels(np.float32([9, -np.inf, np.inf, largest, 4, np.nan]))
+    assert ends.tolist() == [10_000, 0, 10_000, 10_000, 0, -1]
+    assert inputs_for(gymnasium.spaces.Dict(a=gymnasium.spaces.Discrete(2))) is None
+
+
+def test_cartpole_is_balanced_far_longer_than_at_random(monkeypatch):
+    monkeypatch.setattr("lcscore.problems.base.CHECKED_EPISODES", 10)
+    summary = lcscore.run("xcs", "gymnasium", {"env": "CartPole-v1", "trials": 400}).summary
+    assert summary["mean_performance"] > 2 * summary["mean_training_performance"]
+    with pytest.raises(lcscore.InputError, match="needs bits"):
+        lcscore.run("zcs", "gymnasium", {"env": "CartPole-v1"})
