@@ -55,7 +55,7 @@ def main() -> None:
             covering(table, "accuracy"),
             covering(table, "accuracy", table["majority"]),
             covering(table, "balanced_accuracy"),
-            f"| spread of the accuracy {table['accuracy'].std():.3f}",
+            f"| mean balanced accuracy {table['balanced_accuracy'].mean():.3f}",
             flush=True,
         )
 

@@ -3,6 +3,8 @@
 import pandas as pd
 import pyarrow as pa
 
+from lcscore import FAMILIES
+from lcscore.problems.table import TableProblem
 from sweep.analysis import rank_cells
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.chance import NOTHING_LEARNT, with_chance
@@ -138,7 +140,9 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     of_plugins = [
         name for name in ("task_columns", "chance") if name in launch_schema("runs").names
     ]
-    of_tables = HELD_OUT_COLUMNS * any(block.family == "table" for block in launch.plan.blocks)
+    of_tables = HELD_OUT_COLUMNS * any(
+        issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
+    )
     kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins, *of_tables]))
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     store = StoreReader(launch.location)

@@ -24,8 +24,9 @@ _OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final 
 
 def finding(task: Task) -> dict[str, str]:
     """Sentences, under their headings."""
-    found = {"Held out": held_out_finding(task), **_of_cells(task)}
-    return {heading: text for heading, text in found.items() if text}
+    headline, *others = _of_cells(task).items()
+    found = [headline, ("Held out", held_out_finding(task)), *others]
+    return {heading: text for heading, text in found if text}
 
 
 def _of_cells(task: Task) -> dict[str, str]:

@@ -154,7 +154,7 @@ def _finding(task: Task, stored: Results, manifests: list[dict]) -> Element:
         extent += f"; unbalanced, with {fewest:,} to {most:,} seeds per cell"
     entries = [(tag("dt", term), tag("dd", text)) for term, text in finding(task).items()]
     if read := what_was_read(task, manifests):
-        entries.insert(0, (tag("dt", "Read"), tag("dd", read)))
+        entries.append((tag("dt", "Read"), tag("dd", read)))
     if task.learnt:
         entries.append((tag("dt", "Rerun on fresh seeds"), _rerun(task, stored)))
     heading = tag("h2", task.name, " ", tag("small", extent))
@@ -167,7 +167,11 @@ def _rerun(task: Task, stored: Results) -> Element:
     # A line may break at a space, but not at the hyphens of an option.
     words = re.split("( )", rerun_command(stored, best, task.settings))
     command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
-    return tag("dd", command, rerun_advice(best.iloc[0]))
+    advice = rerun_advice(best.iloc[0])
+    if len(task.ranking) > 1 and best["folds"].notna().any():
+        advice += " All folds had a part in picking this cell, so the rerun's test score is no"
+        advice += " held-out one."
+    return tag("dd", command, advice.strip())
 
 
 def _failures(failures: pd.DataFrame, paths: Shortener) -> Element:

@@ -48,7 +48,7 @@ class RayExecutor:
             if not private:
                 ours = {learner: fingerprint(learner, say) for learner, *_ in setup.plan.kernels}
                 setup = replace(setup, fingerprints=ours)
-            self._relay.send(("configure", pickled(setup)))
+            self._relay.send(setup)
         except BaseException:
             self.close()
             raise

@@ -94,6 +94,11 @@ def _serve(tell: Callable[[object], None], inbox: Inbox, home: str | None) -> No
     looked = time.monotonic()
     try:
         tell("")  # no refusal
+        # The setup is a message of its own, which stays pickled: it may hold a large table.
+        if not isinstance(setup := inbox.get(), bytes):
+            return
+        pool.configure(setup)
+        del setup
         while True:
             with suppress(Empty):
                 item = inbox.get(timeout=1)
