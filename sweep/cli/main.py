@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -64,8 +65,9 @@ CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", 
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # as files are read, whatever the locale
-        sys.stdout.reconfigure(encoding="utf-8")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # UTF-8, as files are read, whatever the locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
     will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
     will_run |= options.handler[0] in SEARCHES
@@ -189,6 +191,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     first = arguments[0] if arguments else ""
     if any(map(has_credentials, arguments)):  # first, as other errors repeat what was typed
         parser.exit(BAD_INPUT, f"error: {NO_CREDENTIALS}\n")
+    for word in (word for word in arguments if re.search("[\ud800-\udfff]", word)):
+        parser.exit(BAD_INPUT, f"error: {word!a} is no text in this locale: set PYTHONUTF8=1\n")
     if any(word.partition("=")[0] in CONFIG_FLAGS for word in arguments):
         parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
     if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):

@@ -118,3 +118,4 @@ def test_any_text_is_printed_in_an_ascii_locale(tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     printed = lcs_sweep("run", tmp_path / "study.yaml", "--cfg", "job", env=ascii_only).finish()
     assert "description: café ≤" in printed
+    assert "PYTHONUTF8=1" in lcs_sweep("run", "path=café.csv", env=ascii_only).finish(status=2)
