@@ -5,7 +5,8 @@ import ast
 import pytest
 
 import lcscore
-from tests.sweep.support import ROOT
+from sweep.execute.worker import run_spec
+from tests.sweep.support import ROOT, specs_of
 
 EXAMPLES = ROOT / "examples"
 
@@ -41,15 +42,19 @@ def test_linear_accuracy_learns_unless_its_ramp_forgives_every_error():
 
 
 def test_specify_adds_rules_and_solves_maze5():
-    settings = {"layout": "maze5", "population_size": 3000, "trials": 500, "mu": 0.01}
-    summary = run("xcs_specify", "maze", **settings).summary
-    assert summary["rules_specified"] > 0 and summary["final_performance"] > 0.9
+    words = f"plugins={EXAMPLES / 'specify.py'}", "algorithm=xcs_specify", "problem=maze5"
+    (spec,) = specs_of(*words, "seeds=1", "stop_at_convergence=true")
+    summary = run_spec(spec).summary
+    assert summary["rules_specified"] > 0 and summary["converged_at"]
 
 
-def test_self_adaptation_lowers_a_rate_that_is_too_high():
-    result = run("xcs_self_adaptive", mu=0.4)
+def test_self_adaptation_mends_a_rate_that_is_too_high():
+    settings = {"bits": 11, "population_size": 800, "trials": 30_000, "mu": 0.3}
+    result = run("xcs_self_adaptive", **settings)
+    assert result.summary["converged_at"]
+    assert not run("xcs_butz_wilson", **settings).summary["converged_at"]
     rates, rules = result.curve["mean_rate"], result.population
-    assert rates[0] > 0.3 and rates[-1] < rates[0] / 2
+    assert rates[-1] < rates[0] / 2
     assert rates[-1] == pytest.approx(
         rules["rate"] @ rules["numerosity"] / rules["numerosity"].sum()
     )
