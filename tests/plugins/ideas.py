@@ -67,9 +67,10 @@ class Combined(Marking, Ageing):
             return 1
         return max(self.floor, 1 - abs(self.epsilon0 - rule.error) ** 0.5 / 10)
 
-    def discover(self, action_set):
-        self.tally[self.place] += 1
-        super().discover(action_set)
+    def learn(self, reward, done):
+        if not self.testing:
+            self.tally[self.place] += 1
+        super().learn(reward, done)
 
     @lcscore.curve
     def steps_tallied(self):

@@ -73,7 +73,7 @@ def test_a_vote_that_grows_with_age_is_not_capped():
 @pytest.mark.parametrize("place", [2, -1])
 def test_an_index_is_checked(place):
     lcscore.load_plugin(IDEAS)
-    line = IDEAS.read_text().splitlines().index("        self.tally[self.place] += 1") + 1
+    line = IDEAS.read_text().splitlines().index("            self.tally[self.place] += 1") + 1
     with pytest.raises(lcscore.PluginError, match=rf"ideas\.py, line {line}: .*out of range"):
         lcscore.try_out("combined", "multiplexer", {"trials": 10, "place": place}, {})
 
