@@ -1,7 +1,10 @@
 """A learner driven step by step from Python, on the same kernels as a whole run."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from lcscore.catalog import learner_named
 from lcscore.errors import InputError
@@ -45,6 +48,8 @@ class Agent:
         """
         if self._awaits_reward:
             raise InputError("call learn with the last action's reward before acting again")
+        if not isinstance(action, Real | np.bool_ | None):
+            raise InputError(f"action={action!r}: an action is a whole number")
         if isinstance(self.learner, Explorer) and action in (None, *range(self.shape.actions)):
             self.learner.imposed_action = OWN_CHOICE if action is None else int(action)
         elif self.learner.is_supervised:
@@ -64,7 +69,8 @@ class Agent:
         """`done`: the episode reached its end. `cut`: it stops here, short of its end."""
         if not self._awaits_reward:
             raise InputError("call act before learn")
-        self.learner.learn(checked_reward(reward), bool(done))
+        done, cut = bool(done), bool(cut)
+        self.learner.learn(checked_reward(reward), done)
         self._in_episode, self._awaits_reward = not (done or cut), False
 
     def values(self, observation: Observation) -> list[float]:

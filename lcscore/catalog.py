@@ -131,7 +131,8 @@ def _mark(component: Any) -> str:
 
 def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:
     """The parsed content of the files that the settings name. A run needs no file beyond it."""
-    inputs = FAMILIES[family].read_inputs(resolve(parameters_of(learner, family), settings))
+    resolved = resolve(parameters_of(learner, family), settings)
+    inputs = FAMILIES[family].read_inputs(resolved)
     settled = settle(learner, family, settings, inputs)
     return {**inputs, **learner_inputs(learner, family, settled, inputs)}
 

@@ -1,14 +1,15 @@
 """One run: a learner, a problem, settings and a seed."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, read_inputs, settle
+from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, parameters_of, read_inputs, settle
+from lcscore.errors import InputError
 from lcscore.native.compiler import PLAIN_PYTHON
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
@@ -149,4 +150,26 @@ def run(
     on_progress: Callable[[int], None] | None = None,
 ) -> Result:
     """`on_progress` hears the trials done every 0.2 s or so, and may raise to end the run."""
-    return Experiment(learner, family, settings or {}, seed, inputs).finish(on_progress)
+    settings = {} if settings is None else settings
+    if not isinstance(settings, Mapping):
+        raise InputError("settings must be a dict, such as {'trials': 1000}")
+    if on_progress is not None and not callable(on_progress):
+        raise InputError("on_progress must be a function of the trials done")
+    if inputs is not None:
+        _check_inputs(learner, family, settings, inputs)
+    return Experiment(learner, family, settings, seed, inputs).finish(on_progress)
+
+
+def _check_inputs(learner: str, family: str, settings: Settings, inputs: Inputs) -> None:
+    """A file that the settings name must not be passed over. A plugin's inputs are its own."""
+    advice = "give what lcscore.read_inputs returns for these settings, or None"
+    declared = parameters_of(learner, family)
+    if not isinstance(inputs, Mapping):
+        raise InputError(f"inputs is no dict: {advice}")
+    if is_users(LEARNERS[learner]) or is_users(FAMILIES[family]):
+        return
+    for name, parameter in declared.items():
+        if parameter.file and not isinstance(inputs.get(name), str | bytes):
+            is_named = parameter.parse(settings.get(name, parameter.default)) != parameter.default
+            if is_named or name in inputs:
+                raise InputError(f"inputs lacks the content of `{name}`: {advice}")

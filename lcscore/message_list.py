@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from lcscore.errors import InputError
 from lcscore.learners.strength.holland import TAG_BITS, Holland, any_message
 from lcscore.parameters import resolve
@@ -18,6 +20,8 @@ class MessageList:
     """
 
     def __init__(self, rules: Sequence[str], seed: int = 0, **settings: Any) -> None:
+        if isinstance(rules, str) or not isinstance(rules, Sequence | np.ndarray):
+            raise InputError("rules must be a list of texts, such as ['01##:0000']")
         bits = len(str(rules[0]).partition(":")[0]) if len(rules) else 0
         if not TAG_BITS < bits <= MAX_BITS:
             raise InputError(f"a message list needs rules of {TAG_BITS + 1} to {MAX_BITS:,} bits")

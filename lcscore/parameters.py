@@ -98,7 +98,7 @@ def resolve(parameters: Mapping[str, Parameter], given: Settings) -> dict[str, A
     settings = {name: parameter.default for name, parameter in parameters.items()}
     for name, value in given.items():
         if name not in parameters:
-            raise unknown_key(name, parameters)
+            raise unknown_key(str(name), parameters)
         if type(value) is not type(settings[name]) or value != settings[name]:
             settings[name] = parameters[name].parse(value)
     return settings

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class BitStrings(NamedTuple):
     def read(self, given: str | Sequence[int]) -> Any:
         """An input, typed as '0110' or listed as numbers, as words."""
         try:
-            digits = [DIGITS.get(bit, "?") for bit in given]
+            digits = [DIGITS.get(bit, "?") for bit in islice(given, self.length + 1)]
         except TypeError:
             digits = []
         if len(digits) != self.length or "?" in digits:
@@ -68,7 +69,8 @@ class RealVectors(NamedTuple):
         """An input, listed as numbers, as levels."""
         numbers = np.empty(0)
         with suppress(TypeError, ValueError, OverflowError):
-            numbers = np.array(given, float)
+            if len(given) == self.length:
+                numbers = np.array(given, float)
         if numbers.shape == (self.length,):
             levels = np.where(self.categorical, numbers, np.floor(numbers.clip(-1, 2) * LEVELS))
             fits = (levels >= 0) & (levels <= LEVELS) & (levels == np.floor(levels))

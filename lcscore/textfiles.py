@@ -1,5 +1,6 @@
 """Reading the user's text files."""
 
+import os
 from pathlib import Path
 
 from lcscore.errors import InputError
@@ -8,7 +9,7 @@ MAX_FILE_BYTES = 64 * 2**20
 
 
 def existing_file(path: str) -> Path:
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(str(path)))
     if not file.is_file():
         raise InputError(f"{path}: no such file")
     if file.stat().st_size > MAX_FILE_BYTES:

@@ -41,7 +41,7 @@ class MazeProblem(OnBits):
     moves: Array[Array[int]]  # the state that each move leads to, or GOAL
     optimal_steps: Array[float]
     policy: Array[Array[float]]  # in a check, the chance of each move
-    steps: Array[Array[float]]  # and two generations of the expected steps
+    steps: Array[Array[float]]  # in a check, the expected steps within h and h + 1 moves
 
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(settings, inputs, seed)
@@ -159,7 +159,7 @@ _named = lru_cache(Maze.named)
 
 def _maze_of(settings: Settings, inputs: Inputs) -> Maze:
     if "path" in inputs:
-        return parsed(inputs["path"])
+        return parsed(str(inputs["path"]))
     if settings["layout"] is None:
         raise InputError("this problem needs a map: add path=my_maze.txt")
     return _named(settings["layout"])

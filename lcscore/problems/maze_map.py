@@ -1,5 +1,6 @@
 """A maze's map: a grid that wraps around, seen and walked in eight directions."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ class Maze:
 
     @classmethod
     def named(cls, layout: str) -> "Maze":
-        return cls.read(str(LAYOUTS[LAYOUT.parse(layout)]))
+        return cls.read(str(LAYOUTS[replace(LAYOUT, nullable=False).parse(layout)]))
 
     @classmethod
     def read(cls, path: str) -> "Maze":

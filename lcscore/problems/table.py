@@ -98,7 +98,7 @@ class TableProblem(Classification):
             "validation_share": 0,
             "test_share": 0,
         }
-        examples = examples_of(inputs["path"], {**settings, **bins, **unsplit})
+        examples = examples_of(inputs.get("path", b""), {**settings, **bins, **unsplit})
         shape = Shape(examples.encoding.space, len(examples.table.classes))
         return bins | defaults_for(learner, shape, len(examples.training))
 
@@ -115,7 +115,7 @@ class TableProblem(Classification):
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
-        examples, target = examples_of(inputs["path"], settings), settings["target"]
+        examples, target = examples_of(inputs.get("path", b""), settings), settings["target"]
         if target is not None and target <= examples.majority:
             raise InputError(
                 f"target={target:g} is no higher than the majority's share: always answering the"

@@ -46,7 +46,7 @@ class Table:
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         """The arrays are read-only views of `content`."""
-        if not content.startswith(SIGNATURE):
+        if not isinstance(content, bytes) or not content.startswith(SIGNATURE):
             raise InputError("this is not a stored table, or a later release wrote it")
         try:
             start = content.index(b"\n", len(SIGNATURE)) + 1
@@ -54,6 +54,8 @@ class Table:
             attributes = tuple(Attribute(name, tuple(labels)) for name, labels in described)
             values = np.frombuffer(content, "<f8", rows * len(attributes), start)
             labels = np.frombuffer(content, "<i8", rows, start + values.nbytes)
+            if not 0 <= labels.min() <= labels.max() < len(classes):  # kernels index by them
+                raise ValueError("a row has an unknown class")
         except (ValueError, TypeError) as error:
             raise InputError(f"the stored table is damaged ({error})") from None
         values = values.reshape(rows, len(attributes))
