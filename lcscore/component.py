@@ -41,7 +41,7 @@ class Component(Struct):
     version: ClassVar[int] = 1  # of a built-in: raise it whenever its results change
     summary: ClassVar[str]  # the first line of its docstring
     parameters: ClassVar[tuple[Parameter, ...]] = ()
-    own_defaults: ClassVar[dict[str, Any]] = {}  # those that a plugin set, which beat a problem's
+    own_defaults: ClassVar[dict[str, Any]] = {}  # set by a plugin; they override a problem's
     recordings: ClassVar[dict[str, Recording]] = {}
     defined_at: ClassVar[tuple[str, int]]
     _declared: ClassVar[dict[str, Any]] = {}

@@ -12,7 +12,7 @@ OWN_CHOICE = -1
 
 class Explorer(Learner):
     predicts_payoff = True
-    has_own_choice: ClassVar[bool] = False  # a variant's choice may look at `values` at any time
+    has_own_choice: ClassVar[bool] = False  # a variant chooses, so `values` must always be filled
 
     gamma: float = GAMMA
     exploration: Literal["uniform", "epsilon_greedy", "roulette"] = parameter(

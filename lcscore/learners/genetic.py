@@ -29,7 +29,8 @@ POPULATION_SIZE = parameter(
 class Genetic(Learner):
     """New rules take shape in slots beyond the population.
 
-    First comes a spare rule, which fills up the lanes of an update; then a template; then drafts.
+    The first holds a spare rule, which pads an action set to a multiple of four for the update.
+    The second holds the starting values of a new rule. The rest hold the drafts.
     """
 
     mu: float = MU

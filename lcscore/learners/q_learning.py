@@ -99,7 +99,7 @@ class QLearning(Explorer):
         conditions, first = self.conditions, self.conditions.top
         if first == self.capacity:
             raise ValueError("the problem gave more distinct inputs than its shape allows")
-        for action in range(self.actions):  # no index is kept, as nothing is ever matched
+        for action in range(self.actions):  # entries are looked up, so no match index is kept
             conditions.link(first + action, conditions.of[self.capacity], action)
             self.rules[first + action].prediction = self.initial_prediction
             if self.is_variant:

@@ -42,8 +42,8 @@ def _assigned_by(function: Any) -> Iterator[str]:
 def votes_are_steady(learner: Any) -> bool:
     """Whether a deletion vote follows from parameters, and fields that our code alone changes.
 
-    We renew a rule's bound whenever we change the rule. A vote that grows with time, or a step
-    that writes to the rules, would leave the bounds behind.
+    The deletion wheel keeps an upper bound on each vote, which we renew when we change the rule.
+    A vote that grows with time, or a step that writes to the rules, could pass it unnoticed.
     """
     read = fields_read(learner, "deletion_vote")
     if read is None:

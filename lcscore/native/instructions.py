@@ -94,7 +94,7 @@ def _type_select(condition: Any, x: Any, y: Any) -> Any:
 
 @_instruction(_type_select, _select)
 def select(condition: Any, x: Any, y: Any) -> Any:
-    """`x if condition else y` without a branch, for lanes and where the CPU cannot guess."""
+    """`x if condition else y` without a branch: for lanes, and unpredictable conditions."""
     if isinstance(condition, np.ndarray):
         return np.where(condition, x, y)
     return x if condition else y

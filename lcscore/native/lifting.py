@@ -40,7 +40,7 @@ class Lifted:
         if tree is None or len(tree.args.args) != len(varying):
             raise NotLiftable
         self.fields_read: set[str] = set()
-        self.users_code = function if is_users(function) else None  # the first that it holds
+        self.users_code = function if is_users(function) else None  # the first plugin code met
         self._function, self._cls, self._depth = function, cls, depth
         self._globals: dict[str, Any] = {}
         self._numbers, self._paths = count(), count(1)
@@ -173,7 +173,7 @@ class Lifted:
 
 
 def _has_source(function: Any) -> bool:
-    """Our own kernels and a plugin's functions do; an instruction's is only its meaning."""
+    """True of kernels and a plugin's functions. An instruction's Python is not what runs."""
     module = str(function.__module__)
     return is_users(function) or module.startswith(("lcscore.learners", "lcscore.rules"))
 

@@ -273,7 +273,7 @@ def item_pointer(context: Any, builder: Any, kind: ArrayType, value: Any, index:
 
 
 def _refusal_block(context: Any, builder: Any) -> Any:
-    """Raises IndexError. A plugin has one for each line, and a function of ours one in all."""
+    """The block that raises IndexError: one per line of a plugin, one per function of ours."""
     _, is_ours, file = builder.source.filename.rpartition("/lcscore/")
     message, line = "an index is out of range", 0 if is_ours else builder.source.line
     if is_ours:

@@ -91,7 +91,7 @@ class Geometric(Batched):
     def set_chance(self, chance: float) -> None:
         self.chance, self.mean_gap = chance, 0.0
         if chance < 1e-15:
-            self.mean_gap = 1e17  # as good as never, and still an integer
+            self.mean_gap = 1e17  # as good as never, yet a draw still fits an int64
         elif chance < 1.0:
             self.mean_gap = -1.0 / log(1.0 - chance)
 

@@ -53,7 +53,7 @@ class Problem(Component):
     is_checking: bool
     case: int  # inputs answered so far
     needed: float  # the check may give up once `certain` cannot reach this
-    # Tied actions count for their share of `expected`, and for `certain` only if all are right:
+    # Two scores. A tie earns its mean score in `expected`, but in `certain` only if all are right:
     # a policy that tosses a coin on some input has not learnt it.
     expected: float
     certain: float

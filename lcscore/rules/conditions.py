@@ -32,7 +32,7 @@ class Conditions(RuleTable):
     mutate_freely(condition, mutator)               mutate_in_niche(condition, input, mutator)
     """
 
-    has_own_match: ClassVar[bool] = False  # then no index can know what matches
+    has_own_match: ClassVar[bool] = False  # a variant's `matches` must be asked of every rule
 
     attributes: int  # of an input
     genes: int  # crossover cuts between them
@@ -126,7 +126,7 @@ class Conditions(RuleTable):
             for w in range(first, min(first + BLOCK_WORDS, words)):
                 word = matching[w] & block[row - first + w]
                 end = size + count_bits(word)
-                # Writing four, however many there are, spares a branch that cannot be guessed.
+                # Four at a time, even past the end: a loop of varying length is slower.
                 while True:
                     for i in range(4):
                         slots[size + i] = 64 * w + lowest_bit(word)

@@ -22,7 +22,7 @@ LARGEST_TOTAL = 2.0**61
 
 class Bound(Struct):
     weight: float
-    units: int  # a little more, in the unit of the tree
+    units: int  # the weight as a whole number for the tree, rounded up
 
 
 class Wheel(Struct):

@@ -5,9 +5,9 @@ from lcscore.rules.slots import SlotList
 
 
 class ActionSet(SlotList):
-    niche: int  # where the conditions keep its input
+    niche: int  # the row of `conditions.niches` that holds its input
     action: int
-    formed: int  # the population's births at that time
+    formed: int  # the population's `births` when it was formed
     reward: float
     # Sums over its rules, which the update leaves for the GA.
     copies: float

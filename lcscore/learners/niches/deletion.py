@@ -21,7 +21,10 @@ LEAST_VOTE = 1e-100  # if every vote is zero, all rules are alike
 
 
 class Deletion(Population):
-    """A wheel keeps a bound on each vote. Where no bound would last, all votes are counted."""
+    """A `Wheel` draws victims from upper bounds on the votes, and so need not look at each rule.
+
+    If a variant's votes can change unnoticed, each deletion computes all of them instead.
+    """
 
     has_own_vote: ClassVar[bool] = False
 
@@ -63,7 +66,7 @@ class Deletion(Population):
         if rule.numerosity > 1.0:
             rule.numerosity -= 1.0
             self.microclassifiers -= 1
-            if self.has_own_vote:  # ours can only fall
+            if self.has_own_vote:  # the built-in vote can only fall with a copy less
                 self.vote_changed(rule)
         else:
             self.discard(self.slot_of(rule))
@@ -111,7 +114,10 @@ class Deletion(Population):
 
     @inline
     def vote_bound(self, rule: Any) -> Number:
-        """The highest vote within the band. Ours never falls as the mean fitness rises."""
+        """The highest vote while the mean fitness stays between its floor and its ceiling.
+
+        The built-in vote never falls as the mean rises, so the ceiling alone decides it.
+        """
         vote = self.deletion_vote(rule, self.fitness_ceiling)
         if self.has_own_vote:
             return larger(larger(vote, self.deletion_vote(rule, self.fitness_floor)), LEAST_VOTE)
@@ -139,7 +145,7 @@ class Deletion(Population):
 
     @inline
     def sum_fitness(self) -> None:
-        """Afresh, which sheds the running total's rounding errors."""
+        """Add the fitnesses up again, since the running total gathers rounding errors."""
         self.total_fitness = 0.0
         for slot in range(self.conditions.top):
             if self.rules[slot].numerosity:

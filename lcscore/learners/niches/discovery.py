@@ -143,7 +143,7 @@ class Discovery(Selection):
                 host = select(self.subsumes(mother, child), self.slot_of(mother), host)
             self.take_in(child, host)
         self.delete_excess()
-        if self.is_variant:  # its own steps may follow
+        if self.is_variant:  # a variant's later steps may read the action set
             self.refresh(action_set)
 
     @inline
@@ -186,7 +186,7 @@ class Discovery(Selection):
 
     @inline
     def take_in(self, draft: NicheRule, host: int) -> None:
-        """As a copy of `host` if there is one, or of its twin; else as a new rule."""
+        """Add a copy to `host` if there is one, or to an identical rule; else store the draft."""
         if self.is_variant:
             self.check_draft(draft)
         if host == NOWHERE:

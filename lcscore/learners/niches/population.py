@@ -19,7 +19,7 @@ from lcscore.rules.slots import SlotList
 from lcscore.spaces import Shape
 
 FITNESS_FLOOR = 1e-12
-FREE_SLOT = 2**62  # as a time of birth: later than any action set
+FREE_SLOT = 2**62  # a free slot's `born`, so that every action set drops it
 
 
 class NicheRule(Rule):
@@ -33,7 +33,7 @@ class NicheRule(Rule):
 
 class Population(Genetic):
     rules: Array[NicheRule]
-    born: Array[int]  # tells a rule from a later one in the same slot
+    born: Array[int]  # `births` when stored: tells a rule from a later one in its slot
     free: SlotList  # the unused slots below the conditions' `top`
     births: int
     total_fitness: float

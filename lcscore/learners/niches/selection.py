@@ -68,7 +68,7 @@ class Selection(Subsumption):
         while passed <= max(first_rank, second_rank):
             best = highest = 0
             for i in range(size):
-                merit = bits_of_float(merits[i])  # in the same order, and quicker to compare
+                merit = bits_of_float(merits[i])  # sorts as the float does, but faster
                 best, highest = select(merit > highest, i, best), max(merit, highest)
             merits[best] = 0.0
             slot = slots[start + best - select(start + best < size, 0, size)]
@@ -81,7 +81,8 @@ class Selection(Subsumption):
     def winning_rank(self, action_set: ActionSet) -> int:
         """How many of the best copies stay out before one enters.
 
-        If all stay out, the tournament is held again, and the count wraps round to the best.
+        A tournament that no copy enters is held again. Taking the count modulo the number of
+        copies has the same effect.
         """
         if self.absentees.chance != self.tournament_size:
             self.absentees.set_chance(self.tournament_size)

@@ -1,4 +1,4 @@
-"""What the strength-based learners share: a population of fixed size, in which twins stay apart."""
+"""What the strength-based learners share: a population of fixed size, with a slot for each copy."""
 
 from typing import Any
 

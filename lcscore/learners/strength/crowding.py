@@ -50,7 +50,8 @@ class Crowding(Economy):
 
     @kernel
     def replace(self, slot: int, draft: Bidder) -> None:
-        message, label = self.message_of(draft), 0  # the label is the message, if that fits a word
+        # Rules are told apart by one number: their message or, if that is longer, its hash.
+        message, label = self.message_of(draft), 0
         for w in range(len(message)):
             label = wrapping_multiply(label, MIX_1) ^ message[w]
         draft.bid_weight = self.bid_weight_of(draft)

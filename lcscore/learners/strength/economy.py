@@ -1,4 +1,4 @@
-"""The money of the two bucket brigades: bids, payments and taxes (Goldberg, 1989)."""
+"""The economy of the two bucket brigades: bids, payments and taxes (Goldberg, 1989)."""
 
 from typing import Any, Literal
 
@@ -80,7 +80,7 @@ class Economy(StrengthLearner):
 
     @formula(least=0)
     def payment(self, winner: Bidder) -> float:
-        """What a winner hands to the rules that set its stage."""
+        """What a winner hands to the rules that acted, or posted its messages, before it."""
         return self.bid(winner)
 
     @formula(0, 1)
@@ -136,7 +136,7 @@ class Economy(StrengthLearner):
 
     @kernel
     def settle(self) -> None:
-        """Take `decay` into the holdings, and shed the running total's rounding errors."""
+        """Multiply `decay` into the holdings before it underflows, and add them up again."""
         self.total_holding = 0.0
         for slot in range(self.capacity):
             rule = self.rules[slot]

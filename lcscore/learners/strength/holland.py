@@ -81,7 +81,7 @@ class Holland(Auction):
 
     @inline
     def mutate_message(self, message: Bits) -> None:
-        """The tag is one site, so that a rule never poses as a detector."""
+        """The tag mutates as a whole, between internal and action, and so never reads as input."""
         sites = self.conditions.bits - 1
         while self.mutator.next_site < sites:
             position = self.mutator.take_site() + 1

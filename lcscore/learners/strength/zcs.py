@@ -51,7 +51,7 @@ class ZCS(StrengthLearner):
 
     rules: Array[ZCSRule]
     total_strength: float
-    writes_strengths: bool  # a variant does, past `set_strength`, so no total or bound lasts
+    writes_strengths: bool  # a variant bypasses `set_strength`, so totals must be recomputed
     steps: int
     by_strength: Wheel
     by_weakness: Wheel
@@ -148,7 +148,7 @@ class ZCS(StrengthLearner):
     def act(self) -> int:
         self.steps += 1
         if self.steps % self.capacity == 0 or self.writes_strengths:
-            self.total_strength = 0.0  # summed afresh, which sheds its rounding errors
+            self.total_strength = 0.0  # summed again, as a running total gathers rounding errors
             for slot in range(self.capacity):
                 self.total_strength += self.rules[slot].strength
         mean = self.total_strength / self.capacity

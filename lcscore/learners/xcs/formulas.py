@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-100
 
 
 class XCSRule(NicheRule):
-    """With its inherited fields, one cache line."""
+    """A rule of XCS. With the inherited ones, its eight numbers fill one cache line."""
 
     prediction: float
     error: float

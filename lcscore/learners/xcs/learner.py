@@ -27,7 +27,7 @@ class XCS(Update):
         matters=lambda multi_step: multi_step,
     )
 
-    weights: Array[float]  # per action, behind `values`
+    weights: Array[float]  # per action, the sum of the weights in its mean prediction
     step: int  # within the episode
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
