@@ -41,7 +41,7 @@ if "execute.local" in sys.orig_argv[2]:
     try:
         os.mkdir("first")
     except FileExistsError:
-        while not glob.glob("cache/*/*/"):  # until the first is well into compiling
+        while not glob.glob("cache/*/" + "?" * 24):  # until the first has compiled a kernel
             time.sleep(0.1)
         os._exit(7)
 """

@@ -233,7 +233,7 @@ def test_a_node_compiles_once_and_a_silent_head_ends_the_sweep_with_its_work_kep
         with cluster.head_frozen():
             output = driver.finish(1)
     assert output.count("Compiling q_learning") == 1
-    assert list((tmp_path / "cache").glob("*/*.ready"))
+    assert list((tmp_path / "cache").glob("*/" + "?" * 24)), "the node kept no kernel"
     assert f"lost Ray at {cluster.address}: its head has not answered" in output
     assert len(pd.read_parquet(out / "runs")) == stored(out)
 

@@ -1,0 +1,67 @@
+"""The cache of compiled code is disposable: whatever ails it, the sweep goes on."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.sweep.support import assert_same_results, lcs_sweep
+
+SWEEP = "run", "algorithm=q_learning", "trials=200", "seeds=4", "executor.workers=2"
+PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+MOUNTS = {
+    "read-only": "mount --bind cache cache && mount -o remount,bind,ro cache",
+    "full": "mv cache kept && mkdir cache && mount -t tmpfs -o size=8m tmpfs cache"
+    " && cp -r kept/. cache && ! cat /dev/zero > cache/filling 2> /dev/null",
+}
+NO_FLOCK_IN_THE_CACHE = """
+import errno, fcntl
+def flock(file, operation, real=fcntl.flock):
+    if "/cache/" in str(getattr(file, "name", "")):
+        open("refused", "w").close()
+        raise OSError(errno.ENOSYS, "Function not implemented")
+    real(file, operation)
+fcntl.flock = flock
+"""
+
+
+def sweep_in(folder, under=()):
+    env = {"LCS_SWEEP_CACHE": str(folder / "cache"), "PYTHONPATH": folder}
+    return lcs_sweep(*SWEEP, "--out", "out", env=env, cwd=folder, under=under).finish()
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory):
+    sweep_in(folder := tmp_path_factory.mktemp("healthy"))
+    return folder
+
+
+@pytest.fixture
+def kernels(healthy, tmp_path):
+    """The files of a copy of the cache, from the smallest and so the quickest to compile."""
+    files = shutil.copytree(healthy / "cache", tmp_path / "cache").glob("*/" + "?" * 24)
+    return sorted(files, key=lambda file: file.stat().st_size)
+
+
+def test_damaged_files_are_compiled_again_even_without_locks(healthy, kernels, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(NO_FLOCK_IN_THE_CACHE)
+    flipped, cut = bytearray(kernels[1].read_bytes()), kernels[2].read_bytes()[:-100]
+    flipped[len(flipped) // 2] ^= 1
+    damage = dict(zip(kernels, [b"", flipped, cut], strict=False))
+    for file, content in damage.items():
+        file.write_bytes(content)
+    assert "Compiling q_learning" in sweep_in(tmp_path)
+    assert_same_results(tmp_path / "out", healthy / "out")
+    assert (tmp_path / "refused").exists()
+    assert all(file.read_bytes() != content for file, content in damage.items())
+
+
+@pytest.mark.parametrize("disk", MOUNTS)
+def test_a_cache_that_takes_no_file_is_done_without(healthy, kernels, tmp_path, disk):
+    if not shutil.which("unshare") or subprocess.run([*PRIVATE_MOUNTS, "true"]).returncode:
+        pytest.skip("needs a mount namespace")
+    kernels[0].unlink()
+    output = sweep_in(tmp_path, [*PRIVATE_MOUNTS, "sh", "-c", f'{MOUNTS[disk]} && "$@"', "sh"])
+    assert "Compiling q_learning" in output
+    assert disk == "full" or "until LCS_SWEEP_CACHE names a folder that can be written" in output
+    assert_same_results(tmp_path / "out", healthy / "out")
