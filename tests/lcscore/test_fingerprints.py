@@ -12,7 +12,8 @@ import lcscore
 from lcscore import stamp
 from lcscore.readiness import digest
 
-RECORDED = Path(__file__).with_name("fingerprints.json")
+RECORDED = Path(__file__).with_name("fingerprints.json")  # by 0.1.1
+RECORDED_SINCE = RECORDED.with_name("fingerprints_since.json")
 PROBLEMS = {
     "multiplexer": {"bits": 70, "reward_noise": 5},
     "parity": {},
@@ -26,17 +27,28 @@ SWITCHES = {
     "xcs_butz_wilson": {"crossover": "uniform", "gradient_descent": True, "accuracy_power": 4.5},
     "bucket_brigade": {"theta": 100, "life_tax": 0.01, "ga_trigger": "poor_performance"},
 }
+ON_REALS = {
+    "real_multiplexer": ("real_multiplexer", {}),
+    "checkerboard": ("checkerboard", {"representation": "centre_spread", "mutation_switch": 0.2}),
+}
 
 
-def fingerprints(learner):
+def cases_on_bits(learner):
     cases = {family: (family, settings) for family, settings in PROBLEMS.items()}
+    if learner == "ucs":
+        del cases["maze"]
+        cases["switches"] = "carry", {"fitness_sharing": True, "action_set_subsumption": True}
     if learner in SWITCHES:
         cases["switches"] = "maze", PROBLEMS["maze"] | SWITCHES[learner]
     if learner == "q_learning":
         cases["multiplexer"] = "multiplexer", {"bits": 11, "reward_noise": 5}
         cases["gymnasium"] = "gymnasium", {"env": "FrozenLake-v1", "trials": 100}
+    return cases
+
+
+def fingerprints(learner, cases=None):
     found = {}
-    for name, (family, settings) in cases.items():
+    for name, (family, settings) in (cases or cases_on_bits(learner)).items():
         result = lcscore.run(learner, family, {"trials": 2000} | settings, 7)
         del result.curve["specificity"]  # added since they were recorded
         version = lcscore.core_version(learner, family).partition("+core-")[0]
@@ -44,12 +56,17 @@ def fingerprints(learner):
     return found
 
 
+def all_fingerprints(learner):
+    on_reals = ON_REALS if lcscore.LEARNERS[learner].takes_reals else {}
+    return fingerprints(learner, cases_on_bits(learner) | on_reals)
+
+
 @pytest.mark.parametrize("learner", lcscore.LEARNERS)
 def test_results_are_those_recorded_for_the_version(learner):
     """`make stamp` runs this first, so it must pass while the source is marked as edited."""
-    recorded = json.loads(RECORDED.read_text())
-    found = fingerprints(learner)
-    advice = f"raise the version, then record it: python -m {__name__}"
+    recorded = json.loads(RECORDED_SINCE.read_text()) | json.loads(RECORDED.read_text())
+    found = all_fingerprints(learner)
+    advice = "raise the version, then record it: python -m tests.lcscore.test_fingerprints"
     assert found == {key: recorded.get(key) for key in found}, advice
 
 
@@ -59,20 +76,20 @@ def test_the_stamp_is_that_of_this_source():
 
 
 def test_results_do_not_depend_on_the_cpu_or_leave_their_arrays():
-    """Compiled for a CPU without AVX or FMA, and with bounds checks."""
+    """Every learner, compiled for a CPU without AVX or FMA, and with bounds checks."""
     tests = [
         f"{__file__}::test_results_are_those_recorded_for_the_version",
         f"{RECORDED.parent}/test_invariants.py",
     ]
-    command = [sys.executable, "-m", "pytest", "-q", *tests, "-k", "xcs"]
+    command = [sys.executable, "-m", "pytest", "-q", *tests]
     plain = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     outcome = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stdout
 
 
 if __name__ == "__main__":
-    found = {key: value for name in lcscore.LEARNERS for key, value in fingerprints(name).items()}
-    recorded = json.loads(RECORDED.read_text())
+    found = {k: value for name in lcscore.LEARNERS for k, value in all_fingerprints(name).items()}
+    first, since = (json.loads(file.read_text()) for file in (RECORDED, RECORDED_SINCE))
     # A version's fingerprint is never overwritten.
-    kept = {key: recorded.get(key, value) for key, value in found.items()}
-    RECORDED.write_text(json.dumps(kept, indent=1) + "\n")
+    kept = {key: since.get(key, value) for key, value in found.items() if key not in first}
+    RECORDED_SINCE.write_text(json.dumps(kept, indent=1) + "\n")

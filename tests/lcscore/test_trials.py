@@ -7,6 +7,12 @@ from lcscore.experiment import Experiment
 from lcscore.trials.recorder import Row
 
 PROBLEMS = [("multiplexer", {}), ("maze", {"layout": "woods1", "slip": 0.1})]
+PAIRS = [
+    (name, family, settings)
+    for name, learner in LEARNERS.items()
+    for family, settings in PROBLEMS
+    if not (learner.is_supervised and family == "maze")
+]
 
 
 def right_action(number):
@@ -36,8 +42,7 @@ def test_a_rule_set_that_is_wrong_on_one_input_never_converges(tmp_path, flaw):
     assert run("000000:0").summary["converged_at"] == 500
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize(("family", "settings"), PROBLEMS)
+@pytest.mark.parametrize(("learner", "family", "settings"), PAIRS)
 def test_a_longer_or_finer_run_follows_the_same_path(learner, family, settings):
     settings = settings | {"window": 20, "target": 0.7}
     coarse = lcscore.run(learner, family, settings | {"trials": 600, "record_every": 60}, 3).curve
@@ -99,8 +104,7 @@ def test_a_long_run_reports_progress_and_can_be_ended():
     assert 0 < caught.value.args[0] < 10**11
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize(("family", "settings"), PROBLEMS)
+@pytest.mark.parametrize(("learner", "family", "settings"), PAIRS)
 def test_results_hold_only_declared_columns(learner, family, settings):
     result = lcscore.run(learner, family, settings | {"trials": 100})
     assert list(Row._fields) == list(CURVE_COLUMNS)
