@@ -100,3 +100,10 @@ def test_both_presets_converge_with_no_setting(run):
 
 def test_the_37_multiplexer_is_solved(run):
     assert run("mux37", "stop_at_convergence=true").runs.converged_at.count() >= 9
+
+
+def test_updating_the_error_first_converges_sooner(run):
+    runs = run("update_order", "seeds=5", "stop_at_convergence=true").runs
+    trials = runs.groupby("update_order").converged_at
+    assert runs.converged_at.count() == 10
+    assert trials.max()["error_first"] < trials.min()["prediction_first"]
