@@ -11,7 +11,6 @@ from lcscore.rewards import TOP_REWARD
 from lcscore.spaces import LEVELS
 from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.examples import Examples
-from lcscore.tables.scaling import Scale
 from lcscore.tables.spelling import spell
 
 IMPOSSIBLE = "no row"
@@ -47,22 +46,24 @@ def _of_intervals(encoding: AsLevels, lows: Any, highs: Any) -> Iterator[list[st
         first, stop = np.searchsorted(known[attribute], [low, high + 1])
         if first == len(scale.values) or stop == 0:
             return f"{name} is missing"  # no number has such a level
-        least = _bound(scale, low, first, first - 1) if first else None
-        most = _bound(scale, high + 1, stop - 1, stop) if stop < len(scale.values) else None
+        values, least, most = scale.values, None, None
+        whole = scale.is_whole and first < stop
+        if first:
+            least = _rounded(scale.number(low), values[first], values[first - 1], whole)
+        if stop < len(values):
+            most = _rounded(scale.number(high + 0.5), values[stop - 1], values[stop], whole)
         return _range(name, least, most, includes_least=True)
 
     for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
         yield [term(i, low[i], high[i]) for i in range(len(low)) if high[i] - low[i] < LEVELS]
 
 
-def _bound(scale: Scale, level: int, inside: int, outside: int) -> float:
-    """Where a level starts, in the fewest digits that part two neighbouring training values."""
-    exact, kept, left_out = scale.number(level), scale.values[inside], scale.values[outside]
-    candidates = [float(f"{exact:.{digits}g}") for digits in range(3, 18)]
-    if scale.is_whole:
-        candidates.insert(0, np.ceil(exact) if inside > outside else np.floor(exact))
-    parting = (c for c in candidates if left_out < c <= kept or kept <= c < left_out)
-    return next(parting, kept)
+def _rounded(bound: float, inside: float, outside: float, whole: bool) -> float:
+    """In the fewest digits that still part two neighbouring training values."""
+    candidates = [float(f"{bound:.{digits}g}") for digits in range(3, 18)]
+    if whole:
+        candidates.insert(0, np.ceil(bound) if inside > outside else np.floor(bound))
+    return next((c for c in candidates if outside < c <= inside or inside <= c < outside), inside)
 
 
 def _of_bits(encoding: AsBits, lows: Any, highs: Any) -> Iterator[list[str]]:

@@ -26,7 +26,7 @@ class Scale:
     def levels(self, numbers: Any) -> Any:
         return _level(np.interp(numbers, self.values, self.quantiles))
 
-    def number(self, level: int) -> float:
+    def number(self, level: float) -> float:
         """The inverse: where a level starts."""
         return float(np.interp(level / LEVELS, self.quantiles, self.values))
 

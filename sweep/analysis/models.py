@@ -49,13 +49,14 @@ def examples_of_run(run: Run, source: InputSource) -> Examples | None:
 
 
 def with_words(rules: pd.DataFrame, run: Run, source: InputSource) -> pd.DataFrame:
-    """With a first column `rule`, if the conditions are about a table's rows alone."""
+    """With the columns `rule` and `trained_on`, if the conditions speak of a table alone."""
     if rules.empty or "message" in rules:
         return rules
     try:
         if examples := examples_of_run(run, source):
             words = in_words(dict(rules.items()), examples)  # type: ignore[arg-type]
-            return pd.concat([pd.Series(words, rules.index, name="rule"), rules], axis=1)
+            worded = pd.concat([pd.Series(words, rules.index, name="rule"), rules], axis=1)
+            return worded.assign(trained_on=examples.mark)
     except (InputError, ValueError, IndexError) as error:  # a plugin may have its own notation
         warnings.warn(f"the rules cannot be put in words: {error}", stacklevel=1)
     return rules

@@ -22,6 +22,7 @@ def arrange_rules(population: pd.DataFrame) -> pd.DataFrame:
 
 def for_reading(rules: pd.DataFrame) -> pd.DataFrame:
     """Words replace a table's intervals, whose quantiles mean little to a reader."""
+    rules = rules.drop(columns="trained_on", errors="ignore")
     if "rule" in rules and any(":" in text or " " in text for text in rules["condition"]):
         return rules.drop(columns=["condition", "action"])
     return rules

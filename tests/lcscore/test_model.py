@@ -86,6 +86,7 @@ def test_intervals_read_in_the_units_of_the_table():
         "0.0000:0.2500 # 2": "width ≤ 1.25 and colour is red → b",
         "0.5000:1.0000 0.3000:0.6000 #": "width ≥ 2.25 and 3 ≤ legs ≤ 5 → b",
         "# 0.3000:0.3500 #": "legs = 3 → b",
+        "# 0.3500:0.4000 #": "3.3 ≤ legs ≤ 3.7 → b",
         "0.0500:0.9500 # #": "any row → b",
         "0.9500:1.0000 # #": "width is missing → b",
     }

@@ -9,6 +9,7 @@ import pytest
 import lcscore
 from lcscore import InputError
 from lcscore.experiment import Experiment
+from lcscore.readiness import digest
 from lcscore.spaces import LEVELS, MISSING
 from lcscore.tables import Attribute, Table, examples
 from lcscore.tables.encodings import AsBits, AsLevels
@@ -165,3 +166,35 @@ def test_a_run_on_a_stored_table_needs_no_pandas(tmp_path):
         "assert not {'pandas', 'pyarrow', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, tmp_path / "table"], check=True)
+
+
+def lines(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def test_the_defaults_learn_thirty_numbers(saved):
+    random, labels = np.random.default_rng(0), np.arange(200) % 2
+    rows = zip(*(random.normal(size=(200, 30)) + 2 * labels[:, None]).T, labels, strict=True)
+    path = saved(lines(",".join(f"x{i}" for i in range(30)) + ",class", rows))
+    assert lcscore.run("ucs", "table", {"path": path}).summary["test_performance"] >= 0.95
+
+
+def test_the_defaults_tell_eight_number_codes_apart(saved):
+    path = saved(lines("region,class", [(i % 8, "ab"[i % 2]) for i in range(64)]))
+    assert lcscore.run("xcs", "table", {"path": path}).summary["test_performance"] == 1
+
+
+def test_an_identifier_does_not_give_away_the_class_of_a_sorted_file(saved):
+    rows = [(i + 1, i % 2, "ab"[i // 100]) for i in range(200)]
+    settings = {"path": saved(lines("InstanceID,coin,class", rows)), "trials": 5000}
+    without = settings | {"path": saved(lines("coin,class", [r[1:] for r in rows]), "other.csv")}
+    runs = [lcscore.run("xcs", "table", given) for given in (settings, without)]
+    assert digest(runs[0]) == digest(runs[1])
+    assert runs[0].summary["test_performance"] <= 0.5
+
+
+@pytest.mark.parametrize("bins", [None, 4])
+def test_a_table_with_gaps_is_learnt(saved, bins):
+    rows = [(i % 4, ["", "NA", "?", 1.5, 2.5][i % 5], "ab"[i % 4 > 1]) for i in range(100)]
+    settings = {"path": saved(lines("size,other,class", rows)), "bins": bins, "trials": 5000}
+    assert lcscore.run("xcs", "table", settings).summary["test_performance"] == 1

@@ -85,6 +85,7 @@ def test_a_model_that_cannot_be_promised_is_refused(results, run_id, change, mes
 def test_a_run_starts_from_a_stored_runs_rules_on_the_same_rows_only(results, run_id, cli):
     flowers().to_csv("t.csv", index=False)
     Path("rules.csv").write_text(cli("rules", results.store.location, run_id, "--csv"), "utf-8")
+    assert set(pd.read_csv("rules.csv")) == set(results.rules(run_id))
     words = "run", *QUICK[::2], "trials=1", "algorithm=ucs", "path=t.csv", "initial_rules=rules.csv"
     assert "learnt from other training rows" in cli(*words, "split_seed=1", status=2)
     cli(*words, "executor.workers=1", "--out", "on")
