@@ -50,7 +50,7 @@ class TableProblem(Classification):
         "columns whose numbers are codes, likewise", names=True
     )
     bins: int = _optional(
-        f"quantile bins of a number; null is none, or {BINS_FOR_BITS} if the learner needs bits",
+        f"quantile bins of a number; null is none. A learner that needs bits has {BINS_FOR_BITS}",
         2,
         64,
     )

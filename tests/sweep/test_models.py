@@ -11,7 +11,7 @@ import sweep
 from lcscore import InputError
 
 RELEASE = Path(__file__).parent / "store" / "release-0.1.1"
-QUICK = ("problem=table", "trials=3000", "population_size=300", "executor.workers=1")
+QUICK = ("problem=table", "trials=20000", "population_size=300", "executor.workers=1")
 
 
 def flowers(rows=200):
@@ -113,4 +113,4 @@ def test_a_table_run_of_0_1_1_keeps_its_rules_and_legend_and_stays_apart(cli):
     summary = sweep.load("old").where(problem="table").summary()
     assert summary["runs"].tolist() == [2, 2]
     assert summary["chance"].nunique() == 1
-    cli("report", "old")
+    assert len(sweep.load("old").held_out())
