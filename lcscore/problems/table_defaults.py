@@ -24,7 +24,7 @@ def defaults_for(learner: type[Learner], shape: Shape, rows: int) -> dict[str, A
     genes = 2 * length if has_intervals else length
     defaults |= {
         "population_size": _within(RULES_PER_CLASS * shape.actions, LEAST_RULES, MOST_RULES),
-        "mu": float(f"{min(MUTATIONS_PER_CHILD / genes, 0.1):.2g}"),
+        "mu": float(f"{min(MUTATIONS_PER_CHILD / genes, 0.2):.2g}"),
         "selection": "tournament",
         "crossover": "uniform",
         "mutate_after_crossover": True,
