@@ -55,7 +55,7 @@ class Experiment:
         self.recorder = Recorder(settings, seed, len(self.optimal))
         self._chance = {"chance": problem.chance(settings, inputs)} if is_users(problem) else {}
         self.check, self._linked = PolicyCheck(seed), linked(problem)
-        self._own_curves: dict[str, list[float]] = {name: [] for name in self._own("curves")}
+        self.own_curves: dict[str, list[float]] = {name: [] for name in self._own("curves")}
         # Loading the kernels is no part of the learning's time.
         self._run_trials(0)
         for part in self.learner, problem:
@@ -66,10 +66,10 @@ class Experiment:
     def advance(self, trials: int) -> None:
         started, recorder = time.thread_time(), self.recorder
         stop = recorder.trial + trials
-        while self._own_curves and recorder.next_row <= stop and not recorder.finished:
+        while self.own_curves and recorder.next_row <= stop and not recorder.finished:
             self._run_trials(recorder.next_row)
             for name, method in self._own("curves").items():
-                self._own_curves[name].append(method())
+                self.own_curves[name].append(method())
         self._run_trials(stop)
         self.cpu_seconds += time.thread_time() - started
 
@@ -123,7 +123,7 @@ class Experiment:
             absent += "error", "total_error"
         if not self.optimal:
             absent += "optimal_share", "optimal_rules"
-        own = {name: np.array(values, float) for name, values in self._own_curves.items()}
+        own = {name: np.array(values, float) for name, values in self.own_curves.items()}
         return {name: rows[name] for name in rows.dtype.names if name not in absent} | own
 
     def _own(self, table: str) -> dict[str, Callable[[], float]]:

@@ -91,7 +91,7 @@ class Launch:
             store.record_launch(self.manifest(command_line), self.runs.ids, self.plan.inputs)
             if not len(missing):
                 return
-            setup = Setup(self.plan, self.study.executor.time_limit, fingerprints={})
+            setup = self.setup()
             with (
                 closing(self.start_executor(setup, display)) as executor,
                 display.tracking(len(missing), self.plan.swept),
@@ -107,6 +107,10 @@ class Launch:
     def say_what_was_read(self, say: Callable[[str], None]) -> None:
         for files, lines in lines_by_files(self.plan.read).items():
             say("\n  ".join([f"Read {files}", *lines]))
+
+    def setup(self) -> Setup:
+        settings = self.study.executor
+        return Setup(self.plan, settings.time_limit, {}, settings.checkpoint_every)
 
     def start_executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor

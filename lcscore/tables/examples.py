@@ -32,7 +32,9 @@ class Examples:
 
     @cached_property
     def inputs(self) -> Any:
-        return self.encoding.encode(self.table.values)
+        inputs = self.encoding.encode(self.table.values)
+        inputs.flags.writeable = False  # runs share them
+        return inputs
 
     @cached_property
     def mark(self) -> str:

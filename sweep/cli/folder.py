@@ -1,6 +1,7 @@
 """The commands that read a results folder: status, report and rerun."""
 
 import argparse
+import math
 
 import sweep
 from sweep.cli.tables import show
@@ -29,6 +30,9 @@ def status(options: argparse.Namespace) -> int:
     else:
         show(f"{store.location}: {'running' if running else 'not running'}", "bold")
         show(f"{len(stored):,} done, {len(failures):,} failed, of an unknown number")
+    for run_id, (trial, trials, performance) in store.standings().items():
+        so_far = "" if math.isnan(performance) else f", performance {performance:.3f}"
+        show(f"  {run_id}  saved at trial {trial:,} of {trials:,}{so_far}")
     for row in failures.head(FAILURES_SHOWN).itertuples():
         cause = str(row.error).partition("\n")[0]
         show(f"  {row.run_id}  {cause}", "red")

@@ -51,6 +51,10 @@ class Backlog:
             self._pieces.appendleft(runs)
             self._length += len(runs)
 
+    def forgive(self, runs: Runs) -> None:
+        """A run that has got further since its workers died was not the cause."""
+        self._deaths.pop(int(runs.positions[0]), None)
+
     def retry(self, runs: Runs, overdue: bool = False) -> bool:
         """Take back the runs of a lost worker, or refuse a run that has had its chances.
 

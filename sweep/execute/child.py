@@ -46,6 +46,9 @@ class Child:
         with suppress(ConnectionError):  # its death shows when we next receive
             self.connection.send(message)
 
+    def signal(self, number: int) -> None:
+        self._process.send_signal(number)
+
     def end(self, patience: float = 0) -> str:
         """Hang up, give it time to leave, kill what is left of its group, and say how it ended."""
         if not self.connection.closed:

@@ -17,6 +17,9 @@ class InProcessExecutor:
     def send(self, worker: int, batch: Batch) -> None:
         self._events.append(self._worker.execute(batch))
 
+    def ask_for_checkpoint(self, worker: int) -> None:
+        pass
+
     def stop(self, worker: int) -> None:
         pass
 

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -45,6 +46,9 @@ class LocalExecutor:
 
     def send(self, worker: int, batch: Batch) -> None:
         self._children[worker].send(batch)
+
+    def ask_for_checkpoint(self, worker: int) -> None:
+        self._children[worker].signal(signal.SIGTERM)
 
     def stop(self, worker: int) -> None:
         self._children.pop(worker).end()
@@ -91,6 +95,8 @@ def main() -> None:
 
     with suppress(ConnectionError):
         worker = Worker(pickle.loads(inbox.get()), driver.send)
+        # Slurm signals all of a job's processes. The driver says when to leave, by hanging up.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(worker, "checkpoint_wanted", True))
         driver.send(Ready())
         while True:
             driver.send(worker.execute(pickle.loads(inbox.get())))

@@ -5,7 +5,7 @@ It imports only the standard library, so that a node that lacks a package can st
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Setup:
     plan: Plan
     time_limit: float | None
     fingerprints: dict[str, str]  # what it must reproduce, by learner, to be of use
+    checkpoint_every: float | None = None  # seconds
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Batch:
     max_seconds: float
     max_bytes: int
     plan: Plan | None = None  # if not the setup's. It leaves out the inputs that the setup has
+    checkpoints: dict[str, bytes] = field(default_factory=dict)  # by run id
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,15 @@ class Progress:
 
     trials_done: int
     trials: int
+    can_resume: bool
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The state of a long run, from which any worker can go on."""
+
+    run_id: str
+    state: bytes
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ class Died:
     reason: str
 
 
-Event = Notice | Compiling | Ready | Progress | Finished | Died
+Event = Notice | Compiling | Ready | Progress | Checkpoint | Finished | Died
 
 
 class Executor(Protocol):
@@ -81,6 +92,8 @@ class Executor(Protocol):
         """Start workers, up to this many in all. A cluster may be asked to grow to the second."""
 
     def send(self, worker: int, batch: Batch) -> None: ...
+
+    def ask_for_checkpoint(self, worker: int) -> None: ...
 
     def stop(self, worker: int) -> None: ...
 

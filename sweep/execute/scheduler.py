@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from sweep.errors import SweepError
 from sweep.execute.backlog import ATTEMPTS, Backlog
 from sweep.execute.protocol import (
     Batch,
+    Checkpoint,
     Compiling,
     Died,
     Event,
@@ -26,9 +28,11 @@ from sweep.execute.worker import over_time
 from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
+from sweep.wording import quantity
 
 TICK_SECONDS = 0.5
 GRACE_SECONDS = 5.0  # for a run to stop itself at its time limit, before its worker is killed
+SAVING_SECONDS = 20.0  # Slurm and Kubernetes allow 30 after SIGTERM
 FAILED_STARTS = 5
 WORTH_A_CPU_SECONDS = 60.0  # an autoscaler is asked for one CPU per this much remaining work
 
@@ -68,6 +72,14 @@ class Scheduler:
         self._later_plan, self._on_results = later_plan, on_results
         if later_plan:
             self._workers_to_keep = max(self._workers_to_keep, len(runs))
+        try:
+            self._work_off_backlog()
+        except KeyboardInterrupt:
+            self._store.commit()
+            self._save_long_runs()
+            raise
+
+    def _work_off_backlog(self) -> None:
         self._hand_out()
         while self._remaining:
             if time.monotonic() - self._ticked >= TICK_SECONDS:
@@ -82,6 +94,22 @@ class Scheduler:
             for finished in filter(None, results):
                 self._record(unpack(finished.tables), finished.size)
             self._store.keep_up()
+
+    def _save_long_runs(self) -> None:
+        """After Ctrl-C or SIGTERM. Another ends the wait."""
+        waiting = {w for w, job in self._jobs.items() if job.progress and job.progress.can_resume}
+        if waiting:
+            self._display.say(f"Saving {quantity(len(waiting), 'unfinished run')}.")
+        for worker in waiting:
+            self._executor.ask_for_checkpoint(worker)
+        deadline = time.monotonic() + SAVING_SECONDS
+        with suppress(SweepError):  # the cluster may be going down with us
+            while waiting and time.monotonic() < deadline:
+                for worker, event in self._executor.poll(TICK_SECONDS):
+                    if isinstance(event, Checkpoint | Finished | Died):
+                        waiting.discard(worker)
+                    if not isinstance(event, Died) and (finished := self._handle(worker, event)):
+                        self._record(unpack(finished.tables), finished.size)
 
     def _tick(self) -> None:
         self._stop_overdue()
@@ -104,6 +132,9 @@ class Scheduler:
                 self._idle.add(worker)
             case Progress() if worker in self._jobs:
                 self._jobs[worker].progress = event
+            case Checkpoint(run_id, state) if worker in self._jobs:
+                self._store.save_checkpoint(run_id, state)
+                self._backlog.forgive(self._jobs[worker].batch.runs)
             case Finished(count, seconds) if worker in self._jobs:
                 self._backlog.record_cost(count, seconds)
                 self._backlog.give_back(self._jobs.pop(worker).batch.runs[count:])
@@ -124,7 +155,8 @@ class Scheduler:
             batch = self._backlog.take(len(self._idle) + len(self._jobs))
             worker = self._idle.pop()
             self._jobs[worker] = _Job(batch, self._clock)
-            self._executor.send(worker, replace(batch, plan=self._later_plan))
+            saved = self._store.checkpoints_of(batch.runs.ids)
+            self._executor.send(worker, replace(batch, plan=self._later_plan, checkpoints=saved))
 
     def _record(self, tables: dict[str, pa.Table], size: int) -> None:
         self._store.add(tables, size)

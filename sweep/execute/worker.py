@@ -1,6 +1,7 @@
 """What a worker does, whether it is a local process or a Ray actor."""
 
 import fcntl
+import math
 import os
 import re
 import socket
@@ -14,8 +15,19 @@ from contextlib import ExitStack, contextmanager, suppress
 import pyarrow as pa
 
 import lcscore
+from lcscore import checkpoint
+from lcscore.experiment import Experiment
 from sweep.errors import SweepError
-from sweep.execute.protocol import Batch, Compiling, Event, Finished, Progress, Setup
+from sweep.execute.protocol import (
+    Batch,
+    Checkpoint,
+    Compiling,
+    Event,
+    Finished,
+    Notice,
+    Progress,
+    Setup,
+)
 from sweep.execute.rows import Rows, pack
 from sweep.plan.plan import Kernels, RunSpec
 from sweep.study.paths import without_home
@@ -31,6 +43,7 @@ class Worker:
     def __init__(self, setup: Setup, report: Callable[[Event], None]) -> None:
         self._setup = setup
         self._report = report
+        self.checkpoint_wanted = False  # another thread, or a signal, may set it
         pa.array([0])  # Arrow's first array imports pandas, which would pass for a run's cost
         lcscore.use_plugins(setup.plan.plugins)
         load_kernels(setup.plan.kernels, self._compiling)
@@ -46,7 +59,7 @@ class Worker:
         for spec in self._setup.plan.followed_by(batch.plan).specs(batch.runs):
             count += 1
             try:
-                result = run_spec(spec, self._watcher(spec))
+                result = self._run(spec, batch.checkpoints.get(spec.identity["run_id"]))
             except BdbQuit:  # the user left the debugger
                 raise KeyboardInterrupt from None
             except Exception as error:
@@ -61,25 +74,45 @@ class Worker:
     def _compiling(self, text: str) -> None:
         self._report(Compiling(text))
 
-    def _watcher(self, spec: RunSpec) -> Callable[[int], None]:
-        started = reported = time.monotonic()
-        limit = self._setup.time_limit
+    def _run(self, spec: RunSpec, state: bytes | None) -> lcscore.Result:
+        experiment, run_id = experiment_of(spec), spec.identity["run_id"]
+        if state is not None:
+            try:
+                checkpoint.restore(experiment, state)
+                text = f"Run {run_id} goes on from trial {experiment.recorder.trial:,}."
+            except lcscore.InputError as refusal:
+                text = f"Run {run_id} starts afresh. Its checkpoint is dropped, as {refusal}."
+            self._report(Notice(text))
+        return experiment.finish(self._watcher(experiment, run_id))
+
+    def _watcher(self, experiment: Experiment, run_id: str) -> Callable[[int], None]:
+        reported = saved = time.monotonic()
+        started = reported - experiment.cpu_seconds  # earlier launches count towards the limit
+        limit, period = self._setup.time_limit, self._setup.checkpoint_every or math.inf
+        can_resume = period < math.inf and checkpoint.can_save(experiment)
 
         def on_progress(trials_done: int) -> None:
-            nonlocal reported
+            nonlocal reported, saved
             now = time.monotonic()
             if limit is not None and now - started > limit:
                 raise TimeLimitError(f"{over_time(limit)}, at trial {trials_done:,}")
             if now - reported > PROGRESS_SECONDS:
                 reported = now
-                self._report(Progress(trials_done, spec.settings["trials"]))
+                self._report(Progress(trials_done, experiment.settings["trials"], can_resume))
+            if can_resume and (self.checkpoint_wanted or now - saved > period):
+                self.checkpoint_wanted = False
+                self._report(Checkpoint(run_id, checkpoint.save(experiment)))
+                saved = time.monotonic()
 
         return on_progress
 
 
+def experiment_of(spec: RunSpec) -> Experiment:
+    return Experiment(spec.learner, spec.family, spec.settings, spec.identity["seed"], spec.inputs)
+
+
 def run_spec(spec: RunSpec, on_progress: Callable[[int], None] | None = None) -> lcscore.Result:
-    seed = spec.identity["seed"]
-    return lcscore.run(spec.learner, spec.family, spec.settings, seed, spec.inputs, on_progress)
+    return experiment_of(spec).finish(on_progress)
 
 
 def load_kernels(kernels: Iterable[Kernels], say: Callable[[str], None]) -> None:

@@ -138,7 +138,7 @@ def _own_curves(results: Results) -> list[str]:
     """Those that a plugin recorded in some of these runs."""
     stored = results.store.table("curves", run_ids=[]).schema.names
     own = [name for name in stored if name not in {"run_id", *CURVE_COLUMNS}]
-    return list(results.curves(own)[own].dropna(axis="columns", how="all")) if own else []
+    return [name for name in own if results.curves(name)[name].notna().any()]
 
 
 def _classic(task: Task) -> Iterator[Element]:

@@ -30,7 +30,6 @@ import pyarrow as pa
 
 from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
-from sweep.execute.protocol import Setup
 from sweep.execute.ray.executor import require_ray
 from sweep.execute.scheduler import Scheduler
 from sweep.execute.variants import name_the_code, try_out_plugins
@@ -163,7 +162,7 @@ class Search:
 
     @cached_property
     def _scheduler(self) -> Scheduler:
-        setup = Setup(self._launch.plan, self.study.executor.time_limit, fingerprints={})
+        setup = self._launch.setup()
         executor = self._launch.start_executor(setup, self.display)
         self._stack.enter_context(closing(executor))
         return Scheduler(setup, executor, self._store, self.display)

@@ -13,6 +13,7 @@ MANIFESTS = "manifests"
 LATEST_PLAN = "manifests/latest-run-ids.bin"  # little-endian 64-bit numbers
 INPUTS = "inputs"
 PLUGINS = "plugins"
+CHECKPOINTS = "checkpoints"
 SET_ASIDE = "set-aside"
 STAMP = "lcs-sweep.json"
 

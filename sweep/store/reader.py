@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore import PluginSource
+from lcscore.checkpoint import Standing
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
-from sweep.store import layout, records
+from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.pages import check_page_is_ours, write_page
@@ -140,6 +141,10 @@ class StoreReader:
     def plugin(self, mark: str) -> PluginSource:
         """Its text. Nothing is run."""
         return read_plugin(self._folder, mark)
+
+    def standings(self) -> dict[str, Standing]:
+        """How far each unfinished run had come when it was last saved."""
+        return checkpoints.standings(self._folder)
 
     def is_being_written(self) -> bool:
         return lock_for(self._folder).is_held()

@@ -13,8 +13,8 @@ import pyarrow as pa
 from lcscore import PluginSource
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
-from sweep.plan.ids import Ids, from_text, join_ids
-from sweep.store import layout, records
+from sweep.plan.ids import Ids, among, from_text, join_ids, to_text
+from sweep.store import checkpoints, layout, records
 from sweep.store.folder import LocalFolder, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.parquet import encode
@@ -87,6 +87,19 @@ class StoreWriter:
         with self._writing():
             write_plugins(self._folder, sources)
 
+    def save_checkpoint(self, run_id: str, state: bytes) -> None:
+        with self._writing():
+            self._lock.confirm()
+            self._folder.write(checkpoints.path_of(run_id), state)
+            self._checkpointed.add(run_id)
+
+    def checkpoints_of(self, ids: Ids) -> dict[str, bytes]:
+        found = {}
+        for run_id in self._with_checkpoints(ids):
+            with suppress(OSError):  # then the run starts afresh
+                found[run_id] = self._folder.read(checkpoints.path_of(run_id))
+        return found
+
     def add(self, tables: Mapping[str, pa.Table], size: int = 0) -> None:
         """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
         self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows
@@ -113,6 +126,7 @@ class StoreWriter:
             finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
             if len(finished):
                 self._write_shard(buffer, finished)
+                self._drop_checkpoints(finished)
             kept = records.without(self._failures, join_ids([finished, failed]))
             if len(failed) or len(kept) < len(self._failures):
                 self._write_failures([kept, *(conform(f, kept.schema) for f in buffer["failures"])])
@@ -131,6 +145,18 @@ class StoreWriter:
         if returned:
             self._say(f"Took back {quantity(returned, 'run')} whose files are whole again.")
         self._recover_records()
+        self._checkpointed = checkpoints.saved_runs(self._folder)
+        checkpoints.delete_unfinished_writes(self._folder)
+        self._drop_checkpoints(self.run_ids())
+
+    def _with_checkpoints(self, ids: Ids) -> list[str]:
+        saved = from_text(list(self._checkpointed))
+        return list(to_text(saved[among(saved, ids)])) if len(saved) else []
+
+    def _drop_checkpoints(self, finished: Ids) -> None:
+        for run_id in self._with_checkpoints(finished):
+            self._folder.delete(checkpoints.path_of(run_id))
+            self._checkpointed.remove(run_id)
 
     def _suits_plain_readers(self, shard: Shard) -> bool:
         has_all_columns = all(

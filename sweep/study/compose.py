@@ -38,6 +38,7 @@ class ExecutorSettings:
     name: str
     workers: int | None = None
     time_limit: float | None = None
+    checkpoint_every: float | None = None
     address: str | None = None
 
 

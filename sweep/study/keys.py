@@ -20,6 +20,14 @@ EXECUTOR_KEYS = (
     Parameter(
         "executor.time_limit", float, None, "seconds that one run may take", 0.001, nullable=True
     ),
+    Parameter(
+        "executor.checkpoint_every",
+        float,
+        180.0,
+        "seconds between saves of a long run's state; null saves none",
+        0.1,
+        nullable=True,
+    ),
     Parameter("executor.address", str, None, "the Ray cluster: HOST:PORT or auto", nullable=True),
 )
 SEARCH_SEED = Parameter("search_seed", int, 0, "names a search's random choices", high=1_000_000)

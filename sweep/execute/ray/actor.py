@@ -37,6 +37,9 @@ class SweepWorker:
         finished = self._worker.execute(pickle.loads(batch))
         return [*self.collect(), finished]
 
+    def ask_for_checkpoint(self) -> None:
+        self._worker.checkpoint_wanted = True
+
     def collect(self) -> list[Event]:
         events = []
         with suppress(Empty):

@@ -63,6 +63,9 @@ class RayExecutor:
     def send(self, worker: int, batch: Batch) -> None:
         self._relay.send(("execute", worker, pickled(batch)))
 
+    def ask_for_checkpoint(self, worker: int) -> None:
+        self._relay.send(("ask_for_checkpoint", worker))
+
     def stop(self, worker: int) -> None:
         self._relay.send(("stop", worker))
 

@@ -64,6 +64,10 @@ class ActorPool:
         if worker in self._actors:
             self._call(worker, "execute", batch)
 
+    def ask_for_checkpoint(self, worker: int) -> None:
+        if actor := self._actors.get(worker):
+            actor.handle.ask_for_checkpoint.remote()
+
     def stop(self, worker: int) -> None:
         if actor := self._actors.pop(worker, None):
             ray.kill(actor.handle)

@@ -1,0 +1,34 @@
+"""The saved states of unfinished runs, a file each. They are disposable."""
+
+import re
+
+from lcscore.checkpoint import Standing, standing
+from sweep.store import layout
+from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing
+
+NAME = re.compile(r"([0-9a-f]{16})\.checkpoint\.npz")
+
+
+def path_of(run_id: str) -> str:
+    return f"{layout.CHECKPOINTS}/{run_id}.checkpoint.npz"
+
+
+def saved_runs(folder: Folder) -> set[str]:
+    return {found[1] for found in map(NAME.fullmatch, folder.files(layout.CHECKPOINTS)) if found}
+
+
+def delete_unfinished_writes(folder: Folder) -> None:
+    for name in filter(TEMPORARY_NAME.fullmatch, folder.files(layout.CHECKPOINTS)):
+        folder.delete(f"{layout.CHECKPOINTS}/{name}")
+
+
+def standings(folder: Folder) -> dict[str, Standing]:
+    found = {}
+    for run_id in sorted(saved_runs(folder)):
+        try:
+            with folder.open(path_of(run_id)) as file:
+                found[run_id] = standing(file)
+        except OSError as error:
+            if not is_missing(error):  # then the run has just finished
+                raise
+    return {run_id: state for run_id, state in found.items() if state}
