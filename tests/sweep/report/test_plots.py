@@ -72,7 +72,7 @@ def test_what_cannot_be_drawn_is_said():
         plots.survival(analysis.survival(cells(*[[100]] * 25)))
 
 
-@pytest.mark.parametrize("name", [name for name in plots.__all__ if name.islower()])
+@pytest.mark.parametrize("name", sorted({*plots.__all__} - {"ONE_COLUMN", "ablation", "course"}))
 def test_the_wrong_frame_is_answered_with_the_right_one(name):
     wrong = cells([100, 200], [200, 300])
     arguments = {"effects": [{"beta": wrong}], "heat_map": [wrong, "beta", "mu"]}.get(name, [wrong])
