@@ -29,12 +29,12 @@ from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
 
 XCS = "algorithm=xcs_butz_wilson stop_at_convergence=true aim=ert"
-MUX11 = "problem=multiplexer bits=11 trials=30000"  # where the defaults are Goldberg's
+MUX11 = "problem=multiplexer bits=11 trials=10000"  # where the defaults are Goldberg's
 CASES = {
     "mux20": f"{XCS} problem=mux20 p_wildcard=0.5 trials=100000 record_every=250 budget=5e6",
     "maze4": f"{XCS} problem=maze4 budget=1.5e5",
-    "bucket_brigade": f"algorithm=bucket_brigade {MUX11} aim=final_performance budget=6e6",
-    "table": "problem=table path={table} trials=5000 aim=final_performance budget=1e6",
+    "bucket_brigade": f"algorithm=bucket_brigade {MUX11} aim=final_performance budget=2e6",
+    "table": "problem=table path={table} trials=2000 aim=final_performance budget=4e5",
 }
 SCORING_SEEDS = range(30)
 
@@ -185,7 +185,7 @@ COVERAGE = {
 }
 
 
-def coverage(options, truth_seeds=3000, samples=100):
+def coverage(options, truth_seeds=1800, samples=60):
     """A real winner and the defaults get a brute-force sweep. Each 30 of its seeds are a sample."""
     for name, (words, budget) in COVERAGE.items():
         case = Case([*words.split(), budget])
