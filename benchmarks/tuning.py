@@ -29,7 +29,7 @@ from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
 
 XCS = "algorithm=xcs_butz_wilson stop_at_convergence=true aim=ert"
-MUX11 = "problem=multiplexer bits=11 trials=10000"  # where the defaults are Goldberg's
+MUX11 = "problem=multiplexer bits=11"  # where the defaults are the published ones
 CASES = {
     "mux20": f"{XCS} problem=mux20 p_wildcard=0.5 trials=100000 record_every=250 budget=5e6",
     "maze4": f"{XCS} problem=maze4 budget=1.5e5",
@@ -181,7 +181,7 @@ def compare(name, options, table):
 COVERAGE = {
     "reliable": ("problem=mux6 trials=3000 aim=ert", "budget=1.5e5"),
     "unreliable": ("problem=mux6 trials=4000 population_size=80 aim=ert", "budget=2e5"),
-    "score": ("algorithm=zcs problem=mux11 trials=2000 aim=final_performance", "budget=1e5"),
+    "score": (f"algorithm=zcs {MUX11} trials=2000 aim=final_performance", "budget=1e5"),
 }
 
 

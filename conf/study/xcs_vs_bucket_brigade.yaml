@@ -14,3 +14,11 @@ grid:
     theta: [200, 1000, 5000]
     mu: [0.02, 0.1]
     life_tax: [0, 0.001]
+    # Goldberg's values.
+    nu: 1
+    p_wildcard: 0.5
+    generation_gap: 0.2
+    c_bid: 0.1
+    bidding: specificity
+    bid_noise: 0.075
+    bid_tax: 0.01

@@ -3,3 +3,11 @@ algorithm: zcs
 problem: woods1
 trials: 10000
 seeds: 20
+# Wilson's values.
+population_size: 400
+beta: 0.2
+theta: 4
+mu: 0.002
+nu: 0.5
+p_wildcard: 0.33
+match_tax: 0.1

@@ -104,8 +104,8 @@ def test_a_search_by_cpu_time_replays_from_the_stored_times(tmp_path):
 
 
 def test_it_makes_progress_where_nothing_converges(tmp_path):
-    found = tune(tmp_path, algorithm="zcs", problem="mux11", trials=2000, seeds=8, budget=2e5)
-    found = found.tuning()
+    words = ("algorithm=zcs", "problem=multiplexer", "bits=11", "trials=2000", "seeds=8")
+    found = tune(tmp_path, *words, budget=2e5).tuning()
     assert not found.estimates["success_rate"].any()
     assert found.gain["measure"] == "final_performance"
     assert found.gain["gain_low"] > 0.05

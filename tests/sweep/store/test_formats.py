@@ -8,9 +8,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 import lcscore
 import sweep
@@ -69,9 +71,29 @@ def test_a_folder_of_0_1_1_opens_whole(tmp_path, cli):
         assert "is identical" in cli("rerun", old, run_id)
 
 
+def upgraded_study(tmp_path):
+    """The changelog's step: spell out the values that the bucket brigades had as defaults."""
+    goldberg = {"mu": 0.02, "nu": 1, "p_wildcard": 0.5, "generation_gap": 0.2, "c_bid": 0.1}
+    goldberg |= {"bidding": "specificity", "bid_noise": 0.075, "bid_tax": 0.01}
+    former = {
+        "bucket_brigade": goldberg | {"theta": 5000, "life_tax": 0},
+        "holland": goldberg | {"theta": 500, "life_tax": 0.001, "list_size": 8},
+        "zcs": dict(beta=0.2, theta=4, mu=0.002, nu=0.5, p_wildcard=0.33, match_tax=0.1),
+    }
+    path = shutil.copytree(STUDY.parent, tmp_path / "study") / STUDY.name
+    study = yaml.safe_load(path.read_text())
+    study["grid"] = [
+        entry | {"algorithm": name} | former.get(name, {})
+        for entry in study["grid"]
+        for name in np.atleast_1d(entry.get("algorithm", "xcs")).tolist()
+    ]
+    path.write_text(yaml.safe_dump(study))
+    return path
+
+
 def test_a_folder_of_0_1_1_gains_a_seed_and_redoes_no_run(tmp_path):
     old = shutil.copytree(RELEASE, tmp_path / "old")
-    runs = sweep.run(STUDY, "seeds=3", out=old, quiet=True).runs
+    runs = sweep.run(upgraded_study(tmp_path), "seeds=3", out=old, quiet=True).runs
     added = runs[~runs["run_id"].isin(pd.read_parquet(RELEASE / "runs")["run_id"])]
     assert set(added.query("problem != 'table'")["seed"]) == {2}
     assert set(added["problem"]) == set(runs["problem"])

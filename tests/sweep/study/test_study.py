@@ -147,8 +147,8 @@ def test_a_bad_file_is_named(study, text, said):
 def test_each_layer_beats_the_one_below(study):
     of_pair = catalog.peek("problem", "mux11")["defaults_for"]["xcs"]["population_size"]
     assert values("population_size", "problem=mux11") == [of_pair]
-    other = values("population_size", "problem=mux11", "algorithm=bucket_brigade")
-    assert other != [of_pair]
+    assert values("population_size", "problem=multiplexer") != [of_pair]
+    assert values("mu", "problem=mux11") != values("mu", "problem=mux11", "algorithm=holland")
     file = study("problem: mux11\nseeds: 1\ngrid:\n  population_size: [10, 20]")
     assert values("population_size", file) == [10, 20]
     assert values("population_size", file, "population_size=30", "seed=4,5") == [30, 30]
