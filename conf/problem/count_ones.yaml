@@ -9,7 +9,7 @@ defaults_for:
     population_size: 2000
   xcs_butz_wilson:
     population_size: 2000
-  # Found by lcs-sweep tune: see docs/fidelity.md.
+  # What lcs-sweep tune found on mux11: see docs/fidelity.md.
   bucket_brigade:
     population_size: 2000
     bid_noise: 0.00263
