@@ -47,7 +47,7 @@ def _of_cells(task: Task) -> dict[str, str]:
 def _result(task: Task) -> str:
     best = task.best
     if math.isnan(best["success_rate"]):
-        return "These runs have no target to converge to." * task.held_out.empty
+        return "These runs have no target to converge to."
     if not task.timed:
         budget, window = task.results.runs[["trials", "window"]].iloc[0]
         if window > budget:
