@@ -21,7 +21,7 @@ MEANINGS = {
         "compiled code cannot use lcscore.{}: reach an inherited method with super()"
     ),
     r"Unknown attribute '(.*?)' of type Module\(<module '(.*?)'": "compiled code has no {1}.{0}",
-    r"yield in a closure": "compiled code has no generators: use [brackets], or a for loop",
+    r"yield in a closure": "compiled code has no generators: write a for loop, or a [list]",
     r"compiler re-entrant": "a compiled method cannot call itself: write a loop",
     r"Cannot cast (.*?) to (\w+)": "{} cannot be stored as {}",
     r"Unknown attribute '(.*?)' of type (.*)": "compiled code knows no '{}' of {}",
