@@ -26,6 +26,7 @@ SCALAR = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[^][{},:]+""")
 NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # To tell whether an environment is random as it is made, so many copies play so many steps.
 COPIES, STEPS = 4, 1000
+BOX = "its observations are a Box"
 # Neighbouring states differ little in value, so general rules or a busy GA blur the best action.
 FOR_BOXES = {
     **{"p_wildcard": 0.0, "cover_spread": 0.15, "mutation_step": 0.05},
@@ -162,11 +163,13 @@ class GymProblem(Problem):
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
-        return FOR_BOXES if isinstance(cls.shape(settings, inputs).inputs, RealVectors) else {}
+        """From the inputs alone: a report asks too, and must never make the environment."""
+        return FOR_BOXES if inputs.get("env") == BOX else {}
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:
-        return _reread_options(settings["env_options"])
+        is_box = isinstance(cls.shape(settings, {}).inputs, RealVectors)
+        return {**_reread_options(settings["env_options"]), **({"env": BOX} if is_box else {})}
 
     def reset(self, testing: bool, random: Random) -> None:
         self.observation, _ = self.environment.reset(seed=random.below(2**32))

@@ -7,7 +7,13 @@ import sweep
 
 PROBLEMS = sorted(file.stem for file in Path("conf/problem").glob("*.yaml"))
 BUILT_IN = [name for name in PROBLEMS if name not in ("maze", "table", "gymnasium")]
-TOO_LARGE_FOR_A_TABLE = ["mux37", "mux70", "mux135"]
+NUMBERS = dict.fromkeys(["checkerboard", "real_multiplexer", "rmux6", "rmux11"], "needs bits")
+REFUSED = {
+    **{name: {} for name in ("xcs", "xcs_butz_wilson")},
+    **dict.fromkeys(["bucket_brigade", "holland", "zcs"], NUMBERS),
+    "ucs": {name: "right action" for name in BUILT_IN if name.startswith(("maze", "woods"))},
+    "q_learning": NUMBERS | dict.fromkeys(["mux37", "mux70", "mux135"], "past its limit"),
+}
 
 
 @pytest.mark.parametrize("algorithm", lcscore.LEARNERS)
@@ -21,9 +27,9 @@ def test_every_learner_runs_on_every_built_in_problem_or_says_why_not(algorithm,
         )
         return sweep.run(*arguments, out=str(tmp_path / "out"), quiet=True)
 
-    refused = TOO_LARGE_FOR_A_TABLE if algorithm == "q_learning" else []
-    for problem in refused:
-        with pytest.raises(lcscore.InputError, match="past its limit"):
+    refused = REFUSED[algorithm]
+    for problem, cause in refused.items():
+        with pytest.raises(lcscore.InputError, match=cause):
             run([problem])
     problems = [problem for problem in BUILT_IN if problem not in refused]
     assert sorted(run(problems).runs.problem) == problems

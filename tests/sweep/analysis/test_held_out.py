@@ -108,6 +108,6 @@ def test_runs_that_each_split_the_rows_anew_give_no_held_out_score():
 @pytest.mark.parametrize("folds", [None, 2])
 def test_on_random_labels_the_best_cell_is_at_chance(folds):
     cells = random_labels.CELLS[:5]
-    table = random_labels.scores(random_labels.swept(n, folds, 1, cells) for n in range(20))
-    assert random_labels.covering(table, "accuracy") >= 18
+    table = random_labels.scores(random_labels.swept(n, folds, 1, cells) for n in range(100))
+    assert random_labels.covering(table, "accuracy") >= 90
     assert abs(table["accuracy"].mean() - 0.5) < 3 * table["accuracy"].sem()
