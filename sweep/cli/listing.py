@@ -111,7 +111,7 @@ def _show_parameter(name: str, pair: Pair, chosen: Mapping[str, str]) -> None:
 
 def _mention_fitted(pair: Pair) -> None:
     if lcscore.fits_defaults(pair.family):
-        show("Some defaults are fitted to the file instead. run --dry-run shows those.", "dim")
+        show("Some defaults are fitted to its input instead. run --dry-run shows those.", "dim")
 
 
 def _explain(parameter: Parameter) -> str:
