@@ -52,7 +52,8 @@ class Bucket(Folder):
 def slim(results, monkeypatch):
     """Runs with two columns to a table, which makes hundreds of sweeps quick."""
     tiny = pa.schema({"run_id": pa.string(), "n": pa.int64()})
-    monkeypatch.setattr(schema, "schema_of", lambda table: tiny)
+    for source in "schema_of", "launch_schema":
+        monkeypatch.setattr(schema, source, lambda table: tiny)
     return [
         dict.fromkeys(TABLES, pa.table([[run_id(tables)], [n]], tiny))
         for n, tables in enumerate(results)
