@@ -132,9 +132,9 @@ def irace(case, seed, options):
         return {k: v if known_keys()[k].type is str else float(v) for k, v in pairs}
 
     trials = case.defaults["trials"]
-    scenario = f"list(maxExperiments = {case.budget // trials})"
+    scenario = f"list(maxExperiments = {round(case.budget / trials)})"
     if case.is_time:  # with its usual five seeds before a test, irace refuses so small a budget
-        time = case.budget * 4 / 3  # it leaves about a quarter unspent
+        time = round(case.budget * 4 / 3)  # it leaves about a quarter unspent
         scenario = f"list(maxTime = {time}, capping = TRUE, boundMax = {trials}, "
         scenario += "boundPar = 2, firstTest = 2, mu = 2)"
     with tempfile.TemporaryDirectory() as folder:
