@@ -29,7 +29,7 @@ from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
 
 XCS = "algorithm=xcs_butz_wilson stop_at_convergence=true aim=ert"
-MUX11 = "problem=multiplexer bits=11"  # where the defaults are the published ones
+MUX11 = "problem=multiplexer bits=11"  # where the defaults are the learner's own
 CASES = {
     "mux20": f"{XCS} problem=mux20 p_wildcard=0.5 trials=100000 record_every=250 budget=5e6",
     "maze4": f"{XCS} problem=maze4 budget=1.5e5",
@@ -132,11 +132,12 @@ def irace(case, seed, options):
         return {k: v if known_keys()[k].type is str else float(v) for k, v in pairs}
 
     trials = case.defaults["trials"]
-    scenario = f"list(maxExperiments = {round(case.budget / trials)})"
-    if case.is_time:  # with its usual five seeds before a test, irace refuses so small a budget
+    limit = f"maxExperiments = {round(case.budget / trials)}, nbIterations = 4"
+    if case.is_time:
         time = round(case.budget * 4 / 3)  # it leaves about a quarter unspent
-        scenario = f"list(maxTime = {time}, capping = TRUE, boundMax = {trials}, "
-        scenario += "boundPar = 2, firstTest = 2, mu = 2)"
+        limit = f"maxTime = {time}, capping = TRUE, boundMax = {trials}, boundPar = 2"
+    # With its usual races, and five seeds before a test, it refuses budgets as small as these.
+    scenario = f"list({limit}, firstTest = 2, mu = 2)"
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("race.R", "space.txt", "defaults.txt")]
         space = "\n".join([*map(declaration, case.space.dimensions), "[global]", "digits = 6\n"])
@@ -180,7 +181,7 @@ def compare(name, options, table):
 
 COVERAGE = {
     "reliable": ("problem=mux6 trials=3000 aim=ert", "budget=1.5e5"),
-    "unreliable": ("problem=mux6 trials=4000 population_size=80 aim=ert", "budget=2e5"),
+    "unreliable": ("algorithm=zcs problem=multiplexer population_size=400 aim=ert", "budget=2e5"),
     "score": (f"algorithm=zcs {MUX11} trials=2000 aim=final_performance", "budget=1e5"),
 }
 
