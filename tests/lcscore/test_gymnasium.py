@@ -1,6 +1,7 @@
 import itertools
 
 import gymnasium
+import numba.core.event
 import numpy as np
 import pytest
 
@@ -43,11 +44,11 @@ gymnasium.register("Numbered-v0", Numbered)
 def test_frozen_lake_is_learnt_and_nothing_compiles_after_compile_learner(learner):
     lcscore.compile_learner(learner, "gymnasium")
     assert lcscore.is_compiled(learner, "gymnasium")
-    compiled = set(lcscore.cache_folder().iterdir())
-    summary = lcscore.run(learner, "gymnasium", LAKE).summary
+    with numba.core.event.install_recorder("numba:compiler_lock") as compiler:
+        summary = lcscore.run(learner, "gymnasium", LAKE).summary
     assert summary["final_performance"] == 1
     assert summary["converged_at"] is not None
-    assert set(lcscore.cache_folder().iterdir()) == compiled
+    assert not compiler.buffer
 
 
 def test_a_slippery_lake_depends_on_the_seed_alone():
