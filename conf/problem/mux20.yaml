@@ -11,36 +11,37 @@ defaults_for:
   xcs_butz_wilson:
     population_size: 2000
     p_wildcard: 0.5
-  # What lcs-sweep tune found on mux11: see docs/fidelity.md.
+  # Found by lcs-sweep tune: see docs/fidelity.md.
   bucket_brigade:
     population_size: 2000
-    bid_noise: 0.00263
-    bid_tax: 0.0268
+    bid_noise: 0.0318
+    bid_tax: 0.0048
     c_bid: 0.5
-    generation_gap: 0.8
-    life_tax: 0.00169
-    mu: 0.031
-    nu: 0.687
-    p_wildcard: 0.337
-    theta: 470
+    generation_gap: 0.314
+    life_tax: 0.00036
+    mu: 0.0213
+    nu: 0.737
+    p_wildcard: 0.444
+    theta: 291
     bidding: flat
   holland:
     population_size: 2000
-    bid_noise: 0.002
+    bid_noise: 0.0049
     bid_tax: 0.0005
-    c_bid: 0.5
-    generation_gap: 0.8
-    life_tax: 0.0028
-    list_size: 6
-    mu: 0.028
-    nu: 0
-    p_wildcard: 0.519
-    theta: 250
+    c_bid: 0.397
+    generation_gap: 0.36
+    life_tax: 0.0007
+    list_size: 16
+    mu: 0.0122
+    nu: 0.542
+    p_wildcard: 0.897
+    theta: 790
     bidding: flat
   zcs:
     population_size: 2000
     beta: 0.6
-    match_tax: 0.01
-    nu: 0.463
-    p_wildcard: 0.306
+    match_tax: 0.0456
+    nu: 0.328
+    p_wildcard: 0.785
     theta: 1
+    mu: 0.008
