@@ -154,8 +154,7 @@ def fitted_defaults(
     """The problem's `fitted_defaults` for this learner. A plugin's own defaults beat them."""
     kind, problems, declared = LEARNERS[learner], FAMILIES[family], parameters_of(learner, family)
     own = kind.own_defaults | problems.own_defaults
-    first_fold = {"fold": 0} if "fold" in resolved else {}  # the folds of a cell must agree
-    fitted = problems.fitted_defaults(kind, {**resolved, **first_fold}, inputs)
+    fitted = problems.fitted_defaults(kind, resolved, inputs)
     return {k: declared[k].parse(v) for k, v in fitted.items() if k in declared and k not in own}
 
 

@@ -85,9 +85,7 @@ class Launch:
                 + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
             )
             self.say_what_was_read(display.say)
-            name_the_code(display.say)
-            try_out_plugins(self.plan, missing, display.say)
-            store.keep_plugins(self.plan.plugins)
+            self.admit_code(missing, store, display)
             store.record_launch(self.manifest(command_line), self.runs.ids, self.plan.inputs)
             if not len(missing):
                 return
@@ -107,6 +105,12 @@ class Launch:
     def say_what_was_read(self, say: Callable[[str], None]) -> None:
         for files, lines in lines_by_files(self.plan.read).items():
             say("\n  ".join([f"Read {files}", *lines]))
+
+    def admit_code(self, runs: Runs, store: StoreWriter, display: Display) -> None:
+        """Name the code that is not the release's, try its plugins out, and keep their source."""
+        name_the_code(display.say)
+        try_out_plugins(self.plan, runs, display.say)
+        store.keep_plugins(self.plan.plugins)
 
     def setup(self) -> Setup:
         settings = self.study.executor

@@ -111,8 +111,8 @@ def experiment_of(spec: RunSpec) -> Experiment:
     return Experiment(spec.learner, spec.family, spec.settings, spec.identity["seed"], spec.inputs)
 
 
-def run_spec(spec: RunSpec, on_progress: Callable[[int], None] | None = None) -> lcscore.Result:
-    return experiment_of(spec).finish(on_progress)
+def run_spec(spec: RunSpec) -> lcscore.Result:
+    return experiment_of(spec).finish()
 
 
 def load_kernels(kernels: Iterable[Kernels], say: Callable[[str], None]) -> None:

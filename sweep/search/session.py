@@ -32,7 +32,6 @@ from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.ray.executor import require_ray
 from sweep.execute.scheduler import Scheduler
-from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
 from sweep.launch import Launch
 from sweep.plan.axes import axes_of, rows_of
@@ -95,9 +94,7 @@ def open_search(
         manifest = launch.manifest(command_line) | {"planned_runs": 0, "plan": []}
         manifest |= {"config": _config(study), "search": name}
         launch.say_what_was_read(display.say)
-        name_the_code(display.say)
-        try_out_plugins(launch.plan, launch.runs, display.say)
-        store.keep_plugins(launch.plan.plugins)
+        launch.admit_code(launch.runs, store, display)
         store.record_launch(manifest, join_ids([]), launch.plan.inputs)
         searched = [key for grid in study.grids for key in intervals_of(grid)]
         stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))
