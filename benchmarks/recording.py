@@ -76,8 +76,8 @@ def checkpoints():
     for name, (family, settings) in LARGE_STATES.items():
         experiment = Experiment("xcs", family, settings, seed=0)
         experiment.advance(settings["trials"] - 1)
-        state = checkpoint.save(experiment)
-        cpu, pause = timed(checkpoint.save, experiment)
+        state = checkpoint.save(experiment, "")
+        cpu, pause = timed(checkpoint.save, experiment, "")
         with tempfile.TemporaryDirectory() as folder, StoreWriter(folder, print) as store:
             writing, _ = timed(store.save_checkpoint, "0" * 16, state)
         size = f"{experiment.learner.macroclassifiers:,} | {len(state) / 1e6:.1f}"

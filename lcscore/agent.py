@@ -65,12 +65,25 @@ class Agent:
         self._in_episode = self._awaits_reward = True
         return int(learner.act())
 
-    def learn(self, reward: float, done: bool = True, cut: bool = False) -> None:
-        """`done`: the episode reached its end. `cut`: it stops here, short of its end."""
+    def learn(
+        self,
+        reward: float,
+        done: bool = True,
+        cut: bool = False,
+        observation: Observation | None = None,
+    ) -> None:
+        """`done`: the episode reached its end. `cut`: it stops short of its end, at `observation`.
+
+        The value of that observation then stands in for the rewards that would have followed.
+        """
         if not self._awaits_reward:
             raise InputError("call act before learn")
         done, cut = bool(done), bool(cut)
+        last = None if observation is None else self.shape.inputs.read(observation)
         self.learner.learn(checked_reward(reward), done)
+        if cut and not done and last is not None:
+            self.learner.conditions.input[:] = last
+            self.learner.bootstrap()
         self._in_episode, self._awaits_reward = not (done or cut), False
 
     def values(self, observation: Observation) -> list[float]:

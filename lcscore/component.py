@@ -10,6 +10,7 @@ from lcscore.native.compiler import Function, Kernel
 from lcscore.native.structs import Struct
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Parameter, Settings
+from lcscore.plugins.assignments import number_guard
 
 CLASSIC = ("beta", "epsilon0", "alpha", "theta", "mu", "nu", "population_size")  # listed first
 
@@ -39,6 +40,7 @@ class Component(Struct):
 
     name: ClassVar[str]  # in a study; a class without one of its own is only a base
     version: ClassVar[int] = 1  # of a built-in: raise it whenever its results change
+    revision: ClassVar[int] = 0  # added to `version` for a plugin whose results a release changed
     summary: ClassVar[str]  # the first line of its docstring
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     own_defaults: ClassVar[dict[str, Any]] = {}  # set by a plugin; they override a problem's
@@ -55,6 +57,14 @@ class Component(Struct):
         _collect_parameters(cls)
         members = {name: inspect.getattr_static(cls, name) for name in dir(cls)}
         cls.recordings = {name: m for name, m in members.items() if isinstance(m, Recording)}
+
+    @classmethod
+    def fit_to_plugin(cls) -> None:
+        """For a plugin's class, once all its code is loaded: choose the ways that code needs."""
+
+    @classmethod
+    def guard_for(cls, field: str, caller: type) -> Any:
+        return number_guard(field, is_finite=False) if cls.stock_hint(field) is float else None
 
     def configure(self, settings: Settings) -> None:
         """Give the fields their starting values, and each parameter its setting."""

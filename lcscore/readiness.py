@@ -4,14 +4,12 @@ import hashlib
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
-from lcscore.errors import InputError, PluginError
 from lcscore.experiment import Result, run
 from lcscore.native.compiler import PLAIN_PYTHON
 from lcscore.native.random import Normal, Random
-from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
-from lcscore.plugins.audit import conditions_are_as_stored
-from lcscore.plugins.importer import blamed_on_plugins
+from lcscore.plugins.audit import audit_all_rules
+from lcscore.plugins.blame import blamed
 from lcscore.problems.linked import ENTRY_POINTS, LinkedProblem
 from lcscore.spaces import RealVectors
 from lcscore.trials.check import PolicyCheck
@@ -26,7 +24,7 @@ def _kernels(learner_name: str, family_name: str, on_reals: bool) -> list[tuple[
     learner: Any = LEARNERS[learner_name].on_reals() if on_reals else LEARNERS[learner_name]
     family = FAMILIES[family_name]
     own = [(method, learner) for method in learner.recordings.values()]
-    own += [(conditions_are_as_stored, learner)] * learner.is_variant
+    own += [(audit_all_rules, learner)] * learner.is_variant
     if PLAIN_PYTHON:
         return []
     if family.is_compiled:
@@ -42,6 +40,7 @@ def _kernels(learner_name: str, family_name: str, on_reals: bool) -> list[tuple[
         *((method, learner) for method in (learner.start, learner.begin_episode, learner.act)),
         *((method, learner, Random) for method in (learner.evaluate, learner.best_action)),
         (learner.learn, learner, float, bool),
+        (learner.bootstrap, learner),
         (Recorder.add_row, Recorder, learner),
         *(
             (m, Recorder)
@@ -73,17 +72,9 @@ def try_out(learner: str, family: str, settings: Settings, inputs: Inputs) -> No
     """The start of a run, so that a plugin's mistake shows once and not in each run of a sweep."""
     trials = min(settings["trials"], TRY_OUT_TRIALS)
     try:
-        with blamed_on_plugins():
-            run(learner, family, {**settings, "trials": trials}, inputs=inputs)
-    except InputError:
-        raise
-    except Exception as error:  # from our compiled code, which may name the user's line itself
-        if ", line " in str(error) and "lcscore/" not in str(error):
-            raise PluginError(str(error)) from None
-        suspects = list(filter(is_users, (LEARNERS[learner], FAMILIES[family])))
-        places = " or ".join("{}, line {}".format(*cls.defined_at) for cls in suspects)
-        advice = "NUMBA_DISABLE_JIT=1 shows the calls that led there"
-        raise PluginError(f"{places}: {error}. {advice}") from None
+        run(learner, family, {**settings, "trials": trials}, inputs=inputs)
+    except Exception as error:
+        raise blamed(error, learner, family) from None
 
 
 def digest(result: Result) -> str:

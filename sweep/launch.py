@@ -109,7 +109,7 @@ class Launch:
     def admit_code(self, runs: Runs, store: StoreWriter, display: Display) -> None:
         """Name the code that is not the release's, try its plugins out, and keep their source."""
         name_the_code(self.plan, display.say)
-        try_out_plugins(self.plan, runs, display.say)
+        try_out_plugins(self.plan, runs, self.study.executor.time_limit, display.say)
         store.keep_plugins(self.plan.plugins)
 
     def setup(self) -> Setup:

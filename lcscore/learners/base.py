@@ -16,7 +16,9 @@ from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct
 from lcscore.native.syntax import is_users
 from lcscore.parameters import TINY, Inputs, Settings, probability
+from lcscore.plugins.assignments import action_guard, number_guard, numerosity_guard
 from lcscore.policy import best_action, best_value, roulette_action
+from lcscore.rules.conditions import CHANGED_IN_PLACE
 from lcscore.rules.intervals import Intervals
 from lcscore.rules.slots import SlotList
 from lcscore.rules.ternary import Ternary
@@ -31,6 +33,14 @@ GAMMA = probability(
 
 class Rule(Struct):
     """A rule's numbers. Its condition lies in the same slot of the learner's `conditions`."""
+
+    @classmethod
+    def guard_for(cls, field: str, caller: type) -> Any:
+        if cls.stock_hint(field) is None:
+            return None
+        if field == "action":  # only its learner can tell a draft. The audit sees to the rest
+            return action_guard if issubclass(caller, Learner) else None
+        return numerosity_guard if field == "numerosity" else number_guard(field, is_finite=True)
 
 
 class Learner(Component):
@@ -59,6 +69,7 @@ class Learner(Component):
     gamma: float
     macroclassifiers: int
     microclassifiers: int
+    has_changed_a_rule: bool  # in place, by a way that no guard sees
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -142,6 +153,10 @@ class Learner(Component):
         raise NotImplementedError("a learner needs `learn`")
 
     @inline
+    def bootstrap(self) -> None:
+        """The episode was cut short at this input, whose value stands in for what would follow."""
+
+    @inline
     def evaluate(self, random: Random) -> None:
         """Fill `values` for the input, and learn nothing."""
         raise NotImplementedError("a learner needs `evaluate`")
@@ -165,6 +180,28 @@ class Learner(Component):
     @inline
     def condition_of(self, rule: Any) -> Any:
         return self.conditions.of[self.slot_of(rule)]
+
+    @inline
+    def check_is_draft(self, rule: Any) -> None:
+        if self.is_variant and self.slot_of(rule) < self.capacity:
+            raise ValueError(CHANGED_IN_PLACE)
+
+    @inline
+    def is_stored(self, rule: Any) -> bool:
+        slot = self.slot_of(rule)
+        return slot < self.capacity and self.conditions.is_in_use(slot)
+
+    @inline
+    def audit_rule(self, slot: int) -> None:
+        """Is it still the rule that was stored? Each is asked as it leaves, or at the end."""
+        if self.is_variant:
+            is_indexed = self.conditions.entries[slot].action == self.indexed_action(slot)
+            self.has_changed_a_rule |= not (is_indexed and self.conditions.is_as_linked(slot))
+
+    @inline
+    def indexed_action(self, slot: int) -> int:
+        """What `conditions` should have as its action."""
+        return self.conditions.entries[slot].action
 
     @inline
     def members(self, chosen: SlotList) -> Iterable[Any]:

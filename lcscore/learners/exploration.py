@@ -1,10 +1,9 @@
 """How the learners that predict payoffs choose an action."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from lcscore.learners.base import GAMMA, Learner
 from lcscore.native.compiler import inline
-from lcscore.native.syntax import is_users
 from lcscore.parameters import HUGE, parameter, probability
 
 OWN_CHOICE = -1
@@ -12,7 +11,6 @@ OWN_CHOICE = -1
 
 class Explorer(Learner):
     predicts_payoff = True
-    has_own_choice: ClassVar[bool] = False  # a variant chooses, so `values` must always be filled
 
     gamma: float = GAMMA
     exploration: Literal["uniform", "epsilon_greedy", "roulette"] = parameter(
@@ -27,15 +25,10 @@ class Explorer(Learner):
 
     imposed_action: int = OWN_CHOICE  # lets a caller replay given experience
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if {"explore", "choose_action", "act"} & vars(cls).keys() and is_users(cls):
-            cls.has_own_choice = True
-
     @inline
     def acts_blindly(self) -> bool:
         """Whether `choose_action` will not look at `values`."""
-        return self.exploration == "uniform" and not self.testing and not self.has_own_choice
+        return self.exploration == "uniform" and not self.testing
 
     @inline
     def choose_action(self) -> int:

@@ -114,6 +114,11 @@ class QLearning(Explorer):
             self.update(reward)
 
     @inline
+    def bootstrap(self) -> None:
+        self.look_up()
+        self.update(self.reward + self.gamma * self.best_value())
+
+    @inline
     def update(self, payoff: float) -> None:
         rule = self.rules[self.entry]
         rule.prediction = self.new_prediction(rule, payoff)

@@ -1,33 +1,116 @@
 """What a plugin's code does to the rules, which decides the short cuts that a learner may take."""
 
 import ast
+import dis
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from types import CodeType
 from typing import Any
 
-from lcscore.native.formulas import fields_read
+from lcscore.errors import PluginError
+from lcscore.native.compiler import SCALARS, Kernel
+from lcscore.native.formulas import Formula, fields_read
 from lcscore.native.syntax import definition, is_users
 
 BEFORE_THE_RUN = {"__init__", "set_up"}
 ON_A_DRAFT = {"initialise", "inherit"}  # their first argument is not yet in the population
+# The stock code that calls these holds rules of its own meanwhile.
+INNER_STEPS = (
+    *("ga_is_due", "select_parents", "inherit", "cross", "mutate", "mutate_action"),
+    *("cover_condition", "initialise", "is_accurate", "can_subsume", "subsumes", "choose_victim"),
+)
+READS_ONE_RULE = {"conditions", "condition_of", "slot_of", "values", "is_accurate", "can_subsume"}
+
+
+def _own_classes(learner: Any) -> list[type]:
+    parts = learner, learner.class_of("rules"), learner.class_of("conditions")
+    return [cls for part in parts for cls in part.__mro__ if is_users(cls)]
+
+
+def _functions_of(owners: Iterable[Any]) -> list[tuple[str, Any]]:
+    """The plugin's functions in these classes or modules that may be called during a run."""
+    members = [(n, getattr(m, "function", m)) for owner in owners for n, m in vars(owner).items()]
+    functions = [(name, f) for name, f in members if inspect.isfunction(f) and is_users(f)]
+    return [(name, function) for name, function in functions if name not in BEFORE_THE_RUN]
+
+
+@cache
+def own_functions(learner: Any) -> list[tuple[str, Any]]:
+    """A variant's methods, and the functions of its plugin, each with the name that it goes by."""
+    classes = _own_classes(learner)
+    packages = {cls.__module__.partition(".")[0] for cls in classes}
+    modules = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] in packages]
+    return _functions_of([*classes, *modules])
+
+
+def replaced_methods(learner: Any) -> set[str]:
+    return {name for name, _ in _functions_of(filter(is_users, learner.__mro__))}
+
+
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes_in(constant)
+
+
+def _names_in(functions: Iterable[Any]) -> set[str]:
+    return {name for f in functions for code in _codes_in(f.__code__) for name in code.co_names}
+
+
+def _reached_from(learner: Any, methods: Iterable[str]) -> list[Any]:
+    """The plugin's functions that these methods may run. It goes by names, so it may list more."""
+    names = set(methods)
+    while True:
+        reached = [function for name, function in own_functions(learner) if name in names]
+        if _names_in(reached) <= names:
+            return reached
+        names |= _names_in(reached)
+
+
+@cache
+def names_used(learner: Any) -> set[str]:
+    """The attributes and globals that a variant's code may use during a run."""
+    methods = (name for name, _ in _functions_of(_own_classes(learner)))
+    return _names_in(_reached_from(learner, methods))
+
+
+@cache
+def edits_rules(learner: Any) -> bool:
+    """Whether it makes, inserts or deletes rules itself. It must not where we are doing so."""
+    formulas = [name for name in dir(learner) if isinstance(getattr(learner, name, None), Formula)]
+    for function in _reached_from(learner, [*formulas, *INNER_STEPS]):
+        arguments = function.__code__.co_varnames[: function.__code__.co_argcount]
+        for node in ast.walk(definition(function) or ast.Pass()):
+            match node:
+                case ast.Attribute(ast.Name(owner), "insert" | "delete") if owner in arguments:
+                    raise PluginError.at(
+                        (function.__code__.co_filename, node.lineno),
+                        f"{node.attr} would change the population in the middle of a stock step."
+                        " Call it from discover, update, explore or begin_episode",
+                    )
+    return bool(names_used(learner) & {"child_of", "insert", "delete"})
+
+
+@cache
+def formulas_stand_alone(learner: Any, formulas: tuple[str, ...]) -> bool:
+    """Whether they draw no random number, read no other rule, and change nothing."""
+    stock: Any = next(base for base in learner.__mro__ if not is_users(base))
+    steps = {name for name in dir(stock) if type(getattr(stock, name, None)) is Kernel}
+    parts = {name for name, hint in stock._hints.items() if hint not in SCALARS}
+    forbidden = (steps | parts) - READS_ONE_RULE - {p.name for p in stock.parameters}
+    functions = _reached_from(learner, formulas)
+    codes = (code for function in functions for code in _codes_in(function.__code__))
+    operations = {step.opname for code in codes for step in dis.get_instructions(code)}
+    return not (_names_in(functions) & forbidden or operations & {"STORE_ATTR", "STORE_SUBSCR"})
 
 
 @cache
 def fields_assigned(learner: Any) -> set[str]:
     """The names of the fields, of anything, that a variant's own code assigns during a run."""
-    classes = [c for c in (*learner.__mro__, *learner.class_of("rules").__mro__) if is_users(c)]
-    packages = {cls.__module__.partition(".")[0] for cls in classes}
-    modules = [m for name, m in list(sys.modules.items()) if name.partition(".")[0] in packages]
-    functions = [
-        getattr(member, "function", member)
-        for owner in (*classes, *modules)
-        for name, member in vars(owner).items()
-        if name not in BEFORE_THE_RUN
-    ]
-    own = (function for function in functions if inspect.isfunction(function))
-    return {name for function in filter(is_users, own) for name in _assigned_by(function)}
+    return {name for _, function in own_functions(learner) for name in _assigned_by(function)}
 
 
 def _assigned_by(function: Any) -> Iterator[str]:

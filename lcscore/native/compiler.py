@@ -12,6 +12,7 @@ import numba
 from numba.core import codegen, types
 
 from lcscore.native.cache import CacheFile, constants_of
+from lcscore.native.faults import with_place
 from lcscore.native.linking import Part, Whole, pipeline_for
 from lcscore.native.mistakes import explained
 from lcscore.native.syntax import PLUGIN_PREFIX, is_users, with_super_resolved
@@ -48,7 +49,12 @@ class Kernel:
         classes = tuple(map(type, arguments))
         if classes not in self._entries:
             self.load(*classes)
-        return self._entries[classes](*arguments)
+        try:
+            return self._entries[classes](*arguments)
+        except BaseException as error:
+            if (placed := with_place(error)) is error:
+                raise
+            raise placed from error
 
     @property
     def _numba_type_(self) -> Any:

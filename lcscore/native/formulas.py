@@ -43,7 +43,7 @@ class Formula(Kernel):
             return _in_turn(self)(learner, rule, *others)
         value = float(self.function(*arguments))
         if is_users(self.function) and not self.least <= value <= self.most:
-            raise ValueError(self._complaint(self.function))
+            raise PluginError(self._complaint(self.function))
         return value
 
     def overridden_by(self, function: Callable[..., Any]) -> Kernel:
@@ -89,7 +89,7 @@ class Formula(Kernel):
         def guarded(learner: Any, *arguments: Any) -> Number:
             value = 1.0 * body(learner, *arguments)
             if not is_fit(arguments[0], value, least, most):
-                raise ValueError(complaint)
+                raise PluginError(complaint)
             return value
 
         return Kernel(guarded)

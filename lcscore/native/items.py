@@ -9,6 +9,7 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing import signature as typed
 from numba.extending import lower_builtin, models, register_model
 
+from lcscore.native.compiler import checks_bounds
 from lcscore.native.lowering import WORD, ArrayType, compiled_as, item_at, item_pointer
 from lcscore.native.structs import Array, Item
 
@@ -36,6 +37,23 @@ def _index(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @compiled_as(lambda array, item: types.int64(array, item) if array.item == item else None, _index)
 def index_of(array: Any, item: Any) -> int:
     return int((ctypes.addressof(item) - array.address) // array.itemsize)
+
+
+def _is_guarded_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if not checks_bounds.get():
+        return cgutils.false_bit
+    table, count, row = values
+    end = item_pointer(context, builder, signature.args[0], table, count)
+    first, start = builder.extract_value(table, 0), builder.extract_value(row, 0)
+    return builder.and_(
+        builder.icmp_unsigned("<=", first, start), builder.icmp_unsigned("<", start, end)
+    )
+
+
+@compiled_as(lambda table, _, row: types.boolean(table, types.int64, row), _is_guarded_row)
+def is_guarded_row(table: Any, count: int, row: Any) -> bool:
+    """Whether it is one of the table's first rows. Code that checks no index never finds it so."""
+    return bool(table.address <= row.ctypes.data < table.address + count * table.strides[0])
 
 
 class WalkType(types.SimpleIteratorType):

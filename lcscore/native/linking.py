@@ -20,6 +20,7 @@ from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
 from lcscore.errors import PluginError
+from lcscore.native.faults import note_place, poll_signals
 from lcscore.native.mistakes import mistake_in, refusal
 from lcscore.native.syntax import is_users
 
@@ -96,13 +97,23 @@ def _short_loop(module: Any) -> Any:
 
 
 class _ErrorsWithLines(CPUCallConv):
-    """numba gives a place to what `raise` raises, but not to its own errors."""
+    """Every way in which an error leaves a plugin's function."""
 
-    def return_user_exc(
-        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
-    ) -> None:
-        place = getattr(builder, "source", loc)
-        super().return_user_exc(builder, exc, exc_args, place, func_name or "<plugin>")
+    def return_user_exc(self, builder: Any, *arguments: Any, **options: Any) -> None:
+        note_place(self.context, builder)
+        super().return_user_exc(builder, *arguments, **options)
+
+    def return_dynamic_user_exc(self, builder: Any, *arguments: Any, **options: Any) -> None:
+        note_place(self.context, builder)
+        super().return_dynamic_user_exc(builder, *arguments, **options)
+
+    def return_status_propagate(self, builder: Any, status: Any) -> None:
+        note_place(self.context, builder)
+        super().return_status_propagate(builder, status)
+
+    def return_exc(self, builder: Any) -> None:
+        note_place(self.context, builder)
+        super().return_exc(builder)
 
 
 class _ContextWithLines(CPUContext):
@@ -123,13 +134,18 @@ class _LowerAsWritten(Lower):
 
     def lower_inst(self, instruction: Any) -> None:
         super().lower_inst(instruction)
-        if instruction.is_terminator and min(instruction.get_targets(), default=inf) <= self.label:
+        if self.loops_back(instruction):
             self.builder.block.terminator.set_metadata("llvm.loop", _short_loop(self.module))
+
+    def loops_back(self, instruction: Any) -> bool:
+        targets = instruction.get_targets() if instruction.is_terminator else ()
+        return bool(min(targets, default=inf) <= self.label)
 
 
 class _LowerWithLines(_LowerAsWritten):
     def pre_lower(self) -> None:
-        if is_users(self.func_ir.func_id.func):  # the context is this function's own copy
+        self.is_users = is_users(self.func_ir.func_id.func)
+        if self.is_users:  # the context is this function's own copy
             self.context.__class__ = _ContextWithLines
             self.context.error_model.call_conv = self.context.call_conv
         super().pre_lower()
@@ -142,7 +158,34 @@ class _LowerWithLines(_LowerAsWritten):
                 raise refusal(
                     f"{instruction.attr} holds whole numbers: use int(), or a float field"
                 )
+            if self.is_users:
+                self.guard_assignment(instruction)
+        if self.loops_back(instruction) and self.may_not_end(instruction):
+            poll_signals(self.context, self.builder)
         super().lower_inst(instruction)
+
+    def may_not_end(self, jump: Any) -> bool:
+        """Any loop of a plugin, and a `while` loop of a learner that works on a plugin's values."""
+        is_for = any(self.blocks[min(jump.get_targets())].find_exprs("iternext"))
+        in_learner = self.fndesc.modname.startswith("lcscore.learners")
+        return self.is_users or (self.flags.boundscheck and in_learner and not is_for)
+
+    def guard_assignment(self, assignment: Any) -> None:
+        """The caller is the function's first argument, if that is a struct; else the owner."""
+        owner_type, field_type = self.fndesc.calltypes[assignment].args
+        if not hasattr(owner_type, "cls"):
+            return
+        owner, value = self.loadvar(assignment.target.name), assignment.value.name
+        arguments = zip(self.fndesc.argtypes[:1], self.fnargs, strict=False)
+        structs = (pair for pair in arguments if hasattr(pair[0], "cls"))
+        caller_type, caller = next(structs, (owner_type, owner))
+        if guard := owner_type.cls.guard_for(assignment.attr, caller_type.cls):
+            context, kinds = self.context, (caller_type, owner_type, field_type)
+            signature = guard._numba_type_.get_call_type(context.typing_context, kinds, {})
+            value = context.cast(self.builder, self.loadvar(value), self.typeof(value), field_type)
+            context.get_function(guard._numba_type_, signature)(
+                self.builder, (caller, owner, value)
+            )
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -8,6 +8,7 @@ import ctypes
 import inspect
 import math
 import struct
+import sys
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import (
@@ -27,7 +28,7 @@ import numpy as np
 from lcscore.native.compiler import PLAIN_PYTHON, SCALARS, Kernel
 from lcscore.native.lowering import ArrayType, ChoiceType, StructType
 from lcscore.native.plain import PlainArray
-from lcscore.native.syntax import is_users
+from lcscore.native.syntax import PLUGIN_PREFIX, is_users
 
 Item = TypeVar("Item", covariant=True)
 CACHE_LINE = 64
@@ -152,6 +153,28 @@ class Struct(CStruct, metaclass=_Layout):
     def class_of(cls, name: str) -> Any:
         """The struct that a field points to, or that an array field holds."""
         return _innermost(cls._hints[name])[0]
+
+    @classmethod
+    def guard_for(cls, field: str, caller: type) -> Any:
+        """A kernel `(caller, struct, value)` that refuses what a plugin may not assign, or None."""
+        return None
+
+    @classmethod
+    def stock_hint(cls, field: str) -> Any:
+        """The type of a field, unless a plugin has added it."""
+        stock: Any = next(base for base in cls.__mro__ if not is_users(base))
+        return stock._hints.get(field)
+
+    if PLAIN_PYTHON:
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            """Guards a plugin's assignments, as its compiled code does."""
+            frame = sys._getframe(1)
+            if frame.f_globals["__name__"].startswith(PLUGIN_PREFIX):
+                caller = next(iter(frame.f_locals.values()), self)
+                if guard := self.guard_for(name, type(caller)):
+                    guard(caller, self, value)
+            super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By field, so that a copy gets pointers of its own."""

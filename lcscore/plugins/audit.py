@@ -1,33 +1,45 @@
-"""Whether a variant has changed its rules behind the back of the population's indices."""
+"""The last net, for what a variant did to its rules by a way that no guard sees."""
 
+import ast
 from typing import Any
 
 import numpy as np
 
 from lcscore.errors import PluginError
+from lcscore.learners.variants import own_functions
 from lcscore.native.compiler import kernel
+from lcscore.native.syntax import definition
 
 
 def audit(learner: Any) -> None:
-    conditions, rules = learner.conditions, np.asarray(learner.rules)
-    rules, entries = rules[: conditions.top], np.asarray(conditions.entries)[: conditions.top]
-    fields = rules.dtype.names or ()
-    counts = rules["numerosity"] if "numerosity" in fields else np.ones(len(rules))
-    if "numerosity" in fields and counts.sum() != learner.microclassifiers:
-        cause = "assigned a rule's numerosity. Use insert(child_of(rule)) or delete(rule)"
-    elif "action" in fields and (rules["action"] != entries["action"])[counts > 0].any():
-        cause = "changed the action of a rule in the population. Change a child instead"
-    elif not conditions_are_as_stored(learner):
-        cause = "changed the condition of a rule in the population. Change a child instead"
-    else:
-        return
-    raise PluginError.at(learner.defined_at, f"{learner.name} {cause}")
+    rules = np.asarray(learner.rules)[: learner.conditions.top]
+    rule, fields = learner.class_of("rules"), rules.dtype.names or ()
+    audit_all_rules(learner)
+    if learner.has_changed_a_rule:
+        cause = "a rule in the population was changed: change a child instead"
+        raise PluginError.at(_line_that_changes_rules(learner), cause)
+    if "numerosity" in fields and rules["numerosity"].sum() != learner.microclassifiers:
+        raise PluginError.at(learner.defined_at, f"{learner.name} has miscounted its rules")
+    for name in fields:
+        if rule.stock_hint(name) is float and not np.isfinite(rules[name]).all():
+            cause = f"under {learner.name}, a rule's {name} is no longer a finite number"
+            raise PluginError.at(learner.defined_at, cause)
 
 
 @kernel
-def conditions_are_as_stored(learner: Any) -> bool:
-    conditions = learner.conditions
-    for slot in range(conditions.top):
-        if conditions.is_in_use(slot) and not conditions.is_as_linked(slot):
-            return False
-    return True
+def audit_all_rules(learner: Any) -> None:
+    for slot in range(learner.conditions.top):
+        if learner.conditions.is_in_use(slot):
+            learner.audit_rule(slot)
+
+
+def _line_that_changes_rules(learner: Any) -> tuple[str, int]:
+    """The one line that assigns a part of a rule; if there is no such one, the class's."""
+    places = {
+        (function.__code__.co_filename, node.lineno)
+        for _, function in own_functions(learner.__class__)
+        for node in ast.walk(definition(function) or ast.Pass())
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        if node.attr in ("action", "care", "value")
+    }
+    return places.pop() if len(places) == 1 else learner.defined_at

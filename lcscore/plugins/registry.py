@@ -71,6 +71,9 @@ def _register(source: PluginSource, may_replace: bool) -> list[str]:
         if known.setdefault(cls.name, cls) is not cls:
             raise PluginError.at(cls.defined_at, f"the name {cls.name} is taken: choose another")
         check_class(cls, source, known.values())
+        for owner in filter(is_users, cls.__mro__):  # a class may share its base's compiled code
+            if issubclass(owner, Component):
+                owner.fit_to_plugin()
     for cls in named:
         cls.code_mark = source.mark
         entries: dict[str, Any] = LEARNERS if issubclass(cls, Learner) else FAMILIES

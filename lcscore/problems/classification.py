@@ -33,6 +33,13 @@ class Classification(Problem):
         return 1.0 * (action == right)
 
     @inline
+    def checked_score(self, action: int) -> float:
+        score = self.score_of(action)
+        if self.is_variant and not 0.0 <= score <= 1.0:
+            raise ValueError("score_of must give a number from 0 to 1")
+        return score
+
+    @inline
     def payoff_of(self, action: int) -> float:
         """What the learner is given. `score` is that of this action already."""
         return TOP_REWARD * self.score
@@ -51,7 +58,7 @@ class Classification(Problem):
 
     @inline
     def step(self, action: int, random: Random) -> None:
-        self.done, self.score = True, self.score_of(action)
+        self.done, self.score = True, self.checked_score(action)
         self.payoff = self.payoff_of(action)
         if self.gives_labels:
             self.label = self.right_action()
@@ -77,6 +84,6 @@ class Classification(Problem):
         best, score, ties = best_value(self.values), 0.0, 0
         for action in range(len(self.values)):
             is_best = self.values[action] == best
-            score += is_best * self.score_of(action)
+            score += is_best * self.checked_score(action)
             ties += is_best
         return score / ties

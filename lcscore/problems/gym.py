@@ -142,6 +142,7 @@ class GymProblem(Problem):
     name = "gymnasium"
     is_compiled = False
     real_inputs = True
+    bootstraps = True
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     env: str | None = parameter(None, "the id for gymnasium.make", nullable=True, structural=True)

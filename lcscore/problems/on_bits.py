@@ -72,6 +72,8 @@ class BooleanFunction(Classification, OnBits):
 class Episodes(OnBits):
     """A subclass gives `bits`, `actions`, `reset`, `observe` and `step`."""
 
+    version = 2
+    bootstraps = True
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     max_steps: int = MAX_STEPS

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from lcscore.native.bit_lists import list_bits, list_few_bits
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import drop_lowest_bit, highest_bit, lowest_bit
-from lcscore.native.items import prefetch
+from lcscore.native.items import is_guarded_row, prefetch
 from lcscore.native.random import Random
 from lcscore.native.structs import Array
 from lcscore.native.syntax import is_users
@@ -18,6 +18,7 @@ from lcscore.rules.table import RuleTable
 FEW_WORDS = 40  # up to here, it does not pay to skip those without a match
 BLOCK_SLOTS = 64 * BLOCK_WORDS
 ANY_ACTION = -1
+CHANGED_IN_PLACE = "this changes a rule that is in the population: change a child instead"
 
 
 @inline
@@ -86,6 +87,12 @@ class Conditions(RuleTable):
         self.index(slot, condition)
         self.link(slot, condition, action)
         self.toggle_membership(slot)
+
+    @inline
+    def check_is_draft(self: Any, condition: Any) -> None:
+        """Before a change. The indices would go on matching a stored rule by its old condition."""
+        if is_guarded_row(self.of, len(self.entries), condition):
+            raise ValueError(CHANGED_IN_PLACE)
 
     @inline
     def remove(self, slot: int) -> None:

@@ -100,6 +100,7 @@ class Intervals(IntervalIndex):
     @inline
     def set_bounds(self, condition: Genes, attribute: int, low: int, high: int) -> None:
         """The inverse of `bounds_of`. A centre may need an interval that is a level wider."""
+        self.check_is_draft(condition)
         first, second = low, high
         if self.is_category[attribute]:
             first, second = select(low == high, low, ANY), 0
@@ -116,6 +117,7 @@ class Intervals(IntervalIndex):
     @kernel
     def surround(self, condition: Genes, attribute: int, level: int, random: Random) -> None:
         """Make an attribute ask for this category, or for a random interval around this level."""
+        self.check_is_draft(condition)
         if level == MISSING:
             self.generalise(condition, attribute)
         elif self.is_category[attribute]:
@@ -140,6 +142,8 @@ class Intervals(IntervalIndex):
 
     @inline
     def swap(self, first: Genes, second: Genes, start: int, stop: int) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
         for gene in range(start, stop):
             first[gene], second[gene] = second[gene], first[gene]
         self.put_in_order(first)
@@ -147,6 +151,8 @@ class Intervals(IntervalIndex):
 
     @inline
     def cross_uniformly(self, first: Genes, second: Genes, random: Random) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
         coins = 0
         for gene in range(self.genes):
             if gene & 63 == 0:
@@ -164,6 +170,7 @@ class Intervals(IntervalIndex):
     @kernel
     def mutate_in_niche(self, condition: Genes, input: Levels, mutator: Mutator) -> None:
         """A number's gene takes a random step. A category switches between # and the input's."""
+        self.check_is_draft(condition)
         random = mutator.random
         while mutator.next_site < self.genes:
             gene = mutator.take_site()

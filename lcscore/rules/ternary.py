@@ -87,6 +87,7 @@ class Ternary(TripleIndex):
     @inline
     def specify(self, condition: Condition, position: int, input: Bits) -> None:
         """Make a position ask for the bit that `input` has there."""
+        self.check_is_draft(condition)
         word, bit = condition[self.word_of(position)], 1 << (position & 63)
         word.care |= bit
         word.value = word.value & ~bit | bit * bit_at(input, position)
@@ -94,6 +95,7 @@ class Ternary(TripleIndex):
     @inline
     def generalise(self, condition: Condition, position: int) -> None:
         """Put a # at a position."""
+        self.check_is_draft(condition)
         word = condition[self.word_of(position)]
         word.care &= ~(1 << (position & 63))
         word.value &= word.care
@@ -107,6 +109,7 @@ class Ternary(TripleIndex):
     @kernel
     def cover(self, condition: Condition, input: Bits, p_wildcard: float, random: Random) -> None:
         """Make `condition` a random one that matches `input`."""
+        self.check_is_draft(condition)
         for w in range(len(condition)):
             care = 0
             for position in range(min(64, self.bits - 64 * w)):
@@ -116,18 +119,23 @@ class Ternary(TripleIndex):
 
     @inline
     def swap(self, first: Condition, second: Condition, start: int, stop: int) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
         for w in range(len(first)):
             between = first_positions(start - 64 * w) ^ first_positions(stop - 64 * w)
             swap_symbols(first[w], second[w], between)
 
     @inline
     def cross_uniformly(self, first: Condition, second: Condition, random: Random) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
         for w in range(len(first)):
             swap_symbols(first[w], second[w], random.word())
 
     @inline
     def mutate_freely(self, condition: Condition, mutator: Mutator) -> None:
         """Each mutated symbol becomes one of the other two."""
+        self.check_is_draft(condition)
         while mutator.next_site < self.bits:
             site = mutator.take_site()
             word, bit = condition[site >> 6], 1 << (site & 63)
@@ -139,6 +147,7 @@ class Ternary(TripleIndex):
     @inline
     def mutate_in_niche(self, condition: Condition, input: Bits, mutator: Mutator) -> None:
         """Each mutated symbol switches between # and the input's bit."""
+        self.check_is_draft(condition)
         while mutator.next_site < self.bits:
             site = mutator.take_site()
             word = condition[site >> 6]

@@ -4,10 +4,18 @@ from typing import Any
 
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.random import Random
+from lcscore.native.structs import Array
 from lcscore.policy import NO_ADVOCATE
 from lcscore.problems.base import Problem
 from lcscore.trials.check import PolicyCheck
 from lcscore.trials.recorder import Recorder, Tally
+
+
+@inline
+def check_values(values: Array[float]) -> None:
+    for action in range(len(values)):
+        if values[action] != values[action]:
+            raise ValueError("the learner gave an action the value NaN")
 
 
 @inline
@@ -29,6 +37,8 @@ def play(learner: Any, problem: Problem, testing: bool, random: Random, tally: T
         else:
             learner.evaluate(random)
             action = learner.best_action(random)
+        if learner.is_variant:
+            check_values(learner.values)
         if testing and step == 0 and learner.values[action] != NO_ADVOCATE:
             predicted = learner.values[action]
         problem.take_action(action, random)
@@ -43,6 +53,9 @@ def play(learner: Any, problem: Problem, testing: bool, random: Random, tally: T
         tally.steps += 1
         if problem.done or problem.cut:
             break
+    if learns and not problem.done and problem.bootstraps:
+        problem.observe(random)
+        learner.bootstrap()
     tally.score += problem.score
     tally.possible_score += problem.possible_score
     tally.error += abs(predicted - payoff)

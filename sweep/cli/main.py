@@ -76,9 +76,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
             with head_start() if will_run else nullcontext():
                 return _dispatch(options)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
+        where = "".join(f" {note}" for note in getattr(interrupt, "__notes__", ()))
         resumes = " Finished runs are stored; the same command goes on from there." * will_run
-        _tell(f"Interrupted.{resumes}")
+        _tell(f"Interrupted.{where}{resumes}")
         return INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

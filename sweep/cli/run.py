@@ -52,7 +52,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
     missing = _missing(launch)
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
-        try_out_plugins(launch.plan, missing, display.say)
+        try_out_plugins(launch.plan, missing, launch.study.executor.time_limit, display.say)
         cost = estimate(launch.plan, missing, display.say)
         workers = min(launch.study.executor.workers or usable_cpus(), len(missing))
         show(

@@ -12,6 +12,7 @@ from queue import SimpleQueue
 
 from sweep.execute.child import Child, listen
 from sweep.execute.protocol import Batch, Died, Event, Ready, Setup
+from sweep.interrupts import WARNINGS
 
 _started_early: list[Child] = []
 
@@ -98,7 +99,8 @@ def main() -> None:
         worker = Worker(pickle.loads(inbox.get()), driver.send)
         gc.freeze()  # or collections would go over all that numba and pandas made
         # Slurm signals all of a job's processes. The driver says when to leave, by hanging up.
-        signal.signal(signal.SIGTERM, lambda *_: setattr(worker, "checkpoint_wanted", True))
+        for number in signal.SIGTERM, *WARNINGS:
+            signal.signal(number, lambda *_: setattr(worker, "checkpoint_wanted", True))
         driver.send(Ready())
         while True:
             driver.send(worker.execute(pickle.loads(inbox.get())))

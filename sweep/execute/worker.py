@@ -10,13 +10,14 @@ import time
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
 import pyarrow as pa
 
 import lcscore
 from lcscore import checkpoint
 from lcscore.experiment import Experiment
+from lcscore.plugins.blame import blamed
 from lcscore.reuse import Experiments
 from sweep.errors import SweepError
 from sweep.execute.protocol import (
@@ -30,10 +31,12 @@ from sweep.execute.protocol import (
     Setup,
 )
 from sweep.execute.rows import Rows, pack
+from sweep.interrupts import alarm
 from sweep.plan.plan import Kernels, RunSpec
 from sweep.study.paths import without_home
 
 PROGRESS_SECONDS = 0.5
+LATE_SECONDS = 1.0  # by then, a run that returns for progress has ended itself at its time limit
 
 
 class TimeLimitError(Exception):
@@ -65,7 +68,7 @@ class Worker:
             except BdbQuit:  # the user left the debugger
                 raise KeyboardInterrupt from None
             except Exception as error:
-                rows.add_failure(spec, _describe(error))
+                rows.add_failure(spec, _describe(error, spec))
                 break  # so that it is shown at once
             rows.add(spec, result)
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
@@ -83,14 +86,18 @@ class Worker:
         )
         if state is not None:
             try:
-                checkpoint.restore(experiment, state)
+                checkpoint.restore(experiment, state, run_id)
                 trial, trials = experiment.recorder.trial, spec.settings["trials"]
                 self._report(Progress(trial, trials, can_resume=False, is_restored=True))
                 text = f"Run {run_id} goes on from trial {trial:,}."
             except lcscore.InputError as refusal:
                 text = f"Run {run_id} starts afresh. Its checkpoint is dropped, as {refusal}."
             self._report(Notice(text))
-        return experiment.finish(self._watcher(experiment, run_id))
+        watcher = self._watcher(experiment, run_id)
+        if not (experiment.learner.is_variant or experiment.problem.is_variant):
+            return experiment.finish(watcher)
+        with overdue_alarm(self._setup.time_limit):
+            return experiment.finish(watcher)
 
     def _watcher(self, experiment: Experiment, run_id: str) -> Callable[[int], None]:
         reported = saved = time.monotonic()
@@ -108,7 +115,7 @@ class Worker:
                 self._report(Progress(trials_done, experiment.settings["trials"], can_resume))
             if can_resume and (self.checkpoint_wanted or now - saved > period):
                 self.checkpoint_wanted = False
-                self._report(Checkpoint(run_id, checkpoint.save(experiment)))
+                self._report(Checkpoint(run_id, checkpoint.save(experiment, run_id)))
                 saved = time.monotonic()
 
         return on_progress
@@ -156,11 +163,19 @@ def over_time(limit: float) -> str:
     return f"passed the time limit of {limit:g} s"
 
 
-def _describe(error: Exception) -> str:
+def overdue_alarm(limit: float | None) -> AbstractContextManager[None]:
+    """For a plugin's loop that never ends, and so never lets its run look at the clock."""
+    return nullcontext() if limit is None else alarm(limit + LATE_SECONDS, over_time(limit))
+
+
+def _describe(error: Exception, spec: RunSpec) -> str:
     """One line, and then the traceback."""
     if isinstance(error, TimeLimitError):
         return str(error)
-    text = f"{type(error).__name__}: {error}\n\n{''.join(traceback.format_exception(error))}"
+    calls = "".join(traceback.format_exception(error))
+    told = blamed(error, spec.learner, spec.family)
+    kind = "" if isinstance(told, lcscore.PluginError) else f"{type(told).__name__}: "
+    text = f"{kind}{told}\n\n{calls}"
     # A results folder is passed on, and must not say where this user keeps code or data.
     for folder in sorted({*map(os.path.abspath, sys.path), os.getcwd()} - {"/"}, key=len)[::-1]:
         text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}/", "", text)

@@ -27,7 +27,7 @@ def standings(folder: Folder) -> dict[str, Standing]:
     for run_id in sorted(saved_runs(folder)):
         try:
             with folder.open(path_of(run_id)) as file:
-                found[run_id] = standing(file)
+                found[run_id] = standing(file, run_id)
         except OSError as error:
             if not is_missing(error):  # then the run has just finished
                 raise

@@ -94,6 +94,7 @@ def test_results_do_not_depend_on_the_cpu_or_leave_their_arrays():
     tests = [
         f"{__file__}::test_results_are_those_recorded_for_the_version",
         f"{RECORDED.parent}/test_invariants.py",
+        f"{RECORDED.parent}/test_wild_checkpoints.py",
     ]
     command = [sys.executable, "-m", "pytest", "-q", *tests]
     plain = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}

@@ -4,8 +4,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 import lcscore
 import sweep
 from lcscore.readiness import digest
@@ -32,12 +30,31 @@ class Idea(lcscore.XCS):
 MEDDLER = """\
 import lcscore
 
-class Meddler(lcscore.XCS):
+class Meddler(lcscore.{}):
     name = "meddler"
 
-    def discover(self, action_set):
-        for rule in self.members(action_set):
+    def {}:
+        for rule in self.population():
             {}
+"""
+GENERALISE = "self.conditions.generalise(self.condition_of(rule), 0)"
+STEP, MUTATE = "discover(self, action_set)", "mutate(self, child)"
+MEDDLING = [
+    ("UCS", STEP, "checkerboard", GENERALISE, "change a child"),
+    ("UCS", STEP, "parity", "rule.hits = float('nan')", "hits must be a finite"),
+    ("ZCS", MUTATE, "parity", GENERALISE, "change a child"),
+    ("ZCS", MUTATE, "parity", "rule.action ^= 1", "change a child"),
+    ("ZCS", MUTATE, "parity", "self.set_strength(rule, float('nan'))", "must be a finite"),
+    ("Holland", "begin_episode(self)", "parity", GENERALISE, "change a child"),
+    ("BucketBrigade", "begin_episode(self)", "parity", "rule.bid_weight = 1e999", "finite"),
+    ("XCS", "mutate_action(self, child)", "parity", "self.delete(rule)", "from discover"),
+]
+TRY_OUT = """
+try:
+    lcscore.load_plugin("{}")
+    lcscore.try_out("meddler", "{}", {{"trials": 50}}, {{}})
+except lcscore.PluginError as refusal:
+    print(refusal)
 """
 
 
@@ -78,20 +95,14 @@ def test_print_and_breakpoint_reach_the_terminal(tmp_path):
     assert "a rule errs by" in said and "('epsilon', 10.0)" in said and "1 run done" in said
 
 
-@pytest.mark.parametrize(
-    ("step", "cause"),
-    [
-        ("self.conditions.generalise(self.condition_of(rule), 0)", "changed the condition"),
-        ("rule.action = 0", "changed the action"),
-        ("rule.numerosity += 1", "assigned a rule's numerosity"),
-    ],
-)
-def test_a_rule_changed_in_place_is_noticed(tmp_path, step, cause):
-    (tmp_path / "idea.py").write_text(MEDDLER.format(step))
-    program = (
-        "import lcscore as c; c.load_plugin('idea.py'); c.run('meddler', 'parity', {'trials': 9})"
-    )
-    assert f"idea.py, line 3: meddler {cause}" in plainly(tmp_path, "-c", program, status=1)
+def test_a_rule_changed_in_place_is_told_by_its_line_in_any_learner(tmp_path):
+    programs = ["import lcscore"]
+    for number, (base, method, family, step, _) in enumerate(MEDDLING):
+        (tmp_path / f"idea{number}.py").write_text(MEDDLER.format(base, method, step))
+        programs.append(TRY_OUT.format(f"idea{number}.py", family))
+    said = plainly(tmp_path, "-c", "\n".join(programs)).splitlines()
+    for number, (line, (*_, cause)) in enumerate(zip(said, MEDDLING, strict=True)):
+        assert line.startswith(f"idea{number}.py, line 8: ") and cause in line
 
 
 def test_the_code_in_the_manual_runs(tmp_path):

@@ -32,3 +32,35 @@ def test_votes_are_counted_afresh_unless_they_are_steady(tmp_path, method, is_st
 def test_a_parents_strength_that_a_variant_changes_is_noticed(tmp_path):
     halving = variant(tmp_path, "ZCS", "inherit(self, child, mother, father): mother.strength /= 2")
     assert "strength" in fields_assigned(halving)
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "group_size"),
+    [
+        ("XCS", "accuracy_of(self, rule): return 1 / (1 + rule.error)", 8),
+        (
+            "XCS",
+            "accuracy_of(self, r): return self.conditions.specificity(self.condition_of(r))",
+            8,
+        ),
+        ("XCS", "mutation_rate(self, child): return self.random.uniform()", 8),
+        ("XCS", "learning_rate(self, rule): return self.random.uniform()", 1),
+        ("XCS", "new_error(self, rule, payoff): return self.rules[0].error", 1),
+        (
+            "XCS",
+            "accuracy_of(self, rule): return noise(self)\nnoise = lambda x: x.random.word()",
+            1,
+        ),
+        ("UCS", "accuracy_of(self, rule): self.beta *= 0.5; return 1.0", 1),
+    ],
+)
+def test_only_formulas_that_stand_alone_go_in_groups_and_keep_their_ids(
+    tmp_path, base, method, group_size
+):
+    assert variant(tmp_path, base, method).group_size == group_size
+    assert lcscore.core_version("idea", "parity").startswith("1." if group_size == 8 else "2.")
+
+
+def test_a_step_that_reads_the_prediction_array_gets_this_trials(tmp_path):
+    assert variant(tmp_path, "XCS", "ga_is_due(self, _): return self.values[0] > 0").always_predicts
+    assert not variant(tmp_path, "XCS", "ga_is_due(self, _): return True").always_predicts

@@ -49,7 +49,7 @@ class Deletion(Population):
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(shape, settings, inputs, seed)
         self.wheel = Wheel(self.capacity + 1, VOTE_SLACK)
-        self.allocate(pending_votes=64)
+        self.allocate(pending_votes=64 + LANES)
         self.counts_all_votes = self.is_variant and not votes_are_steady(type(self))
 
     @formula(least=0)
@@ -65,7 +65,10 @@ class Deletion(Population):
     @kernel
     def delete_excess(self) -> None:
         while self.microclassifiers > self.population_size:
-            self.delete_copy(self.choose_victim(self.random))
+            victim = self.choose_victim(self.random)
+            if self.is_variant and not self.is_stored(victim):
+                raise ValueError("choose_victim must return a rule of the population")
+            self.delete_copy(victim)
 
     @inline
     def delete_copy(self, rule: NicheRule) -> None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from lcscore.learners.genetic import MU, NU
 from lcscore.learners.niches.action_set import ActionSet
-from lcscore.learners.niches.population import NicheRule
+from lcscore.learners.niches.population import SPARE_CHILDREN, NicheRule
 from lcscore.learners.niches.selection import Selection
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import select
@@ -16,6 +16,7 @@ from lcscore.spaces import Shape
 
 INITIAL_FITNESS = 0.01
 NEVER = 2**62
+TOO_MANY_CHILDREN = f"a step may make at most population_size + {SPARE_CHILDREN:,} children"
 
 
 def _breeds(ga: bool) -> bool:
@@ -95,6 +96,7 @@ class Discovery(Selection):
     @kernel
     def cover(self, action: int) -> None:
         """Butz and Wilson, 2001: GENERATE COVERING CLASSIFIER."""
+        self.end_step()
         rule = self.blank_draft()
         rule.action, rule.numerosity, rule.last_ga = action, 1.0, self.time
         self.cover_condition(rule, self.conditions.input)
@@ -108,6 +110,7 @@ class Discovery(Selection):
 
     @inline
     def initialise(self, rule: NicheRule) -> None:
+        self.check_is_draft(rule)
         rule.fitness, rule.action_set_size = INITIAL_FITNESS, 1.0
 
     @inline
@@ -129,6 +132,8 @@ class Discovery(Selection):
         for i in range(0, action_set.size, LANES):
             self.group_of(action_set, i).last_ga = self.time
         mother, father = self.select_parents(action_set)
+        if self.is_variant and not (self.is_stored(mother) and self.is_stored(father)):
+            raise ValueError("select_parents must return rules of the population")
         self.conceive(self.draft(0), mother, father)
         self.conceive(self.draft(1), father, mother)
         varies = self.trial <= self.condense_after
@@ -158,6 +163,7 @@ class Discovery(Selection):
     @inline
     def inherit(self, child: NicheRule, mother: NicheRule, father: NicheRule) -> None:
         """Give a child its numbers."""
+        self.check_is_draft(child)
         per_copy = mother.fitness / mother.numerosity + father.fitness / father.numerosity
         child.fitness = 0.5 * self.offspring_fitness * per_copy
         child.action_set_size = 0.5 * (mother.action_set_size + father.action_set_size)
@@ -184,6 +190,7 @@ class Discovery(Selection):
 
     @inline
     def mutate_action(self, child: NicheRule) -> None:
+        self.check_is_draft(child)
         child.action = self.mutator.mutate_action(child.action, self.actions)
 
     @inline
@@ -209,14 +216,21 @@ class Discovery(Selection):
 
     @kernel
     def child_of(self, parent: NicheRule) -> NicheRule:
-        """A draft to change and then `insert`."""
-        child = self.draft(0)
+        """A draft to change and then `insert`. Its parent may have been deleted in this step."""
+        self.children += 1
+        if self.capacity + 3 + self.children >= len(self.rules):
+            raise ValueError(TOO_MANY_CHILDREN)
+        child, copies = self.draft(1 + self.children), parent.numerosity
+        parent.numerosity = max(copies, 1.0)
         self.conceive(child, parent, parent)
+        parent.numerosity = copies
         return child
 
     @kernel
     def insert(self, draft: NicheRule) -> None:
         """Add a copy of a rule, and delete one if the population is then too large."""
+        if self.macroclassifiers + self.vacated.size + self.actions >= self.capacity:
+            raise ValueError(TOO_MANY_CHILDREN)
         self.take_in(draft, NOWHERE)
         self.delete_excess()
         self.refresh(self.even_set)
@@ -224,9 +238,10 @@ class Discovery(Selection):
 
     @kernel
     def delete(self, rule: NicheRule) -> None:
-        """Delete one copy of a rule."""
-        if not self.conditions.is_in_use(self.slot_of(rule)):
-            raise ValueError("the rule to delete is not in the population")
-        self.delete_copy(rule)
+        """Delete one copy of a rule, unless an `insert` or a `delete` has taken its last."""
+        if self.slot_of(rule) >= self.capacity:
+            raise ValueError("this is a draft, and only a rule of the population can be deleted")
+        if rule.numerosity:
+            self.delete_copy(rule)
         self.refresh(self.even_set)
         self.refresh(self.odd_set)

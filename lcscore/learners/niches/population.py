@@ -1,6 +1,7 @@
 """Macroclassifiers: identical rules are one, with a numerosity (Wilson, 1995)."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,19 +9,22 @@ from lcscore.errors import InputError
 from lcscore.learners.base import Rule
 from lcscore.learners.genetic import Genetic
 from lcscore.learners.niches.action_set import ActionSet
+from lcscore.learners.variants import edits_rules, formulas_stand_alone
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.groups import group
 from lcscore.native.instructions import larger
 from lcscore.native.items import copy_struct
+from lcscore.native.lanes import LANES
 from lcscore.native.structs import Array
 from lcscore.native.vectors import block_of, store_block
 from lcscore.parameters import Inputs, Settings
 from lcscore.rules.bits import copy_items
-from lcscore.rules.slots import SlotList
+from lcscore.rules.slots import NOWHERE, SlotList
 from lcscore.spaces import Shape
 
 FITNESS_FLOOR = 1e-12
 FREE_SLOT = 2**62  # a free slot's `born`, so that every action set drops it
+SPARE_CHILDREN = 1000  # a variant may make N children in a step, and this many more
 
 
 class NicheRule(Rule):
@@ -33,6 +37,15 @@ class NicheRule(Rule):
 
 
 class Population(Genetic):
+    """A variant that `edits` may hold rules and children while it inserts and deletes others.
+
+    So until its step ends, no draft and no deleted rule's slot is used again.
+    """
+
+    edits: ClassVar[bool] = False
+    grouped_formulas: ClassVar[tuple[str, ...]] = ()  # those that an update applies to groups
+    group_size: ClassVar[int] = LANES  # 1 if the order in which rules are updated may matter
+
     rules: Array[NicheRule]
     born: Array[int]  # `births` when stored: tells a rule from a later one in its slot
     free: SlotList  # the unused slots below the conditions' `top`
@@ -44,14 +57,29 @@ class Population(Genetic):
     # The action sets of this step and the previous one take turns.
     even_set: ActionSet
     odd_set: ActionSet
+    single: SlotList  # a group of one rule
+    # Of this step, if it `edits`.
+    vacated: SlotList
+    children: int
+
+    @classmethod
+    def fit_to_plugin(cls) -> None:
+        cls.edits = edits_rules(cls)
+        cls.group_size = LANES if formulas_stand_alone(cls, cls.grouped_formulas) else 1
+        cls.revision = int(cls.edits or cls.group_size == 1)
+        if cls.edits:
+            cls.members = cls.members_amid_edits  # type: ignore[assignment,method-assign]
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(shape, settings, inputs, seed)
-        capacity = self.population_size + shape.actions  # newcomers enter before others leave
-        self.make_room(shape.inputs, settings, capacity, drafts=2, by_action=True)
+        children = self.population_size + SPARE_CHILDREN if self.edits else 0
+        capacity = self.population_size + shape.actions + children  # they enter before others leave
+        self.make_room(shape.inputs, settings, capacity, drafts=2 + children, by_action=True)
         self.allocate(born=capacity)
         self.free, self.match_set = SlotList(capacity), SlotList(capacity)
         self.even_set, self.odd_set = ActionSet(capacity, 0), ActionSet(capacity, 1)
+        if self.is_variant:
+            self.single, self.vacated = SlotList(1), SlotList(capacity)
 
     @classmethod
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
@@ -64,6 +92,42 @@ class Population(Genetic):
     @inline
     def copies_of(self, rule: NicheRule) -> float:
         return rule.numerosity
+
+    @inline
+    def indexed_action(self, slot: int) -> int:
+        return self.rules[slot].action
+
+    @inline
+    def members_amid_edits(self, chosen: SlotList) -> Iterable[Any]:
+        return self.survivors(chosen, self.births)
+
+    @kernel
+    def survivors(self, chosen: SlotList, births: int) -> Iterator[NicheRule]:
+        """Each of the earlier rules that is still there when its turn comes.
+
+        The list may lose and gain rules meanwhile, but it stays in the order of their slots.
+        """
+        position, last = 0, NOWHERE
+        while True:
+            position = min(position, chosen.size)
+            while position > 0 and chosen.slots[position - 1] > last:
+                position -= 1
+            while position < chosen.size and chosen.slots[position] <= last:
+                position += 1
+            if position == chosen.size:
+                return
+            last = chosen.slots[position]
+            position += 1
+            if self.born[last] < births:
+                yield self.rules[last]
+
+    @inline
+    def end_step(self) -> None:
+        """Where none of a variant's methods is under way."""
+        if self.edits:
+            for i in range(self.vacated.size):
+                self.free.append(self.vacated.slots[i])
+            self.vacated.size = self.children = 0
 
     @inline
     def form(self, action_set: ActionSet, action: int) -> None:
@@ -88,6 +152,14 @@ class Population(Genetic):
         return group(self.rules, chosen.slots, first, chosen.size)
 
     @inline
+    def alone(self, chosen: SlotList, position: int) -> Array[int]:
+        """The slots of a group that has just this rule of the set."""
+        self.single.size = 0
+        self.single.append(chosen.slots[position])
+        self.fill_lanes(self.single)
+        return self.single.slots
+
+    @inline
     def drop_deleted(self, action_set: ActionSet) -> None:
         slots, kept = action_set.slots, 0
         for i in range(action_set.size):
@@ -98,7 +170,10 @@ class Population(Genetic):
     @kernel
     def refresh(self, action_set: ActionSet) -> None:
         """Make its members and its sums right again, whatever has happened to the population."""
+        size = action_set.size
         self.drop_deleted(action_set)
+        for position in range(action_set.size, size):  # a loop by position fails, not skips rules
+            action_set.slots[position] = NOWHERE
         action_set.copies = action_set.total_fitness = action_set.total_last_ga = 0.0
         for rule in self.members(action_set):
             action_set.copies += rule.numerosity
@@ -132,16 +207,18 @@ class Population(Genetic):
     def discard(self, slot: int) -> None:
         """Remove a rule with all its copies."""
         rule = self.rules[slot]
+        self.audit_rule(slot)
         self.macroclassifiers -= 1
         self.microclassifiers -= int(rule.numerosity)
         self.total_fitness -= rule.fitness
         rule.numerosity, self.born[slot] = 0.0, FREE_SLOT
         self.conditions.remove(slot)
-        self.free.append(slot)
+        (self.vacated if self.edits else self.free).append(slot)
 
     @inline
     def compact_if_sparse(self) -> None:
         """Between episodes, when no action set is waiting."""
+        self.end_step()
         if self.free.size > 12 + (self.conditions.top >> 4):
             self.compact()
 
@@ -161,6 +238,7 @@ class Population(Genetic):
     @inline
     def move(self, source: int, target: int) -> None:
         conditions = self.conditions
+        self.audit_rule(source)
         conditions.remove(source)
         conditions.add(target, conditions.of[source], conditions.entries[source].action)
         copy_struct(self.rules[target], self.rules[source])

@@ -72,6 +72,7 @@ class StrengthLearner(Genetic):
     def vacate_slot(self, slot: int) -> None:
         conditions, rings = self.conditions, self.twin_rings
         before, after = rings[slot].before, rings[slot].after
+        self.audit_rule(slot)
         if after == slot:
             self.macroclassifiers -= 1
         else:

@@ -92,3 +92,10 @@ class BucketBrigade(Auction):
         self.pay_creditors(payment)
         self.creditors.slots[0], self.creditors.size = self.slot_of(winner), 1
         return self.action_of(winner)
+
+    @kernel
+    def bootstrap(self) -> None:
+        """The last winner gets what the next would pay it. No rule is charged for that."""
+        self.match()
+        if self.match_set.size:
+            self.pay_creditors(self.payment(self.auction()))

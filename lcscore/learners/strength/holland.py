@@ -218,6 +218,16 @@ class Holland(Auction):
         self.creditors.copy_from(self.posters)
         return action
 
+    @kernel
+    def bootstrap(self) -> None:
+        """The rules that acted get what the input's readers would pay. No rule is charged."""
+        self.detect()
+        self.match()
+        self.auction(True, self.random)
+        self.resolve_effectors()
+        for rule in self.members(self.winners):
+            self.pay_creditors(self.payment(rule))
+
     def rule_columns(self) -> tuple[Any, dict[str, Any]]:
         slots, columns = super().rule_columns()
         symbols = unpack(self.messages[slots], self.conditions.bits)

@@ -9,7 +9,7 @@ from lcscore.learners.genetic import MU, NU
 from lcscore.learners.strength.base import STRENGTH_FLOOR, StrengthLearner
 from lcscore.learners.variants import fields_assigned
 from lcscore.native.compiler import inline, kernel
-from lcscore.native.formulas import formula
+from lcscore.native.formulas import LARGEST, formula
 from lcscore.native.instructions import larger, select
 from lcscore.native.random import Random
 from lcscore.native.structs import Array
@@ -91,6 +91,8 @@ class ZCS(StrengthLearner):
 
     @inline
     def set_strength(self, rule: ZCSRule, strength: float) -> None:
+        if self.is_variant and not abs(strength) <= LARGEST:
+            raise ValueError("a strength must be a finite number")
         strength = larger(strength, STRENGTH_FLOOR)
         self.total_strength += strength - rule.strength
         rule.strength = strength
@@ -158,6 +160,8 @@ class ZCS(StrengthLearner):
         action = self.roulette_action()
 
         acting, members, rate = self.action_set, 0, self.payment_rate()
+        if self.is_variant and not 0.0 <= rate <= 1.0:
+            raise ValueError("payment_rate must be from 0 to 1")
         for rule in self.members(self.match_set):
             acts = rule.action == action
             acting.slots[members] = self.slot_of(rule)
@@ -182,16 +186,32 @@ class ZCS(StrengthLearner):
         if reward:
             for rule in self.members(acting):
                 self.set_strength(rule, rule.strength + self.beta * reward / acting.size)
-        # Rules that were replaced since the previous step forfeit their share.
-        for rule in self.members(previous):
-            if not self.is_new[self.slot_of(rule)]:
-                self.set_strength(rule, rule.strength + self.gamma * self.bucket / previous.size)
+        self.pass_bucket_back()
         previous.size = 0 if done else acting.size
         for i in range(previous.size):
             previous.slots[i] = acting.slots[i]
             self.is_new[acting.slots[i]] = False
         if self.ga and self.random.uniform() * self.theta < 1.0:
             self.run_ga()
+
+    @kernel
+    def bootstrap(self) -> None:
+        """The bucket is what the next action set would pay. No rule is charged for it."""
+        if self.sum_strengths() > 0.0:
+            self.bucket = self.payment_rate() * self.values[self.roulette_action()]
+            self.pass_bucket_back()
+
+    @inline
+    def pass_bucket_back(self) -> None:
+        """Rules that were replaced since the previous step forfeit their share."""
+        previous = self.previous_set
+        for rule in self.members(previous):
+            if not self.is_new[self.slot_of(rule)]:
+                self.set_strength(rule, rule.strength + self.gamma * self.bucket / previous.size)
+
+    @inline
+    def indexed_action(self, slot: int) -> int:
+        return self.rules[slot].action
 
     @kernel
     def run_ga(self) -> None:

@@ -1,12 +1,14 @@
 """Applies the formulas to a match set. Below, `rule` may stand for a group of eight."""
 
+from typing import Any
+
 from lcscore.learners.niches.action_set import ActionSet
 from lcscore.learners.niches.population import FITNESS_FLOOR, NicheRule
 from lcscore.learners.ucs.formulas import Formulas
 from lcscore.native.compiler import inline
-from lcscore.native.groups import unless_spare
+from lcscore.native.groups import group, unless_spare
 from lcscore.native.instructions import larger
-from lcscore.native.lanes import LANES, spread
+from lcscore.native.lanes import spread
 from lcscore.native.maths import added, total_of
 from lcscore.rules.slots import SlotList
 
@@ -14,6 +16,8 @@ LEAST_SHARE = 1e-300  # if every k is zero, all rules are alike
 
 
 class Update(Formulas):
+    grouped_formulas = ("accuracy_of", "relative_accuracy", "new_fitness")
+
     @inline
     def update(self, match_set: SlotList, correct_set: ActionSet) -> None:
         for rule in self.members(match_set):
@@ -36,8 +40,8 @@ class Update(Formulas):
     def share_accuracy(self, correct_set: ActionSet) -> None:
         self.fill_lanes(correct_set)
         shares = spread(0.0)
-        for i in range(0, correct_set.size, LANES):
-            rule = self.group_of(correct_set, i)
+        for i in range(0, correct_set.size, self.group_size):
+            rule = self.updated_together(correct_set, i)
             share = larger(self.relative_accuracy(rule), LEAST_SHARE) * rule.numerosity
             rule.share = share
             shares = added(shares, unless_spare(rule, share, 0.0))
@@ -49,14 +53,20 @@ class Update(Formulas):
     def update_fitness(self, match_set: SlotList) -> None:
         self.fill_lanes(match_set)
         gain = spread(0.0)
-        for i in range(0, match_set.size, LANES):
-            rule = self.group_of(match_set, i)
+        for i in range(0, match_set.size, self.group_size):
+            rule = self.updated_together(match_set, i)
             fitness = unless_spare(rule, larger(self.new_fitness(rule), FITNESS_FLOOR), 0.0)
             gain = added(gain, fitness - rule.fitness)
             rule.fitness = fitness
             if self.has_bounds():
                 self.raise_bounds(match_set, i, unless_spare(rule, self.vote_bound(rule), 0.0))
         self.total_fitness += total_of(gain)
+
+    @inline
+    def updated_together(self, chosen: SlotList, first: int) -> Any:
+        if self.group_size == 1:
+            return group(self.rules, self.alone(chosen, first), 0, 1)
+        return self.group_of(chosen, first)
 
     @inline
     def add_copies(self, rule: NicheRule, copies: int) -> None:

@@ -1,8 +1,9 @@
 """XCS's cycle: match, cover, predict, act, update, discover."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from lcscore.learners.niches.action_set import ActionSet
+from lcscore.learners.variants import names_used, replaced_methods
 from lcscore.learners.xcs.update import Update
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.instructions import select
@@ -21,6 +22,7 @@ class XCS(Update):
     """XCS with exponential accuracy, a GA that runs by chance, and free mutation."""
 
     name = "xcs"
+    always_predicts: ClassVar[bool] = False  # a variant may read `values` or `match_set`
 
     test_episodes: Literal["update", "update_and_ga", "frozen"] = parameter(
         "update",
@@ -38,6 +40,13 @@ class XCS(Update):
         self.learns_in_tests = self.test_episodes != "frozen"
         self.allocate(sums=max(shape.actions, LANES), weights=max(shape.actions, LANES))
 
+    @classmethod
+    def fit_to_plugin(cls) -> None:
+        super().fit_to_plugin()
+        chooses = bool(replaced_methods(cls) & {"explore", "choose_action", "act"})
+        cls.always_predicts = chooses or bool(names_used(cls) & {"values", "match_set"})
+        cls.revision |= cls.always_predicts and not chooses
+
     @inline
     def begin_episode(self) -> None:
         self.step = 0
@@ -47,14 +56,14 @@ class XCS(Update):
     @kernel
     def act(self) -> int:
         self.time += not self.testing
+        self.end_step()
         self.match_and_cover()
-        if self.step > 0 or not self.acts_blindly():
+        if self.step > 0 or self.always_predicts or not self.acts_blindly():
             self.predict()
         action = self.choose_action()
         self.form(self.action_set(self.step), action)
         if self.step > 0:
-            previous = self.action_set(self.step - 1)
-            self.reinforce(previous, previous.reward + self.gamma * self.best_value())
+            self.reinforce_previous()
         return action
 
     @inline
@@ -64,6 +73,19 @@ class XCS(Update):
         if done:
             self.reinforce(action_set, reward)
         self.step += 1
+
+    @kernel
+    def bootstrap(self) -> None:
+        self.end_step()
+        self.match_and_cover()
+        self.predict()
+        self.reinforce_previous()
+
+    @inline
+    def reinforce_previous(self) -> None:
+        """P = r + γ max PA (Butz and Wilson, 2001: RUN EXPERIMENT)."""
+        previous = self.action_set(self.step - 1)
+        self.reinforce(previous, previous.reward + self.gamma * self.best_value())
 
     @inline
     def evaluate(self, random: Random) -> None:

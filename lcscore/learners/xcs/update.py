@@ -6,6 +6,7 @@ from lcscore.learners.niches.action_set import ActionSet
 from lcscore.learners.niches.population import FITNESS_FLOOR
 from lcscore.learners.xcs.formulas import NEGLIGIBLE, Formulas
 from lcscore.native.compiler import inline
+from lcscore.native.formulas import LARGEST
 from lcscore.native.groups import COPIED_FIELDS, group, put_back, take_out, unless_spare
 from lcscore.native.instructions import larger, smaller
 from lcscore.native.lanes import LANES, load_lanes, spread, store_lanes
@@ -19,6 +20,11 @@ LEAST_ACCURACY = 1e-300  # if every accuracy is zero, all rules are alike
 
 
 class Update(Formulas):
+    grouped_formulas = (
+        *("learning_rate", "new_prediction", "new_error", "new_action_set_size"),
+        *("accuracy_of", "new_fitness"),
+    )
+
     update_order: Literal["error_first", "prediction_first"] = parameter(
         "error_first",
         "whether the error is that of the prediction before or after it moves",
@@ -34,6 +40,8 @@ class Update(Formulas):
 
     @inline
     def update(self, action_set: ActionSet, payoff: float) -> None:
+        if self.is_variant and not abs(payoff) <= LARGEST:
+            raise ValueError("a payoff must be a finite number")
         self.fill_lanes(action_set)
         if self.alpha != self.logged_alpha:
             self.logged_alpha, self.log_alpha = self.alpha, log(self.alpha)
@@ -41,8 +49,8 @@ class Update(Formulas):
             self.set_fitness = 0.0
             for rule in self.members(action_set):
                 self.set_fitness += rule.fitness
-        if action_set.size <= LANES:  # with a constant end, the compiler drops the loops
-            self.update_groups(action_set, LANES, payoff)
+        if action_set.size <= self.group_size:  # with a constant end, the compiler drops the loops
+            self.update_groups(action_set, self.group_size, payoff)
         else:
             self.update_groups(action_set, action_set.size, payoff)
 
@@ -53,13 +61,17 @@ class Update(Formulas):
 
     @inline
     def in_columns(self, action_set: ActionSet, first: int) -> Any:
+        if self.group_size == 1:
+            rule = group(self.rules, self.alone(action_set, first), 0, 1, self.columns)
+            take_out(rule)  # each rule in turn gets the same columns
+            return rule
         return group(self.rules, action_set.slots, first, action_set.size, self.columns)
 
     @inline
     def update_estimates(self, action_set: ActionSet, end: int, payoff: float) -> None:
         copies = last_ga = spread(0.0)
         lowest_error = spread(LARGE)
-        for i in range(0, end, LANES):
+        for i in range(0, end, self.group_size):
             rule = self.in_columns(action_set, i)
             action_set.fetch_ahead(self.rules, i, LANES)
             take_out(rule)
@@ -73,7 +85,7 @@ class Update(Formulas):
             copies = added(copies, rule.numerosity)
             last_ga = added(last_ga, rule.numerosity * rule.last_ga)
             lowest_error = smaller(lowest_error, unless_spare(rule, rule.error, LARGE))
-            if self.is_variant:  # its formulas may look at other rules
+            if self.group_size == 1:  # the next rule's formulas may look at this one
                 put_back(rule)
         action_set.copies, action_set.total_last_ga = total_of(copies), total_of(last_ga)
         self.lowest_error = lane_min(lowest_error)
@@ -82,7 +94,7 @@ class Update(Formulas):
     def weigh_accuracies(self, action_set: ActionSet, end: int) -> float:
         """Leave each rule's κ × numerosity in the set's scratch, and return their sum."""
         total = spread(0.0)
-        for i in range(0, end, LANES):
+        for i in range(0, end, self.group_size):
             rule = self.in_columns(action_set, i)
             action_set.fetch(self.wheel.bounds, i, LANES)  # for the next pass
             accuracy = self.accuracy_of(rule)
@@ -96,7 +108,7 @@ class Update(Formulas):
     @inline
     def update_fitness(self, action_set: ActionSet, end: int, total_accuracy: float) -> None:
         before = after = spread(0.0)
-        for i in range(0, end, LANES):
+        for i in range(0, end, self.group_size):
             rule = self.in_columns(action_set, i)
             share = load_lanes(action_set.scratch, i) / total_accuracy
             before = added(before, rule.fitness)

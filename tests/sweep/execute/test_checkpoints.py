@@ -11,10 +11,13 @@ from random import Random
 import pytest
 
 import sweep
+from lcscore import checkpoint
+from lcscore.experiment import Experiment
 from sweep.store import StoreReader
+from sweep.store.checkpoints import path_of
 from tests.needs import needs_ray
 from tests.sweep.execute.cluster import Cluster
-from tests.sweep.support import assert_same_results, is_gone, lcs_sweep, wait_for
+from tests.sweep.support import assert_same_results, is_gone, lcs_sweep, specs_of, wait_for
 
 LONG_RUN = ("problem=mux11", "trials=30000000", "record_every=100000")
 ENDLESS = ("trials=1e11", "record_every=1000000")
@@ -142,7 +145,11 @@ def test_under_nohup_a_hangup_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("executor", "number"),
-    [("local", signal.SIGTERM), pytest.param("ray", signal.SIGINT, marks=needs_ray)],
+    [
+        ("local", signal.SIGTERM),
+        ("local", signal.SIGUSR1),
+        pytest.param("ray", signal.SIGINT, marks=needs_ray),
+    ],
 )
 def test_a_signal_saves_it_and_a_damaged_checkpoint_is_dropped(tmp_path, executor, number):
     endless = ("run", *ENDLESS, "--out", tmp_path)
@@ -158,3 +165,18 @@ def test_a_signal_saves_it_and_a_damaged_checkpoint_is_dropped(tmp_path, executo
     assert "saved at" not in lcs_sweep("status", tmp_path).finish()
     with lcs_sweep(*endless) as driver:
         driver.wait_to_say("is dropped, as it is damaged")
+
+
+def test_a_checkpoint_of_another_run_is_dropped(tmp_path, cli):
+    """Its arrays have the same shapes."""
+    words = "trials=5000", "seeds=1", "--out", tmp_path
+    (other,), (spec,) = specs_of("trials=5000", "ga=false", "mam=false"), specs_of("trials=5000")
+    experiment = Experiment(other.learner, other.family, other.settings, 0)
+    experiment.advance(4999)
+    cli("run", "trials=10", "--out", tmp_path)
+    (tmp_path / "checkpoints").mkdir()
+    state = checkpoint.save(experiment, other.identity["run_id"])
+    (tmp_path / path_of(spec.identity["run_id"])).write_bytes(state)
+    assert "saved at" not in cli("status", tmp_path)
+    assert "is dropped, as it is of another run" in lcs_sweep("run", *words).finish()
+    assert "is identical" in cli("rerun", tmp_path, spec.identity["run_id"])
