@@ -99,7 +99,7 @@ class Formula(Kernel):
         allowed = "a finite number" + " of at least 0" * (self.least == 0)
         allowed = allowed if self.most == LARGEST else f"from {self.least:g} to {self.most:g}"
         place = f"{code.co_filename}, line {code.co_firstlineno}"
-        return f"{place}: {self.function.__name__} gave a result that is not {allowed}"
+        return f"{place}: {self.function.__name__} divided by zero, or its result is not {allowed}"
 
 
 def formula(least: float = -LARGEST, most: float = LARGEST) -> Callable[[Function], Function]:

@@ -3,6 +3,8 @@
 Where an `if` depends on the rule, both ways are computed and each lane takes its own. That is
 sound only for pure arithmetic, so anything else (a loop, a random draw, an index, a changed
 field) is `NotLiftable`, and its formula is then applied to one rule at a time.
+
+A lane cannot raise an error. Where a plugin's formula divides by zero, its result is NaN instead.
 """
 
 import ast
@@ -23,6 +25,7 @@ from lcscore.native.maths import Arithmetic
 from lcscore.native.syntax import definition, function_from, is_users, method_of
 
 MOST_PATHS = 32
+DIVISIONS = (ast.Div, ast.FloorDiv, ast.Mod)
 PURE = (abs, math.sqrt, np.sqrt, portable.exp, portable.log, portable.power, portable.float_power)
 
 Names = dict[str, str]  # a variable of the formula -> the one that holds its value on this path
@@ -42,6 +45,8 @@ class Lifted:
         self.fields_read: set[str] = set()
         self.users_code = function if is_users(function) else None  # the first plugin code met
         self._function, self._cls, self._depth = function, cls, depth
+        self.may_fail = False
+        self._faults: list[ast.expr] = []  # on the present path, each true where it has failed
         self._globals: dict[str, Any] = {}
         self._numbers, self._paths = count(), count(1)
         names = {argument.arg: argument.arg for argument in tree.args.args}
@@ -63,7 +68,11 @@ class Lifted:
             case ast.Return(ast.expr() as value):
                 if next(self._paths) > MOST_PATHS:
                     raise NotLiftable
-                return [_assign(result, self._value(value, names))]
+                returned = self._value(value, names)
+                for fault in self._faults:
+                    self.may_fail = True
+                    returned = self._choose(fault, ast.Constant(math.nan), returned)
+                return [_assign(result, returned)]
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 return self._bind({name: value}, rest, names, result)
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
@@ -87,15 +96,29 @@ class Lifted:
         return [*assignments, *self._block(rest, names | fresh, result)]
 
     def _fork(self, test: ast.expr, yes: Any, no: Any, names: Names, result: str) -> list[ast.stmt]:
+        faults = self._faults
+
+        def way(statements: list[ast.stmt], its_result: str) -> list[ast.stmt]:
+            self._faults = list(faults)
+            return self._block(statements, names, its_result)
+
         if not self._varies(test):
-            return [ast.If(test, self._block(yes, names, result), self._block(no, names, result))]
+            return [ast.If(test, way(yes, result), way(no, result))]
         one, other = self._fresh("result"), self._fresh("result")
-        both = [*self._block(yes, names, one), *self._block(no, names, other)]
+        both = [*way(yes, one), *way(no, other)]
         return [*both, _assign(result, self._call(select, test, _load(one), _load(other)))]
 
     def _value(self, node: Any, names: Names) -> ast.expr:
         def value(part: ast.expr) -> ast.expr:
             return self._value(part, names)
+
+        def value_if(test: ast.expr, outcome: bool, part: ast.expr) -> ast.expr:
+            """Python computes the part, and can fail in it, only if the test has that outcome."""
+            earlier, lifted = len(self._faults), value(part)
+            for i in range(earlier, len(self._faults)):
+                ways = self._faults[i], ast.Constant(False)
+                self._faults[i] = self._choose(test, *(ways if outcome else ways[::-1]))
+            return lifted
 
         match node:
             case ast.Constant():
@@ -106,17 +129,25 @@ class Lifted:
                 self.fields_read.add(name)
                 return ast.Attribute(value(owner), name, ast.Load())
             case ast.BinOp(left, operation, right):
-                return ast.BinOp(value(left), operation, value(right))
+                left, right = value(left), value(right)
+                if isinstance(operation, DIVISIONS) and is_users(self._function):
+                    self._faults.append(ast.Compare(right, [ast.Eq()], [ast.Constant(0)]))
+                return ast.BinOp(left, operation, right)
             case ast.UnaryOp(ast.Not(), operand):
                 return self._choose(value(operand), ast.Constant(False), ast.Constant(True))
             case ast.UnaryOp(operation, operand):
                 return ast.UnaryOp(operation, value(operand))
             case ast.IfExp(test, yes, no):
-                return self._choose(value(test), value(yes), value(no))
-            case ast.BoolOp(ast.And(), parts):
-                return reduce(lambda a, b: self._choose(a, b, a), map(value, parts))
-            case ast.BoolOp(ast.Or(), parts):
-                return reduce(lambda a, b: self._choose(a, a, b), map(value, parts))
+                test = value(test)
+                return self._choose(test, value_if(test, True, yes), value_if(test, False, no))
+            case ast.BoolOp(ast.And(), [first, *rest]):
+                return reduce(
+                    lambda a, b: self._choose(a, value_if(a, True, b), a), rest, value(first)
+                )
+            case ast.BoolOp(ast.Or(), [first, *rest]):
+                return reduce(
+                    lambda a, b: self._choose(a, a, value_if(a, False, b)), rest, value(first)
+                )
             case ast.Compare(left, [relation], [right]):
                 return ast.Compare(value(left), [relation], [value(right)])
             case ast.Compare(left, relations, rights):
@@ -148,7 +179,10 @@ class Lifted:
         inner = Lifted(function, self._cls, varies, self._depth + 1)
         self.fields_read |= inner.fields_read
         self.users_code = self.users_code or inner.users_code
-        return self._call(inner.kernel, *arguments)
+        call = self._call(inner.kernel, *arguments)
+        if inner.may_fail:
+            self._faults.append(ast.Compare(call, [ast.NotEq()], [call]))
+        return call
 
     def _global(self, node: ast.expr, names: Names) -> Any:
         match node:

@@ -48,6 +48,9 @@ class MazeProblem(OnBits):
         maze = _maze_of(settings, inputs)
         self.bits, self.observations, self.moves = maze.bits, maze.observations, maze.moves
         self.optimal_steps = _optimal_steps(maze, self.slip, self.max_steps)
+        if self.is_variant:  # it may change them, and other runs have the same
+            for name in "observations", "moves", "optimal_steps":
+                setattr(self, name, getattr(self, name).copy())
         self.allocate(policy=(len(maze.cells), MOVES), steps=(2, len(maze.cells)))
 
     @classmethod

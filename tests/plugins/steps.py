@@ -9,7 +9,7 @@ Deed = Literal[
     *("none", "twins", "replace_each", "delete_all", "nested", "orphan", "prune_in_explore"),
     *("specify", "mutate", "cross", "initialise", "action", "numerosity", "draft_copies"),
     *("nan", "infinity", "nan_beta", "nan_payoff", "by_position", "delete_draft", "brood"),
-    *("helper_action", "raw_condition", "draft_parent", "position", "endless"),
+    *("helper_action", "raw_condition", "draft_parent", "position", "endless", "divide"),
 ]
 
 
@@ -30,6 +30,18 @@ class Steps(lcscore.ButzWilsonXCS):
 
     def set_up(self):
         self.allocate(visits=len(self.rules))
+
+    def new_fitness(self, rule, share):  # !divide
+        """Its other divisions by zero lie on ways that are not taken."""
+        zero = rule.numerosity - rule.numerosity
+        if self.deed == "divide" and self.is_positive(zero / zero):
+            return 0.5
+        if zero > 0 and 1 / zero > 1:
+            return 1 / zero
+        return (0 if zero == 0 else 1 / zero) + rule.fitness + self.beta * (share - rule.fitness)
+
+    def is_positive(self, number):
+        return max(0.0, number) > 0
 
     def explore(self):
         if self.deed == "prune_in_explore" and self.trial > self.after:

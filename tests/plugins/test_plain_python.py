@@ -108,7 +108,12 @@ def test_a_rule_changed_in_place_is_told_by_its_line_in_any_learner(tmp_path):
 def test_the_code_in_the_manual_runs(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)
     (tmp_path / "manual.py").write_text("\n".join(blocks))
-    grid = "algorithm=xcs_linear,xcs_counting", "problem=ends,corridor", "trials=20", "seeds=1"
+    grid = (
+        "algorithm=xcs_linear,xcs_counting,xcs_splitting",
+        "problem=ends,corridor",
+        "trials=20",
+        "seeds=1",
+    )
     plainly(tmp_path, "-m", "sweep", "run", "plugins=manual.py", *grid, "--out", "out")
     runs = sweep.load(tmp_path / "out").runs
-    assert len(runs) == 4 and (runs["children_of_action_0"] > 0).sum() == 2
+    assert len(runs) == 6 and (runs["children_of_action_0"] > 0).sum() == 2

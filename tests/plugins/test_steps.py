@@ -35,6 +35,16 @@ MISTAKES = {
     "position": "outside the condition",
 }
 SMALL = {"population_size": 30, "trials": 60, "theta": 5}
+WALLED = """\
+import lcscore
+
+class Walled(lcscore.MazeProblem):
+    name = "walled"
+
+    def step(self, action, random):
+        self.moves[self.state][0] = self.state
+        super().step(action, random)
+"""
 
 
 def outcome(deed):
@@ -84,6 +94,19 @@ def test_a_mistake_is_refused_on_its_line(steps, deed, cause):
 def test_a_change_that_no_guard_sees_is_noticed_though_its_rule_is_long_gone(steps, deed):
     with pytest.raises(lcscore.PluginError, match=r"steps\.py, line \d+: a rule .* was changed"):
         lcscore.run("steps", "multiplexer", SMALL | {"deed": deed, "trials": 20_000})
+
+
+def test_a_division_by_zero_in_lanes_is_refused_though_max_would_hide_it(steps):
+    assert outcome("divide").startswith(f"{STEPS}, line {LINES['divide']}: new_fitness divided by")
+
+
+def test_a_maze_that_a_variant_changes_is_its_own(tmp_path):
+    (tmp_path / "walled.py").write_text(WALLED)
+    lcscore.load_plugin(tmp_path / "walled.py")
+    settings = {"layout": "woods1", "trials": 20}
+    before = digest(lcscore.run("q_learning", "maze", settings))
+    assert digest(lcscore.run("q_learning", "walled", settings)) != before
+    assert digest(lcscore.run("q_learning", "maze", settings)) == before
 
 
 def test_plain_python_gives_the_same_numbers_and_lines(tmp_path):
