@@ -69,7 +69,7 @@ def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
         )
     settings = {name: row[name] for name in pair.parameters}
     inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
-    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if name in row}
+    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if row.get(name) is not None}
     return RunSpec(pair.learner, pair.family, settings, inputs, identity)
 
 

@@ -1,7 +1,8 @@
 """Folders of earlier releases: never write them again.
 
 `format-1` is by 0.1.0. `release-0.1.1` is by 0.1.1, from the files in `release-0.1.1-study`, which
-lay in /home/user/study. `report-0.1.1.html` is its report of an empty folder.
+lay in /home/user/study. `report-0.1.1.html` is its report of an empty folder. `release-0.3.1` is
+by 0.3.1: the study in `release-0.3.1-study`, and then the search that `BISECTION` gives.
 """
 
 import shutil
@@ -25,6 +26,10 @@ from tests.sweep.support import TABLES, assert_whole
 FORMAT_1 = Path(__file__).with_name("format-1")
 RELEASE = Path(__file__).with_name("release-0.1.1")
 STUDY = Path(__file__).with_name("release-0.1.1-study") / "study.yaml"
+RELEASE_3 = Path(__file__).with_name("release-0.3.1")
+STUDY_3 = Path(__file__).with_name("release-0.3.1-study") / "study.yaml"
+BISECTION = ("problem=mux3", "population_size=interval(10,100)", "success=0.5", "trials=1000")
+BISECTION += ("record_every=500", "max_runs=24", "save_population=false")
 
 
 @pytest.fixture
@@ -111,6 +116,30 @@ def test_a_folder_of_0_1_1_gains_a_seed_and_redoes_no_run(tmp_path):
     )
     assert "each seed split the rows anew" in old_task and "interval" not in old_task
     assert "95% interval" in new_task
+
+
+def test_a_folder_of_0_3_1_opens_whole(tmp_path, cli):
+    old = shutil.copytree(RELEASE_3, tmp_path / "old")
+    assert_keeps(old, RELEASE_3)
+    results = sweep.load(old)
+    assert len(results.runs) == 36 and len(results.summary()) == 4
+    assert list(results.thresholds()["threshold"].round()) == [48]
+    assert list(results.where(problem="table").held_out()["accuracy"]) == [1]
+    cli("report", old)
+    for run_id in results.runs.query("problem != 'gymnasium'").groupby("algorithm").head(1).run_id:
+        assert "is identical" in cli("rerun", old, run_id, "--allow-code")
+
+
+def test_a_folder_of_0_3_1_redoes_only_its_gymnasium_runs(tmp_path):
+    old = shutil.copytree(RELEASE_3, tmp_path / "old")
+    sweep.bisect(*BISECTION, out=old, quiet=True)
+    results = sweep.run(STUDY_3, out=old, quiet=True)
+    added = results.runs[
+        ~results.runs["run_id"].isin(pd.read_parquet(RELEASE_3 / "runs")["run_id"])
+    ]
+    assert list(added["problem"]) == ["gymnasium"] * 2
+    assert list(results.summary()["runs"]) == [2] * 5
+    assert_keeps(old, RELEASE_3)
 
 
 def rewrite(folder, change):
