@@ -208,13 +208,10 @@ class Learner(Component):
         """The rules of a match set or an action set, for a `for` loop."""
         return items_at(self.rules, chosen.slots, chosen.size)
 
-    @kernel
+    @inline
     def population(self) -> Iterable[Any]:
         """All the rules, for a `for` loop."""
-        self.everyone.size = 0
-        for slot in range(self.conditions.top):
-            if self.conditions.is_in_use(slot):
-                self.everyone.append(slot)
+        self.conditions.list_all(self.everyone)
         return self.members(self.everyone)
 
     @inline

@@ -125,7 +125,9 @@ class _LowerAsWritten(Lower):
 
     def pre_lower(self) -> None:
         super().pre_lower()
-        if "alwaysinline" not in self.function.attributes and not self.flags.forceinline:
+        if self.flags.forceinline:  # numba leaves out the function that resumes a generator
+            self.function.attributes.add("alwaysinline")
+        elif "alwaysinline" not in self.function.attributes:
             self.function.attributes.add("noinline")
 
     def pre_block(self, block: Any) -> None:
@@ -166,9 +168,12 @@ class _LowerWithLines(_LowerAsWritten):
 
     def may_not_end(self, jump: Any) -> bool:
         """Any loop of a plugin, and a `while` loop of a learner that works on a plugin's values."""
+        if self.is_users:
+            return True
         is_for = any(self.blocks[min(jump.get_targets())].find_exprs("iternext"))
         in_learner = self.fndesc.modname.startswith("lcscore.learners")
-        return self.is_users or (self.flags.boundscheck and in_learner and not is_for)
+        # A generator's rounds are those of the loop that it serves.
+        return bool(self.flags.boundscheck and in_learner and not (is_for or self.generator_info))
 
     def guard_assignment(self, assignment: Any) -> None:
         """The caller is the function's first argument, if that is a struct; else the owner."""

@@ -152,6 +152,13 @@ class Conditions(RuleTable):
             size = list_bits(found.slots, size, self.matching[w] & chosen[w], 64 * w)
         found.size = size
 
+    @kernel
+    def list_all(self, found: SlotList) -> None:
+        in_use, size = self.slots_with(ANY_ACTION), 0
+        for w in range((self.top + 63) >> 6):
+            size = list_bits(found.slots, size, in_use[w], 64 * w)
+        found.size = size
+
     @inline
     def list_sparse(
         self, chosen: Array[int], words: int, slots: Array[int], rules: Array[Any]

@@ -41,6 +41,14 @@ class SlotList(Struct):
             self.slots[i] = other.slots[i]
 
     @inline
+    def count_up_to(self, slot: int) -> int:
+        """In a list that is in the order of its slots, the position of the next one."""
+        count = 0
+        for i in range(self.size):
+            count += self.slots[i] <= slot
+        return count
+
+    @inline
     def drop(self, slot: int) -> None:
         kept = 0
         for i in range(self.size):

@@ -101,25 +101,17 @@ class Population(Genetic):
     def members_amid_edits(self, chosen: SlotList) -> Iterable[Any]:
         return self.survivors(chosen, self.births)
 
-    @kernel
+    @inline
     def survivors(self, chosen: SlotList, births: int) -> Iterator[NicheRule]:
-        """Each of the earlier rules that is still there when its turn comes.
-
-        The list may lose and gain rules meanwhile, but it stays in the order of their slots.
-        """
-        position, last = 0, NOWHERE
-        while True:
-            position = min(position, chosen.size)
-            while position > 0 and chosen.slots[position - 1] > last:
-                position -= 1
-            while position < chosen.size and chosen.slots[position] <= last:
-                position += 1
-            if position == chosen.size:
-                return
-            last = chosen.slots[position]
+        """Each of the earlier rules that is still there when its turn comes."""
+        position = 0
+        while position < chosen.size:
+            slot = chosen.slots[position]
+            if self.born[slot] < births:
+                yield self.rules[slot]
             position += 1
-            if self.born[last] < births:
-                yield self.rules[last]
+            if position > chosen.size or chosen.slots[position - 1] != slot:  # the list has changed
+                position = chosen.count_up_to(slot)
 
     @inline
     def end_step(self) -> None:
