@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -54,7 +55,10 @@ def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
         config.pop("plugins", None)
         config = interpolate(config)
         grid = config.pop("grid", {})
-        fixed = _layer(path, _group_choices(config.pop("defaults", [])) | config)
+        choices = _group_choices(config.pop("defaults", []))
+        # A mapping, as in `executor: {workers: 2}`, adds to its group's choice.
+        chosen = {k: v for k, v in choices.items() if isinstance(config.get(k, {}), dict)}
+        fixed = _layer(path, chosen, config)
         entries = grid if isinstance(grid, list) else [grid]
         if not entries or not all(isinstance(entry, dict) for entry in entries):
             raise InputError("grid must hold lines like 'beta: [0.1, 0.2]', or a list of such sets")
@@ -89,9 +93,9 @@ def _group_choices(defaults: Any) -> dict[str, Any]:
     return choices
 
 
-def _layer(path: Path, config: dict[str, Any]) -> Layer:
+def _layer(path: Path, *configs: dict[str, Any]) -> Layer:
     layer = Layer(path.absolute().parent)
-    for typed, value in _flatten(config):
+    for typed, value in chain(*map(_flatten, configs)):
         if typed == "zip":
             _add_zips(layer, value)
         elif typed.lower() in ("grid", "grids", "description", "plugins"):

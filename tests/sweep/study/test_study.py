@@ -144,6 +144,14 @@ def test_a_bad_file_is_named(study, text, said):
     assert said in str(refusal.value)
 
 
+def test_a_choice_in_the_defaults_list_outlives_a_mapping_of_its_group(study):
+    chosen = "defaults: [executor: ray, problem: mux11, algorithm: zcs]\n"
+    loaded = load_study([study(chosen + "executor: {workers: 2}\nproblem: {}\nalgorithm: {}")])
+    assert (loaded.executor.name, loaded.executor.workers) == ("ray", 2)
+    assert loaded.grids[0].values == {"problem": ["mux11"], "algorithm": ["zcs"]}
+    assert load_study([study(chosen + "executor: local")]).executor.name == "local"
+
+
 def test_each_layer_beats_the_one_below(study):
     of_pair = catalog.peek("problem", "mux11")["defaults_for"]["xcs"]["population_size"]
     assert values("population_size", "problem=mux11") == [of_pair]
