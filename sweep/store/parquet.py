@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sweep.plan.ids import Ids, from_text
+from sweep.store.neutral import with_neutral_values
 from sweep.store.schema import conform, widest_schema
 from sweep.store.stitching import Encoded, cut, stitch
 
@@ -91,7 +92,7 @@ def decode(file: pa.NativeFile, table: str, schema: pa.Schema) -> Iterator[pa.Ta
         for group in range(parquet.num_row_groups):
             rows = parquet.read_row_group(group, present, use_threads=False)
             _check_count(parquet, group, len(rows))
-            yield conform(rows, schema)
+            yield with_neutral_values(conform(rows, schema), stored)
 
 
 def ids_of(rows: pa.Table) -> Ids:

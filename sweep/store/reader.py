@@ -18,6 +18,7 @@ from sweep.plan.ids import Ids, among, from_text, is_id, join_ids, to_text
 from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, is_missing, open_folder
 from sweep.store.lock import lock_for
+from sweep.store.neutral import with_neutral_values
 from sweep.store.pages import check_page_is_ours, write_page
 from sweep.store.parquet import decode, is_damage
 from sweep.store.plugins import read_plugin
@@ -58,6 +59,7 @@ class StoreReader:
     def runs(self) -> pd.DataFrame:
         """Every finished run, sorted by its settings and then by seed."""
         rows = self.table("runs")
+        rows = with_neutral_values(rows, rows.column_names)  # a plugin's runs may lie in many files
         settings = [n for n in schema_of("failures").names[1:-1] if n != "seed"]
         results = {*schema_of("runs").names, *_words(rows, "result_columns")}
         settings += [name for name in rows.column_names if name not in results]  # plugins'

@@ -16,6 +16,7 @@ from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
 from sweep.store import layout
 from sweep.store.folder import Folder, is_missing
+from sweep.store.neutral import with_neutral_values
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
 from sweep.store.schema import conform, schema_of, widest_schema
 from sweep.wording import without_credentials
@@ -128,7 +129,8 @@ def read_failures(folder: Folder) -> pa.Table | None:
         if is_damage(error):
             return None
         raise
-    return conform(rows, widest_schema("failures", [rows.schema]))
+    schema = widest_schema("failures", [rows.schema])
+    return with_neutral_values(conform(rows, schema), rows.column_names)
 
 
 def without(rows: pa.Table, ids: Ids) -> pa.Table:

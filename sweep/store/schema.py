@@ -71,31 +71,8 @@ def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     if rows.schema == schema:
         return rows
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
-    added_later = {p.name for p in catalog.declarations() if p.is_neutral(p.neutral)}
-    for field in schema:
-        if field.name in columns:
-            continue
-        if field.name in added_later and "algorithm" in columns:
-            columns[field.name] = _neutral_values(rows, field)
-        else:
-            columns[field.name] = pa.nulls(len(rows), field.type)
-    return pa.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
-
-
-def _neutral_values(rows: pa.Table, field: pa.Field) -> pa.Array:
-    """A run made before a parameter existed was made at its neutral value, if it applies."""
-
-    @cache
-    def value(algorithm: str, problem: str) -> object:
-        if algorithm not in catalog.shipped("algorithm") or problem not in catalog.shipped(
-            "problem"
-        ):
-            return None
-        parameter = catalog.pair(algorithm, problem).parameters.get(field.name)
-        return parameter.neutral if parameter and parameter.is_neutral(parameter.neutral) else None
-
-    pairs = zip(rows["algorithm"].to_pylist(), rows["problem"].to_pylist(), strict=True)
-    return pa.array([value(*pair) for pair in pairs], field.type)
+    nulls = {f.name: pa.nulls(len(rows), f.type) for f in schema if f.name not in columns}
+    return pa.Table.from_pydict(columns | nulls, schema=schema)
 
 
 def _types(declared: Mapping[str, lcscore.Parameter | lcscore.Column]) -> dict[str, type]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 import yaml
@@ -18,8 +20,7 @@ import lcscore
 import sweep
 from sweep.report.finding import finding
 from sweep.report.task import Task
-from sweep.store import StoreReader
-from sweep.study import catalog
+from sweep.store import StoreReader, neutral
 from tests.sweep.support import TABLES, assert_whole
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -128,23 +129,40 @@ def test_a_folder_from_before_a_learner_gains_its_columns(old):
     assert pd.read_parquet(old / "populations")["strength"].count() > 0
 
 
-def test_old_runs_gain_a_later_parameter_at_its_neutral_value(old, monkeypatch):
-    rewrite(old / "runs", lambda rows: rows.drop_columns("slip"))
-    original = catalog.pair
-    slip = replace(lcscore.parameters_of("xcs", "maze")["slip"], neutral=0.0)
+@pytest.fixture
+def slip_is_later(monkeypatch):
+    """As if a release had added `slip` to mazes, with 0 as its neutral value."""
+    maze = lcscore.FAMILIES["maze"]
+    declared = [replace(p, neutral=0.0) if p.name == "slip" else p for p in maze.parameters]
+    monkeypatch.setattr(maze, "parameters", tuple(declared))
+    monkeypatch.setattr(neutral, "_later_parameters", neutral._later_parameters.__wrapped__)
 
-    def pair(algorithm, problem):
-        found = original(algorithm, problem)
-        return replace(
-            found,
-            parameters=found.parameters | {"slip": slip}
-            if found.family == "maze"
-            else found.parameters,
-        )
 
-    declared = (*catalog.declarations(), slip)
-    monkeypatch.setattr(catalog, "declarations", lambda: declared)
-    monkeypatch.setattr(catalog, "pair", pair)
+def nulled(rows, name):
+    return rows.set_column(
+        rows.column_names.index(name), name, pa.nulls(len(rows), rows[name].type)
+    )
+
+
+@pytest.mark.parametrize("without", [pa.Table.drop_columns, nulled])
+def test_old_runs_gain_a_later_parameter_at_its_neutral_value(old, slip_is_later, without):
+    rewrite(old / "runs", lambda rows: without(rows, "slip"))
     by_problem = StoreReader(old).runs().groupby("problem")["slip"].mean()
     assert by_problem["woods1"] == 0
     assert pd.isna(by_problem["mux6"])
+
+
+@pytest.mark.parametrize("algorithm", ["xcs", "of_a_plugin"])
+def test_runs_that_an_older_release_adds_join_their_cell(tmp_path, algorithm):
+    sweep.run("trials=50", "seeds=4", "executor.workers=1", out=tmp_path, quiet=True)
+
+    def half_by_an_older_release(rows):
+        rows = rows.set_column(1, "algorithm", pa.array([algorithm] * len(rows)))
+        is_older = pc.greater(rows["seed"], 1)
+        older = nulled(nulled(rows.filter(is_older), "update_order"), "offspring_fitness")
+        return pa.concat_tables([rows.filter(pc.invert(is_older)), older])
+
+    rewrite(tmp_path / "runs", half_by_an_older_release)
+    results = sweep.load(tmp_path)
+    assert results.summary()[["cell", "runs"]].to_numpy().tolist() == [[algorithm, 4]]
+    assert len(results.where(update_order="error_first").runs) == 4
