@@ -27,6 +27,7 @@ from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
+from sweep.wording import quantity
 
 
 def load(location: str | Path) -> "Results":
@@ -57,6 +58,12 @@ class Results:
     @property
     def distinct(self) -> pd.DataFrame:
         """The runs that statistics count: a fair sample, and no two that differ in idle values."""
+        if self.runs.empty and not self.failures.empty and not len(self.store.run_ids()):
+            cause = self.failures["error"].iloc[0].partition("\n")[0]
+            raise InputError(
+                f"There are no finished runs to analyse: {quantity(len(self.failures), 'run')} "
+                f"failed, the first with {cause!r}. See .failures."
+            )
         return distinct_runs(fair_sample(self.runs))
 
     @property

@@ -18,7 +18,6 @@ from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
 from sweep.store import StoreReader
-from sweep.store.schema import launch_schema
 from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
@@ -37,6 +36,7 @@ ALWAYS_READ = (
     "mean_performance",
     "final_performance",
 )
+OF_PLUGINS = ("task_columns", "chance")
 STATISTICS = {
     "rank": ("rank", ".0f"),
     "runs": ("runs", ",d"),
@@ -140,16 +140,14 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
-    of_plugins = [
-        name for name in ("task_columns", "chance") if name in launch_schema("runs").names
-    ]
     of_tables = HELD_OUT_COLUMNS * any(
         issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
     )
-    kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins, *of_tables]))
+    store = StoreReader(launch.location)
+    stored = store.columns("runs")  # which lack a plugin's own if all its runs failed
+    kept = [name for name in (*ALWAYS_READ, *swept, *OF_PLUGINS, *of_tables) if name in stored]
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     _release_memory()
-    store = StoreReader(launch.location)
     batches = store.batches("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
     runs = compact_frame(batches, len(launch.runs))
     _release_memory()

@@ -136,7 +136,7 @@ def _learning(task: Task) -> Iterator[Element]:
 
 def _own_curves(results: Results) -> list[str]:
     """Those that a plugin recorded in some of these runs."""
-    stored = results.store.table("curves", run_ids=[]).schema.names
+    stored = results.store.columns("curves")
     own = [name for name in stored if name not in {"run_id", *CURVE_COLUMNS}]
     return [name for name in own if results.curves(name)[name].notna().any()]
 

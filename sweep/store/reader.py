@@ -77,6 +77,9 @@ class StoreReader:
     def run_ids(self) -> Ids:
         return join_ids(shard.ids for shard in self._shards())
 
+    def columns(self, table: str) -> list[str]:
+        return self._schema(table, None, self._shards()).names
+
     def table(
         self,
         table: str,

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 import sweep
+from sweep.errors import InputError
 from sweep.study import catalog
 from tests.sweep.support import ROOT, Process
 
@@ -72,6 +73,20 @@ def test_a_plugin_that_no_run_uses_is_named_and_the_report_is_named_after_its_fo
     assert "warning: no run uses xcs_linear" in output and "is code" not in output
     cli("report", "results/forgotten")
     assert "<h1>forgotten</h1>" in Path("results/forgotten/report.html").read_text()
+
+
+def test_when_every_run_of_a_plugin_fails_the_failure_is_what_is_shown(cli):
+    words = [f"plugins={ROOT}/examples/linear_accuracy.py", "algorithm=xcs_linear", "ramp=10,20"]
+    words += ["trials=1e9", "record_every=1e6", "executor.time_limit=0.01", "executor.workers=1"]
+    output = cli("run", *words, "--out", "out", status=1)
+    assert "2 runs failed" in output and "passed the time limit" in output
+    assert "0 done, 2 failed" in cli("status", "out")
+    cli("report", "out")
+    assert "passed the time limit" in Path("out/report.html").read_text()
+    results = sweep.load("out")
+    for analyse in results.summary, lambda: results.with_convergence(0.9):
+        with pytest.raises(InputError, match=r"2 runs failed, the first with .*time limit"):
+            analyse()
 
 
 def test_dry_run_shows_what_tells_its_blocks_apart(cli):
