@@ -2,6 +2,7 @@
 
 A *task* is a problem with its own parameters, a budget and a convergence criterion. A *cell* is
 one setting of an algorithm on a task. Cells are compared within a task and never across tasks.
+Their labels name all that differs, except defaults, for which the algorithm and the problem stand.
 """
 
 from collections.abc import Sequence
@@ -13,14 +14,25 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.declarations import FILE_PARAMETERS, OUTCOMES, listed_in, problem_parameters
+from sweep.analysis.compact import expanded
+from sweep.analysis.declarations import (
+    FILE_PARAMETERS,
+    OUTCOMES,
+    family_of,
+    listed_in,
+    pair_of,
+    problem_parameters,
+)
 from sweep.analysis.idle import without_idle_values
 from sweep.analysis.numbering import codes_of, first_rows, number_groups
+from sweep.study.catalog import shipped
 
 Columns = str | Sequence[str]
 
 # A run that stops once converged cannot lose the target again, so it faces an easier criterion.
 _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
+_PAIR = ["algorithm", "problem"]
+_PROBLEM_NAMES = ["problem", "env", "env_options", *FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
 _NOT_PARAMETERS = {"run_id", "seed", "fold", "algorithm", "problem", "chance", "chosen_by"}
 _NOT_PARAMETERS |= {"ranked_by", "task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
@@ -60,15 +72,17 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     runs = without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
     pooled = existing(runs, pool)
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
+    mixed, unequal = _version_columns(runs)
+    dividing = varying
     if {"problem", "algorithm", "path"} & set(pooled):  # and so their defaults too
-        swept = _differing(runs, varying, ["problem", "algorithm", *{"path"} & set(pooled)])
-        varying = [name for name in varying if name in swept or name in _GOAL]
+        swept = _differing(runs, varying, [*_PAIR, *{"path"} & set(pooled)])
+        dividing = [name for name in varying if name in swept or name in _GOAL]
     of_task = _GOAL | problem_parameters(runs) - {"bins"}  # bins change what is seen, not scored
-    task = ["problem", *(name for name in varying if name in of_task), *_mixed_versions(runs)]
+    task = ["problem", *(name for name in dividing if name in of_task), *mixed]
     task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
     task = [name for name in task if name not in pooled]
-    chosen = varying if by is None else existing(runs, by)
-    code = ["code"] * ("code" in varying and "core_version" not in pooled)
+    chosen = dividing if by is None else existing(runs, by)
+    code = ["code"] if "code" in dividing and "core_version" not in pooled else []
     rest = [
         name for name in dict.fromkeys(["algorithm", *code, *chosen]) if name not in task + pooled
     ]
@@ -76,14 +90,36 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
         return Groups(pd.DataFrame(index=[0]), np.zeros(len(runs), dtype=int), [], [])
 
     of_run = number_groups(runs, task + rest)
+    # What did not divide the runs may still differ between the groups, as a zipped axis does.
+    others = [name for name in dict.fromkeys(varying + mixed + unequal) if name not in task + rest]
+    rest += constant_within(runs, others, of_run)
     keys = runs[task + rest].iloc[first_rows(of_run)].reset_index(drop=True)
-    # What follows from the problem and the algorithm, such as their defaults, needs no mention.
-    named = [*_differing(keys, task, ["problem"]), *_differing(keys, rest, ["algorithm", *task])]
-    named += ["problem", "criterion", "algorithm", *([] if by is None else chosen)]
+    named = {*_PAIR, "criterion", *mixed, *unequal, *([] if by is None else chosen)}
+    named |= {*_differing(keys, task, ["problem"])}
+    named |= {*worth_naming(runs, [name for name in keys if name not in named])}
     task_columns = [name for name in task if name in named]
     cell_columns = [name for name in rest if name in named]
     keys = keys[[name for name in keys if name in named or keys[name].nunique() > 1]]
     return Groups(keys, of_run, task_columns, cell_columns)
+
+
+def constant_within(frame: pd.DataFrame, columns: list[str], group: np.ndarray) -> list[str]:
+    """Those of `columns` that hold one value in each group. Groups are numbered without gaps."""
+    if not columns:
+        return []
+    first_in_group = first_rows(group)[group]
+    codes = ((name, codes_of(frame[name])[0]) for name in columns)
+    return [name for name, values in codes if (values == values[first_in_group]).all()]
+
+
+def worth_naming(runs: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Those that differ between runs, unless only as the defaults of algorithms and problems do."""
+    if not columns:
+        return []
+    pair = number_groups(runs, _PAIR)
+    fixed = constant_within(runs, columns, pair)
+    examples = runs[[*_PAIR, *fixed]].iloc[first_rows(pair)]
+    return [name for name in columns if name not in fixed or _is_beyond_defaults(examples, name)]
 
 
 def parameters(runs: pd.DataFrame) -> list[str]:
@@ -133,24 +169,69 @@ def _labels(keys: pd.DataFrame, columns: list[str], otherwise: str) -> list[str]
 
 def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> list[str]:
     """Those of `columns` that differ between rows which agree on `within`."""
-    within = [name for name in within if name in frame]
-    block = number_groups(frame, within)
-    first_in_block = first_rows(block)[block]
-    codes = ((name, codes_of(frame[name])[0]) for name in columns)
-    return [name for name, values in codes if (values != values[first_in_block]).any()]
+    block = number_groups(frame, [name for name in within if name in frame])
+    constant = constant_within(frame, columns, block)
+    return [name for name in columns if name not in constant]
 
 
-def _mixed_versions(runs: pd.DataFrame) -> list[str]:
-    """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
-    versions = [name for name in _VERSIONS if name in runs]
-    return _differing(runs, versions, ["algorithm", "problem", "env_options", *FILE_PARAMETERS])
+def _is_beyond_defaults(examples: pd.DataFrame, name: str) -> bool:
+    """Whether these runs, one of each algorithm and problem, differ by more than their defaults."""
+    if len(examples) == 1:
+        return False
+    defaults, of_others = [], set()
+    for run in examples[[*_PAIR, name]].to_dict("records"):
+        pair, value = pair_of(run), None if pd.isna(run[name]) else run[name]
+        if pair and name in pair.defaults:
+            defaults.append((value, pair.defaults[name]))
+        elif value is not None:
+            of_others.add(value)
+    values = of_others | {value for value, _ in defaults}
+    # A plugin's defaults are unknown, but are mostly those of a built-in that it extends.
+    is_own = not of_others <= {default for _, default in defaults}
+    return len(values) > 1 and (is_own or any(value != default for value, default in defaults))
+
+
+def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The versions that set tasks apart, and all that differ where a reader would expect one.
+
+    A `core_version` is `LEARNER.FAMILY`, so it differs between algorithms and problems anyway.
+    """
+    by_name = [name for name in _PROBLEM_NAMES if name in runs]
+    columns = ["algorithm", *by_name, *(name for name in _VERSIONS if name in runs)]
+    kinds = expanded(runs[columns].iloc[first_rows(number_groups(runs, columns))])
+    kinds = kinds.reindex(columns=["algorithm", *by_name, *_VERSIONS])
+    version = kinds["core_version"].astype("str")
+    kinds = kinds.assign(
+        of_learner=version.str.replace(r"\.[^+]*", "", regex=True),
+        of_family=version.str.extract(r"\.([^+]*)", expand=False),
+        family=[getattr(family_of(problem), "name", problem) for problem in kinds["problem"]],
+        # A plugin may read files of its own, which are part of its runs' digest.
+        plugin=kinds["algorithm"].mask(kinds["algorithm"].isin(shipped("algorithm"))),
+    )
+
+    def differs(column: str, *within: str, among: pd.DataFrame = kinds) -> bool:
+        return bool(_differing(among, [column], list(within)))
+
+    mixed = {
+        "core_version": differs("of_learner", "algorithm", *by_name)
+        or differs("of_family", *by_name),
+        "input_digest": differs("input_digest", "plugin", *by_name),
+    }
+    unequal = {
+        "core_version": differs("of_learner", "algorithm") or differs("of_family", "family"),
+        "input_digest": differs("input_digest", *by_name, among=kinds.dropna(subset="input_digest")),
+    }
+    return [name for name in mixed if mixed[name]], [name for name in unequal if unequal[name]]
 
 
 def _without_code_in_version(runs: pd.DataFrame) -> pd.DataFrame:
     """A learner's edited `code` sets a cell apart and not a task, so that edits can be compared."""
-    if "code" not in runs or "core_version" not in runs or runs["code"].isna().all():
+    if "code" not in runs or "core_version" not in runs:
         return runs
-    return runs.assign(core_version=runs["core_version"].str.partition("+")[0])
+    stems = {text: text.partition("+")[0] for text in runs["core_version"].dropna().unique()}
+    if all(text == stem for text, stem in stems.items()):
+        return runs
+    return runs.assign(core_version=runs["core_version"].map(stems))
 
 
 def with_code_in_names(runs: pd.DataFrame) -> pd.DataFrame:
@@ -159,7 +240,8 @@ def with_code_in_names(runs: pd.DataFrame) -> pd.DataFrame:
         return runs
     codes = runs.groupby("algorithm")["code"].transform("nunique", dropna=False)
     labelled = (runs["algorithm"] + "@" + runs["code"]).where(codes > 1)
-    return runs.assign(algorithm=labelled.fillna(runs["algorithm"]))
+    names = labelled.fillna(runs["algorithm"])
+    return runs.assign(algorithm=names, code=runs["code"].mask(labelled.notna()))
 
 
 def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:

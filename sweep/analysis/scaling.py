@@ -14,7 +14,14 @@ from sweep.analysis.cells import summarise
 from sweep.analysis.chance import with_chance
 from sweep.analysis.declarations import pair_of
 from sweep.analysis.frame import complete, numbers
-from sweep.analysis.groups import existing, format_value, group_runs
+from sweep.analysis.groups import (
+    constant_within,
+    existing,
+    format_value,
+    group_runs,
+    parameters,
+    worth_naming,
+)
 from sweep.analysis.intervals import LEVEL, with_interval
 from sweep.analysis.laws import Line, fit_line
 from sweep.analysis.survival import NO_TARGET
@@ -119,6 +126,11 @@ def _series_names(points: pd.DataFrame) -> pd.Series:
         )
         splits = (values.transform("nunique", dropna=False) > 1).groupby(names).transform("any")
         names = names.mask(splits, names + f" {column}=" + settings[column].map(format_value))
+    # A zipped axis splits nothing further, but still sets the series apart.
+    constant = constant_within(points, parameters(settings), pd.factorize(names)[0])
+    for column in worth_naming(points, constant):
+        is_missing = settings[column].notna() & ~names.str.contains(f" {column}=", regex=False)
+        names = names.mask(is_missing, names + f" {column}=" + settings[column].map(format_value))
     return names
 
 

@@ -9,7 +9,7 @@ from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, with_chance
 from sweep.analysis.compact import compact_frame, expanded
-from sweep.analysis.declarations import family_of
+from sweep.analysis.declarations import FILE_PARAMETERS, family_of
 from sweep.analysis.frame import numbers, stopped_early
 from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
 from sweep.analysis.survival import convergence_times, reached_target
@@ -92,9 +92,10 @@ def _show_tables(runs: pd.DataFrame) -> None:
         return
     scores = held_out(runs)
     names = ["task", "algorithm"][scores["task"].nunique() == 1 :]
+    cells = ["cell"] if (scores["cell"] != scores["algorithm"]).any() else []
     show("\nHeld out: the score on the test rows", "bold")
     show_table(
-        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched"],
+        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched", *cells],
         (
             [
                 *row[names],
@@ -104,10 +105,12 @@ def _show_tables(runs: pd.DataFrame) -> None:
                 f"{row['majority']:.3f}",
                 f"{row['balanced_accuracy']:.3f}",
                 f"{row['unmatched']:.1%}",
+                *row[cells],
             ]
             for _, row in scores.head(MOST_ROWS).iterrows()
         ),
         left=len(names),
+        wrap_last=bool(cells),
     )
     if len(scores) > MOST_ROWS:
         show(f"These are the first {MOST_ROWS} of {len(scores):,}.")
@@ -140,6 +143,8 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
+    if launch.plan.inputs:  # their names explain why digests differ
+        swept += FILE_PARAMETERS
     of_tables = HELD_OUT_COLUMNS * any(
         issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
     )

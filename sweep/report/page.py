@@ -12,7 +12,7 @@ import pandas as pd
 
 from sweep.analysis.caveats import caveats
 from sweep.analysis.chance import at_chance
-from sweep.analysis.groups import Groups, group_runs, parameters, with_code_in_names
+from sweep.analysis.groups import Groups, group_runs, with_code_in_names
 from sweep.analysis.held_out import has_held_out
 from sweep.analysis.tuning import Tuning
 from sweep.analysis.versions import versions
@@ -22,7 +22,7 @@ from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
 from sweep.report.scaling import thresholds_and_laws
 from sweep.report.sections import estimates, sections
-from sweep.report.tables import SCORES, what_was_read
+from sweep.report.tables import held_out_table, what_was_read
 from sweep.report.task import Task
 from sweep.report.tuning import tunings
 from sweep.results import Results
@@ -116,13 +116,17 @@ def _analysis(stored: Results, paths: Shortener, manifests: list[dict]) -> Itera
     results = Results(stored.store, paths.settings(with_code_in_names(stored.scored)))
     groups = group_runs(results.runs)
     names = groups.keys["task"].to_numpy()[groups.of_run]
+    count = groups.keys["task"].nunique()
     largest = pd.Series(names).value_counts().index[:MOST_TASKS]
     tasks = [
-        Task(name, Results(results.store, results.runs[names == name].reset_index(drop=True)))
+        Task(
+            name,
+            Results(results.store, results.runs[names == name].reset_index(drop=True)),
+            groups.cell_columns if count > 1 else None,
+        )
         for name in groups.keys["task"].unique()
         if name in largest
     ]
-    count = groups.keys["task"].nunique()
     if count > 1:
         yield _overview(results, groups)
     yield from (_finding(task, stored, manifests) for task in tasks)
@@ -147,9 +151,8 @@ def _overview(results: Results, groups: Groups) -> Element:
     columns = [Column("task", "task"), Column("cell", "best cell"), *headline]
     overview = tag("section", tag("p", text), table(best, columns, "tasks.csv"))
     if has_held_out(results.runs):
-        columns = [Column("task", "task"), Column("algorithm", "algorithm"), *SCORES]
         overview.append(tag("p", "A table's score to quote is that on its test rows:"))
-        overview.append(table(results.held_out(), columns, "held-out.csv"))
+        overview.append(held_out_table(results.held_out()))
     return overview
 
 
@@ -190,8 +193,9 @@ def _failures(failures: pd.DataFrame, paths: Shortener) -> Element:
     if failures.empty:
         return tag("section", tag("h2", "Failures"), tag("p", "No run failed."))
     failures = paths.settings(failures).assign(error=failures["error"].map(paths.text))
-    varying = [name for name in parameters(failures) if failures[name].nunique() > 1]
-    names = dict.fromkeys(["run_id", "algorithm", "problem", "seed", *varying, "error"])
+    cells = group_runs(failures.drop(columns="error"))
+    varying = [*cells.task_columns, *cells.cell_columns]
+    names = dict.fromkeys(["run_id", "algorithm", "problem", "seed", "fold", *varying, "error"])
     listing = table(failures, [Column(name, name) for name in names], "failures.csv")
     return tag("section", tag("h2", "Failures"), listing, class_="failures")
 

@@ -16,7 +16,7 @@ from sweep.wording import quantity
 
 MOST_CLASSES = 30  # beyond these, the confusion matrix is in the CSV alone
 _decimal = "{:.3f}".format
-SCORES = (
+_SCORES = (
     Column("accuracy", "accuracy", _decimal, "Share of the test rows classified rightly"),
     Column("majority", "majority", _decimal, "Share of the commonest class in the test rows"),
     Column("balanced_accuracy", "balanced", _decimal, "Mean accuracy over the classes"),
@@ -57,9 +57,7 @@ def held_out_section(task: Task) -> Iterator[Element]:
         f"{_method(task)} Small figures are 95% intervals, which allow for the rows as well as the "
         "seeds. A row that no rule matches gets the commonest class.",
     )
-    columns = [Column("algorithm", "algorithm"), *SCORES]
-    columns += [Column("cell", "chosen")] * bool(task.held_out["chosen_on"].count())
-    yield table(task.held_out, columns, "held-out.csv")
+    yield held_out_table(task.held_out)
     try:
         counts = task.results.confusion()
     except InputError as error:
@@ -69,6 +67,15 @@ def held_out_section(task: Task) -> Iterator[Element]:
         yield tag("h4", f"Confusion matrix of {algorithm}")
         yield tag("p", "Test rows by their true class and the answer, as a mean over seeds.")
         yield _matrix(part)
+
+
+def held_out_table(scores: pd.DataFrame) -> Element:
+    columns = [Column("algorithm", "algorithm"), *_SCORES]
+    if scores["task"].nunique() > 1:
+        columns.insert(0, Column("task", "task"))
+    if (scores["cell"] != scores["algorithm"]).any():
+        columns.append(Column("cell", "chosen" if scores["chosen_on"].count() else "cell"))
+    return table(scores, columns, "held-out.csv")
 
 
 def _matrix(counts: pd.DataFrame) -> Element:

@@ -17,10 +17,11 @@ _MOST_LINES = 8
 class Task:
     name: str
     results: Results
+    named: list[str] | None = None  # the columns that label cells in all the page's tasks
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        return self.results.ranking().assign(task=self.name)
+        return self.results.ranking(by=self.named).assign(task=self.name)
 
     @cached_property
     def leaders(self) -> dict[str, int]:

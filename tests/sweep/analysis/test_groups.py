@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from lcscore import InputError
-from sweep.analysis import compare, importance, rank_cells, summary, survival, to_csv
+from sweep.analysis import compare, importance, rank_cells, ranking, summary, survival, to_csv
+from sweep.study import catalog
 from tests.sweep.analysis.synthetic import finish, grid
 
 APART = {
@@ -36,13 +37,73 @@ def test_pooling_problems_pools_their_defaults_but_not_their_budgets():
 
 def test_mixed_algorithms_share_a_task_and_keep_their_collapsed_axes():
     xcs = finish(grid(2, beta=[0.1, 0.2]), 100, theta=3, c_bid=np.nan)
-    other = finish(grid(2, c_bid=[0.1]), 300, algorithm="bucket_brigade", core_version="b", theta=9)
-    runs = pd.concat([xcs, other])
+    theta = catalog.pair("bucket_brigade", "mux6").defaults["theta"]
+    other = finish(grid(2, c_bid=[0.1]), 300, algorithm="bucket_brigade", core_version="b")
+    runs = pd.concat([xcs, other.assign(theta=theta)])
     table = summary(runs)
     assert table["task"].unique().tolist() == ["mux6"]
     assert table["cell"].tolist() == ["xcs beta=0.1", "xcs beta=0.2", "bucket_brigade"]
-    assert table["theta"].tolist() == [3, 3, 9]
+    assert table["theta"].tolist() == [3, 3, theta]
     assert summary(runs, by=[])["runs"].tolist() == [4, 2]
+
+
+ZIPPED = {
+    "a task's setting": ({"reward_noise": [0.0, 1.0]}, "xcs beta=0.01"),
+    "the budget": ({"trials": [1000, 2000]}, "xcs beta=0.01"),
+    "the problem": ({"problem": ["mux6", "mux11"]}, "xcs beta=0.01"),
+    "the algorithm": ({"algorithm": ["xcs", "zcs"]}, "xcs beta=0.01"),
+    "a plugin": ({"algorithm": ["mine", "xcs"]}, "mine beta=0.01"),
+    "another axis": ({"mu": [0.1, 0.2]}, "xcs beta=0.01 mu=0.1"),
+}
+
+
+@pytest.mark.parametrize("partner", ZIPPED)
+def test_an_axis_is_shown_whatever_it_is_zipped_with(partner):
+    columns, label = ZIPPED[partner]
+    design = pd.DataFrame({"beta": [0.01, 0.2], **columns}).merge(grid(2), how="cross")
+    runs = finish(design, 100)
+    assert sorted(rank_cells(runs)["beta"]) == [0.01, 0.2]
+    (other,) = columns
+    for table in summary(runs), ranking(runs), survival(runs), summary(runs, by=other):
+        assert set(table.query("beta == 0.01")["cell"].map(words)) == {words(label)}
+
+
+def words(label):
+    return frozenset(label.split())
+
+
+def test_a_setting_that_follows_the_problem_is_in_the_task_unless_it_is_its_default():
+    runs = finish(grid(1, problem=["mux11", "mux6"]), 100, bits=[11, 6], reward_noise=[0.0, 9.0])
+    assert summary(runs)["task"].tolist() == ["mux11 reward_noise=0", "mux6 reward_noise=9"]
+
+
+def test_a_pooled_setting_is_shown_where_it_still_differs_between_rows():
+    runs = finish(grid(1, beta=[0.1, 0.2]), 100, reward_noise=[0.0, 9.0])
+    table = summary(runs, pool="reward_noise")
+    assert table["cell"].tolist() == ["xcs beta=0.1 reward_noise=0", "xcs beta=0.2 reward_noise=9"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "shown", "tasks"),
+    [
+        ({"problem": ["mux6", "mux11"], "core_version": ["1.1", "2.1"]}, "core_version", 2),
+        ({"problem": ["mux6", "mux11"], "core_version": ["1.1", "1.2"]}, "core_version", 2),
+        ({"problem": ["mux6", "woods1"], "core_version": ["1.1", "1.2"]}, None, 2),
+        ({"algorithm": ["xcs", "zcs"], "core_version": ["1.1", "2.1"]}, None, 1),
+        ({"algorithm": ["xcs", "zcs"], "core_version": ["1.1", "1.2"]}, "core_version", 2),
+        ({"algorithm": ["xcs", "zcs"], "input_digest": ["a", "b"]}, "input_digest", 2),
+        ({"algorithm": ["xcs", "mine"], "input_digest": ["a", "b"]}, "input_digest", 1),
+        ({"algorithm": "mine", "reward_noise": [0, 1], "code": ["a", "b"]}, "code", 2),
+        ({"algorithm": "mine", "problem": ["mux6", "mux11"], "code": ["a", "b"]}, "code", 2),
+        ({"algorithm": ["xcs", "mine"], "code": [None, "b"]}, None, 1),
+    ],
+)
+def test_other_code_or_content_under_one_name_is_shown(columns, shown, tasks):
+    table = summary(finish(grid(2), 100, **columns))
+    labels = table["task"] + " " + table["cell"]
+    for name in "core_version", "input_digest", "code":
+        assert labels.str.contains(f" {name}=").tolist() == [name == shown] * 2
+    assert table["task"].nunique() == tasks
 
 
 def test_the_closing_table_ranks_a_problem_across_budgets():

@@ -49,6 +49,13 @@ def test_the_true_law_is_named_and_predicts(law, exponent, time):
     assert best["predicted_low"] < time(100) < best["predicted_high"]
 
 
+def test_a_series_is_named_by_all_of_its_zipped_axes():
+    design = grid(3, bits=BITS, beta=[0.1, 0.2])
+    laws = laws_of(lambda runs: runs["bits"] ** 2, design=design.assign(mu=design["beta"] / 2))
+    names = {"xcs on multiplexer beta=0.1 mu=0.05", "xcs on multiplexer beta=0.2 mu=0.1"}
+    assert set(laws["series"]) == names
+
+
 def test_a_time_beyond_the_budget_is_neither_dropped_nor_taken_for_the_budget():
     def power(runs, trials):
         return laws_of(runs, trials=trials).set_index("law").loc["power"]

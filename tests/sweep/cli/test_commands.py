@@ -13,6 +13,7 @@ import yaml
 
 import sweep
 from sweep.errors import InputError
+from sweep.report import render_report
 from sweep.study import catalog
 from tests.sweep.support import ROOT, Process
 
@@ -26,6 +27,17 @@ def test_a_sweep_ends_with_its_own_cells_ranked_and_the_next_command(cli):
     assert output.endswith("Next: lcs-sweep report results/default\n")
     assert "\x1b" not in output and "\r" not in output
     assert "Earlier launches stored 1 more run" in cli("status", "results/default")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["beta=0.01,0.2 reward_noise=0,1 zip=beta,reward_noise", "beta=0.01,0.2 reward_noise=${beta}"],
+)
+def test_an_axis_that_moves_with_the_task_is_in_the_closing_table_and_the_report(cli, typed):
+    output = cli("run", *typed.split(), "trials=500", "executor.workers=1", "--out", "out")
+    assert re.search(r"reward_noise +beta +runs", output)
+    findings = re.findall(r"<dt>Only cell</dt><dd>(.*?)</dd>", render_report(sweep.load("out")))
+    assert findings == ["xcs beta=0.01", "xcs beta=0.2"]
 
 
 @pytest.mark.parametrize(
