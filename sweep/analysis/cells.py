@@ -13,13 +13,12 @@ from sweep.analysis.intervals import (
     LEVEL,
     Interval,
     clopper_pearson,
-    median_levels,
     ratio_interval,
     with_interval,
     within_range,
 )
 from sweep.analysis.numbering import first_rows, number_groups
-from sweep.analysis.survival import convergence_times, kaplan_meier, reached_target, time_to_share
+from sweep.analysis.survival import kaplan_meier, median_time, reached_target, run_times, with_band
 
 RUNS_AT_A_TIME = 1 << 16
 _STORED = (
@@ -144,31 +143,22 @@ def run_values(
     runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = _STORED
 ) -> pd.DataFrame:
     """What each run contributes to its cell's estimates."""
-    spent, converged = convergence_times(runs)
-    budget = numbers(runs["trials"])
-    horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
-    values = {name: numbers(runs[name]) if name in runs else np.nan for name in stored}
+    times = run_times(runs, group)
+    horizon = times.groupby("group")["budget"].transform("min")
     stopped = stopped_early(runs)
-    return pd.DataFrame(
-        {
-            "group": group,
-            "seed": runs["seed"].to_numpy(),
-            "spent": spent,
-            "converged": converged,
-            "reached": reached_target(runs),
-            "stopped": stopped,
-            "horizon": horizon,
-            "restricted_mean": np.minimum(spent, horizon),
-            # The curve of a run that stopped does not span the budget.
-            "auc": np.where(stopped, np.nan, numbers(runs["mean_performance"])),
-            **values,
-        },
-        copy=False,
+    return times.assign(
+        reached=reached_target(runs),
+        stopped=stopped,
+        horizon=horizon,
+        restricted_mean=np.minimum(times["spent"], horizon),
+        # The curve of a run that stopped does not span the budget.
+        auc=np.where(stopped, np.nan, numbers(runs["mean_performance"])),
+        **{name: numbers(runs[name]) if name in runs else np.nan for name in stored},
     )
 
 
 def _estimates(values: pd.DataFrame) -> pd.DataFrame:
-    median = time_to_share(_steps(values), np.full(values["group"].max() + 1, 0.5))
+    median = median_time(kaplan_meier(values), values["group"].max() + 1)
     cells = values.groupby("group")
     converged = cells["converged"].mean(skipna=False)
     return pd.DataFrame(
@@ -189,7 +179,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
-    seeds, steps = table["seeds"].to_numpy(), _steps(values)
+    seeds, steps = table["seeds"].to_numpy(), with_band(kaplan_meier(values), values)
     found = {}
     for name in ("auc", *_STORED):
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
@@ -197,9 +187,11 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]
     for name in ("success_rate", "reached_rate"):
         found[name] = clopper_pearson(numbers(table[name]), seeds)
     found["mean_converged_at"] = _success_time_interval(values, len(table))
-    low, high = (time_to_share(steps, level) for level in median_levels(seeds))
+    low, high = (median_time(steps, len(table), end) for end in ("survival_low", "survival_high"))
     found["median_converged_at"] = low, high
-    return found | _mean_time_intervals(values, table, *found["success_rate"])
+    found["restricted_mean"] = _restricted_mean_interval(values, table)
+    found["ert"] = _ert_interval(values, table, found["success_rate"], found["restricted_mean"])
+    return found
 
 
 def _times_of_successes(values: pd.DataFrame) -> pd.Series:
@@ -217,43 +209,50 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
     return low.clip(0), high
 
 
-def _mean_time_intervals(
-    values: pd.DataFrame, table: pd.DataFrame, worst_rate: np.ndarray, best_rate: np.ndarray
-) -> dict[str, Interval]:
-    """Bootstrap intervals, widened where resampling is blind: to what few or no runs have shown."""
+def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Interval:
+    """The bootstrap's, widened where resampling is blind: to what few or no runs have shown."""
     low, high = _bootstrap(values, values["restricted_mean"], 1)
+    mean, seeds = numbers(table["restricted_mean"]), numbers(table["seeds"])
+    horizon = numbers(values.groupby("group")["horizon"].first())
+    in_time = values["converged"] * (values["spent"] <= values["horizon"])
+    rate = numbers(in_time.groupby(values["group"]).mean(skipna=False))
+    floor = horizon * (1 - clopper_pearson(rate, seeds)[1])
+    unseen = np.where(rate == 1, _unseen_failures(values), 0)
+    low = np.where(_are_rare(rate, seeds), floor, low.clip(floor))
+    return low, high.clip(mean + unseen * (horizon - mean), horizon)
+
+
+def _ert_interval(
+    values: pd.DataFrame, table: pd.DataFrame, rates: Interval, restricted: Interval
+) -> Interval:
+    """Likewise, given the intervals of the success rate and the restricted mean."""
     # Successes per trial stay finite in a resample without a success. Their inverse does not.
     slowest, fastest = _bootstrap(values, values["converged"], values["spent"])
+    rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
+    spent, budget, horizon = values.groupby("group")[["spent", "budget", "horizon"]].mean().T.values
+    is_rare, unseen = _are_rare(rate, numbers(table["seeds"])), _unseen_failures(values)
     with np.errstate(divide="ignore"):
-        ert_low, ert_high = 1 / fastest, 1 / slowest.clip(0)
+        low = np.where(is_rare, 0, 1 / fastest).clip(horizon * (1 - best_rate) / best_rate)
+        # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
+        most = np.where(budget == horizon, restricted[1], budget) / worst_rate
+        least = (spent + unseen * (budget - spent)) / (rate * (1 - unseen))
+        return low, (1 / slowest.clip(0)).clip(max=most).clip(least)
 
-    rate, mean = numbers(table["success_rate"]), numbers(table["restricted_mean"])
-    budget = numbers(values.groupby("group")["horizon"].first())
-    # A few rare successes say little of how fast a cell may be, but its failures set a floor.
-    rare = (rate <= 0.5) & (rate * numbers(table["seeds"]) < 3.5)
-    floor = budget * (1 - best_rate)
-    low = np.where(rare, floor, low.clip(floor))
-    ert_low = np.where(rare, 0, ert_low).clip(floor / best_rate)
-    # Where no run failed, about 3 / runs of them still may, and each would cost the whole budget.
-    unseen = np.where(rate == 1, 1 - LEVEL ** (1 / numbers(table["runs"])), 0)
-    ceiling = mean + unseen * (budget - mean)
-    high = high.clip(ceiling, budget)
-    # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
-    one_budget = numbers(values.groupby("group")["spent"].max()) <= budget
-    with np.errstate(divide="ignore"):
-        ert_high = ert_high.clip(max=np.where(one_budget, high / worst_rate, np.inf))
-    return {
-        "restricted_mean": (low, high),
-        "ert": (ert_low, ert_high.clip(ceiling / (1 - unseen))),
-    }
+
+def _are_rare(rate: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """A few rare successes say little of how fast a cell may be, but its failures set a floor."""
+    return (rate <= 0.5) & (rate * seeds < 3.5)
+
+
+def _unseen_failures(values: pd.DataFrame) -> np.ndarray:
+    """Where no run of a group's longest budget failed, about 3 / runs of them still may."""
+    is_longest = values["budget"] == values.groupby("group")["budget"].transform("max")
+    longest = values["converged"].where(is_longest).groupby(values["group"])
+    return np.where(longest.min() == 1, 1 - LEVEL ** (1 / longest.count()), 0)
 
 
 def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Interval:
     return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))
-
-
-def _steps(values: pd.DataFrame) -> pd.DataFrame:
-    return kaplan_meier(*(values[name].to_numpy() for name in ("group", "spent", "converged")))
 
 
 def _best_first(table: pd.DataFrame, contest: pd.Series | np.ndarray) -> np.ndarray:

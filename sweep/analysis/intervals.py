@@ -35,10 +35,12 @@ def student(seeds: np.ndarray | int) -> np.ndarray:
 
 def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Interval:
     """The exact interval for a share of `count` observations. Wilson's covers too little near 1."""
-    hits, misses = share * count, (1 - share) * count
-    low = scipy.special.betaincinv(hits, misses + 1, LEVEL / 2)
-    high = scipy.special.betaincinv(hits + 1, misses, _UPPER)
-    return np.where(share == 0, 0, low), np.where(share == 1, 1, high)
+    # The inverse is slow, and a large grid has few distinct pairs. A complex number holds one.
+    pairs, place = np.unique(share + 1j * count, return_inverse=True)
+    hits, misses = pairs.real * pairs.imag, (1 - pairs.real) * pairs.imag
+    low = np.where(hits == 0, 0, scipy.special.betaincinv(hits, misses + 1, LEVEL / 2))
+    high = np.where(misses == 0, 1, scipy.special.betaincinv(hits + 1, misses, _UPPER))
+    return low[place].reshape(share.shape), high[place].reshape(share.shape)
 
 
 def score_interval(share: np.ndarray, pull: np.ndarray) -> Interval:
@@ -53,14 +55,6 @@ def within_range(name: str, interval: Interval, least: np.ndarray, most: np.ndar
     low, high = interval
     capped = (least >= 0) & (most <= 1) & (name in _SHARES)
     return np.where(least >= 0, low.clip(0), low), np.where(capped, high.clip(max=1), high)
-
-
-def median_levels(seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The shares of runs whose order statistics enclose the median. (0, >1) if none do."""
-    counts, position = np.unique(seeds, return_inverse=True)
-    tails = (scipy.special.bdtr(np.arange(count), count, 0.5) for count in counts)
-    order = np.array([tail.searchsorted(LEVEL / 2) for tail in tails])[position]
-    return order / seeds, (seeds + 1 - order) / seeds
 
 
 def ratio_interval(runs: pd.DataFrame) -> Interval:

@@ -6,7 +6,7 @@ import pandas as pd
 from lcscore import InputError
 from sweep.analysis.frame import complete, numbers
 from sweep.analysis.groups import Columns, group_runs
-from sweep.analysis.intervals import clopper_pearson
+from sweep.analysis.intervals import clopper_pearson, with_interval
 
 NO_TARGET = "These runs have no target, so none can converge. Choose one: with_convergence(target)."
 ROUNDING = 1e-9
@@ -35,23 +35,60 @@ def _judged_anew(runs: pd.DataFrame) -> np.ndarray:
     return runs["criterion"].notna().to_numpy() if "criterion" in runs else np.array(False)
 
 
-def kaplan_meier(group: np.ndarray, spent: np.ndarray, converged: np.ndarray) -> pd.DataFrame:
+def run_times(runs: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
+    """What each run contributes to its group's survival curve."""
+    spent, converged = convergence_times(runs)
+    times = {"spent": spent, "converged": converged, "budget": numbers(runs["trials"])}
+    return pd.DataFrame({"group": group, "seed": runs["seed"].to_numpy(), **times}, copy=False)
+
+
+def kaplan_meier(times: pd.DataFrame) -> pd.DataFrame:
     """A row per group and time at which a run ended. Groups without a target have none."""
-    ends = pd.DataFrame({"group": group, "trial": spent, "converged": converged})
-    counts = ends.groupby(["group", "trial"])["converged"].agg(ended="size", converged="sum")
-    steps = counts.reset_index().astype(int)
+    counts = times.groupby(["group", "spent"])["converged"].agg(ended="size", converged="sum")
+    steps = counts.rename_axis(["group", "trial"]).reset_index().astype(int)
     ended = steps.pop("ended")
     steps.insert(2, "at_risk", ended[::-1].groupby(steps["group"]).cumsum())
     staying = 1 - steps["converged"] / steps["at_risk"]
     return steps.assign(survival=staying.groupby(steps["group"]).cumprod())
 
 
-def time_to_share(steps: pd.DataFrame, share: np.ndarray) -> np.ndarray:
-    """Per group, the first trial by which its `share` of runs had converged; inf if never."""
-    group = steps["group"].to_numpy()
-    reached = 1 - steps["survival"] >= share[group] - 1e-9
-    times = steps["trial"].where(reached, np.inf).where(share[group] > 0, 0)
-    return numbers(times.groupby(group).min().reindex(range(len(share))))
+def with_band(steps: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
+    """The steps from trial 0 on, with a pointwise 95% band.
+
+    The band is Clopper and Pearson's for the group's seeds. Once a shorter budget has ended some
+    runs, it is for as many seeds as would leave those still at risk: Peto's effective sample size.
+    """
+    start = steps.groupby("group").head(1).assign(trial=0, converged=0, survival=1.0)
+    steps = pd.concat([start, steps]).sort_values("group", kind="stable", ignore_index=True)
+    group, share = steps["group"].to_numpy(), steps["survival"].to_numpy()
+    by_group = times.groupby("group")
+    seeds, longest = by_group["seed"].nunique(), by_group["budget"].max()
+    size = numbers(seeds)[group]
+    is_cut_short = (times["converged"] == 0) & (times["spent"] < numbers(longest)[times["group"]])
+    if is_cut_short.any():
+        first_cut = times["spent"].where(is_cut_short).groupby(times["group"]).min()
+        at_risk = _seeds_at_risk(steps, times, numbers(longest))
+        effective = (at_risk / steps["survival"]).groupby(group).ffill()  # 0 / 0 at the end
+        size = np.where(steps["trial"] >= numbers(first_cut)[group], effective.clip(0, size), size)
+    low, high = clopper_pearson(share, size)
+    # Survival never rises, so an earlier upper end still holds.
+    return steps.assign(survival_low=low, survival_high=pd.Series(high).groupby(group).cummin())
+
+
+def _seeds_at_risk(steps: pd.DataFrame, times: pd.DataFrame, longest: np.ndarray) -> np.ndarray:
+    """After each step, the seeds with a run that goes on, or that outlasted the longest budget."""
+    outlasted = (times["converged"] == 0) & (times["spent"] >= longest[times["group"]])
+    ends = times["spent"].mask(outlasted, np.inf).groupby([times["group"], times["seed"]]).max()
+    leaving = ends.groupby(["group", ends]).size()
+    left = leaving.reindex(pd.MultiIndex.from_frame(steps[["group", "trial"]]), fill_value=0)
+    seeds = numbers(ends.groupby("group").size())[steps["group"]]
+    return seeds - numbers(left.groupby("group").cumsum())
+
+
+def median_time(steps: pd.DataFrame, groups: int, curve: str = "survival") -> np.ndarray:
+    """Per group, the first trial by which the curve has fallen to a half; inf if it never does."""
+    times = steps["trial"].where(steps[curve] <= 0.5 + ROUNDING, np.inf)
+    return numbers(times.groupby(steps["group"]).min().reindex(range(groups)))
 
 
 def survival(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -61,18 +98,15 @@ def survival(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) 
     """
     runs = complete(runs)
     groups = group_runs(runs, by, pool)
-    steps = kaplan_meier(groups.of_run, *convergence_times(runs))
+    times = run_times(runs, groups.of_run)
+    steps = kaplan_meier(times)
     if steps.empty:
         raise InputError(NO_TARGET)
-    per_group = runs.groupby(groups.of_run)
-    first, last = steps.groupby("group").head(1), steps.groupby("group").tail(1)
-    budget = numbers(per_group["trials"].max()).astype(int)[last["group"]]
-    start = first.assign(trial=0, converged=0, survival=1.0)
+    steps = with_band(steps, times)
+    last = steps.groupby("group").tail(1)
+    budget = numbers(times.groupby("group")["budget"].max()).astype(int)[last["group"]]
     end = last.assign(trial=budget, at_risk=0, converged=0)[last["trial"] < budget]
-    steps = pd.concat([start, steps, end]).sort_values(["group", "trial"])
-    seeds = per_group["seed"].nunique().to_numpy()[steps["group"]]
-    low, high = clopper_pearson(steps["survival"].to_numpy(), seeds)
-    steps = steps.assign(survival_low=low, survival_high=high)
-    return groups.label(
-        steps.assign(ecdf=1 - steps["survival"], ecdf_low=1 - high, ecdf_high=1 - low)
-    )
+    steps = pd.concat([steps, end]).sort_values(["group", "trial"])
+    converged = 1 - steps[["survival", "survival_high", "survival_low"]].to_numpy()
+    steps[list(with_interval("ecdf"))] = converged
+    return groups.label(steps)

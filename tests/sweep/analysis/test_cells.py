@@ -116,6 +116,51 @@ def test_intervals_cover_about_95_percent(median, stuck, seeds):
         assert max(covered["restricted_mean"], covered["ert"]) <= 0.98
 
 
+@pytest.mark.parametrize(
+    ("short", "long", "median", "stuck"),
+    [
+        (range(100), range(10), 1000, 0),
+        (range(60), range(60, 66), 1000, 0),
+        (range(30), range(30), 1000, 0),
+        (range(50), range(50, 60), 400, 0),
+        (range(10), range(10), 100, 0.05),
+    ],
+)
+def test_intervals_cover_when_budgets_are_pooled(short, long, median, stuck):
+    """A seed under the short budget is the start of the same seed under the long one."""
+    rng, groups = np.random.default_rng(0), 400
+    population = np.ceil(median * rng.lognormal(0, 0.6, 200_000))
+    population[rng.random(len(population)) < stuck] = NEVER
+    seeds, budgets = [*short, *long], np.repeat([500, 3000], [len(short), len(long)])
+    design = pd.DataFrame({"beta": range(groups)}).merge(
+        pd.DataFrame({"seed": seeds, "trials": budgets}), how="cross"
+    )
+    runs = finish(design, rng.choice(population, (groups, 100))[:, seeds].ravel())
+
+    def coverage(table, name, value):
+        return ((table[f"{name}_low"] <= value) & (value <= table[f"{name}_high"])).mean()
+
+    under_each = population[:, None].clip(max=[500, 3000]), population[:, None] <= [500, 3000]
+    spent, successes = (x.mean(axis=0) @ [len(short), len(long)] for x in under_each)
+    table, steps = summary(runs, pool="trials"), survival(runs, pool="trials")
+    covered = {
+        "median": coverage(table, "median_converged_at", np.median(population)),
+        "restricted_mean": coverage(table, "restricted_mean", population.clip(max=500).mean()),
+        "ert": coverage(table, "ert", spent / successes),
+    }
+    for trial in 400, 700, 1000, 2500:
+        latest = steps[steps["trial"] <= trial].groupby("beta").tail(1)
+        covered[trial] = coverage(latest, "survival", np.mean(population > trial))
+    assert min(covered.values()) >= 0.92, covered
+
+
+def test_beyond_a_short_budget_the_band_is_that_of_the_runs_that_go_on():
+    long = [600, 700, 800, NEVER, NEVER, NEVER]
+    pooled = cells([NEVER] * 50 + long, trials=[500] * 50 + [1000] * 6)
+    bands = [survival(runs, pool="trials").query("trial > 500") for runs in (pooled, cells(long))]
+    np.testing.assert_allclose(*(band["survival_low"] for band in bands))
+
+
 def test_a_cell_that_never_failed_still_may():
     cell = summary(cells([100] * 30)).iloc[0]
     failing = 1 - 0.05 ** (1 / 30)
