@@ -106,8 +106,8 @@ class Results:
 
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
-        runs = self.distinct
-        return replace(self, runs=runs[cell_ranks(runs) <= cells].reset_index(drop=True))
+        is_among = cell_ranks(self.scored) <= cells
+        return replace(self, runs=self.distinct[is_among].reset_index(drop=True))
 
     def with_convergence(
         self, target: float, window: int | None = None, metric: str = "performance"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.chance import cells_at_chance, shared_chance, with_chance
+from sweep.analysis.chance import learning_of, shared_chance, with_chance
 from sweep.analysis.compact import expanded
 from sweep.analysis.frame import complete, numbers, stopped_early
 from sweep.analysis.groups import Columns, Groups, group_runs
@@ -30,7 +30,7 @@ _STORED = (
     "cpu_seconds",
 )
 _HEADLINE = ["runs", "success_rate", "reached_rate", "median_converged_at", "ert"]
-_HEADLINE += ["final_performance"]
+_HEADLINE += ["final_performance", "auc"]
 
 
 def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -55,13 +55,14 @@ def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
         if name in intervals:
             columns.update(zip(with_interval(name)[1:], intervals[name], strict=True))
     columns["chance"] = shared_chance(runs, groups.of_run)
-    return _ranked(groups.keys, pd.DataFrame(columns))
+    return _ranked(runs, groups, pd.DataFrame(columns))
 
 
 def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """The table that closes a sweep: each problem's cells, best first, whatever their budgets.
 
-    `nothing_learnt` is true where a cell and all that it is ranked against are at chance.
+    `nothing_learnt` is true where a cell and all that it is ranked against are at chance, and
+    `ranked_by_tests` where only their final policies are. `measures_disagree` is as in `ranking`.
     """
     return leading_cells(runs, best=len(runs))[0]
 
@@ -74,18 +75,24 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
     runs = with_chance(complete(runs))
     groups = group_runs(runs)
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
-    learning = ~cells_at_chance(runs, groups)
+    learning = learning_of(runs, groups)
     contest = number_groups(groups.settings, within)
     contest = first_rows(contest)[contest]  # which puts them in the order of their cells
     slices = _slices(runs, groups)
-    leaders = pd.concat(_leaders(_headlines(*part), contest, best) for part in slices)
-    table = _leaders(leaders.sort_index(), contest, best)
-    table["nothing_learnt"] = ~np.isin(contest[table.index], contest[learning])
+    by_tests = learning.in_tests_only(contest)
+    leaders = pd.concat(_leaders(_headlines(*part), contest, by_tests, best) for part in slices)
+    table = _leaders(leaders.sort_index(), contest, by_tests, best)
+    flags = {
+        "nothing_learnt": ~np.isin(contest[table.index], contest[~learning.at_chance]),
+        "ranked_by_tests": by_tests[table.index],
+        "measures_disagree": learning.disagree[table.index],
+    }
+    table = table.assign(**flags)
     table = table.join(expanded(groups.settings.iloc[table.index]))
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
-    columns = ["problem", "rank", *swept, *_HEADLINE, "chance", "nothing_learnt"]
+    columns = ["problem", "rank", *swept, *_HEADLINE, "chance", *flags]
     return table[columns].reset_index(drop=True), groups.settings["problem"].value_counts()
 
 
@@ -101,21 +108,23 @@ def _slices(runs: pd.DataFrame, groups: Groups) -> Iterator[tuple[pd.DataFrame, 
 def _headlines(runs: pd.DataFrame, cell: np.ndarray) -> pd.DataFrame:
     """By cell, what is shown or decides a rank."""
     group = cell - cell.min()
-    table = _estimates(run_values(runs, group, stored=["final_performance"]))[[*_HEADLINE, "auc"]]
+    table = _estimates(run_values(runs, group, stored=["final_performance"]))[_HEADLINE]
     return table.assign(chance=shared_chance(runs, group)).set_axis(table.index + cell.min())
 
 
-def _leaders(table: pd.DataFrame, contest: np.ndarray, best: int) -> pd.DataFrame:
-    table = table.iloc[_best_first(table, contest[table.index])]
+def _leaders(
+    table: pd.DataFrame, contest: np.ndarray, by_tests: np.ndarray, best: int
+) -> pd.DataFrame:
+    table = table.iloc[_best_first(table, contest[table.index], by_tests[table.index])]
     rank = table.groupby(contest[table.index]).cumcount() + 1
     return table.assign(rank=rank)[rank <= best]
 
 
 def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
     """For each run, the rank of its cell within its task."""
-    runs = complete(runs)
+    runs = with_chance(complete(runs))
     groups = group_runs(runs)
-    table = _ranked(groups.keys, _estimates(run_values(runs, groups.of_run)))
+    table = _ranked(runs, groups, _estimates(run_values(runs, groups.of_run)))
     return table["rank"].sort_index().to_numpy()[groups.of_run]
 
 
@@ -255,14 +264,21 @@ def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) ->
     return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))
 
 
-def _best_first(table: pd.DataFrame, contest: pd.Series | np.ndarray) -> np.ndarray:
-    """By expected running time, then by final performance, then by the area under the curve."""
-    return np.lexsort((-table["auc"], -table["final_performance"], table["ert"], contest))
+def _best_first(
+    table: pd.DataFrame, contest: pd.Series | np.ndarray, by_tests: np.ndarray | bool = False
+) -> np.ndarray:
+    """By expected running time, then by final performance, then by the area under the curve.
+
+    Where cells are ranked `by_tests`, their final performance is mere noise, and is passed over.
+    """
+    final = np.where(by_tests, 0, table["final_performance"])
+    return np.lexsort((-table["auc"], -final, table["ert"], contest))
 
 
-def _ranked(keys: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
-    table = pd.concat([keys, estimates], axis=1)
-    contest = table.groupby("task", sort=False).ngroup()
-    table = table.iloc[_best_first(table, contest)]
+def _ranked(runs: pd.DataFrame, groups: Groups, estimates: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([groups.keys, estimates], axis=1)
+    contest = pd.Series(groups.tasks)
+    by_tests = learning_of(runs, groups).in_tests_only(groups.tasks)
+    table = table.iloc[_best_first(table, contest, by_tests)]
     table.insert(2, "rank", table.groupby(contest).cumcount() + 1)
     return table

@@ -1,8 +1,8 @@
 """What a run would score without learning, and whether a cell does any better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from sweep.analysis.numbering import first_rows, number_groups
 InputSource = Callable[[str], Inputs]
 
 NOTHING_LEARNT = "Nothing was learnt: no cell ends clearly above chance."
+RANKED_BY_TESTS = "No final policy is clearly above chance, so test trials rank the cells."
 SCORES = (
     "auc",
     "final_performance",
@@ -50,42 +51,88 @@ def shared_chance(runs: pd.DataFrame, group: np.ndarray) -> np.ndarray:
     return numbers(pd.Series(numbers(runs["chance"])).groupby(group).mean(skipna=False))
 
 
-def at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
-    """For each run, whether its cell shows no sign of learning. False where chance is unknown.
+class Learning(NamedTuple):
+    """For each cell, which of two measures show learning. Both do where chance is unknown."""
 
-    A cell shows one if its mean final performance is above chance by more than a trifle and by
-    more than seed noise, or if one of its runs plainly learnt.
+    final: np.ndarray  # the check of the final policy
+    tests: np.ndarray  # the test trials of the whole run
+    disagree: np.ndarray
+
+    @property
+    def at_chance(self) -> np.ndarray:
+        return ~(self.final | self.tests)
+
+    def in_tests_only(self, contest: np.ndarray) -> np.ndarray:
+        """Whether no final policy among a cell's rivals beats chance, though test trials do."""
+        return np.isin(contest, contest[self.tests]) & ~np.isin(contest, contest[self.final])
+
+
+def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
+    """A measure shows learning if its mean is above chance by more than a trifle and than noise.
+
+    So does the final check if one run plainly learnt, and so do both if one met a fair target.
     """
-    return cells_at_chance(runs, cells)[cells.of_run]
-
-
-def cells_at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
-    """The same for each cell."""
-    cell = cells.of_run
-    gain = numbers(runs["final_performance"]) - numbers(runs["chance"])
-    trifle, plain = _bars(runs, gain, cell)
-    size = np.bincount(cell)
-    mean = np.bincount(cell, gain) / size
-    # Few seeds say little of their own noise, so the cells of an algorithm on a task share theirs.
-    peers = number_groups(cells.settings, [*cells.task_columns, "algorithm"])
-    repeated = size[cell] > 1
-    variances = pd.Series(gain[repeated]).groupby(cell[repeated]).var()
-    variance = variances.groupby(peers[variances.index]).mean().reindex(range(peers.max() + 1))
-    # The best of many cells is luckier than one alone: Bonferroni's correction.
-    deviations = -scipy.special.ndtri(LEVEL / 2 / np.bincount(peers))
-    noise = (deviations * np.sqrt(numbers(variance.fillna(0))))[peers] / np.sqrt(size)
-    return (mean <= np.maximum(noise, trifle)) & ~plain
-
-
-def _bars(runs: pd.DataFrame, gain: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the gain that is a trifle, and whether one of its runs plainly learnt."""
-    chance = numbers(runs["chance"])
+    cell, chance = cells.of_run, numbers(runs["chance"])
     trifle = _LEAST_GAIN * abs(1 - chance)
     reached = runs["converged_at"].notna().to_numpy() & ("criterion" not in runs)
-    plain = (gain >= _PLAIN_GAIN) | (reached & (numbers(runs["target"]) > chance + trifle))
-    largest = np.zeros(cell.max() + 1)
-    np.fmax.at(largest, cell, trifle)
-    return largest, np.bincount(cell[plain], minlength=len(largest)) > 0
+    reached = _any(cell, reached & (numbers(runs["target"]) > chance + trifle))
+    least = np.zeros(len(reached))
+    np.fmax.at(least, cell, trifle)
+
+    gain = numbers(runs["final_performance"]) - chance
+    final_gain, noise = _mean_and_noise(gain, cells)
+    final = ~(final_gain <= np.maximum(noise, least)) | reached | _any(cell, gain >= _PLAIN_GAIN)
+    if "ranked_by" in runs:  # `chance` is then the level of another score than the test trials'
+        return Learning(final, final, np.zeros_like(final))
+    # Test trials are a sample, and so are noisy even where one seed cannot show it.
+    sampling = (chance * (1 - chance)).clip(0) / numbers(runs["trials_run"])
+    test_gain, noise = _mean_and_noise(numbers(runs["mean_performance"]) - chance, cells, sampling)
+    tests = np.where(np.isnan(test_gain), final, (test_gain > np.maximum(noise, least)) | reached)
+    return Learning(final, tests, (final != tests) | (tests & (final_gain < test_gain / 2)))
+
+
+def at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
+    """For each run, whether its cell shows no sign of learning."""
+    return learning_of(runs, cells).at_chance[cells.of_run]
+
+
+def disagreement(cell: pd.Series | Mapping[Any, Any]) -> str:
+    """What each of the two measures shows, given a cell's estimates."""
+    tests, final = cell["auc"], cell["final_performance"]
+    cause = (
+        "The learner has lost what it had learnt, or does well only while it learns, as where a "
+        "fixed policy loops between states that look alike."
+        if tests > final
+        else "Learning may have begun late."
+    )
+    return (
+        f"Test trials score {tests:.3f} over the whole run, but the final policy, checked with "
+        f"learning off, scores {final:.3f}, where chance is {cell['chance']:.3f}. {cause}"
+    )
+
+
+def _any(cell: np.ndarray, of_run: np.ndarray) -> np.ndarray:
+    return np.bincount(cell[of_run], minlength=cell.max() + 1) > 0
+
+
+def _mean_and_noise(
+    gain: np.ndarray, cells: Groups, least_variance: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's mean gain, and how large a one luck alone may give."""
+    cell = cells.of_run
+    size = np.bincount(cell)
+    # Few seeds say little of their own noise, so the cells of an algorithm on a task share theirs.
+    names = cells.settings.columns.intersection([*cells.task_columns, "algorithm"])
+    peers = number_groups(cells.settings, names)
+    repeated = size[cell] > 1
+    variances = pd.Series(gain[repeated]).groupby(cell[repeated]).var()
+    shared = variances.groupby(peers[variances.index]).mean().reindex(range(peers.max() + 1))
+    variance = numbers(shared.fillna(0))[peers]
+    if least_variance is not None:
+        np.fmax.at(variance, cell, least_variance)
+    # The best of many cells, on two measures, is luckier than one alone: Bonferroni's correction.
+    deviations = -scipy.special.ndtri(LEVEL / 2 / (2 * np.bincount(peers)))
+    return np.bincount(cell, gain) / size, deviations[peers] * np.sqrt(variance / size)
 
 
 def _level(run: dict[Any, Any], source: InputSource) -> float | None:

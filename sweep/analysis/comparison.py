@@ -9,13 +9,15 @@ from pandas.api.types import is_numeric_dtype
 
 from lcscore import InputError
 from sweep.analysis.cells import run_values, summarise
-from sweep.analysis.chance import at_chance, with_chance
+from sweep.analysis.chance import Learning, at_chance, learning_of, with_chance
 from sweep.analysis.frame import complete, numbers
-from sweep.analysis.groups import Columns, group_runs
+from sweep.analysis.groups import Columns, Groups, group_runs
 from sweep.analysis.intervals import LEVEL, score_interval, student
 from sweep.analysis.permutation import Sample, rank_test
+from sweep.analysis.survival import ROUNDING
 
 MOST_PAIRS = 20_000
+_TRAINING = " on training rows"
 _COMPARISON = ["task", "first", "second", "outcome", "improvement", "improvement_low"]
 _COMPARISON += ["improvement_high", "p_value", "p_adjusted", "verdict"]
 
@@ -27,10 +29,15 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     from the same data, which flatters its estimates: rerun it on fresh seeds before quoting them.
     For the same reason the tests are corrected for all pairs of cells, not just the best's.
     Where all cells of a task are at chance, none is best: each has the verdict "nothing learnt".
+
+    Cells that share the first place are "tied". A lead that has a limit says so, as in "best on
+    training rows". `measures_disagree` marks a cell whose test trials (`auc`) and final policy
+    tell different stories.
     """
     runs = with_chance(complete(runs))
     groups = group_runs(runs, by, pool)
-    table = summarise(runs, groups)
+    table, learning = summarise(runs, groups), learning_of(runs, groups)
+    table["outcome"] = _outcomes(table, groups, learning)
     samples = _samples(run_values(runs, groups.of_run), table)
     tasks = []
     for _, cells in table.groupby("task", sort=False):
@@ -40,12 +47,51 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
         verdict = tests["verdict"].replace("different", "not distinguishable").mask(worse, "worse")
         tests = tests.assign(verdict=verdict, best_wins=tests["improvement"]).set_index("second")
         tasks.append(tests[["best_wins", "p_value", "p_adjusted", "verdict"]])
-    table = table.assign(outcome=_outcomes(table)).join(pd.concat(tasks))
+    table = table.join(pd.concat(tasks))
+    lead = _first_places(table) + _limits_of_lead(runs, groups, learning)
     # Judged on the cells themselves, since a mean over several could hide the one that learnt.
-    level = at_chance(runs, groups if by is None and not pool else group_runs(runs))
+    is_coarser = by is not None or bool(pool)
+    level = at_chance(runs, group_runs(runs)) if is_coarser else learning.at_chance[groups.of_run]
     unlearnt = pd.Series(level).groupby(groups.of_run).all().groupby(table["task"]).transform("all")
-    verdict = table["verdict"].fillna("best").mask(unlearnt, "nothing learnt")
-    return table.assign(verdict=verdict).reset_index(drop=True)
+    return table.assign(
+        verdict=lead.fillna(table["verdict"]).mask(unlearnt, "nothing learnt"),
+        measures_disagree=pd.Series(learning.disagree),
+    ).reset_index(drop=True)
+
+
+def plain_verdicts(verdicts: pd.Series) -> pd.Series:
+    """Without the limits of a lead, so that "best on training rows" is "best"."""
+    return verdicts.str.replace(r"^(best|tied) .*", r"\1", regex=True)
+
+
+def _first_places(table: pd.DataFrame) -> pd.Series:
+    """For each cell "best", "tied" or NaN. Only a tie-break puts one tied cell above another."""
+    score = table["auc"].where(table["outcome"] == "auc", table["final_performance"])
+    figures = pd.concat([table["ert"], score], axis=1)
+    of_best = figures.groupby(table["task"]).transform("first")
+    is_level = np.isclose(figures, of_best, rtol=ROUNDING, atol=0, equal_nan=True).all(axis=1)
+    is_first = pd.Series(is_level, table.index) & (table["verdict"] != "worse")
+    shared = is_first.groupby(table["task"]).transform("sum") > 1
+    return shared.map({True: "tied", False: "best"}).where(is_first)
+
+
+def _limits_of_lead(runs: pd.DataFrame, groups: Groups, learning: Learning) -> pd.Series:
+    """For each group, the words to put after "best"."""
+    limits = {
+        " in test trials only": learning.tests & ~learning.final,
+        " in the final check only": learning.final & ~learning.tests,
+        _TRAINING: _is_on_training_rows(runs, groups),
+    }
+    words = pd.Series("", groups.settings.index)
+    for text, applies in limits.items():
+        words = words.mask(applies, words + text)
+    return words
+
+
+def _is_on_training_rows(runs: pd.DataFrame, groups: Groups) -> np.ndarray:
+    """For each group, whether its task is a table that has no validation rows."""
+    lacks_rows = runs.reindex(columns=["validation_share"])["validation_share"] == 0
+    return np.isin(groups.tasks, groups.tasks[groups.of_run[lacks_rows]])
 
 
 def compare(
@@ -70,6 +116,7 @@ def compare(
             "Use ranking(), or choose cells with where()."
         )
     table = summarise(runs, groups)
+    table["outcome"] = outcome or _outcomes(table, groups, learning_of(runs, groups))
     values = run_values(runs, groups.of_run)
     if outcome is None:
         samples = _samples(values, table)
@@ -81,9 +128,14 @@ def compare(
     tests = pd.concat([_tests(p, samples, len(p)) for p in pairs if p], ignore_index=True)
     pulls = [_pull(samples[a], samples[b]) for a, b in itertools.chain(*pairs)]
     low, high = score_interval(tests["improvement"].to_numpy(), np.array(pulls))
+    verdict = tests["verdict"]
+    if outcome in (None, "final_performance"):
+        on_training_rows = _is_on_training_rows(runs, groups)[tests["first"]]
+        verdict = verdict.mask(on_training_rows & (verdict == "different"), "different" + _TRAINING)
     return tests.assign(
+        verdict=verdict,
         task=tests["first"].map(table["task"]),
-        outcome=outcome or tests["first"].map(_outcomes(table)),
+        outcome=tests["first"].map(table["outcome"]),
         first=tests["first"].map(table["cell"]),
         second=tests["second"].map(table["cell"]),
         improvement_low=low,
@@ -104,10 +156,11 @@ def holm(p_values: np.ndarray, tests: int) -> np.ndarray:
     return adjusted.clip(max=1)
 
 
-def _outcomes(table: pd.DataFrame) -> pd.Series:
-    """Cells are compared on time or, where no run of the task converged, on final performance."""
+def _outcomes(table: pd.DataFrame, groups: Groups, learning: Learning) -> pd.Series:
+    """Cells are compared on time or, where no run of the task converged, on what ranks them."""
     timed = table.groupby("task")["success_rate"].transform("max") > 0
-    return timed.map({True: "converged_at", False: "final_performance"})
+    score = np.where(learning.in_tests_only(groups.tasks), "auc", "final_performance")
+    return pd.Series(score).mask(timed, "converged_at")
 
 
 def _samples(values: pd.DataFrame, table: pd.DataFrame) -> list[Sample]:
@@ -116,10 +169,9 @@ def _samples(values: pd.DataFrame, table: pd.DataFrame) -> list[Sample]:
     horizon = values.groupby(group.map(table["task"]))["horizon"].transform("min")
     in_time = (values["converged"] == 1) & (values["spent"] <= horizon)
     time = values["spent"].where(in_time, horizon + 1)
-    score = (-time).where(
-        group.map(_outcomes(table)) == "converged_at", values["final_performance"]
-    )
-    return _by_seed(score, values)
+    outcome = group.map(table["outcome"])
+    score = values["auc"].where(outcome == "auc", values["final_performance"])
+    return _by_seed(score.mask(outcome == "converged_at", -time), values)
 
 
 def _by_seed(score: pd.Series, values: pd.DataFrame) -> list[Sample]:

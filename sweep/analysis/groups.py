@@ -56,6 +56,11 @@ class Groups:
         }
         return pd.concat([pd.DataFrame(labels), self.settings], axis=1)
 
+    @cached_property
+    def tasks(self) -> np.ndarray:
+        """For each group, the number of its task."""
+        return pd.factorize(number_groups(self.settings, self.task_columns))[0]
+
     def label(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Replace the column `group` by the keys of that group."""
         keys = self.keys.iloc[frame["group"].to_numpy()].reset_index(drop=True)
@@ -219,7 +224,9 @@ def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
     }
     unequal = {
         "core_version": differs("of_learner", "algorithm") or differs("of_family", "family"),
-        "input_digest": differs("input_digest", *by_name, among=kinds.dropna(subset="input_digest")),
+        "input_digest": differs(
+            "input_digest", *by_name, among=kinds.dropna(subset="input_digest")
+        ),
     }
     return [name for name in mixed if mixed[name]], [name for name in unequal if unequal[name]]
 

@@ -10,7 +10,7 @@ import scipy
 from lcscore import InputError
 from sweep.analysis import variance
 from sweep.analysis.cells import run_values
-from sweep.analysis.chance import NOTHING_LEARNT, SCORES, at_chance, with_chance
+from sweep.analysis.chance import NOTHING_LEARNT, SCORES, learning_of, with_chance
 from sweep.analysis.frame import complete, numbers
 from sweep.analysis.groups import Columns, existing, group_runs
 
@@ -37,8 +37,9 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
 
     `kind` is "main", "pair", "rest" (higher orders) or "noise" (seeds). A share that the data
     cannot give is NaN, and `note` says why. The outcome is `restricted_mean` (time to converge,
-    capped at the budget) or, where no run converged, `final_performance`. `auc` or any numeric
-    column of the runs can be chosen instead. What `pool` names becomes one more factor.
+    capped at the budget) or, where no run converged, `final_performance`; or `auc`, if test
+    trials alone show learning. `auc` or any numeric column of the runs can be chosen instead.
+    What `pool` names becomes one more factor.
     `p_value` is from an F test, and is not corrected for the number of terms.
     """
     if outcome == "converged_at":
@@ -50,13 +51,15 @@ def importance(runs: pd.DataFrame, outcome: str | None = None, pool: Columns = (
         values[outcome] = numbers(runs[existing(runs, outcome)[0]])
     frames = []
     for block, part in values.groupby("group"):
-        name = outcome or ("restricted_mean" if part["converged"].any() else "final_performance")
         cells = group_runs(runs.iloc[part.index])
+        learning = learning_of(runs.iloc[part.index], cells)
+        score = "auc" if learning.tests.any() and not learning.final.any() else "final_performance"
+        name = outcome or ("restricted_mean" if part["converged"].any() else score)
         axes = cells.settings[cells.task_columns + cells.cell_columns]
         observed = pd.DataFrame({"cell": cells.of_run, "seed": part["seed"], "value": part[name]})
         if "fold" in runs and runs["fold"].iloc[part.index].nunique() > 1:  # one value per seed
             observed = observed.groupby(["cell", "seed"], as_index=False).mean(skipna=False)
-        if outcome in (None, *SCORES) and at_chance(runs.iloc[part.index], cells).all():
+        if outcome in (None, *SCORES) and learning.at_chance.all():
             rows = pd.DataFrame([_Row(note=NOTHING_LEARNT)])
         else:
             rows = pd.DataFrame(_shares(axes.loc[:, axes.nunique(dropna=False) > 1], observed))

@@ -7,7 +7,7 @@ from lcscore import FAMILIES
 from lcscore.problems.table import TableProblem
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
-from sweep.analysis.chance import NOTHING_LEARNT, with_chance
+from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
 from sweep.analysis.compact import compact_frame, expanded
 from sweep.analysis.declarations import FILE_PARAMETERS, family_of
 from sweep.analysis.frame import numbers, stopped_early
@@ -45,6 +45,7 @@ STATISTICS = {
     "median_converged_at": ("median", ",.0f"),
     "ert": ("ERT", ",.0f"),
     "final_performance": ("final", ".3f"),
+    "auc": ("tests", ".3f"),
     "chance": ("chance", ".3f"),
 }
 
@@ -124,7 +125,12 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
     contests = (cells["rank"] == 1).sum()
     best = cells[cells["rank"] <= max(1, CELLS_SHOWN // contests)].head(MOST_ROWS)
     unlearnt = best["nothing_learnt"]
-    best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=["problem", "nothing_learnt"])
+    leaders = best[best["rank"] == 1]
+    puzzling = leaders[leaders["measures_disagree"]]
+    hidden = ["problem", "nothing_learnt", "ranked_by_tests", "measures_disagree"]
+    if puzzling.empty and not leaders["ranked_by_tests"].any():
+        hidden.append("auc")
+    best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=hidden)
     best = best.dropna(axis="columns", how="all")
     headers, forms = zip(
         *(STATISTICS.get(name, (name, None)) for name in best.columns), strict=True
@@ -136,6 +142,10 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
         show(NOTHING_LEARNT, "yellow")
     elif unlearnt.any():
         show("Where there is no rank, nothing was learnt: no cell ends clearly above chance.")
+    if len(puzzling):
+        show(disagreement(puzzling.iloc[0]), "yellow")
+    if leaders["ranked_by_tests"].any() and count > contests:
+        show(RANKED_BY_TESTS)
 
 
 def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sweep.analysis import with_interval
+from sweep.analysis.comparison import plain_verdicts
 from sweep.plots.style import (
     BLUE,
     COLOURS,
@@ -28,6 +29,7 @@ from sweep.plots.style import title as axis_title
 
 _VERDICTS = {
     "best": {"color": ORANGE, "marker": "D"},
+    "tied": {"color": ORANGE, "marker": "P"},
     "not distinguishable": {"color": BLUE, "marker": "o"},
     "too few seeds": {"color": COLOURS[5], "marker": "s"},
     "worse": {"color": GREY, "marker": "v"},
@@ -44,24 +46,24 @@ def ranking(
     best = table.groupby("task").head(cells)
     places = ("#" + best["rank"].astype(str) + " ").mask(best["verdict"] == "nothing learnt", "")
     labels = places + best["cell"]
+    styles = dict(zip(best["verdict"], plain_verdicts(best["verdict"]).map(_VERDICTS), strict=True))
     best = best.assign(label=[symbolic(label, letters(width, 0.55)) for label in labels])
     height = width / 50 + 0.15 * (1 + best["label"].str.count("\n").max())
     figure, panels = facets(best, ["task"], width, 0.8 + height * best["rank"].max())
     for axes, part in panels:
-        rows, styles = np.arange(len(part)), part["verdict"].map(_VERDICTS)
+        rows, marks = np.arange(len(part)), part["verdict"].map(styles.get)
         estimate, low, high = (part[column] for column in with_interval(value))
-        for row, point, style in zip(rows, estimate, styles, strict=True):
+        for row, point, style in zip(rows, estimate, marks, strict=True):
             axes.scatter(point, row, s=26, zorder=3, **style)
         axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
         mark_chance(axes.xaxis, value, part)
         axes.autoscale_view()
         _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it
-        axes.hlines(rows, low, high.clip(upper=edge), colors=[style["color"] for style in styles])
+        axes.hlines(rows, low, high.clip(upper=edge), colors=[style["color"] for style in marks])
         axes.set_yticks(rows, part["label"], **lettering(width, 1.5))
         axes.set(xlabel=measured_title(value, part), ylim=(len(part) - 0.5, -0.5))
         axes.locator_params(axis="x", nbins=5 if width > 5 else 3)
-    shown = {name: style for name, style in _VERDICTS.items() if (best["verdict"] == name).any()}
-    return with_legend(figure, shown)
+    return with_legend(figure, styles)
 
 
 def tradeoff(

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from sweep.analysis import with_interval
-from sweep.analysis.chance import NOTHING_LEARNT
-from sweep.analysis.comparison import seeds_needed
+from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement
+from sweep.analysis.comparison import plain_verdicts, seeds_needed
 from sweep.analysis.declarations import pair_of
 from sweep.analysis.groups import format_value
 from sweep.analysis.intervals import LEVEL
@@ -20,7 +20,11 @@ from sweep.wording import quantity
 NOTABLE_SHARE = 0.02
 TUNED = "These are the fresh seeds of a tuning. Its gain, above, says how sure the lead is."
 _decimal = "{:.3f}".format
-_OUTCOMES = {"restricted_mean": "time to converge", "final_performance": "final performance"}
+_OUTCOMES = {
+    "restricted_mean": "time to converge",
+    "final_performance": "final performance",
+    "auc": "performance in test trials",
+}
 
 
 def finding(task: Task, is_tuned: bool = False) -> dict[str, str]:
@@ -36,8 +40,9 @@ def _of_cells(task: Task, is_tuned: bool) -> dict[str, str]:
     result = {"Result": _result(task), "Time": _time(task), "Score": _score(task)}
     if len(task.ranking) == 1:
         return {"Only cell": task.best["cell"], **result}
+    tied = int((plain_verdicts(task.ranking["verdict"]) == "tied").sum())
     return {
-        "Best cell": task.best["cell"],
+        f"First of {tied:,} tied cells" if tied else "Best cell": task.best["cell"],
         **result,
         "How sure": TUNED if is_tuned else _certainty(task),
         "What matters": _what_matters(task),
@@ -53,8 +58,9 @@ def _result(task: Task) -> str:
         budget, window = task.results.runs[["trials", "window"]].iloc[0]
         if window > budget:
             return f"No run could converge, as window={window} is longer than trials={budget}."
+        judged = _OUTCOMES[best["outcome"]]
         return (
-            f"No run converged within {budget:,} trials, so only final performance can be judged."
+            f"No run converged within {budget:,} trials, so only {judged} can be judged."
             f"{_relapses(task.ranking, 'run')}"
         )
     successes = round(best["success_rate"] * best["runs"])
@@ -87,6 +93,9 @@ def _time(task: Task) -> str:
 
 def _score(task: Task) -> str:
     best = task.best
+    if best["measures_disagree"]:
+        is_ranked = best["outcome"] == "auc" and len(task.ranking) > 1
+        return f"{disagreement(best)} {RANKED_BY_TESTS}" if is_ranked else disagreement(best)
     name = "Performance at the stop" if task.stopped else task.score_name.capitalize()
     score = _decimal(best["final_performance"]) + _interval(best, "final_performance", _decimal)
     if math.isnan(best["chance"]):
@@ -107,8 +116,9 @@ def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
 
 def _certainty(task: Task) -> str:
     cells = len(task.ranking)
-    verdicts = task.ranking["verdict"].value_counts()
-    worse, level = verdicts.get("worse", 0), verdicts.get("not distinguishable", 0)
+    verdicts = plain_verdicts(task.ranking["verdict"][1:]).value_counts()
+    worse = verdicts.get("worse", 0)
+    level = verdicts.get("not distinguishable", 0) + verdicts.get("tied", 0)
     unknown = cells - 1 - worse - level
     others = "the other cell" if cells == 2 else f"the other {cells - 1:,} cells"
     needed = f"telling {cells:,} cells apart takes at least {seeds_needed(cells)} seeds"

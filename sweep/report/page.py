@@ -31,7 +31,7 @@ from sweep.wording import duration, quantity
 
 MOST_TASKS = 8
 _HEADLINE = {"runs", "stopped", "success_rate", "reached_rate", "median_converged_at", "ert"}
-_HEADLINE |= {"restricted_mean", "final_performance", "chance"}
+_HEADLINE |= {"restricted_mean", "final_performance", "auc", "chance"}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 

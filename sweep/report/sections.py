@@ -84,13 +84,14 @@ def sections(task: Task) -> Iterator[Element]:
 def _cells(task: Task) -> Iterator[Element]:
     columns = [Column("rank", "#", whole)] * task.learnt
     columns += [Column(name, name) for name in task.settings]
-    contested = len(task.ranking) > 1 and task.learnt
+    contested, outcome = len(task.ranking) > 1 and task.learnt, task.best["outcome"]
     text = "Small figures are 95% intervals over seeds, and ∞ is a time that was not reached."
     if contested:
         columns.append(Column("verdict", "against the best"))
         order = "expected running time (ERT), then " if task.timed else ""
+        score = "performance in test trials (AUC)" if outcome == "auc" else task.score_name
         text = (
-            f"Ranked by {order}{task.score_name}. {text} Verdicts are from a rank test at the 5% "
+            f"Ranked by {order}{score}. {text} Verdicts are from a rank test at the 5% "
             "level, corrected for all pairs of cells. Click a heading to sort."
         )
     yield tag("p", text)
@@ -99,7 +100,7 @@ def _cells(task: Task) -> Iterator[Element]:
         return
     figures = [
         figure(
-            plots.ranking(task.ranking, "restricted_mean" if task.timed else "final_performance"),
+            plots.ranking(task.ranking, "restricted_mean" if task.timed else outcome),
             "The best cells",
             "Means over seeds, with 95% intervals."
             + " Where no run failed, they allow for failures too rare to have shown." * task.timed,

@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[2]
 ENVIRONMENTS = Path(__file__).parent / "environments"
 PATIENCE = 240  # seconds; only a broken test waits this long
 TABLES = ("runs", "curves", "populations")
+WOODS101 = "OOOOOOO\nO.....O\nO.O.O.O\nO.OFO.O\nOOOOOOO\n"  # two of its cells look alike
 
 
 def grid_studies():

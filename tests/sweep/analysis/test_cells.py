@@ -40,8 +40,11 @@ def test_a_fast_but_unreliable_cell_ranks_below_a_steady_one():
         "median_converged_at": [600, np.inf],
         "ert": [650, 3050],
         "final_performance": [1, 1],
+        "auc": [0.9, 0.9],
         "chance": [0.5, 0.5],
         "nothing_learnt": [False, False],
+        "ranked_by_tests": [False, False],
+        "measures_disagree": [False, False],
     }
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sweep.analysis import importance, rank_cells, ranking, summary
+from sweep.analysis import compare, importance, rank_cells, ranking, summary
 from sweep.analysis.caveats import caveats
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
@@ -9,7 +9,8 @@ from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 def scoring(*scores, **columns):
     """A cell for each list of final performances. No run converges."""
     never = [[NEVER] * len(cell) for cell in scores]
-    return cells(*never, final_performance=np.concatenate(scores), **columns)
+    measures = dict.fromkeys(["final_performance", "mean_performance"], np.concatenate(scores))
+    return cells(*never, **measures | columns)
 
 
 def nothing_learnt(runs):
@@ -40,15 +41,54 @@ def test_when_nothing_was_learnt(scores, columns, expected):
 
 
 def test_meeting_a_target_that_chance_meets_is_not_learning():
-    assert nothing_learnt(cells([100] * 3, [200] * 3, final_performance=0.5, target=0.4))
-    assert not nothing_learnt(cells([100] * 3, [200] * 3, final_performance=0.5))
+    runs = cells([100] * 3, [200] * 3, final_performance=0.5, mean_performance=0.5)
+    assert nothing_learnt(runs.assign(target=0.4))
+    assert not nothing_learnt(runs)
 
 
 def test_the_luckiest_of_many_cells_at_chance_is_seldom_named():
     design = grid(5, trials=range(1000, 1300), beta=range(20))
     scores = np.random.default_rng(0).normal(0.5, 0.04, len(design))
-    table = rank_cells(finish(design, NEVER, final_performance=scores, window=design["trials"]))
+    runs = finish(design, NEVER, final_performance=scores, window=design["trials"])
+    table = rank_cells(
+        runs.assign(mean_performance=np.random.default_rng(1).binomial(1000, 0.5, len(runs)) / 1000)
+    )
     assert 0.94 <= table["nothing_learnt"].mean() < 1
+
+
+def test_where_test_trials_alone_show_learning_they_rank_and_compare_the_cells():
+    tests = np.repeat([0.6, 0.8], 8) + np.tile(np.arange(8) / 100, 2)
+    runs = scoring([0.505] * 8, [0.5] * 8, mean_performance=tests)
+    table = ranking(runs)
+    assert table["verdict"].tolist() == ["best in test trials only", "worse"]
+    assert table["measures_disagree"].all()
+    for ranked in table, summary(runs), rank_cells(runs):
+        assert ranked["beta"].tolist() == [1, 0]
+    for frame in table, compare(runs), importance(runs):
+        assert set(frame["outcome"]) == {"auc"}
+
+
+@pytest.mark.parametrize(
+    ("final", "tests", "verdict", "disagree"),
+    [
+        (0.8, 0.5, "best in the final check only", True),
+        (0.6, 0.9, "best", True),
+        (0.9, 0.7, "best", False),
+        (0.5, 0.52, "nothing learnt", False),  # within the noise of 1,000 test trials
+    ],
+)
+def test_when_the_two_measures_disagree(final, tests, verdict, disagree):
+    cell = ranking(scoring([final], mean_performance=tests)).iloc[0]
+    assert (cell["verdict"], cell["measures_disagree"]) == (verdict, disagree)
+
+
+def test_a_tie_is_no_lead_and_training_rows_are_named():
+    runs = scoring([1.0] * 8, [1.0] * 8, [0.8] * 8)
+    assert ranking(runs)["verdict"].tolist() == ["tied", "tied", "worse"]
+    runs = runs.assign(validation_share=0.0)
+    assert ranking(runs)["verdict"].tolist() == [*["tied on training rows"] * 2, "worse"]
+    assert ranking(runs[8:])["verdict"].tolist() == ["best on training rows", "worse"]
+    assert compare(runs[8:])["verdict"].item() == "different on training rows"
 
 
 def test_a_group_of_cells_does_not_hide_the_one_that_learnt():

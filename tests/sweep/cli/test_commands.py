@@ -15,7 +15,7 @@ import sweep
 from sweep.errors import InputError
 from sweep.report import render_report
 from sweep.study import catalog
-from tests.sweep.support import ROOT, Process
+from tests.sweep.support import ROOT, WOODS101, Process
 
 
 def test_a_sweep_ends_with_its_own_cells_ranked_and_the_next_command(cli):
@@ -38,6 +38,19 @@ def test_an_axis_that_moves_with_the_task_is_in_the_closing_table_and_the_report
     assert re.search(r"reward_noise +beta +runs", output)
     findings = re.findall(r"<dt>Only cell</dt><dd>(.*?)</dd>", render_report(sweep.load("out")))
     assert findings == ["xcs beta=0.01", "xcs beta=0.2"]
+
+
+def test_a_learner_whose_frozen_policy_loops_is_not_said_to_have_learnt_nothing(cli):
+    Path("woods101.txt").write_text(WOODS101)
+    words = ("problem=maze", "path=woods101.txt", "trials=300", "beta=0.1,0.3", "seeds=3")
+    output = cli("run", *words, "executor.workers=1", "--out", "out")
+    results = sweep.load("out")
+    best = results.ranking().iloc[0]
+    assert best["verdict"] == "best in test trials only"
+    for text in output, render_report(results):
+        assert "Nothing was learnt" not in text
+        assert f"Test trials score {best['auc']:.3f}" in text
+        assert f"learning off, scores {best['final_performance']:.3f}" in text
 
 
 @pytest.mark.parametrize(
