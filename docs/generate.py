@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import lcscore
+from sweep.store.schema import COSTS
 from sweep.study import catalog
 from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEARCH_KEYS, SEED, SEEDS
 from sweep.study.plugins import PLUGINS
@@ -68,7 +69,7 @@ def column_section(title: str, columns: Mapping[str, lcscore.Column]) -> str:
 
 def columns() -> str:
     return (
-        column_section("runs", lcscore.SUMMARY_COLUMNS)
+        column_section("runs", lcscore.SUMMARY_COLUMNS | COSTS)
         + column_section("curves", lcscore.CURVE_COLUMNS)
         + column_section("populations", lcscore.POPULATION_COLUMNS)
     )

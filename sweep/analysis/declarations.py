@@ -13,13 +13,14 @@ import pandas as pd
 import lcscore
 from lcscore import Parameter
 from lcscore.rewards import TOP_REWARD
+from sweep.store.schema import COSTS
 from sweep.study import catalog
 
 with lcscore.using_plugins([]):  # a folder's analysis must not depend on what was run last
     PROBLEM_PARAMETERS = {p.name for family in lcscore.FAMILIES.values() for p in family.parameters}
     FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
 RUN_PARAMETERS = {parameter.name for parameter in lcscore.RUN_PARAMETERS}
-OUTCOMES = set(lcscore.SUMMARY_COLUMNS)
+OUTCOMES = {*lcscore.SUMMARY_COLUMNS, *COSTS}
 
 
 def listed_in(runs: pd.DataFrame, column: str) -> set[str]:

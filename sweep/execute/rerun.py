@@ -14,9 +14,10 @@ from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
 from sweep.store import StoreReader, layout
 from sweep.store.layout import SHARD_TABLES
-from sweep.store.schema import IDENTITY, ROLES
+from sweep.store.schema import COSTS, IDENTITY, ROLES
 from sweep.study import catalog
 
+_TIMES = {"cpu_seconds", *COSTS}
 # Gymnasium's own small environments, whose options are plain data.
 _PLAIN_ENVIRONMENT = re.compile(
     r"(FrozenLake(8x8)?|CliffWalking(Slippery)?|Taxi|Blackjack)(-v\d+)?"
@@ -79,7 +80,7 @@ def _compare(old: pa.Table, new: pa.Table) -> list[str]:
     found = []
     for name in [name for name in new.column_names if name in old.column_names]:
         # A column that is all null may have come with a release later than the run.
-        if name != "cpu_seconds" and old[name].null_count < len(old) and old[name] != new[name]:
+        if name not in _TIMES and old[name].null_count < len(old) and old[name] != new[name]:
             pairs = enumerate(zip(old[name].to_pylist(), new[name].to_pylist(), strict=True))
             row, (was, now) = next((i, pair) for i, pair in pairs if pair[0] != pair[1])
             found.append(f"{name} in row {row} is {was} stored, {now} now")

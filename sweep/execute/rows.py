@@ -33,16 +33,18 @@ class Rows:
         self._schemas = {table: launch_schema(table) for table in (*self._records, *self._series)}
         self._row_bytes = {t: 8 * len(schema) + DIGITS for t, schema in self._schemas.items()}
 
-    def add(self, spec: RunSpec, result: Result) -> None:
-        self._add_record("runs", {**spec.settings, **spec.identity, **result.summary})
+    def add(self, spec: RunSpec, result: Result, cpu_seconds: float | None = None) -> None:
+        outcome = {**result.summary, "total_cpu_seconds": cpu_seconds}
+        self._add_record("runs", {**spec.settings, **spec.identity, **outcome})
         self.size += self._row_bytes["runs"]
         for table, rows in ("curves", result.raw_curve), ("populations", result.raw_population):
             if rows:
                 self._series[table].append((spec.identity["run_id"], rows))
                 self.size += rows.text_bytes + self._row_bytes[table] * rows.length
 
-    def add_failure(self, spec: RunSpec, error: str) -> None:
-        self._add_record("failures", {**spec.settings, **spec.identity, "error": error})
+    def add_failure(self, spec: RunSpec, error: str, cpu_seconds: float | None = None) -> None:
+        outcome = {"total_cpu_seconds": cpu_seconds, "error": error}
+        self._add_record("failures", {**spec.settings, **spec.identity, **outcome})
 
     def _add_record(self, table: str, record: Mapping[str, Any]) -> None:
         self._records[table].setdefault(tuple(record), []).extend(record.values())

@@ -60,14 +60,15 @@ class Worker:
         rows, count = Rows(), 0
         for spec in self._setup.plan.followed_by(batch.plan).specs(batch.runs):
             count += 1
+            self._cpu_at_start = time.process_time()
             try:
                 result = self._run(spec, batch.checkpoints.get(spec.identity["run_id"]))
             except BdbQuit:  # the user left the debugger
                 raise KeyboardInterrupt from None
             except Exception as error:
-                rows.add_failure(spec, _describe(error))
+                rows.add_failure(spec, _describe(error), time.process_time() - self._cpu_at_start)
                 break  # so that it is shown at once
-            rows.add(spec, result)
+            rows.add(spec, result, time.process_time() - self._cpu_at_start)
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
                 break
         tables = pack(rows.tables())
@@ -84,6 +85,7 @@ class Worker:
         if state is not None:
             try:
                 checkpoint.restore(experiment, state)
+                self._cpu_at_start -= experiment.cpu_seconds  # the trials of earlier launches
                 trial, trials = experiment.recorder.trial, spec.settings["trials"]
                 self._report(Progress(trial, trials, can_resume=False, is_restored=True))
                 text = f"Run {run_id} goes on from trial {trial:,}."

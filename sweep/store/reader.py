@@ -22,7 +22,7 @@ from sweep.store.neutral import with_neutral_values
 from sweep.store.pages import check_page_is_ours, write_page
 from sweep.store.parquet import decode, is_damage
 from sweep.store.plugins import read_plugin
-from sweep.store.schema import schema_of, widest_schema
+from sweep.store.schema import COSTS, schema_of, widest_schema
 from sweep.store.shards import Shard, Surveyor
 from sweep.wording import some_of
 
@@ -60,7 +60,7 @@ class StoreReader:
         """Every finished run, sorted by its settings and then by seed."""
         rows = self.table("runs")
         rows = with_neutral_values(rows, rows.column_names)  # a plugin's runs may lie in many files
-        settings = [n for n in schema_of("failures").names[1:-1] if n != "seed"]
+        settings = [n for n in schema_of("failures").names[1:-1] if n not in ("seed", *COSTS)]
         results = {*schema_of("runs").names, *_words(rows, "result_columns")}
         settings += [name for name in rows.column_names if name not in results]  # plugins'
         varying = [name for name in settings if len(pc.unique(rows[name])) > 1]

@@ -20,6 +20,10 @@ IDENTITY = {
     "chosen_by": str,
 }
 ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
+# What the worker measures around a run, whether it finishes or fails.
+COSTS = {
+    "total_cpu_seconds": lcscore.Column(float, "CPU time of all the run, with set-up and checks")
+}
 
 
 @cache
@@ -28,10 +32,10 @@ def schema_of(table: str) -> pa.Schema:
     with lcscore.using_plugins([]):
         parameters = _types({p.name: p for p in catalog.declarations()})
     columns = {
-        "runs": IDENTITY | parameters | _types(lcscore.SUMMARY_COLUMNS),
+        "runs": IDENTITY | parameters | _types(lcscore.SUMMARY_COLUMNS | COSTS),
         "curves": {"run_id": str} | _types(lcscore.CURVE_COLUMNS),
         "populations": {"run_id": str} | _types(lcscore.POPULATION_COLUMNS),
-        "failures": IDENTITY | parameters | {"error": str},
+        "failures": IDENTITY | parameters | _types(COSTS) | {"error": str},
     }[table]
     return pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
 

@@ -142,7 +142,7 @@ def stored(out):
 def plain_tables(out):
     """What plain pandas reads, in a fixed order and without the timings."""
     frames = {table: pd.read_parquet(f"{out}/{table}") for table in TABLES}
-    frames["runs"] = frames["runs"].drop(columns="cpu_seconds")
+    frames["runs"] = frames["runs"].drop(columns=["cpu_seconds", "total_cpu_seconds"])
     return {
         table: frame.sort_values("run_id", kind="stable", ignore_index=True)
         for table, frame in frames.items()
