@@ -101,7 +101,7 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     keys = runs[task + rest].iloc[first_rows(of_run)].reset_index(drop=True)
     named = {*_PAIR, "criterion", *mixed, *unequal, *([] if by is None else chosen)}
     named |= {*_differing(keys, task, ["problem"])}
-    named |= {*worth_naming(runs, [name for name in keys if name not in named])}
+    named |= {*worth_naming(runs, [name for name in task + rest if name not in named])}
     task_columns = [name for name in task if name in named]
     cell_columns = [name for name in rest if name in named]
     keys = keys[[name for name in keys if name in named or keys[name].nunique() > 1]]
@@ -184,7 +184,7 @@ def _is_beyond_defaults(examples: pd.DataFrame, name: str) -> bool:
     if len(examples) == 1:
         return False
     defaults, of_others = [], set()
-    for run in examples[[*_PAIR, name]].to_dict("records"):
+    for _, run in examples.iterrows():
         pair, value = pair_of(run), None if pd.isna(run[name]) else run[name]
         if pair and name in pair.defaults:
             defaults.append((value, pair.defaults[name]))

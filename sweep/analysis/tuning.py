@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from sweep.analysis.chance import disagreement
 from sweep.analysis.intervals import with_interval
-from sweep.wording import duration, quantity, value_text
+from sweep.wording import duration, quantity, setting, value_text
 
 SCORE = "final_performance"
 
@@ -22,7 +23,8 @@ class Tuning:
     spent: float
     runs: int
     tried: int  # settings
-    best: dict[str, Any]  # the winner's changes from the defaults
+    best: dict[str, Any]  # the winner's changes from the defaults; none if there is no winner
+    rejected: dict[str, Any]  # those of a leader of the races that fresh seeds did not bear out
     defaults: dict[str, list[Any]]  # what they replace, which may differ between problems
     bounds: dict[str, str]  # keys at the `lower` or `upper` end of their interval
     estimates: pd.DataFrame  # on fresh seeds: a row for each task, under `defaults` and `tuned`
@@ -35,6 +37,7 @@ class Tuning:
 
     @classmethod
     def of(cls, finding: Mapping[str, Any]) -> "Tuning":
+        finding = {"rejected": {}, **finding}  # an earlier release's lacks it
         given = {field.name: finding[field.name] for field in fields(cls)}
         for name in ("estimates", "ablation", "course"):
             given[name] = pd.DataFrame(given[name])
@@ -44,7 +47,8 @@ class Tuning:
     def quoted(self) -> list[str]:
         """The columns of `estimates` that say something."""
         times = ["success_rate", "ert", *["ert_seconds"] * (self.aim == "ert_seconds")]
-        names = [*times * (self.aim != SCORE), SCORE, "test_performance"]
+        tests = ["auc"] if self._where("measures_disagree") else []
+        names = [*times * (self.aim != SCORE), SCORE, *tests, "test_performance"]
         return [name for name in names if self.estimates[name].notna().any()]
 
     @property
@@ -86,13 +90,40 @@ class Tuning:
         )
 
     def conclusions(self) -> Iterator[str]:
-        if not self.best:
+        if self.best:
+            yield from self._gain_of("The winner")
+            yield from self._cautions()
+        elif "chance" in self.estimates and not self._where("final_above_chance"):
+            learnt = self._where("tests_above_chance")
+            levels = ", ".join(dict.fromkeys(f"{level:.3f}" for level in self.estimates["chance"]))
+            result = "There is no winner" if learnt else "Nothing was learnt, so there is no winner"
+            yield (
+                f"{result}: neither the defaults nor the search's leader end clearly above chance "
+                f"({levels})."
+            )
+        elif self.rejected:
+            yield (
+                "There is no winner: the search's leader did not beat the defaults on fresh seeds. "
+                "Keep the defaults, or search on with a larger budget."
+            )
+            yield from self._gain_of("The leader")
+        else:
             yield "Nothing that was tried beat the defaults."
-            return
+        if self.rejected:
+            changes = " ".join(setting(key, value) for key, value in self.rejected.items())
+            yield f"The rows called tuned are those of the leader, with {changes}."
+        for cell in self._where("measures_disagree")[-1:]:
+            yield f"{cell['task']}, {cell['settings']}: {disagreement(cell)}"
+
+    def _where(self, flag: str) -> list[dict[Any, Any]]:
+        """Those rows of `estimates`. An earlier release's have no flags."""
+        return [row for row in self.estimates.to_dict("records") if row.get(flag)]
+
+    def _gain_of(self, subject: str) -> Iterator[str]:
         gain, low, high = (self.gain[name] for name in with_interval("gain"))
         is_score = self.gain["measure"] == SCORE
         if is_score and self.aim != SCORE:
-            yield "The winner does not converge on every task, so the gain is in final performance."
+            yield f"{subject} does not converge on every task, so the gain is in final performance."
         interval = f"95% interval {self.gain_text(low)} to {self.gain_text(high)}"
         claim = (
             f"{self.gain_text(gain)} in score" if is_score else f"{self.gain_text(gain)} as fast"
@@ -101,10 +132,14 @@ class Tuning:
             claim = f"at least {self.gain_text(low)} as fast, as the defaults never converged"
             interval = "95% bound"
         yield (
-            f"Gain: {claim} ({interval}). The winner did better on {self.gain['wins']} of "
+            f"Gain: {claim} ({interval}). {subject} did better on {self.gain['wins']} of "
             f"{self.gain['seeds']} fresh seeds, and worse on {self.gain['losses']}."
         )
-        if high < (even := 0 if is_score else 1):
+
+    def _cautions(self) -> Iterator[str]:
+        low, high = self.gain["gain_low"], self.gain["gain_high"]
+        is_score = self.gain["measure"] == SCORE
+        if high < (even := 0 if is_score else 1):  # as an earlier release could store
             yield "The defaults are better: keep them, or search on with a larger budget."
         elif not low > even:
             rare = "" if is_score else ", which allows for failures too rare to have shown,"

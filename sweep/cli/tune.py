@@ -35,7 +35,8 @@ def tune(options: argparse.Namespace) -> int:
     show()
     for sentence in tuning.conclusions():
         show(sentence)
-    show(f"\nThe winner as a study: {location.partition('?')[0].rstrip('/')}/{BEST}")
+    kept = "winner" if tuning.best else "defaults"
+    show(f"\nThe {kept} as a study: {location.partition('?')[0].rstrip('/')}/{BEST}")
     show(f"Next: {command('report', location)}", "bold")
     return 0
 

@@ -79,9 +79,10 @@ def _title(results: Results, manifests: list[dict]) -> tuple[str, str | None]:
 
 def _extent(results: Results) -> str:
     runs = results.runs
+    seconds = runs["total_cpu_seconds"].fillna(runs["cpu_seconds"])  # all that older runs have
     return (
         f"{quantity(len(runs), 'run')} on {quantity(runs['seed'].nunique(), 'seed')}, "
-        f"{duration(runs['cpu_seconds'].sum())} of CPU time, "
+        f"{duration(seconds.sum())} of CPU time, "
         f"stored in {folder_name(results.store.location)}"
     )
 

@@ -14,6 +14,7 @@ _HEADINGS = {
     "ert": "ERT",
     "ert_seconds": "ERT, CPU s",
     "final_performance": "final",
+    "auc": "AUC",
     "test_performance": "test",
 }
 

@@ -17,6 +17,7 @@ rounds, but a round waits for its last run: ask for as much at once as can be de
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -48,6 +49,7 @@ from sweep.study.values import Interval
 from sweep.wording import command, quantity
 
 SEEDS_PER_SEARCH = 10**9  # each `search_seed` has its own, far from those that people type
+FAILED_ATTEMPTS = "attempts"  # the name under which they are stored among the findings
 
 
 class Request(NamedTuple):
@@ -122,6 +124,9 @@ class Search:
         self._stored_before = store.run_ids()
         self._inputs = dict(launch.plan.inputs)
         self._rows: dict[str, dict[str, Any]] = {}
+        self._lost_seconds: Counter[str] = Counter()  # by run id
+        for attempt in self._reader.findings(FAILED_ATTEMPTS):
+            self._lost_seconds.update(attempt["cpu_seconds"])
 
     def seeds(self, start: int, stop: int, fresh: bool = False) -> range:
         """Some of this search's seeds. The `fresh` ones are for measuring what it has chosen."""
@@ -151,6 +156,9 @@ class Search:
         places = np.repeat(np.arange(len(planned)), [len(ids) for _, ids in planned])
         return frame.assign(request=places)
 
+    def inputs(self, digest: str) -> Inputs:
+        return self._reader.inputs(digest)
+
     def conclude(self, finding: Mapping[str, Any]) -> None:
         """Store plain data, in place of what this study found before, whatever its budget was."""
         config = _config(self.study)
@@ -171,13 +179,24 @@ class Search:
         plan = replace(self._launch.plan, blocks=blocks, inputs=unsent)
         self._scheduler.run(runs, plan, self._keep)
         if self.display.failed:
+            self._record_failed_attempts(runs)
             raise SweepError(
                 f"{quantity(self.display.failed, 'run')} failed, so the search cannot go on. The "
                 f"same command tries again. See why: {command('status', self.location)}"
             )
 
     def _keep(self, runs: pa.Table) -> None:
-        self._rows |= {row["run_id"]: row for row in runs.to_pylist()}
+        for row in runs.to_pylist():
+            seconds = row["total_cpu_seconds"] or row["cpu_seconds"]  # all that older runs have
+            seconds += self._lost_seconds[row["run_id"]]
+            self._rows[row["run_id"]] = row | {"total_cpu_seconds": seconds}
+
+    def _record_failed_attempts(self, runs: Runs) -> None:
+        """Their time counts as their runs' own, but a failure is forgotten once a retry works."""
+        self._store.commit()
+        seconds = self._reader.failures().set_index("run_id")["total_cpu_seconds"]
+        lost = seconds[seconds.index.isin(to_text(runs.ids))].dropna().to_dict()
+        self._store.record_finding(FAILED_ATTEMPTS, lost, {"cpu_seconds": lost})
 
 
 def _outline(grid: Grid) -> Grid:

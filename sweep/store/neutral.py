@@ -5,6 +5,7 @@ Its file has no such column or, if that release added the run to a newer folder,
 
 from collections.abc import Collection
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +38,7 @@ def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
 def _later_parameters() -> dict[tuple[str, str], Parameter]:
     """By the column that tells whether a run has the parameter, and by name."""
     with lcscore.using_plugins([]):
-        kinds = {"algorithm": lcscore.LEARNERS, "problem": lcscore.FAMILIES}
+        kinds: dict[str, Any] = {"algorithm": lcscore.LEARNERS, "problem": lcscore.FAMILIES}
         return {
             (group, parameter.name): parameter
             for group, classes in kinds.items()

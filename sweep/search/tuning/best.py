@@ -24,6 +24,8 @@ def best_study(study: Study, space: Space, best: Values, seeds: int, location: s
     zips = [keys for keys in grid.zips if not set(keys) & set(space.keys)]
     tuned = replace(grid, values=values, zips=zips, seeds=range(seeds))
     description = "the best settings that lcs-sweep tune found"
+    if not best:
+        description = "the defaults, as lcs-sweep tune found nothing better"
     if any(_is_frame(v) for given in values.values() if type(given) is list for v in given):
         description += ". Give the data frame again, or name a file in its place"
     return as_yaml(

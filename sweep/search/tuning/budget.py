@@ -1,7 +1,8 @@
-"""What a search may spend: learning trials, or the CPU time that its runs have stored."""
+"""What a search may spend: learning trials, or the CPU time of its runs from start to end."""
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +24,7 @@ class BudgetSpentError(Exception):
 @dataclass(frozen=True)
 class Budget:
     amount: float
-    column: str = "trials_run"  # or cpu_seconds
+    unit: str = "trials_run"  # or cpu_seconds
 
     @classmethod
     def parse(cls, text: str) -> "Budget":
@@ -41,10 +42,36 @@ class Budget:
 
     @property
     def is_time(self) -> bool:
-        return self.column == "cpu_seconds"
+        return self.unit == "cpu_seconds"
+
+    @property
+    def column(self) -> str:
+        """That of a run's cost."""
+        return "total_cpu_seconds" if self.is_time else "trials_run"
 
     def text(self, amount: float) -> str:
         return f"{duration(amount)} of CPU time" if self.is_time else f"{amount:,.0f} trials"
+
+
+@dataclass
+class _Costs:
+    """Of the runs so far on one problem."""
+
+    runs: int = 0
+    trials: int = 0
+    of_trials: float = 0.0  # seconds
+    of_the_rest: float = 0.0  # seconds of set-up and checks, which a short run takes too
+
+    def add(self, row: Row) -> None:
+        self.runs += 1
+        self.trials += row["trials_run"]
+        self.of_trials += row["cpu_seconds"]
+        self.of_the_rest += row["total_cpu_seconds"] - row["cpu_seconds"]
+
+    def seconds(self, trials: int) -> float:
+        if not self.runs:
+            return 0
+        return trials * self.of_trials / self.trials + self.of_the_rest / self.runs
 
 
 class Account:
@@ -54,13 +81,12 @@ class Account:
         self.budget, self._run = budget, run
         self.spent = 0.0
         self.runs = 0
-        self._by_problem: dict[str, tuple[float, int]] = {}  # spent, and on how many trials
+        self._by_problem: dict[str, _Costs] = defaultdict(_Costs)
 
     def price(self, request: Request) -> float:
         """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
-        spent, trials = self._by_problem.get(request.values["problem"], (0, 1))
-        per_trial = spent / trials if self.budget.is_time else 1
-        return per_trial * request.values["trials"] * len(request.seeds)
+        trials, costs = request.values["trials"], self._by_problem[request.values["problem"]]
+        return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
     def run(self, requests: Sequence[Request]) -> list[Row]:
         """Raises `BudgetSpentError` at the first request that might overdraw the budget."""
@@ -78,8 +104,7 @@ class Account:
         return rows
 
     def _charge(self, row: Row) -> None:
-        cost = row[self.budget.column]
-        spent, trials = self._by_problem.get(row["problem"], (0, 0))
-        self._by_problem[row["problem"]] = spent + cost, trials + row["trials_run"]
-        self.spent += cost
+        if self.budget.is_time:
+            self._by_problem[row["problem"]].add(row)
+        self.spent += row[self.budget.column]
         self.runs += 1

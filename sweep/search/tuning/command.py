@@ -24,6 +24,7 @@ from sweep.search.tuning.verdict import SCORE, Verdict
 from sweep.store import StoreReader
 from sweep.study.compose import Study, load_study
 from sweep.study.paths import NamedFile
+from sweep.study.references import Tie
 from sweep.wording import quantity, setting
 
 if TYPE_CHECKING:
@@ -61,8 +62,9 @@ class Tuner:
         with open_search("tune", self.study, location, command_line, display) as search:
             folder = StoreReader(location)
             folder.check_file_is_ours(BEST)
-            best, finding = self._race(search)
-            finding |= self._judge(search, best)
+            leader, finding = self._race(search)
+            best, judgement = self._judge(search, leader)
+            finding |= judgement
             search.conclude(finding)
             text = best_study(self.study, self.space, best, self.seeds, location)
             folder.write_file(BEST, text.encode())
@@ -93,7 +95,7 @@ class Tuner:
         return self._changes(races.leader.values), {
             "algorithm": self.tasks[0]["algorithm"],
             "aim": self.aim,
-            "unit": self.budget.column,
+            "unit": self.budget.unit,
             "budget": self.budget.amount,
             "spent": account.spent,
             "runs": account.runs,
@@ -101,19 +103,23 @@ class Tuner:
             "course": course,
         }
 
-    def _judge(self, search: Search, best: Values) -> dict[str, Any]:
+    def _judge(self, search: Search, leader: Values) -> tuple[Values, dict[str, Any]]:
+        """The changes to recommend, which are none unless fresh seeds bear the leader out."""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
         verdict = Verdict(
-            search, dict(zip(self._labels(), self.tasks, strict=True)), best, self.seeds
+            search, dict(zip(self._labels(), self.tasks, strict=True)), leader, self.seeds
         )
+        best, rejected = (leader, {}) if verdict.confirms(self.aim) else ({}, leader)
         measure = verdict.measure(self.aim)
         search.display.note = "undoing each change in turn"
         changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
         changes = list(filter(None, changes)) if self.study.search["ablation"] else []
         defaults = [settings_of(task) for task in self.tasks]
-        return {
-            "best": _plain(best),
-            "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in best},
+        shown = best | self._followers(best)
+        return best, {
+            "best": _plain(shown),
+            "rejected": _plain(rejected | self._followers(rejected)),
+            "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in shown},
             "bounds": self.space.bounds_met(best),
             "estimates": verdict.estimates.to_dict("records"),
             "gain": verdict.gain(measure),
@@ -132,7 +138,8 @@ class Tuner:
             Request(task | UNSAVED | {"trials": math.ceil(TIMED_SHARE * task["trials"])}, seeds)
             for task in self.tasks
         ]
-        return sum(row["cpu_seconds"] for row in account.run(starts)) / TIMED_SHARE
+        account.run(starts)
+        return sum(account.price(Request(task, seeds)) for task in self.tasks)
 
     def _refuse_if_short(self, whole_runs: float) -> None:
         if self.budget.amount < (least := RUNS_OF_FIRST_RACE * whole_runs):
@@ -161,8 +168,13 @@ class Tuner:
             if any(u.get(key) != d.get(key) for u, d in zip(used, defaults, strict=True))
         }
 
+    def _followers(self, best: Values) -> Values:
+        """The keys that change with the winner's because they refer to them, as `mu=${beta}`."""
+        before, after = (_tied(self.tasks[0], values) for values in ({}, best))
+        return {key: value for key, value in after.items() if value != before[key]}
+
     def _labels(self) -> list[str]:
-        tasks = list(map(_plain, self.space.tasks))
+        tasks = [_plain(task | _tied(task, {})) for task in self.space.tasks]
         keys = [key for key in tasks[0] if len({str(task[key]) for task in tasks}) > 1]
         keys = [key for key in keys if key != "problem"]
         return [" ".join([t["problem"], *(setting(key, t[key]) for key in keys)]) for t in tasks]
@@ -170,6 +182,12 @@ class Tuner:
 
 def _plain(values: Values) -> Values:
     return {k: v.name if isinstance(v, NamedFile) else v for k, v in values.items()}
+
+
+def _tied(task: Values, values: Values) -> Values:
+    """What the task's references, such as `${beta}`, come to under these values."""
+    settings = settings_of(task | values)
+    return {k: settings[k] for k, v in task.items() if isinstance(v, Tie) and k in settings}
 
 
 def _spelt_out(task: Values) -> Values:

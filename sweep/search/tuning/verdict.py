@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sweep import analysis
+from sweep.analysis.chance import learning_of, with_chance
+from sweep.analysis.frame import numbers
+from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import student, with_interval
 from sweep.analysis.survival import convergence_times
 from sweep.search.session import Request, Search
@@ -15,7 +18,7 @@ from sweep.search.tuning.budget import Budget
 from sweep.search.tuning.space import Values
 
 SCORE = "final_performance"
-QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "test_performance")
+QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "auc", "test_performance")
 ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
 FEWEST_ABLATION_SEEDS = 5
 
@@ -29,10 +32,19 @@ class Verdict:
             for side, values in (("defaults", {}), ("tuned", best))
         }
         self.estimates = pd.DataFrame(
-            {"task": label, "settings": side, **estimate(runs[runs["request"] == task])}
+            {"task": label, "settings": side, **estimate(cell), **self._against_chance(cell)}
             for task, label in enumerate(tasks)
             for side, runs in self.runs.items()
+            for cell in [runs[runs["request"] == task]]
         )
+
+    def confirms(self, aim: str) -> bool:
+        """Whether the winner ends above chance on some task, and is ahead of the defaults."""
+        measure = self.measure(aim)
+        if measure != aim and np.isfinite(self._of("defaults")[aim]).all():
+            return False  # only the defaults converge on every task
+        is_ahead = self.gain(measure)["gain"] > (0 if measure == SCORE else 1)
+        return bool(is_ahead and self._of("tuned")["final_above_chance"].any())
 
     def measure(self, aim: str) -> str:
         """The aim or, if the winner has a task on which it never converges, the score."""
@@ -75,14 +87,25 @@ class Verdict:
         requests = [Request(task | values, fresh) for task in self._tasks.values()]
         return self._search.run(requests, fair)
 
+    def _against_chance(self, cell: pd.DataFrame) -> dict[str, Any]:
+        cell = with_chance(cell, self._search.inputs)
+        learning = learning_of(cell, group_runs(cell))
+        return {
+            "chance": float(numbers(cell["chance"]).mean()),
+            "final_above_chance": learning.final.item(),
+            "tests_above_chance": learning.tests.item(),
+            "measures_disagree": learning.disagree.item(),
+        }
+
     def _of(self, side: str) -> pd.DataFrame:
         return self.estimates[self.estimates["settings"] == side]
 
 
 def estimate(runs: pd.DataFrame) -> dict[str, float]:
     """One cell's figures, as `summary` gives them."""
-    read = ["seed", "trials", "trials_run", "target", "converged_at", SCORE, "test_performance"]
-    cell: dict[Any, Any] = analysis.summary(runs[read].astype(float)).iloc[0].to_dict()
+    read = ["seed", "trials", "trials_run", "target", "converged_at"]
+    read += [SCORE, "mean_performance", "test_performance"]
+    cell: dict[Any, Any] = analysis.summary(runs.filter(read).astype(float)).iloc[0].to_dict()
     per_trial = runs["cpu_seconds"].sum() / runs["trials_run"].sum()
     cell |= _named("ert_seconds", per_trial * np.array([cell[c] for c in with_interval("ert")]))
     return {column: float(cell[column]) for name in QUOTED for column in with_interval(name)}

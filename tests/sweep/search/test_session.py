@@ -2,11 +2,12 @@ import psutil
 import pytest
 
 import sweep
-from sweep.errors import InputError
+from sweep.errors import InputError, SweepError
 from sweep.report import write_report
 from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, open_search, series_of
 from sweep.study.compose import load_study
+from tests.sweep.support import ENVIRONMENTS
 
 WORDS = ["problem=mux6", "trials=300", "beta=interval(0.1,0.5)", "executor.workers=1"]
 
@@ -64,3 +65,24 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, search, word,
         with open_search(search, study, tmp_path / "out", "", SearchDisplay()):
             pass
     assert not (tmp_path / "out").exists()
+
+
+def test_the_time_of_a_failed_attempt_counts_as_its_runs_in_every_replay(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ENVIRONMENTS)
+    monkeypatch.setenv("PYTHONPATH", str(ENVIRONMENTS))
+    (switch := tmp_path / "switch").touch()
+    words = ["problem=gymnasium", "env=troubled:Troubled-v0", "trials=5", "executor.workers=1"]
+    study = load_study([*words, f"env_options=trouble:raise switch:{switch}"], search="tune")
+
+    def seconds():
+        with open_search("tune", study, tmp_path / "out", "", SearchDisplay(quiet=True)) as search:
+            request = Request(*series_of(study.grids[0]), search.seeds(0, 1))
+            return search.run([request])["total_cpu_seconds"].item()
+
+    with pytest.raises(SweepError, match="1 run failed"):
+        seconds()
+    lost = sweep.load(tmp_path / "out").failures["total_cpu_seconds"].item()
+    switch.unlink()
+    retried, replayed = seconds(), seconds()
+    stored = sweep.load(tmp_path / "out").runs["total_cpu_seconds"].item()
+    assert retried == replayed == stored + lost > stored

@@ -9,8 +9,16 @@ import yaml
 
 import sweep
 from sweep.report import render_report
+from sweep.search.tuning.command import Tuner
 from tests.needs import needs_ray
-from tests.sweep.support import ROOT, assert_same_results, lcs_sweep, specs_of, stored
+from tests.sweep.support import (
+    ROOT,
+    WOODS101,
+    assert_same_results,
+    lcs_sweep,
+    specs_of,
+    stored,
+)
 
 WORDS = ("problem=mux6", "trials=3000", "beta=interval(0.05,0.6)", "selection=roulette,tournament")
 WORDS += ("population_size=100,200,400,800", "seeds=8")
@@ -96,9 +104,9 @@ def test_ray_gives_the_same_answer(tuned, tmp_path):
 
 
 def test_a_search_by_cpu_time_replays_from_the_stored_times(tmp_path):
-    words = ("problem=mux3,mux6", "trials=2000", "budget=0.1s", "aim=ert_seconds", "seeds=3")
+    words = ("problem=mux3,mux6", "trials=2000", "budget=0.15s", "aim=ert_seconds", "seeds=3")
     first, again = (tune(tmp_path, *words) for _ in range(2))
-    assert 0.08 < first.tuning().spent < 0.12
+    assert 0.12 < first.tuning().spent < 0.18
     assert first.tuning().estimates["task"].unique().tolist() == ["mux3", "mux6"]
     pd.testing.assert_frame_equal(first.runs, again.runs)
     pd.testing.assert_frame_equal(first.tuning().course, again.tuning().course)
@@ -110,6 +118,52 @@ def test_it_makes_progress_where_nothing_converges(tmp_path):
     assert not found.estimates["success_rate"].any()
     assert found.gain["measure"] == "final_performance"
     assert found.gain["gain_low"] > 0.05
+
+
+def keeps_the_defaults(results, *words):
+    found = results.tuning()
+    (stored, *_), (default,) = specs_of(f"{results.store.location}/best.yaml"), specs_of(*words)
+    return found.rejected and not found.best and stored.settings == default.settings
+
+
+def test_where_all_is_at_chance_there_is_no_winner(tmp_path, cli):
+    words = ("problem=mux20", "trials=100")
+    text = cli("tune", *words, "seeds=8", "budget=3000", "executor.workers=1", "--out", "out")
+    assert "Nothing was learnt" in text and "The winner" not in text
+    assert keeps_the_defaults(sweep.load("out"), *words)
+
+
+def test_a_leader_that_fresh_seeds_find_worse_is_not_recommended(tmp_path, monkeypatch):
+    race = Tuner._race  # as if luck in the races had favoured too few rules
+    monkeypatch.setattr(Tuner, "_race", lambda *args: ({"population_size": 60}, race(*args)[1]))
+    results = tune(tmp_path, "trials=3000", "population_size=60,800", "seeds=6", budget=45_000)
+    assert keeps_the_defaults(results, "trials=3000")
+    assert "did not beat the defaults on fresh seeds" in render_report(results)
+
+
+def test_it_says_what_each_measure_shows_where_they_disagree(tmp_path):
+    (tmp_path / "map.txt").write_text(WOODS101)
+    words = ("problem=maze", f"path={tmp_path}/map.txt", "trials=100", "beta=0.1,0.3", "seeds=4")
+    found = tune(tmp_path / "out", *words, "ablation=false", budget=1500).tuning()
+    text = " ".join(found.conclusions())
+    assert f"Test trials score {found.estimates['auc'].iloc[-1]:.3f}" in text
+    assert "Nothing was learnt" not in text
+
+
+def test_a_budget_of_time_counts_set_up_and_the_final_check(tmp_path):
+    words = ("problem=mux37", "trials=20", "beta=interval(0.1,0.5)", "seeds=2", "budget=0.1s")
+    results = tune(tmp_path, *words, "ablation=false")
+    raced = results.runs[results.runs["chosen_by"].notna()]
+    assert 5 * raced["cpu_seconds"].sum() < raced["total_cpu_seconds"].sum() < 0.12
+    assert 0.08 < results.tuning().spent < 0.12
+
+
+def test_keys_that_refer_to_others_are_shown_with_their_values(tmp_path):
+    words = ("reward_noise=1,2", "epsilon0=${reward_noise}", "trials=500", "seeds=3")
+    words += ("theta=3,1000", "deletion_experience=${theta}", "algorithm=xcs_butz_wilson")
+    found = tune(tmp_path, *words, "ablation=false", budget=2e4).tuning()
+    assert found.estimates["task"].iloc[-1] == "mux6 epsilon0=2 reward_noise=2"
+    assert (found.best or found.rejected) == {"theta": 3, "deletion_experience": 3}
 
 
 def test_a_plugin_is_tuned_and_best_yaml_finds_it_without_naming_the_folder(tmp_path, cli):
