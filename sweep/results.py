@@ -141,7 +141,7 @@ class Results:
     def compare(
         self, by: Columns | None = None, pool: Columns = (), outcome: str | None = None
     ) -> pd.DataFrame:
-        return analysis.compare(self.distinct, by, pool, outcome)
+        return analysis.compare(self.scored, by, pool, outcome)
 
     def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.survival(self.distinct, by, pool)
