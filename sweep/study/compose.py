@@ -72,6 +72,7 @@ def load_study(
     description, fixed, entries = read_study(path) if path else ("", empty, [empty])
     for key in (key for entry in entries for key in entry.values if key.startswith("executor")):
         raise InputError(f"{key} changes no result, so it cannot be under grid: move it to the top")
+    _refuse_stale_copies(fixed, top)
     steering = _take_search_keys(search, fixed, entries, top)
     grids = [_grid(fixed, entry, top) for entry in entries]
     for grid in () if search else grids:
@@ -82,6 +83,16 @@ def load_study(
     return Study(
         name, description, grids, _executor(fixed, top), tuple(files), plugins, search=steering
     )
+
+
+def _refuse_stale_copies(fixed: Layer, top: Layer) -> None:
+    overridden = top.values.keys() | top.removed
+    for key, source in fixed.copies:
+        if source in overridden and key not in overridden:
+            raise InputError(
+                f"{key} reads {source} by its place in the file, and so would not follow the "
+                f"override. Give {key} too, or write '{key}: ${{{source}}}'"
+            )
 
 
 def _take_search_keys(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -19,6 +20,7 @@ from sweep.study.values import Interval, parse_values
 from sweep.wording import value_text
 
 SWEEPER_PARAMS = "hydra.sweeper.params."
+_BY_PLACE = re.compile(r"(?<!\\)\$\{grid\.(?:\w+\.)+(\w+)\}")
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -53,12 +55,13 @@ def read_study(path: Path) -> tuple[str, Layer, list[Layer]]:
     try:
         description = str(config.pop("description", None) or "").strip()
         config.pop("plugins", None)
+        copies = list(_copies_by_place(config))
         config = interpolate(config)
         grid = config.pop("grid", {})
         choices = _group_choices(config.pop("defaults", []))
         # A mapping, as in `executor: {workers: 2}`, adds to its group's choice.
         chosen = {k: v for k, v in choices.items() if isinstance(config.get(k, {}), dict)}
-        fixed = _layer(path, chosen, config)
+        fixed = replace(_layer(path, chosen, config), copies=copies)
         entries = grid if isinstance(grid, list) else [grid]
         if not entries or not all(isinstance(entry, dict) for entry in entries):
             raise InputError("grid must hold lines like 'beta: [0.1, 0.2]', or a list of such sets")
@@ -80,6 +83,18 @@ def _load(path: Path) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
     return dict(config)
+
+
+def _copies_by_place(config: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each key that reads another by its place in the file, as `mu: ${grid.0.beta}`, with that."""
+    if isinstance(config, dict):
+        for name, value in config.items():
+            yield from _copies_by_place(value, name)
+    elif isinstance(config, list):
+        for value in config:
+            yield from _copies_by_place(value, key)
+    else:
+        yield from ((key, source) for source in _BY_PLACE.findall(str(config)))
 
 
 def _group_choices(defaults: Any) -> dict[str, Any]:

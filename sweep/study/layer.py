@@ -19,6 +19,7 @@ class Layer:
     values: dict[str, Values] = field(default_factory=dict)
     zips: list[list[str]] = field(default_factory=list)
     removed: set[str] = field(default_factory=set)  # by Hydra's ~key
+    copies: list[tuple[str, str]] = field(default_factory=list)  # made as the file was read
 
     def set(self, key: str, values: Values) -> None:
         if key in self.values:

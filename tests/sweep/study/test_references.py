@@ -158,3 +158,10 @@ def test_awkward_text_is_printed_as_it_is(study, tmp_path, seed):
         assert ids_of("elsewhere/printed.yaml", "~class_column") == ids_of(
             "problem=maze", path=tmp_path / name
         )
+
+
+def test_an_override_that_a_reference_by_place_would_miss_is_refused(study):
+    file = study("grid: [{beta: 0.1}, {beta: 0.2, mu: '${grid.0.beta}'}]")
+    with pytest.raises(InputError, match="mu reads beta by its place"):
+        ids_of(file, "beta=0.3")
+    assert ids_of(file, "beta=0.3", "mu=0.3") == ids_of("beta=0.3", "mu=0.3")
