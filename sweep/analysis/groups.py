@@ -5,6 +5,7 @@ one setting of an algorithm on a task. Cells are compared within a task and neve
 Their labels name all that differs, except defaults, for which the algorithm and the problem stand.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -143,23 +144,21 @@ def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
 
 def format_value(value: Any, digits: int = 15) -> str:
     """A parameter's value as a study file would spell it."""
+    if isinstance(value, float) and not math.isnan(value):  # first, as a sample has many
+        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
     if pd.isna(value):
         return "null"
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
-    return str(value)
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
 def value_names(column: pd.Series) -> dict[Any, str]:
     """Short names for the values of a column, and long ones where short ones would clash."""
     values = column.dropna().unique().tolist()
     for digits in (4, 8, 17):
-        names = {value: format_value(value, digits) for value in values}
-        if len(set(names.values())) == len(names):
-            break
-    return names
+        by_name: dict[str, Any] = {}
+        if all(by_name.setdefault(format_value(value, digits), value) is value for value in values):
+            return {value: name for name, value in by_name.items()}
+    return {value: format_value(value, digits) for value in values}
 
 
 def _labels(keys: pd.DataFrame, columns: list[str], otherwise: str) -> list[str]:
