@@ -98,8 +98,8 @@ class Tuning:
             levels = ", ".join(dict.fromkeys(f"{level:.3f}" for level in self.estimates["chance"]))
             result = "There is no winner" if learnt else "Nothing was learnt, so there is no winner"
             yield (
-                f"{result}: neither the defaults nor the search's leader end clearly above chance "
-                f"({levels})."
+                f"{result}: under neither the defaults nor the search's leader is the final policy "
+                f"clearly above chance ({levels})."
             )
         elif self.rejected:
             yield (

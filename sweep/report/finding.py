@@ -40,7 +40,7 @@ def _of_cells(task: Task, is_tuned: bool) -> dict[str, str]:
     result = {"Result": _result(task), "Time": _time(task), "Score": _score(task)}
     if len(task.ranking) == 1:
         return {"Only cell": task.best["cell"], **result}
-    tied = int((plain_verdicts(task.ranking["verdict"]) == "tied").sum())
+    tied = len(task.tied)
     return {
         f"First of {tied:,} tied cells" if tied else "Best cell": task.best["cell"],
         **result,
@@ -129,8 +129,9 @@ def _certainty(task: Task) -> str:
     elif level == cells - 1:
         text = f"It cannot be told from {others}."
     else:
-        text = f"It is significantly better than {quantity(worse, 'cell')}"
-        text += f" and cannot be told from {quantity(level, 'cell')}." if level else "."
+        claims = [f"is significantly better than {quantity(worse, 'cell')}"] if worse else []
+        claims += [f"cannot be told from {quantity(level, 'cell')}"] if level else []
+        text = f"It {_listed(claims)}."
         text += f" For {unknown:,} there are too few seeds to tell: {needed}." if unknown else ""
     quoted = "those of a rerun" if task.held_out.empty else "the held-out score"
     return f"{text} Being picked as the best flatters its own figures: quote {quoted}."
@@ -178,6 +179,8 @@ def _edges(task: Task) -> str:
         value = f"{name}={format_value(best[name], 4)}"
         if _changes_nothing(cells, name, swept):
             idle.append(name)
+        elif task.tied[name].nunique() > 1:  # no one value is the best
+            continue
         elif least < best[name] <= low:
             edges.append(f"{value} (low end)")
         elif high <= best[name] < most:

@@ -165,7 +165,7 @@ def _finding(task: Task, stored: Results, manifests: list[dict]) -> Element:
     fewest, most = task.ranking["seeds"].agg(["min", "max"])
     if fewest < most:
         extent += f"; unbalanced, with {fewest:,} to {most:,} seeds per cell"
-    tuned = [Tuning.of(found).algorithm for found in stored.store.findings("tune")]
+    tuned = [t.algorithm for t in map(Tuning.of, stored.store.findings("tune")) if t.best]
     is_tuned = len(task.ranking) == 2 and [name.partition("@")[0] for name in task.leaders] == tuned
     found = finding(task, is_tuned)
     entries = [(tag("dt", term), tag("dd", text)) for term, text in found.items()]

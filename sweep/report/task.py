@@ -66,6 +66,11 @@ class Task:
     def best(self) -> pd.Series:
         return self.ranking.iloc[0]
 
+    @cached_property
+    def tied(self) -> pd.DataFrame:
+        """The cells that share the first place, if several do."""
+        return self.ranking[self.ranking["verdict"].str.startswith("tied")]
+
     @property
     def timed(self) -> bool:
         """Whether any run converged, so that cells are compared on time."""

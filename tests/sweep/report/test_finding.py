@@ -47,3 +47,11 @@ def test_two_unrelated_settings_have_no_edge():
 def test_a_large_share_from_few_noisy_runs_is_not_announced():
     found = sentences(grid(3, nu=[0.2, 0.4]), [100, 300, 200, 500, 250, 400])
     assert "no clear effect" in found["What matters"]
+
+
+def test_a_tie_has_no_best_value():
+    design = grid(2, nu=[0.25, 0.5, 0.75])
+    found = sentences(design, np.where(design["nu"] < 0.75, 100, 500))
+    assert found["First of 2 tied cells"] == "xcs nu=0.25"
+    assert found["How sure"].startswith("It cannot be told from 1 cell. For 1 there are too few")
+    assert "low end" not in found["Grid edge"]
