@@ -240,7 +240,8 @@ def _ert_interval(
     rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
     spent, budget, horizon = values.groupby("group")[["spent", "budget", "horizon"]].mean().T.values
     is_rare, unseen = _are_rare(rate, numbers(table["seeds"])), _unseen_failures(values)
-    with np.errstate(divide="ignore"):
+    # The worst rate may be 0, or next to it in a large group of few seeds. Either gives inf.
+    with np.errstate(divide="ignore", over="ignore"):
         low = np.where(is_rare, 0, 1 / fastest).clip(horizon * (1 - best_rate) / best_rate)
         # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
         most = np.where(budget == horizon, restricted[1], budget) / worst_rate

@@ -262,3 +262,10 @@ def test_the_front_holds_what_nothing_beats():
     runs["macroclassifiers"] = [90, 50, 60, 20, 20, 20, 1]
     front = tradeoff(summary(runs)).query("on_front")
     assert sorted(front["beta"]) == [0, 1, 3, 4]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_few_successes_in_a_large_group_leave_the_running_time_unbounded():
+    runs = finish(grid(2, beta=range(5000)), [100, NEVER] * 20 + [NEVER] * 9960)
+    group = summary(runs, by=[]).iloc[0]
+    assert group["ert_low"] < group["ert"] < group["ert_high"] == np.inf
