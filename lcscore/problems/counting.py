@@ -1,5 +1,6 @@
 """Boolean problems that count or add bits: parity, majority, count-ones and carry."""
 
+import math
 from functools import cache
 
 from lcscore.errors import InputError
@@ -59,6 +60,13 @@ class Majority(BooleanFunction):
 
     name = "majority"
 
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float:
+        """Of always answering 0, which is also right where half of the bits are ones."""
+        bits = settings["bits"]
+        ties = 0 if bits % 2 else math.comb(bits, bits // 2)
+        return float(0.5 + ties / 2 ** (bits + 1))
+
     def right_action(self) -> int:
         return int(2 * leading_ones(self.input, self.bits) > self.bits)
 
@@ -83,6 +91,11 @@ class Carry(BooleanFunction):
     """Whether adding the input's two halves carries."""
 
     name = "carry"
+
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float:
+        """Of always answering 0, which is also right where the halves agree nowhere."""
+        return float(0.5 + 0.5 ** (settings["bits"] // 2 + 1))
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:

@@ -69,15 +69,17 @@ class Worker:
             except BdbQuit:  # the user left the debugger
                 raise KeyboardInterrupt from None
             except Exception as error:
-                rows.add_failure(
-                    spec, _describe(error, spec), time.process_time() - self._cpu_at_start
-                )
+                rows.add_failure(spec, _describe(error, spec), self._cost_of(spec))
                 break  # so that it is shown at once
-            rows.add(spec, result, time.process_time() - self._cpu_at_start)
+            rows.add(spec, result, self._cost_of(spec))
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
                 break
         tables = pack(rows.tables())
         return Finished(count, time.monotonic() - started, tables, rows.size)
+
+    def _cost_of(self, spec: RunSpec) -> float | None:
+        """Only a search needs it. Other runs then differ between machines in one column alone."""
+        return time.process_time() - self._cpu_at_start if spec.identity["chosen_by"] else None
 
     def _compiling(self, text: str) -> None:
         self._report(Compiling(text))

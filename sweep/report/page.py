@@ -79,7 +79,7 @@ def _title(results: Results, manifests: list[dict]) -> tuple[str, str | None]:
 
 def _extent(results: Results) -> str:
     runs = results.runs
-    seconds = runs["total_cpu_seconds"].fillna(runs["cpu_seconds"])  # all that older runs have
+    seconds = runs["total_cpu_seconds"].fillna(runs["cpu_seconds"])
     return (
         f"{quantity(len(runs), 'run')} on {quantity(runs['seed'].nunique(), 'seed')}, "
         f"{duration(seconds.sum())} of CPU time, "

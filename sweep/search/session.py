@@ -187,7 +187,7 @@ class Search:
 
     def _keep(self, runs: pa.Table) -> None:
         for row in runs.to_pylist():
-            seconds = row["total_cpu_seconds"] or row["cpu_seconds"]  # all that older runs have
+            seconds = row["total_cpu_seconds"] or row["cpu_seconds"]  # all that other runs have
             seconds += self._lost_seconds[row["run_id"]]
             self._rows[row["run_id"]] = row | {"total_cpu_seconds": seconds}
 

@@ -22,7 +22,9 @@ IDENTITY = {
 ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
 # What the worker measures around a run, whether it finishes or fails.
 COSTS = {
-    "total_cpu_seconds": lcscore.Column(float, "CPU time of all the run, with set-up and checks")
+    "total_cpu_seconds": lcscore.Column(
+        float, "CPU time with set-up and checks, if a search chose the run"
+    )
 }
 
 

@@ -12,7 +12,6 @@ def chance(family, **given):
     ("family", "settings"),
     [
         ("multiplexer", {}),
-        ("carry", {}),
         ("maze", {"layout": "woods1"}),
         ("maze", {"layout": "maze5", "slip": 0.3, "max_steps": 30}),
     ],
@@ -23,6 +22,16 @@ def test_chance_is_what_random_actions_score(family, settings):
     assert chance(family, **settings) == pytest.approx(
         run.summary["mean_training_performance"], rel=0.03
     )
+
+
+@pytest.mark.parametrize("bits", [2, 6, 8])
+def test_where_one_answer_is_commoner_chance_is_its_share(bits):
+    half, inputs = bits // 2, range(2**bits)
+    carries = sum((x >> half) + x % 2**half >= 2**half for x in inputs)
+    assert chance("carry", bits=bits) == 1 - carries / len(inputs)
+    majorities = sum(x.bit_count() > half for x in inputs)
+    assert chance("majority", bits=bits) == 1 - majorities / len(inputs)
+    assert chance("majority", bits=bits + 1) == 0.5
 
 
 def test_a_tables_chance_is_its_majority(tmp_path):

@@ -80,8 +80,7 @@ def test_rows_of_a_mixed_batch_are_what_lcscore_returned(algorithms, problems):
             for n, t in tables.items()
         }
         expected = {**spec.settings, **spec.identity, **result.summary, "cpu_seconds": None}
-        (row,) = own["runs"].to_pylist()
-        assert row.pop("total_cpu_seconds") > row.pop("cpu_seconds")
+        (row,) = own["runs"].drop_columns("cpu_seconds").to_pylist()
         assert {k: v for k, v in row.items() if v is not None} == {
             k: v for k, v in expected.items() if v is not None
         }
