@@ -18,6 +18,7 @@ from lcscore.learners.ucs.learner import UCS
 from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Parameter, Settings, resolve
+from lcscore.plugins.source import PluginSource, sources_among
 from lcscore.problems.base import Problem
 from lcscore.problems.classification import Classification
 from lcscore.problems.counting import Carry, CountOnes, Majority, Parity
@@ -123,6 +124,12 @@ def core_version(learner: str, family: str) -> str:
 def plugin_marks(version: str) -> list[str]:
     """The `PluginSource.mark` of each plugin that a `core_version` names."""
     return list(dict.fromkeys(re.findall(rf"(?<!core-)\b[0-9a-f]{{{MARK_DIGITS}}}\b", version)))
+
+
+def sources_of(learner: str, family: str, inputs: Inputs) -> list[PluginSource]:
+    """The user's code that has a part in a run."""
+    kinds: tuple[Any, Any] = LEARNERS[learner], FAMILIES[family]
+    return [kind._source for kind in kinds if is_users(kind)] + sources_among(inputs)
 
 
 def _mark(component: Any) -> str:

@@ -3,19 +3,28 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cache, cached_property, wraps
+from typing import Any, cast
 
 import numpy as np
 
-from lcscore.catalog import FAMILIES, LEARNERS, checked_shape, parameters_of, read_inputs, settle
+from lcscore.catalog import (
+    FAMILIES,
+    LEARNERS,
+    checked_shape,
+    parameters_of,
+    read_inputs,
+    settle,
+    sources_of,
+)
 from lcscore.errors import InputError
 from lcscore.learners.base import Learner
-from lcscore.native.compiler import PLAIN_PYTHON
+from lcscore.native.compiler import PLAIN_PYTHON, Function
 from lcscore.native.structs import dtype_of
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
 from lcscore.plugins.audit import audit
+from lcscore.plugins.isolation import Isolation
 from lcscore.population import as_text, raw_population
 from lcscore.problems.linked import linked
 from lcscore.raw_rows import Columns, Fields, RawRows
@@ -51,11 +60,49 @@ class Result:
         return as_text(self.population)
 
 
+def _isolation_of(learner: str, family: str, inputs: Inputs, seed: int) -> Isolation | None:
+    """None where no code runs but ours."""
+    parameters_of(learner, family)  # which refuses an unknown name
+    sources = sources_of(learner, family, inputs)
+    if sources or not FAMILIES[family].is_compiled:
+        return Isolation(sources, SEED.parse(seed))
+    return None
+
+
+def _isolated(method: Function) -> Function:
+    """For a method that may run a user's Python."""
+
+    @wraps(method)
+    def call(self: "Experiment", *arguments: Any) -> Any:
+        if self._isolation is None:
+            return method(self, *arguments)
+        with self._isolation.entered():
+            return method(self, *arguments)
+
+    return cast(Function, call)
+
+
 class Experiment:
     def __init__(
         self, learner: str, family: str, settings: Settings, seed: int, inputs: Inputs | None = None
     ) -> None:
         inputs = read_inputs(learner, family, settings) if inputs is None else inputs
+        self._isolation = _isolation_of(learner, family, inputs, seed)
+        try:
+            self._build(learner, family, settings, seed, inputs)
+        except BaseException:
+            self.close()
+            raise
+
+    @_isolated
+    def close(self) -> None:
+        if hasattr(self, "problem"):
+            self.problem._close()
+
+    @_isolated
+    def _build(
+        self, learner: str, family: str, settings: Settings, seed: int, inputs: Inputs
+    ) -> None:
         self.settings = settings = settle(learner, family, settings, inputs)
         shape, seed = checked_shape(learner, family, settings, inputs), SEED.parse(seed)
 
@@ -82,6 +129,7 @@ class Experiment:
     def _new_learner(self, kind: type[Learner], shape: Shape, inputs: Inputs, seed: int) -> Any:
         return kind.started(shape, self.settings, inputs, seed, self.problem.input)
 
+    @_isolated
     def advance(self, trials: int) -> None:
         started, recorder = time.thread_time(), self.recorder
         stop = recorder.trial + trials
@@ -92,11 +140,18 @@ class Experiment:
         self._run_trials(stop)
         self.cpu_seconds += time.thread_time() - started
 
+    @_isolated
     def performance(self) -> float:
         """Of the greedy policy as it is now."""
         return self.check.performance(self.learner, self._linked)
 
     def finish(self, on_progress: Callable[[int], None] | None = None) -> Result:
+        try:
+            return self._finish(on_progress)
+        finally:
+            self.close()
+
+    def _finish(self, on_progress: Callable[[int], None] | None) -> Result:
         trials, reported = max(1, 100 // self.problem.max_steps), time.monotonic()
         while not self.recorder.finished:
             started = time.monotonic()
@@ -116,6 +171,7 @@ class Experiment:
             raw_population(self.learner, self.optimal) if saves_population else None,
         )
 
+    @_isolated
     def _summary(self) -> dict[str, Any]:
         recorder, test, learning = self.recorder, self.recorder.test, self.recorder.learning
         summary = {

@@ -43,6 +43,8 @@ def constants_of(package: str) -> str:
 def _content(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(map(_content, value))
+    if isinstance(value, str) and os.path.isabs(value):  # such as __file__, which moves
+        return None
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     return value if isinstance(value, int | float | str | np.number) else None

@@ -4,7 +4,6 @@ import ast
 import difflib
 import dis
 import inspect
-import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -20,32 +19,12 @@ from lcscore.problems.base import Problem
 from lcscore.trials.parameters import RUN_PARAMETERS
 
 # Fields that a problem is meant to set, and those whose class a learner may narrow.
-FREE_TO_DECLARE = {"bits", "max_steps", "rules", "conditions"}
-# What draws from the process's own generator, and not from one that is given a seed.
-UNSEEDED = re.compile(r"(numpy\.)?random\.(?!default_rng$)[a-z]\w*")
+FREE_TO_DECLARE = {"bits", "max_steps", "check_episodes", "rules", "conditions"}
 STOCK_COLUMNS = {
     "runs": SUMMARY_COLUMNS,
     "curves": CURVE_COLUMNS,
     "populations": POPULATION_COLUMNS,
 }
-
-
-def check_source(source: PluginSource) -> None:
-    for name, text in source.files.items():
-        nodes = list(ast.walk(ast.parse(text)))
-        imported: dict[str, str] = {}
-        for node in nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                module = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                imported |= {(a.asname or a.name): module + a.name for a in node.names}
-        for call in (node for node in nodes if isinstance(node, ast.Call)):
-            first, dot, rest = ast.unparse(call.func).partition(".")
-            if first in imported and UNSEEDED.fullmatch(imported[first] + dot + rest):
-                raise PluginError.at(
-                    (source.shown_as(name), call.lineno),
-                    f"{first}{dot}{rest} ignores the run's seed. Use self.random in a learner, and"
-                    " the argument `random` in a problem",
-                )
 
 
 def check_class(cls: Any, source: PluginSource, others: Iterable[Any]) -> None:

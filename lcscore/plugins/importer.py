@@ -1,5 +1,6 @@
-"""Runs a plugin's text as a package of its own, so that two versions never meet."""
+"""Runs a source's text as a package of its own, so that two versions never meet."""
 
+import ast
 import builtins
 import importlib
 import inspect
@@ -9,26 +10,48 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from lcscore.errors import InputError, PluginError
 from lcscore.native import portable
 from lcscore.native.compiler import compile_on_demand
 from lcscore.native.syntax import PLUGIN_PREFIX, POWER, portable_tree
-from lcscore.plugins.source import MAIN, PluginSource
+from lcscore.plugins.copies import module_path, relocated
+from lcscore.plugins.guard import is_users_frame
+from lcscore.plugins.isolation import Isolation
+from lcscore.plugins.packages import require
+from lcscore.plugins.source import ENTRY_POINT, MAIN, PluginSource
 
 _files: set[str] = set()  # of the plugins that have run, as tracebacks show them
 
 
-def import_plugin(source: PluginSource) -> ModuleType:
-    if any(_is_users(frame) for frame, _ in traceback.walk_stack(None)):
+def import_plugin(source: PluginSource, module: str = MAIN.removesuffix(".py")) -> ModuleType:
+    if any(is_users_frame(frame) for frame, _ in traceback.walk_stack(None)):
         raise InputError('a plugin that starts a sweep must do so under if __name__ == "__main__"')
-    importer = _Importer(source)
-    if importer.package not in sys.modules:
-        sys.meta_path.insert(0, importer)
-    with blamed_on_plugins():
-        return importlib.import_module(f"{importer.package}.{MAIN.removesuffix('.py')}")
+    require(source.packages, source.file or module)
+    package = package_of(source)
+    if package not in sys.modules:
+        sys.meta_path.insert(0, _Importer(source))
+    try:
+        with blamed_on_plugins(), Isolation([source]).entered():
+            return importlib.import_module(f"{package}.{module}")
+    except InputError:  # a module may have caught its refusal, and must meet it again
+        for name in [name for name in sys.modules if name.startswith(package)]:
+            del sys.modules[name]
+        raise
+
+
+def package_of(source: PluginSource) -> str:
+    return PLUGIN_PREFIX + source.text_mark
+
+
+def translated(source: PluginSource, text: str) -> str:
+    """What a string must become, if it names one of the source's data files or entry points."""
+    found = MAIN not in source.files and ENTRY_POINT.fullmatch(text)
+    if found and found[1].partition(".")[0] in source.top_modules:
+        return f"{package_of(source)}.{text}"
+    return relocated(source, text)
 
 
 @contextmanager
@@ -52,16 +75,12 @@ def blamed_on_plugins() -> Iterator[None]:
         raise PluginError.at(frames[-1], cause.removesuffix(": ")) from None
 
 
-def _is_users(frame: Any) -> bool:
-    return str(frame.f_globals.get("__name__")).startswith(PLUGIN_PREFIX)
-
-
 class _Importer:
-    """The finder and loader of one plugin's modules."""
+    """The finder and loader of one source's modules."""
 
     def __init__(self, source: PluginSource) -> None:
-        self.source, self.package = source, PLUGIN_PREFIX + source.text_mark
-        self.local_names = {name.partition("/")[0].removesuffix(".py") for name in source.files}
+        self.source, self.package = source, package_of(source)
+        self.is_compiled = MAIN in source.files  # an environment runs as the Python that it is
 
     def find_spec(self, module_name: str, *_: Any) -> ModuleSpec | None:
         package, _dot, inner = module_name.partition(".")
@@ -79,6 +98,11 @@ class _Importer:
     def get_source(self, module_name: str) -> str:
         return self.source.files.get(self._file_of(module_name), "")
 
+    def get_resource_reader(self, module_name: str) -> Any:
+        """For `importlib.resources`."""
+        folder = module_path(self.source, self._file_of(module_name)).parent
+        return SimpleNamespace(files=lambda: folder)
+
     def exec_module(self, module: ModuleType) -> None:
         if not (name := self._file_of(module.__name__)):
             return
@@ -88,10 +112,15 @@ class _Importer:
         names = vars(module)
         names |= {
             "__builtins__": vars(builtins) | {"__import__": self._import},
+            "__file__": str(module_path(self.source, name)),
             POWER: portable.power,
         }
-        exec(compile(portable_tree(text, file), file, "exec", dont_inherit=True), names)
-        for member in names.values():
+        tree = portable_tree(text, file) if self.is_compiled else ast.parse(text, file)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                node.value = translated(self.source, node.value)
+        exec(compile(tree, file, "exec", dont_inherit=True), names)
+        for member in names.values() if self.is_compiled else ():
             if inspect.isfunction(member) and member.__module__ == module.__name__:
                 compile_on_demand(member)
 
@@ -105,11 +134,11 @@ class _Importer:
         self, name: str, scope: Any = None, local: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
         first = name.partition(".")[0]
-        if level == 0 and first in self.local_names:
+        if level == 0 and first in self.source.top_modules:
             module = builtins.__import__(
                 f"{self.package}.{name}", fromlist=fromlist or ["__name__"]
             )
             return module if fromlist else sys.modules[f"{self.package}.{first}"]
-        if level == 0 and name == "math":
+        if level == 0 and name == "math" and self.is_compiled:
             return portable.MATH
         return builtins.__import__(name, scope, local, fromlist, level)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
@@ -11,9 +12,10 @@ from lcscore.component import Component
 from lcscore.errors import PluginError
 from lcscore.learners.base import Learner
 from lcscore.native.syntax import is_users
-from lcscore.plugins.checks import check_class, check_source
+from lcscore.plugins.checks import check_class
 from lcscore.plugins.importer import import_plugin
 from lcscore.plugins.source import PluginSource
+from lcscore.plugins.unseeded import check_source
 
 
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:
@@ -60,7 +62,10 @@ def _register(source: PluginSource, may_replace: bool) -> list[str]:
             )
     named = [cls for cls in classes if "name" in vars(cls)]
     if not named:
-        raise PluginError(f"{source.file} defines no subclass of a learner or a problem of lcscore")
+        cause = f"{source.file} defines no subclass of a learner or a problem of lcscore"
+        if "gymnasium" in source.packages:
+            cause += f". An environment needs no plugins=, but env={Path(source.file).stem}:NAME-v0"
+        raise PluginError(cause)
     known: dict[str, Any] = LEARNERS | FAMILIES
     if may_replace:
         names = {cls.name for cls in named}
@@ -72,7 +77,7 @@ def _register(source: PluginSource, may_replace: bool) -> list[str]:
             raise PluginError.at(cls.defined_at, f"the name {cls.name} is taken: choose another")
         check_class(cls, source, known.values())
     for cls in named:
-        cls.code_mark = source.mark
+        cls.code_mark, cls._source = source.mark, source
         entries: dict[str, Any] = LEARNERS if issubclass(cls, Learner) else FAMILIES
         entries[cls.name] = cls
     return [cls.name for cls in named]

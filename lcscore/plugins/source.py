@@ -1,69 +1,186 @@
-"""A plugin as text: its file and the local modules that it imports. Reading it runs nothing."""
+"""A plugin or an environment, with all that decides what it does: the text of its local modules,
+the files that it reads and the versions of the packages that it imports. Reading it runs nothing.
+"""
 
 import ast
+import hashlib
 import importlib.util
+import json
 import os
+import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from lcscore.errors import InputError, PluginError
+from lcscore.plugins.data_files import DataFinder, Module, contents
+from lcscore.plugins.flow import Flow, walk
+from lcscore.plugins.packages import OURS, folder_of, is_installed, versions_in, versions_of
 from lcscore.stamp import MARK_DIGITS, digest_of_code, digest_of_text
 from lcscore.textfiles import existing_file
 
 MAIN = "__plugin__.py"  # whatever the file is called, so that renaming it changes no run id
-OURS = {"lcscore", "sweep"}
+ENTRY_POINT = re.compile(r"([A-Za-z_][\w.]*):[\w./-]*")  # Gymnasium's `module:Name`
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a source was read. It is no part of an id, and a results folder does not learn it."""
+
+    working_folder: Path
+    modules: dict[str, Path]
+    data: list[str]  # as the user would name them
 
 
 @dataclass(frozen=True)
 class PluginSource:
-    file: str  # as it was typed
+    file: str  # as it was typed; empty for an environment
     files: dict[str, str]  # by their paths, as `import` would find them
+    data: dict[str, bytes] = field(default_factory=dict)  # by their paths in a copy of the folder
+    packages: dict[str, str] = field(default_factory=dict)  # the version of each
+    origin: Origin | None = None  # unless it comes from a results folder
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], typed: str | None = None) -> "PluginSource":
-        source = cls(typed or os.fspath(path), {})
+        reader = _Reader(typed or os.fspath(path))
         if Path(path).suffix != ".py":
             raise InputError(
-                f"plugins={source.file}: a plugin is a Python file, such as my_ideas.py"
+                f"plugins={reader.file}: a plugin is a Python file, such as my_ideas.py"
             )
-        main = existing_file(os.fspath(path))
-        source._add(MAIN, main, [main.parent, *filter(_is_local, map(Path, sys.path))])
-        return source
+        main = existing_file(os.fspath(path)).absolute()
+        reader.folders.insert(0, main.parent)
+        reader.add(MAIN, main)
+        return reader.source({})
+
+    @classmethod
+    def of_module(cls, name: str, options: Mapping[str, list[str]]) -> "PluginSource":
+        """Of an environment. `options` has the strings that it is given under each name."""
+        reader, parts = _Reader(""), tuple(name.split("."))
+        if folder_of(parts[0]) is None:
+            reader.folders.append(Path.cwd())
+        for length in range(1, len(parts) + 1):
+            reader.add_module(parts[:length])
+        reader.imported |= {"gymnasium", parts[0]}
+        return reader.source(options)
+
+    def __hash__(self) -> int:
+        return hash(self.text_mark)
 
     @cached_property
     def mark(self) -> str:
-        """Names its code. Comments, docstrings and layout have no part in it."""
-        return digest_of_code(self.files)[:MARK_DIGITS]
+        """Names its code, data and packages. Comments, docstrings and layout have no part in it."""
+        return digest_of_code(self.files | self._beside_code)[:MARK_DIGITS]
 
     @cached_property
     def text_mark(self) -> str:
-        return digest_of_text({**self.files, "": self.file})[: 2 * MARK_DIGITS]
+        """Differs between any two that must not share their modules."""
+        named = {"": self.file}
+        if self.origin and any("__file__" in text for text in self.files.values()):
+            named["__file__"] = repr(self.origin)
+        return digest_of_text(self.files | self._beside_code | named)[: 2 * MARK_DIGITS]
+
+    @cached_property
+    def data_digests(self) -> dict[str, str]:
+        return {key: hashlib.sha256(content).hexdigest() for key, content in self.data.items()}
+
+    @cached_property
+    def top_modules(self) -> set[str]:
+        return {name.partition("/")[0].removesuffix(".py") for name in self.files}
+
+    @property
+    def _beside_code(self) -> dict[str, str]:
+        parts = {"data": self.data_digests, "packages": self.packages}
+        return {name: json.dumps(part, sort_keys=True) for name, part in parts.items() if part}
 
     def shown_as(self, name: str) -> str:
-        return self.file if name == MAIN else str(Path(self.file).parent / name)
+        return _shown(self.file, name)
 
-    def _add(self, name: str, path: Path, folders: list[Path]) -> None:
+    def reads_unknown_file(self, setting: str, value: str) -> bool:
+        """Whether a parameter's value names a file that the code may read, but does not hold."""
+        if not os.path.isfile(os.path.expanduser(value)) or os.path.normpath(value) in self.data:
+            return False
+        flow = Flow(map(ast.parse, self.files.values()), self.packages)
+        return flow.uses_setting(setting) and flow.may_read_setting(setting)
+
+    def describe(self) -> list[str]:
+        """What it takes along, since people pass a results folder on."""
+        modules = [self.shown_as(name) for name in self.files if name != MAIN]
+        parts = {
+            "modules, of which the results keep a copy": modules,
+            "data files, of which the results keep a copy": self.origin.data if self.origin else [],
+            "packages": [f"{name} {version}" for name, version in sorted(self.packages.items())],
+        }
+        return [f"{title}: {', '.join(names)}" for title, names in parts.items() if names]
+
+
+def sources_among(inputs: Mapping[str, object]) -> list[PluginSource]:
+    """An environment's source is one of its runs' inputs."""
+    return [part for part in inputs.values() if isinstance(part, PluginSource)]
+
+
+def _shown(file: str, name: str) -> str:
+    return file if name == MAIN else str(Path(file).parent / name)
+
+
+class _Reader:
+    """Follows the imports from one module."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.folders = [path.absolute() for path in map(Path, sys.path) if not is_installed(path)]
+        self.imported: set[str] = set()  # top-level names
+        self._texts: dict[str, str] = {}
+        self._modules: list[Module] = []
+        self._folders_by_name: dict[str, list[Path]] = {}
+
+    def source(self, options: Mapping[str, list[str]]) -> PluginSource:
+        local = PluginSource(self.file, self._texts).top_modules
+        packages = {k: v for name in self.imported - local for k, v in versions_of(name).items()}
+        data = DataFinder(self._modules, options, packages).files()
+        paths = {module.name: module.path for module in self._modules}
+        origin = Origin(Path.cwd(), paths, [file.shown for file in data.values()])
+        return PluginSource(self.file, self._texts, contents(data), packages, origin)
+
+    def add(self, name: str, path: Path) -> None:
+        shown = _shown(self.file, name)
         try:
-            self.files[name] = importlib.util.decode_source(path.read_bytes())
-            tree = ast.parse(self.files[name], self.shown_as(name))
+            self._texts[name] = importlib.util.decode_source(path.read_bytes())
+            tree = ast.parse(self._texts[name], shown)
         except SyntaxError as error:
-            raise PluginError.at((self.shown_as(name), error.lineno or 1), error.msg) from None
+            raise PluginError.at((shown, error.lineno or 1), error.msg) from None
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", "the file is not UTF-8 text; save it as UTF-8")
-            raise InputError(f"{self.shown_as(name)}: {cause}") from None
-        for parts in _imported(tree, PurePosixPath(name).parent.parts):
-            for candidate in (f"{'/'.join(parts)}/__init__.py", f"{'/'.join(parts)}.py"):
-                found = next((f / candidate for f in folders if (f / candidate).is_file()), None)
-                if found and candidate not in self.files and parts[0] not in OURS:
-                    self._add(candidate, found, folders)
+            raise InputError(f"{shown}: {cause}") from None
+        self._modules.append(Module(name, shown, path, tree))
+        package = PurePosixPath(name).parent.parts
+        self.imported |= {parts[0] for parts in _imported(walk(tree), package, not self.file)}
+        for parts in _imported(ast.walk(tree), package, not self.file):
+            self.add_module(parts)
+
+    def add_module(self, parts: tuple[str, ...]) -> None:
+        """Add it if it is local."""
+        for name in (f"{'/'.join(parts)}/__init__.py", f"{'/'.join(parts)}.py"):
+            paths = (folder / name for folder in self._local_folders(parts[0]))
+            if name not in self._texts and (path := next(filter(os.path.isfile, paths), None)):
+                self.add(name, path)
+
+    def _local_folders(self, top: str) -> list[Path]:
+        """An editable install may lie outside `sys.path`, and `pip --target` installs into it."""
+        if top not in self._folders_by_name:
+            folder = folder_of(top)
+            editable = [folder] if folder and not is_installed(folder) else []
+            is_local = top not in OURS and not any(versions_in(f, top) for f in editable)
+            self._folders_by_name[top] = [*self.folders, *editable] if is_local else []
+        return self._folders_by_name[top]
 
 
-def _imported(tree: ast.Module, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _imported(
+    nodes: Iterator[ast.AST], package: tuple[str, ...], with_entry_points: bool
+) -> Iterator[tuple[str, ...]]:
     """Every module that the statements may import, with the packages above it."""
-    for node in ast.walk(tree):
+    for node in nodes:
         match node:
             case ast.Import(names):
                 modules = [tuple(alias.name.split(".")) for alias in names]
@@ -71,13 +188,8 @@ def _imported(tree: ast.Module, package: tuple[str, ...]) -> Iterator[tuple[str,
                 start = package[: len(package) + 1 - level] if level else ()
                 above = (*start, *(module.split(".") if module else ()))
                 modules = [(*above, alias.name) for alias in names]
+            case ast.Constant(str(text)) if with_entry_points and ENTRY_POINT.fullmatch(text):
+                modules = [tuple(text.partition(":")[0].split("."))]
             case _:
                 continue
         yield from (parts[:length] for parts in modules for length in range(1, len(parts) + 1))
-
-
-def _is_local(folder: Path) -> bool:
-    """Whether it holds the user's modules, and not Python's or installed packages."""
-    folder = folder.resolve()
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
-    return not (is_installed or folder.is_relative_to(Path(os.__file__).resolve().parent))

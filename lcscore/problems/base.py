@@ -16,9 +16,10 @@ from lcscore.spaces import Shape
 if TYPE_CHECKING:
     from lcscore.learners.base import Learner
 
-CHECKED_EPISODES = 1000
-
 MAX_STEPS = parameter(50, "steps after which an episode is cut", 1, 1_000_000, structural=True)
+CHECK_EPISODES = parameter(
+    1000, "greedy episodes in a check of the policy", 1, 1_000_000, neutral=1000
+)
 PATH = parameter(None, "the file to read", nullable=True, structural=True, file=True)
 
 
@@ -37,6 +38,7 @@ class Problem(Component):
 
     noise: Normal
     max_steps: int = 1
+    check_episodes: int = CHECK_EPISODES.default
     # The last step.
     payoff: float
     reward: float  # the payoff with its noise
@@ -120,6 +122,9 @@ class Problem(Component):
         """More columns for a run's row, just after its last check. `check` makes another."""
         return {}
 
+    def _close(self) -> None:
+        """Called when its run is over, however that came about."""
+
     @inline
     def reset(self, testing: bool, random: Random) -> None:
         """Start an episode."""
@@ -169,7 +174,7 @@ class Problem(Component):
             self.expected += self.score
             self.possible_checked += self.possible_score
             self.episodes_checked += 1
-        if self.episodes_checked < CHECKED_EPISODES:
+        if self.episodes_checked < self.check_episodes:
             self.steps_checked = 0
             self.begin(True, random)
         else:

@@ -6,7 +6,7 @@ from lcscore.errors import InputError
 from lcscore.native.compiler import inline
 from lcscore.native.random import Random
 from lcscore.parameters import Inputs, Settings, parameter
-from lcscore.problems.base import MAX_STEPS, Problem
+from lcscore.problems.base import CHECK_EPISODES, MAX_STEPS, Problem
 from lcscore.problems.classification import Classification
 from lcscore.rules.bits import Bits, bit_at, draw_bits
 from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
@@ -75,3 +75,4 @@ class Episodes(OnBits):
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     max_steps: int = MAX_STEPS
+    check_episodes: int = CHECK_EPISODES

@@ -1,0 +1,197 @@
+"""Follows a string through a user's code, to tell whether a file of that name may be read.
+
+It goes by names alone, and runs nothing. A read that it misses is refused by the guard, unless a
+package opens the file in C. So beside such packages, a call that it does not know is taken to read.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from lcscore.plugins.packages import may_open_in_c
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Name = tuple[ast.AST | None, str]  # with the function in which it is local, if any
+
+OPENING = re.compile(r".*([oO]pen|File)")
+WRITING_MODE = re.compile("[wax][bt+]*")
+READING = re.compile(
+    rf"{OPENING.pattern}|(read|load|from).*|connect|genfromtxt|memmap|parse|input|run|check_output"
+)
+# Calls that write a file, or only look at it or at its name.
+NOT_READING = re.compile(
+    r"(write|save|to_|is_?(file|dir)$|print$|debug$|info$|warn|error$|mk|makedirs$).*"
+    r"|.*(FileHandler|Writer|Error|Exception)|basicConfig|tofile|touch|exists|unlink|remove"
+    r"|len|isinstance|startswith|endswith"
+)
+# Calls that make a path from a path, or keep it for later.
+PASSING_ON = re.compile(
+    r"(Pure)?Path|join(path)?|str|format|fspath|(abs|real|norm)path|dirname|expanduser|resolve"
+    r"|absolute|replace|with_(name|suffix)|parameter"
+)
+# What these methods read has its part in an id through what they return.
+PLANNING = {"read_inputs", "describe", "fitted_defaults"}
+
+
+def walk(node: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, without what runs only when the file is run as a script."""
+    yield node
+    is_script = isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+    for child in node.orelse if is_script else ast.iter_child_nodes(node):  # type: ignore[attr-defined]
+        yield from walk(child)
+
+
+class Flow:
+    def __init__(self, trees: Iterable[ast.Module], packages: Iterable[str]) -> None:
+        self._is_wary = may_open_in_c(packages)
+        nodes = [node for tree in trees for node in walk(tree)]
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self._functions: dict[str, list[Function]] = defaultdict(list)
+        self._initialisers = [n for n in nodes if isinstance(n, Function) and n.name == "__init__"]
+        self._locals: set[Name] = set()
+        for node in nodes:
+            if isinstance(node, Function):
+                owner = self._parents[node] if node.name == "__init__" else node
+                self._functions[getattr(owner, "name", "")].append(node)
+            elif isinstance(node, ast.arg):
+                self._locals.add((self._function_around(node), node.arg))
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                self._locals.add((self._function_around(node), node.id))
+        self._uses: dict[Name, list[ast.AST]] = defaultdict(list)
+        for node in nodes:
+            if isinstance(getattr(node, "ctx", None), ast.Load) and (name := self._name_of(node)):
+                self._uses[name].append(node)
+
+    def may_read(self, value: ast.AST) -> bool:
+        """Whether this expression may reach a call that reads a file."""
+        return self._any_reads([value])
+
+    def may_read_setting(self, key: str) -> bool:
+        """The same for the value of a parameter or an option. Code that is not here may read it."""
+        return not self.uses_setting(key) or self._any_reads(list(self._uses_of_setting(key)))
+
+    def uses_setting(self, key: str) -> bool:
+        return any(self._uses_of_setting(key))
+
+    def _any_reads(self, values: list[ast.AST]) -> bool:
+        seen = set()
+        while values:
+            if (value := values.pop()) not in seen and not self._is_planning(value):
+                seen.add(value)
+                if (onward := self._onward(value)) is None:
+                    return True
+                values += onward
+        return False
+
+    def _onward(self, value: ast.AST) -> Iterable[ast.AST] | None:
+        """The expressions that this one passes its value to, or None if it may be read here."""
+        match parent := self._parents[value]:
+            case ast.Call() if value is not parent.func or isinstance(value, ast.Attribute):
+                is_result = value is parent.func and _called(parent) in self._functions
+                return [parent] if is_result else self._into(parent, None)
+            case ast.keyword(arg) if isinstance(call := self._parents[parent], ast.Call):
+                return self._into(call, arg)
+            case ast.Dict(keys, values) if value in values and self._is_registered(parent):
+                key = getattr(keys[values.index(value)], "value", "")  # type: ignore[arg-type]
+                return list(self._uses_of_setting(str(key))) or None
+            case ast.Assign(targets):
+                return self._uses_of_targets(targets)
+            case ast.AnnAssign() | ast.AugAssign() | ast.For() | ast.comprehension():
+                return self._uses_of_targets([parent.target])
+            case ast.NamedExpr(target):
+                return [parent, *self._uses_of_targets([target])]
+            case ast.arguments():
+                return self._uses_of_arguments([_argument_with(parent, value)])
+            case ast.Return() | ast.Yield():
+                return self._uses[None, getattr(self._function_around(parent), "name", "")]
+            case ast.Compare():
+                return []
+        return [parent] if isinstance(parent, ast.expr) else []
+
+    def _into(self, call: ast.Call, keyword: str | None) -> Iterable[ast.AST] | None:
+        called = _called(call)
+        # In `def load(): np.load(...)`, the call is not of the function.
+        is_foreign = isinstance(call.func, ast.Attribute) and READING.fullmatch(called)
+        if not is_foreign and (functions := self._functions.get(called)):
+            return self._uses_of_arguments(_arguments_of(functions, keyword))
+        given = (*call.args, *(keyword.value for keyword in call.keywords))
+        words = (str(value.value) for value in given if isinstance(value, ast.Constant))
+        if OPENING.fullmatch(called) and any(map(WRITING_MODE.fullmatch, words)):
+            return []
+        if called == "parameter" and any(keyword.arg == "file" for keyword in call.keywords):
+            return []
+        if NOT_READING.fullmatch(called) or ast.unparse(call.func).startswith("sys.path."):
+            return []
+        if READING.fullmatch(called) or (self._is_wary and not PASSING_ON.fullmatch(called)):
+            return None
+        inherited = self._initialisers if called == "__init__" else []
+        return [call, *self._uses_of_arguments(_arguments_of(inherited, keyword))]
+
+    def _uses_of_setting(self, key: str) -> Iterator[ast.AST]:
+        return (use for (_, name), uses in self._uses.items() if name == key for use in uses)
+
+    def _uses_of_arguments(self, arguments: Iterable[ast.arg]) -> list[ast.AST]:
+        return [use for a in arguments for use in self._uses[self._function_around(a), a.arg]]
+
+    def _uses_of_targets(self, targets: Iterable[ast.AST]) -> list[ast.AST]:
+        stored = (
+            n for t in targets for n in walk(t) if isinstance(getattr(n, "ctx", 0), ast.Store)
+        )
+        names = [
+            self._name_of(node) or self._name_of(getattr(node, "value", node)) for node in stored
+        ]
+        return [use for name in filter(None, names) for use in self._uses[name]]
+
+    def _name_of(self, node: ast.AST) -> Name | None:
+        """`path`, `self.path` and `settings["path"]` are all one name, unless it is local."""
+        match node:
+            case ast.Name(name):
+                function = self._function_around(node)
+                while function and (function, name) not in self._locals:
+                    function = self._function_around(function)
+                return function, name
+            case ast.Attribute(ast.Name("os" | "sys")):
+                return None
+            case ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
+                return None, name
+        return None
+
+    def _ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self._parents:
+            yield (node := self._parents[node])
+
+    def _function_around(self, node: ast.AST) -> Function | None:
+        return next((above for above in self._ancestors(node) if isinstance(above, Function)), None)
+
+    def _is_registered(self, node: ast.AST) -> bool:
+        return any(
+            isinstance(a, ast.Call) and _called(a) == "register" for a in self._ancestors(node)
+        )
+
+    def _is_planning(self, node: ast.AST, callees: tuple[Function, ...] = ()) -> bool:
+        """Whether it runs only within a method of `PLANNING`."""
+        if (function := self._function_around(node)) is None:
+            return False
+        if function.name in PLANNING or function in callees:
+            return True
+        callers = self._uses.get((None, function.name), [])
+        return bool(callers) and all(self._is_planning(c, (*callees, function)) for c in callers)
+
+
+def _arguments_of(functions: list[Function], keyword: str | None) -> list[ast.arg]:
+    """Those that a value may arrive in."""
+    declared = [a for f in functions for a in walk(f.args) if isinstance(a, ast.arg)]
+    others = [a for a in declared if a.arg not in ("self", "cls")]
+    return [a for a in declared if a.arg == keyword] or others
+
+
+def _argument_with(arguments: ast.arguments, default: ast.AST) -> ast.arg:
+    if default in arguments.kw_defaults:
+        return arguments.kwonlyargs[arguments.kw_defaults.index(default)]  # type: ignore[arg-type]
+    from_end = len(arguments.defaults) - arguments.defaults.index(default)  # type: ignore[arg-type]
+    return [*arguments.posonlyargs, *arguments.args][-from_end]
+
+
+def _called(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")

@@ -1,0 +1,159 @@
+"""Sees each file that Python opens for a user's code, and refuses one that no run id covers."""
+
+import os
+import sys
+import traceback
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache
+from importlib.util import source_from_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from lcscore.errors import PluginError
+from lcscore.native.syntax import PLUGIN_PREFIX
+from lcscore.plugins import copies
+from lcscore.plugins.data_files import how_to_declare
+from lcscore.plugins.packages import is_installed, versions_in
+from lcscore.stamp import PACKAGE
+
+WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL | os.O_APPEND
+IMPORTING = ("importlib._bootstrap", "_frozen_importlib", "zipimport")
+READING_SOURCE = ("linecache", "lcscore.native", "numba")  # for tracebacks, and to compile
+# Where libraries keep files of their own, beside their packages.
+LIBRARY_FOLDERS = (
+    *("/proc", "/sys", "/etc", "/usr/lib", "/usr/share", "/var/cache"),
+    *(f"{sys.prefix}/lib", f"{sys.prefix}/share", "~/.cache", "~/.config"),
+)
+OUR_FOLDERS = PACKAGE.resolve(), PACKAGE.resolve().with_name("sweep")
+
+active: ContextVar["Guard | None"] = ContextVar("guard", default=None)
+
+
+class UnknownInputError(PluginError):
+    """A user's code has opened a file that no run id covers."""
+
+
+class Guard:
+    def __init__(self, inputs: set[str]) -> None:
+        _install_hook()
+        self.refusal: PluginError | None = None  # kept, since the code may catch it
+        self._inputs = inputs  # their paths in a copy
+        self._written: set[Path] = set()
+
+    def check(self, name: str, flags: int, frame: FrameType | None) -> None:
+        callers = []  # the modules between the user's line and the opening, innermost first
+        while frame and not is_users_frame(frame):
+            callers.append(_module_of(frame))
+            frame = frame.f_back
+        if frame is None or any(caller.startswith(READING_SOURCE) for caller in callers):
+            return
+        path = Path(os.path.abspath(name))
+        if any(caller.startswith(IMPORTING) for caller in callers):
+            cause = _unknown_module(path, callers)
+        elif flags & WRITING:
+            cause = self._note_writing(path, flags)
+        else:
+            cause = self._unknown_file(path, by_library=bool(callers))
+        if cause:
+            self.refusal = UnknownInputError.at((frame.f_code.co_filename, frame.f_lineno), cause)
+            raise self.refusal
+
+    def explains(self, error: Exception, is_in_copy: bool) -> bool:
+        """Whether `refusal` is its true cause. A library may miss a file without opening it."""
+        frames = traceback.walk_tb(error.__traceback__)
+        places = [(f.f_code.co_filename, line) for f, line in frames if is_users_frame(f)]
+        if not self.refusal and is_in_copy and places and isinstance(error, FileNotFoundError):
+            cause = f"a file is missing, or is no input of the run ({error}). "
+            self.refusal = UnknownInputError.at(places[-1], cause + how_to_declare("NAME"))
+        return self.refusal is not None
+
+    def _note_writing(self, path: Path, flags: int) -> str | None:
+        key, original = _in_copy(path)
+        if key in self._inputs:
+            return f"{key} is an input of the runs, since the code may read it, and must not change"
+        if flags & (os.O_TRUNC | os.O_EXCL) or not os.path.exists(original or path):
+            self._written.add(path)
+        if original:  # a log belongs in the user's folder
+            with suppress(OSError):
+                if path.parent.is_dir():
+                    original.parent.mkdir(parents=True, exist_ok=True)
+                if original.parent.is_dir() and not flags & os.O_EXCL:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.symlink_to(original)
+        return None
+
+    def _unknown_file(self, path: Path, by_library: bool) -> str | None:
+        key, original = _in_copy(path)
+        if key in self._inputs or path in self._written or _is_in_package(path):
+            return None
+        if path.match("/dev/*random"):
+            return f"{path} ignores the run's seed"
+        if not (os.path.isfile(path) or (original and os.path.isfile(original))):
+            return None
+        if key is None and path.is_relative_to(Path.cwd()):
+            key = str(path.relative_to(Path.cwd()))
+        folders = map(os.path.expanduser, LIBRARY_FOLDERS)
+        if key is None and by_library and any(map(path.is_relative_to, folders)):
+            return None
+        advice = "" if key else ", and open it by that string"
+        return f"it reads {key or path}, which is no input of the run. " + (
+            how_to_declare(key or str(path)) + advice
+        )
+
+
+def _unknown_module(path: Path, callers: list[str]) -> str | None:
+    importer = next((c for c in callers if not c.startswith((*IMPORTING, "importlib"))), None)
+    is_users = importer in (None, "lcscore.plugins.importer", "gymnasium.envs.registration")
+    if path.suffix == ".pyc":
+        with suppress(ValueError):
+            path = Path(source_from_cache(path))
+    if is_users and path.suffix == ".py" and not _is_in_package(path):
+        return (
+            f"it imports {path.name} in a way that cannot be followed. Use a plain"
+            " import statement, and keep that module beside this one or on PYTHONPATH"
+        )
+    return None
+
+
+def _is_in_package(path: Path) -> bool:
+    """In one of ours, or in one that is installed, if only by `pip --target`."""
+    return (
+        is_installed(path)
+        or any(map(path.resolve().is_relative_to, OUR_FOLDERS))
+        or any(versions_in(f.parent, f.name.partition(".")[0]) for f in (path, *path.parents[:-1]))
+    )
+
+
+def _in_copy(path: Path) -> tuple[str | None, Path | None]:
+    """A file's path within a copy, and the file that it stands for."""
+    for copy, original in copies.originals.items():
+        if path.is_relative_to(copy):
+            key = path.relative_to(copy)
+            return str(key), original / key if original and original.is_dir() else None
+    return None, None
+
+
+def is_users_frame(frame: FrameType) -> bool:
+    return _module_of(frame).startswith(PLUGIN_PREFIX)
+
+
+def _module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+@cache
+def _install_hook() -> None:
+    """Python cannot remove a hook, so it waits until a user's code is run."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("open", "sqlite3.connect") and (guard := active.get()):
+        name, flags = arguments[0], arguments[2] if event == "open" else os.O_RDONLY
+        if isinstance(name, str | bytes | os.PathLike):
+            name = os.fsdecode(name)
+            if event != "open" and name.startswith("file:"):
+                name = name.removeprefix("file:").partition("?")[0]
+            guard.check(name, flags, sys._getframe(1))
