@@ -9,67 +9,102 @@ from lcscore.rules.bits import pack
 from lcscore.spaces import LEVELS, MAX_BITS, MISSING, BitStrings, RealVectors
 
 UNBOUNDED = 1e30  # some environments give the largest float for infinity
+WIDE = 20  # bounds so many times wider than the numbers that occur say too little about them
+
+Scale = tuple[float, float] | None  # a number's centre and spread, unless its bounds will do
 
 
 def inputs_for(space: Any) -> BitStrings | RealVectors | None:
     """None for a space that no learner can take."""
-    from gymnasium.spaces import Box, Discrete, MultiBinary
+    from gymnasium.spaces import Box, MultiBinary
 
     if isinstance(space, Box | MultiBinary):
         length = math.prod(space.shape)
         kind = RealVectors if isinstance(space, Box) else BitStrings
         return kind.of_length(length) if 1 <= length <= MAX_BITS else None
-    if all(isinstance(part, Discrete) for part in _parts(space)):
-        bits = sum(map(_width, _parts(space)))
-        states = math.prod(int(part.n) for part in _parts(space))
-        return BitStrings(bits, states) if 1 <= bits <= MAX_BITS else None
-    return None
+    parts = _discrete_parts(space)
+    bits = sum(map(_width, parts))
+    return BitStrings(bits, math.prod(map(len, parts))) if 1 <= bits <= MAX_BITS else None
 
 
 class AsBits:
     """Each Discrete part is written in binary."""
 
     def __init__(self, space: Any) -> None:
-        self.parts = () if space.shape else _parts(space)
+        self.parts = [(part, _width(part)) for part in _discrete_parts(space)]
 
     def __call__(self, observation: Any) -> Any:
         bits = np.ravel(observation)
         if self.parts:
             digits = ""
-            for value, part in zip(bits.tolist(), self.parts, strict=True):
-                if not 0 <= (number := int(value - part.start)) < part.n:
+            for value, (part, width) in zip(bits.tolist(), self.parts, strict=True):
+                if int(value) not in part:
                     raise ValueError(f"the environment gave {value}, outside its {part}")
-                digits += f"{number:0{_width(part)}b}"
+                digits += f"{int(value) - part.start:0{width}b}"
             bits = np.fromiter(digits, np.uint8)
         return pack([bits])[0]
 
 
-class AsLevels:
-    """A Box's bounds become 0 and 1. A number that lacks one is first squashed to x / (1 + |x|)."""
+def scales_of(space: Any, observations: list[Any]) -> list[Scale]:
+    """For each number of a Box, judged by a sample of observations."""
+    lows, highs = _bounds(space)
+    sample = np.array([np.ravel(seen) for seen in observations], float).reshape(-1, len(lows))
+    return list(map(_scale, sample.T, (highs - lows).tolist()))
 
-    def __init__(self, space: Any) -> None:
-        lows, highs = (np.ravel(end).astype(float) for end in (space.low, space.high))
-        self.is_open = (lows < -UNBOUNDED) | (highs > UNBOUNDED)
-        self.lows, self.highs = self._squashed(lows), self._squashed(highs)
-        self.widths = np.where(self.highs > self.lows, self.highs - self.lows, 1.0)
+
+def _scale(numbers: Any, width: float) -> Scale:
+    numbers = numbers[np.abs(numbers) < UNBOUNDED]
+    middle = float(np.median(numbers)) if len(numbers) else 0.0
+    distances = np.abs(numbers - middle)[numbers != middle]
+    varies = len(distances) > 0
+    if width <= WIDE * (np.ptp(numbers) if varies else 1.0):
+        return None
+    # Round figures, so that the sample's last digits, which a CPU may decide, change no run's id.
+    spread = 4.0 ** round(math.log(np.quantile(distances, 0.8), 4)) if varies else 1.0
+    return round(middle / spread) * spread, spread
+
+
+class AsLevels:
+    """A Box's bounds become 0 and 1. A number that has a scale is first squashed: z / (1 + |z|)."""
+
+    def __init__(self, space: Any, scales: list[Scale]) -> None:
+        self.lows, self.highs = _bounds(space)
+        self.centres, self.spreads = np.array([scale or (0.0, 1.0) for scale in scales]).T
+        self.is_squashed = np.array([scale is not None for scale in scales])
+        # Within usable bounds, a linear part keeps apart the numbers that the sample did not reach.
+        widths = self.highs - self.lows
+        is_usable = self.is_squashed & (widths < LEVELS * self.spreads)
+        self.slopes = is_usable * 2 * self.spreads / np.where(is_usable, widths, 1.0)
+        self.start, stop = self._squashed(self.lows), self._squashed(self.highs)
+        self.lengths = np.where(stop > self.start, stop - self.start, 1.0)
 
     def __call__(self, observation: Any) -> Any:
-        numbers = np.minimum(
-            np.maximum(self._squashed(np.ravel(observation)), self.lows), self.highs
-        )
-        levels = (numbers - self.lows) / self.widths * LEVELS
+        numbers = np.minimum(np.maximum(np.ravel(observation), self.lows), self.highs)
+        levels = (self._squashed(numbers) - self.start) / self.lengths * LEVELS
         return np.where(np.isnan(levels), MISSING, levels)
 
     def _squashed(self, numbers: Any) -> Any:
-        numbers = np.minimum(np.maximum(numbers, -UNBOUNDED, dtype=float), UNBOUNDED)
-        return numbers / (1.0 + self.is_open * np.abs(numbers))
+        z = (numbers - self.centres) / self.spreads
+        return z / (1.0 + self.is_squashed * np.abs(z)) + self.slopes * z
 
 
-def _parts(space: Any) -> tuple[Any, ...]:
-    from gymnasium.spaces import Tuple
+def _bounds(space: Any) -> tuple[Any, Any]:
+    low, high = (np.ravel(end).astype(float) for end in (space.low, space.high))
+    return low.clip(-UNBOUNDED, UNBOUNDED), high.clip(-UNBOUNDED, UNBOUNDED)
 
-    return space.spaces if isinstance(space, Tuple) else (space,)
+
+def _discrete_parts(space: Any) -> list[range]:
+    """The values of each part. Empty unless all parts are discrete."""
+    from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
+
+    if isinstance(space, MultiDiscrete):
+        pairs = zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True)
+        return [range(start, start + count) for start, count in pairs]
+    parts: Any = space.spaces if isinstance(space, Tuple) else (space,)
+    if all(isinstance(part, Discrete) for part in parts):
+        return [range(int(part.start), int(part.start) + int(part.n)) for part in parts]
+    return []
 
 
-def _width(part: Any) -> int:
-    return max(1, (int(part.n) - 1).bit_length())
+def _width(part: range) -> int:
+    return max(1, (len(part) - 1).bit_length())
