@@ -21,6 +21,7 @@ from sweep.execute.in_process import InProcessExecutor
 from sweep.execute.local import LocalExecutor, end_head_start, workers_here
 from sweep.execute.protocol import Executor, Setup
 from sweep.execute.ray.executor import RayExecutor, require_ray
+from sweep.execute.repeatable import check_repeatable
 from sweep.execute.scheduler import Scheduler
 from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
@@ -110,6 +111,7 @@ class Launch:
         """Name the code that is not the release's, try its plugins out, and keep their source."""
         name_the_code(self.plan, display.say)
         try_out_plugins(self.plan, runs, display.say)
+        check_repeatable(self.plan, runs, self.study.executor.time_limit, display.say)
         store.keep_plugins(self.plan.plugins)
 
     def setup(self) -> Setup:

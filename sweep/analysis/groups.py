@@ -143,7 +143,8 @@ def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> li
 def _mixed_versions(runs: pd.DataFrame) -> list[str]:
     """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
     versions = [name for name in _VERSIONS if name in runs]
-    return _differing(runs, versions, ["algorithm", "problem", "env_options", *FILE_PARAMETERS])
+    alike = ["algorithm", "problem", "env", "env_options", *FILE_PARAMETERS]
+    return _differing(runs, versions, alike)
 
 
 def _without_code_in_version(runs: pd.DataFrame) -> pd.DataFrame:

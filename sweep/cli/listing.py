@@ -9,6 +9,7 @@ from typing import Any
 
 import lcscore
 from lcscore import Parameter
+from lcscore.problems.gym import FOR_BOXES, GymProblem
 from sweep.cli.tables import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog
@@ -78,7 +79,7 @@ def _show_in_full(names: Iterable[str]) -> None:
             _show_parameter(name, pair, chosen)
         return
     show(f"{pair.algorithm} on {pair.problem}", "bold")
-    rows = (_row(parameter, pair.defaults[name]) for name, parameter in pair.parameters.items())
+    rows = (_row(parameter, pair) for parameter in pair.parameters.values())
     show_table(["parameter", "default", "meaning"], rows, left=2, wrap_last=True)
     _mention_fitted(pair)
 
@@ -103,7 +104,7 @@ def _show_parameter(name: str, pair: Pair, chosen: Mapping[str, str]) -> None:
         show(f"{name} in {', '.join(alike)}", "bold")
         show(f"  {explanation}")
     if chosen and name in pair.defaults:
-        show(f"  default for {pair.algorithm} on {pair.problem}: {value_text(pair.defaults[name])}")
+        show(f"  default for {pair.algorithm} on {pair.problem}: {_default(pair, name)}")
         _mention_fitted(pair)
     else:
         show("Defaults: lcs-sweep list ALGORITHM PROBLEM", "dim")
@@ -118,5 +119,13 @@ def _explain(parameter: Parameter) -> str:
     return f"{parameter.meaning}; {parameter.allowed}"
 
 
-def _row(parameter: Parameter, default: Any) -> list[str]:
-    return [parameter.name, value_text(default), _explain(parameter)]
+def _row(parameter: Parameter, pair: Pair) -> list[str]:
+    return [parameter.name, _default(pair, parameter.name), _explain(parameter)]
+
+
+def _default(pair: Pair, name: str) -> str:
+    text, learner = value_text(pair.defaults[name]), lcscore.LEARNERS[pair.learner]
+    takes_box = pair.family == GymProblem.name and learner.takes_reals
+    if takes_box and name in FOR_BOXES and name not in learner.own_defaults:
+        return f"{text} (Box: {value_text(FOR_BOXES[name])})"
+    return text

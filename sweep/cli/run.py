@@ -5,6 +5,7 @@ import argparse
 from sweep.cli.tables import show
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
+from sweep.execute.repeatable import check_repeatable
 from sweep.execute.variants import try_out_plugins
 from sweep.launch import Launch
 from sweep.plan.ids import among, from_text, to_text
@@ -53,6 +54,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
         try_out_plugins(launch.plan, missing, display.say)
+        check_repeatable(launch.plan, missing, launch.study.executor.time_limit, display.say)
         cost = estimate(launch.plan, missing, display.say)
         workers = min(launch.study.executor.workers or usable_cpus(), len(missing))
         show(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Or glibc would give a batch's memory back to the system, only to fetch it again for the next.
@@ -18,6 +18,8 @@ KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": f"{16 << 20}",
     "MALLOC_TRIM_THRESHOLD_": f"{64 << 20}",
 }
+HASH_SEED = 0  # so that all workers go through a set of strings in one order
+CLOSING_SECONDS = 2.0  # for a worker to close the environment of a run that is cut short
 
 
 class Child:
@@ -27,13 +29,16 @@ class Child:
     script again. It has a session of its own, so that Ctrl-C reaches the driver alone.
     """
 
-    def __init__(self, module: str, *arguments: str, log: IO[bytes] | None = None) -> None:
+    def __init__(
+        self, module: str, *arguments: str, log: IO[bytes] | None = None, hash_seed: int = HASH_SEED
+    ) -> None:
         self.connection, theirs = Pipe()
         paths = [*map(os.path.abspath, sys.path), str(Path(__file__).parents[2])]
         environment: Mapping[str, str] = {
             **dict.fromkeys(THREAD_POOLS, "1"),
             **KEEP_FREED_MEMORY,
             **os.environ,
+            "PYTHONHASHSEED": str(hash_seed),
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
         }
         program = [sys.executable, "-Pc", f"import {module}; {module}.main()"]
@@ -80,6 +85,18 @@ def listen(on_message: Callable[[bytes], Any], on_hangup: Callable[[], Any]) -> 
 
     threading.Thread(target=receive, daemon=True).start()
     return connection
+
+
+def close_environments() -> None:
+    """Without the import, which is slow, and which no open environment can have done without."""
+    if close_all := getattr(sys.modules.get("lcscore.problems.gym_making"), "close_all", None):
+        close_all()
+
+
+def leave() -> NoReturn:
+    """In the child: end at once, from any thread."""
+    close_environments()
+    os._exit(0)
 
 
 def pickled(message: object) -> bytes:

@@ -1,7 +1,6 @@
 """The local executor: worker processes on this machine."""
 
 import gc
-import os
 import pickle
 import signal
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from itertools import count
 from multiprocessing.connection import wait
 from queue import SimpleQueue
 
-from sweep.execute.child import Child, listen
+from sweep.execute.child import CLOSING_SECONDS, Child, leave, listen
 from sweep.execute.protocol import Batch, Died, Event, Ready, Setup
 
 _started_early: list[Child] = []
@@ -52,7 +51,7 @@ class LocalExecutor:
         self._children[worker].signal(signal.SIGTERM)
 
     def stop(self, worker: int) -> None:
-        self._children.pop(worker).end()
+        self._children.pop(worker).end(CLOSING_SECONDS if self._setup.plan.has_environments else 0)
 
     def poll(self, seconds: float) -> list[tuple[int, Event]]:
         ready = wait([child.connection for child in self._children.values()], seconds)
@@ -88,7 +87,7 @@ def workers_here(asked: int | None, say: Callable[[str], None]) -> int:
 def main() -> None:
     """A worker process."""
     inbox: SimpleQueue[bytes] = SimpleQueue()
-    driver = listen(inbox.put, on_hangup=lambda: os._exit(0))
+    driver = listen(inbox.put, on_hangup=leave)
     # Slow, so after we have begun to listen. Arrow will want pandas, and a head start has time.
     import pandas  # noqa: F401
 

@@ -7,7 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 import lcscore
-from lcscore.catalog import plugin_marks
+from lcscore.catalog import plugin_marks, sources_of
+from lcscore.parameters import Inputs
+from lcscore.plugins.isolation import Isolation
+from lcscore.problems.gym import SOURCE
 from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
@@ -29,14 +32,19 @@ def differences(
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
     row = stored["runs"].to_pylist()[0]
-    if not allow_code and (code := code_named_by(row)):
+    inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
+    if not allow_code and (code := code_named_by(row, inputs)):
         raise InputError(
             f"run {run_id} names {code}, which can run any code on this machine. If you trust "
             "whoever made the folder, add --allow-code"
         )
     with lcscore.using_plugins([store.plugin(mark) for mark in plugin_marks(row["core_version"])]):
-        spec = _spec_of(row, store)
-        load_kernels([spec.kernels], say)
+        if SOURCE in inputs:
+            inputs[SOURCE] = store.plugin(inputs[SOURCE])
+        spec = _spec_of(row, inputs)
+        with Isolation(sources_of(spec.learner, spec.family, inputs)).entered():
+            kernels = spec.kernels  # a plugin's `shape` may read its files
+        load_kernels([kernels], say)
         rows = Rows()
         rows.add(spec, run_spec(spec))
         fresh = rows.tables()
@@ -47,10 +55,12 @@ def differences(
     ]
 
 
-def code_named_by(row: dict[str, Any]) -> str | None:
+def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
     """The stored text, if any, that doing this run would import or hand to unknown code."""
     if marks := plugin_marks(row["core_version"]):
         return f"the code under {layout.PLUGINS}/{marks[0]}"
+    if SOURCE in inputs:
+        return f"the environment under {layout.PLUGINS}/{inputs[SOURCE]}"
     env, options = row["env"] or "", row["env_options"]
     if ":" in env:
         return f"the module of env={env}"
@@ -59,7 +69,7 @@ def code_named_by(row: dict[str, Any]) -> str | None:
     return None
 
 
-def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
+def _spec_of(row: dict[str, Any], inputs: Inputs) -> RunSpec:
     pair = catalog.pair(row["algorithm"], row["problem"])
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:
@@ -68,7 +78,9 @@ def _spec_of(row: dict[str, Any], store: StoreReader) -> RunSpec:
             f"{version}, which may give other numbers. The folder's manifests name the release"
         )
     settings = {name: row[name] for name in pair.parameters}
-    inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
+    for name, parameter in pair.parameters.items():
+        if settings[name] is None and parameter.is_neutral(parameter.neutral):  # added since
+            settings[name] = parameter.neutral
     identity = {name: row[name] for name in (*IDENTITY, *ROLES) if name in row}
     return RunSpec(pair.learner, pair.family, settings, inputs, identity)
 

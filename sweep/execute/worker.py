@@ -17,6 +17,7 @@ import pyarrow as pa
 import lcscore
 from lcscore import checkpoint
 from lcscore.experiment import Experiment
+from lcscore.problems.gym import require_packages
 from lcscore.reuse import Experiments
 from sweep.errors import SweepError
 from sweep.execute.protocol import (
@@ -48,6 +49,8 @@ class Worker:
         self.checkpoint_wanted = False  # another thread, or a signal, may set it
         pa.array([0])  # Arrow's first array imports pandas, which would pass for a run's cost
         lcscore.use_plugins(setup.plan.plugins)
+        for inputs in setup.plan.inputs.values():
+            require_packages(inputs)
         load_kernels(setup.plan.kernels, self._compiling)
         for learner, expected in setup.fingerprints.items():
             if fingerprint(learner, self._compiling) != expected:

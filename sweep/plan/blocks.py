@@ -7,7 +7,9 @@ import numpy as np
 
 import lcscore
 from lcscore import Parameter
+from lcscore.catalog import sources_of
 from lcscore.parameters import Inputs
+from lcscore.plugins.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, parse_value
 from sweep.plan.fitted import with_fitted_defaults
@@ -39,6 +41,7 @@ def build_block(
     chosen = {key for axis in axes for key in axis}
     parsed = [_parse_axis(axis, declared) for axis in with_fitted_defaults(pair, axes, declared)]
     _check_name_stays_true(pair, parsed)
+    _check_no_file_is_named(pair, parsed)
     effects = _effects(pair, parsed)
     unused = {effect.parameter.name for effect in effects if not effect.used}
     parsed = [_without(unused, rows) for rows in parsed]
@@ -159,6 +162,19 @@ def _check_name_stays_true(pair: Pair, parsed: list[list[Row]]) -> None:
                 raise InputError(
                     f"{name}={row[name]}: problem={pair.problem} has {name}={pair.defaults[name]},"
                     f" and its results go by that name. Use problem={pair.family} for another"
+                )
+
+
+def _check_no_file_is_named(pair: Pair, parsed: list[list[Row]]) -> None:
+    """A plugin's parameter counts by its text, unless it is declared to name a file."""
+    for source in sources_of(pair.learner, pair.family, {}):
+        for key, value in dict.fromkeys(i for rows in parsed for row in rows for i in row.items()):
+            is_text = isinstance(value, str) and not pair.parameters[key].file
+            if is_text and source.reads_unknown_file(key, value):
+                raise InputError(
+                    f"{key}={value} names a file that {source.file} may read, and that is no input"
+                    " of the run. Give the parameter file=True, and read the file in read_inputs."
+                    f" Or keep it in the working folder, and list it in {DECLARATION}"
                 )
 
 

@@ -10,13 +10,12 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from lcscore import Parameter
+from lcscore import Parameter, PluginSource
 
 Ids = NDArray[np.uint64]
 DIGITS = 16
@@ -29,7 +28,7 @@ def term(name: str, value: object) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
-def parameter_term(parameter: "Parameter", value: object) -> int:
+def parameter_term(parameter: Parameter, value: object) -> int:
     return 0 if parameter.is_neutral(value) else term(parameter.name, value)
 
 
@@ -42,11 +41,14 @@ def seed_terms(seeds: Sequence[int]) -> Ids:
 
 
 def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
-    """The inputs as JSON can hold them: text as it is, and bytes by their hash."""
-    return {
-        name: {"sha256": hashlib.sha256(part).hexdigest()} if isinstance(part, bytes) else part
-        for name, part in inputs.items()
-    }
+    """The inputs as JSON can hold them: text as it is, bytes by their hash, code by its mark."""
+    return {name: _outline(part) for name, part in inputs.items()}
+
+
+def _outline(part: Any) -> Any:
+    if isinstance(part, bytes):
+        return {"sha256": hashlib.sha256(part).hexdigest()}
+    return part.mark if isinstance(part, PluginSource) else part
 
 
 def digest_of(inputs: Mapping[str, Any]) -> str:

@@ -5,8 +5,11 @@ from typing import Any, NamedTuple
 
 import lcscore
 from lcscore.parameters import Inputs
+from lcscore.problems.gym import PACKAGES, GymProblem
+from sweep.errors import InputError
 from sweep.plan.ids import outline_of
 from sweep.study.paths import NamedFile
+from sweep.study.plugins import readings_without_files
 
 
 class Reading(NamedTuple):
@@ -47,12 +50,18 @@ def read_once(family: str, settings: Mapping[str, Any]) -> Reading:
     """The problem's inputs. Cells share them if they agree in all that the reading looked at."""
     kind = lcscore.FAMILIES[family]
     files = [file for p in kind.parameters if isinstance(file := settings[p.name], NamedFile)]
-    readings = files[0].readings.setdefault(family, {}) if files else {}
+    readings = (files[0].readings if files else readings_without_files).setdefault(family, {})
     for consulted, by_values in readings.items():
         if reading := by_values.get(tuple(settings[key] for key in consulted)):
             return reading
     watched = _Watched(located(settings))
     contents = kind.read_inputs(watched)
+    if issubclass(kind, GymProblem) and PACKAGES not in contents:
+        raise InputError(
+            f"env={settings['env']} was registered by this program or by a plugin, so its code has"
+            " no part in a run's id. Register it in a module, such as my_env.py, and name that"
+            f" too: env=my_env:{settings['env'].rpartition(':')[2]}"
+        )
     lines = kind.describe(watched, contents) if contents else []
     consulted, reading = tuple(watched.consulted), Reading(contents, outline_of(contents), lines)
     readings.setdefault(consulted, {})[tuple(settings[key] for key in consulted)] = reading

@@ -13,6 +13,7 @@ import numpy as np
 
 from lcscore import PluginSource, gives_reals
 from lcscore.parameters import Inputs
+from lcscore.problems.gym import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
 
 
@@ -38,7 +39,7 @@ class RunSpec(NamedTuple):
 
 
 class Account(NamedTuple):
-    """What was made of a problem's files."""
+    """What was made of a problem's files, or of a plugin's."""
 
     files: str
     input_digest: str | None
@@ -153,7 +154,14 @@ class Plan:
 
     @property
     def read(self) -> list[Account]:
-        return list(dict.fromkeys(account for block in self.blocks for account in block.read))
+        with_files = (source for source in self.plugins if source.data or len(source.files) > 1)
+        of_plugins = [Account(source.file, None, (*source.describe(),)) for source in with_files]
+        of_blocks = [account for block in self.blocks for account in block.read]
+        return list(dict.fromkeys(of_plugins + of_blocks))
+
+    @property
+    def has_environments(self) -> bool:
+        return any(PACKAGES in inputs for inputs in self.inputs.values())
 
     def followed_by(self, later: "Plan | None") -> "Plan":
         """A search's later plan, made whole with the inputs of this one."""

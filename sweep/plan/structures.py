@@ -61,7 +61,7 @@ def _account(
 ) -> Account | None:
     if not reading.lines:
         return None
-    read = (p.name for p in pair.parameters.values() if p.file and p.name in reading.contents)
+    read = (p.name for p in pair.parameters.values() if p.name in reading.contents)
     files = " and ".join(str(name_of(settings[name])) for name in read)
     defaults = " ".join(setting(name, settings[name]) for name in fitted)
     notes = (f"defaults fitted for {pair.algorithm}: {defaults}",) * bool(fitted)

@@ -26,7 +26,7 @@ SCORES = (
 
 
 def what_was_read(task: Task, manifests: list[dict[str, Any]]) -> str:
-    digests = set(task.results.runs["input_digest"])
+    digests = set(task.results.runs["input_digest"].dropna())
     try:
         accounts = [Account(**entry) for m in manifests for entry in m.get("read", [])]
         ours = lines_by_files(account for account in accounts if account.input_digest in digests)

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lcscore.plugins.source import sources_among
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
 from sweep.store import layout
 from sweep.store.folder import Folder, is_missing
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
+from sweep.store.plugins import write_plugins
 from sweep.store.schema import conform, schema_of, widest_schema
 from sweep.wording import without_credentials
 
@@ -42,6 +44,7 @@ def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]]) -> Non
     """Bytes lie in files of their own, named by their hash, which the outline gives."""
     for digest, contents in inputs.items():
         outline = outline_of(contents)
+        write_plugins(folder, sources_among(contents))
         for name, part in contents.items():
             if isinstance(part, bytes):
                 folder.write(_bytes_path(outline[name]), part)

@@ -23,6 +23,8 @@ RESERVED = {
     *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
     "precision",
 }
+# As `NamedFile.readings`, for the study in use: an edit must not reach a search's later rounds.
+readings_without_files: dict[str, Any] = {}
 
 
 def take_plugins(
@@ -61,6 +63,7 @@ def named_files(given: Any, folder: Path) -> list[NamedFile]:
 
 def activate(files: Iterable[NamedFile]) -> tuple[PluginSource, ...]:
     """Run the files, so that their learners and problems are known, and no other plugin's."""
+    readings_without_files.clear()
     distinct = {file.location: file.name for file in files}
     sources = tuple(PluginSource.read(location, name) for location, name in distinct.items())
     lcscore.use_plugins(sources)

@@ -191,5 +191,9 @@ class Trouble:
     def pids(self):
         return {int(note.name.removeprefix("pid-")) for note in self.folder.glob("pid-*")}
 
+    def closed(self):
+        """The processes that have closed their troubled environment."""
+        return {int(note.name.removeprefix("closed-")) for note in self.folder.glob("closed-*")}
+
     def end(self):
         self.switch.unlink()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import ray
 
+from sweep.execute.child import close_environments
 from sweep.execute.protocol import Event, Ready
 
 
@@ -41,6 +42,9 @@ class SweepWorker:
 
     def ask_for_checkpoint(self) -> None:
         self._worker.checkpoint_wanted = True
+
+    def close_environments(self) -> None:
+        close_environments()
 
     def collect(self) -> list[Event]:
         events = []

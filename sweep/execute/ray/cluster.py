@@ -15,6 +15,8 @@ from ray._private import services
 from ray._raylet import GcsClient  # type: ignore[attr-defined]
 from ray.exceptions import RpcError
 
+from sweep.execute.child import HASH_SEED
+
 PACKAGES = [str(Path(__file__).parents[3] / name) for name in ("sweep", "lcscore")]
 JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 ANSWER_SECONDS = 8.0
@@ -46,7 +48,11 @@ def join(address: str, refused: GiveUp, lost: GiveUp) -> None:
             "this machine is no node of that cluster. Run the command on one, add this machine "
             f"with `ray start --address={address} --num-cpus=0`, or use `ray job submit`"
         ) from None
-    ray.init(address, log_to_driver=False, runtime_env={"py_modules": PACKAGES + _jobs_modules()})
+    runtime_env = {
+        "py_modules": PACKAGES + _jobs_modules(),
+        "env_vars": {"PYTHONHASHSEED": str(HASH_SEED)},
+    }
+    ray.init(address, log_to_driver=False, runtime_env=runtime_env)
 
 
 def _jobs_modules() -> list[str]:

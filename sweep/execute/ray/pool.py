@@ -3,7 +3,7 @@
 import math
 import textwrap
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ import ray
 from ray._private.state import available_resources_per_node
 from ray.autoscaler.sdk import request_resources
 
+from sweep.execute.child import CLOSING_SECONDS
 from sweep.execute.protocol import NOBODY, Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
@@ -70,6 +71,7 @@ class ActorPool:
 
     def stop(self, worker: int) -> None:
         if actor := self._actors.pop(worker, None):
+            _close_environments([actor])
             ray.kill(actor.handle)
 
     def look_after(self) -> None:
@@ -86,6 +88,7 @@ class ActorPool:
                 self._when_done(actor.handle.collect.remote(), partial(self._collected, worker))
 
     def close(self) -> None:
+        _close_environments(self._actors.values())
         self._request(0)
 
     def _usable_cpus(self) -> int:
@@ -158,6 +161,14 @@ class ActorPool:
             cpus = self._usable_cpus()
             state = f"none of its {cpus} CPUs has come to us yet" if cpus else "it has no CPUs"
             self.events.append((NOBODY, Notice(f"Waiting for the cluster: {state}.")))
+
+
+def _close_environments(actors: Iterable[_Actor]) -> None:
+    """Before they are killed in the middle of a run."""
+    busy = [actor for actor in actors if actor.placed and actor.busy_since < math.inf]
+    calls = [actor.handle.close_environments.remote() for actor in busy]
+    if calls:
+        ray.wait(calls, num_returns=len(calls), timeout=CLOSING_SECONDS)
 
 
 def _cause(error: BaseException) -> str:

@@ -27,7 +27,7 @@ Inbox = SimpleQueue[bytes | Callable[[], None] | None]
 
 def main() -> None:
     inbox: Inbox = SimpleQueue()
-    joined = threading.Event()  # then we owe the cluster a goodbye
+    joined = threading.Event()  # then we owe the cluster, or its actors, a goodbye
     speaking = threading.Lock()
     scratch = sys.argv[2]
 
@@ -74,7 +74,7 @@ def main() -> None:
             from sweep.execute.ray import cluster
 
             cluster.join(address, refused, partial(give_up, f"lost Ray at {address}"))
-            joined.set()
+        joined.set()
     except Exception as error:
         refused(str(error).strip())
     try:
@@ -121,4 +121,5 @@ def _serve(tell: Callable[[object], None], inbox: Inbox, home: str | None) -> No
         pass  # the driver is gone
     finally:  # also on SIGTERM, which `ray job stop` sends to us as well as to the driver
         pool.close()
-        ray.shutdown()
+        if home is None:  # a private instance is simply killed
+            ray.shutdown()

@@ -5,6 +5,7 @@ Its trouble lasts while the file `switch` exists. It leaves its process id besid
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -24,7 +25,13 @@ class Troubled(gymnasium.Env):
         super().reset(seed=seed)
         return 0, {}
 
+    def close(self):
+        if self.switch.with_name(f"pid-{os.getpid()}").exists():
+            self.switch.with_name(f"closed-{os.getpid()}").touch()
+
     def step(self, action):
+        if "sweep.execute.repeatable" in sys.modules:  # the trouble is for the workers
+            return 1, float(action), True, False, {}
         if self.switch.exists():
             note = self.switch.with_name(f"writing-{os.getpid()}")
             note.write_text(lcscore.__file__)

@@ -142,6 +142,7 @@ def test_time_limit_stops_a_long_run_and_kills_a_hung_one(tmp_path):
     errors = pd.read_parquet(out / "failures").set_index("problem")["error"]
     assert sorted(errors.index) == ["gymnasium", "mux6"]
     assert errors.str.startswith("passed the time limit of 2 s").all()
+    assert trouble.closed() == trouble.pids()
     assert stored(out) == Trouble.ORDINARY
 
 

@@ -14,6 +14,7 @@ import pytest
 
 import lcscore
 from tests.needs import needs_ray, require
+from tests.plugins.environment import WORDS, install, write, write_environment
 from tests.sweep.execute.cluster import Cluster, free_port
 from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
 
@@ -118,6 +119,7 @@ def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
         assert "token" in stranger.finish(2)
         driver.popen.kill()
         wait_for(lambda: all(map(is_gone, family)))
+    assert trouble.closed() == trouble.pids()
 
 
 def test_a_private_instance_leaves_nothing_when_its_client_crashes(tmp_path):
@@ -250,6 +252,28 @@ def test_a_jobs_own_modules_reach_the_workers_beside_ours(cluster, tmp_path):
     with cluster.add_node():
         lcs_sweep("run", *words, "--out", tmp_path / "out", env=env).finish()
     assert stored(tmp_path / "out") == 1
+
+
+def test_code_and_data_reach_a_node_unless_it_has_another_version(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_environment(
+        "np.loadtxt('pay.txt') * PAY", "import numpy as np, tool\nfrom pay import PAY"
+    )
+    write("pay.py", "PAY = 2"), write("pay.txt", "3")
+    for version in "12":
+        install(tmp_path / version, "tool", version)
+    # Once the driver has read the files, they are gone.
+    forget = "import os, sweep.launch as m; setup = m.Launch.setup\n"
+    forget += "m.Launch.setup = lambda s: [*map(os.remove, NAMES), setup(s)][-1]\n"
+    forget += "NAMES = 'paying.py', 'pay.py', 'pay.txt'"
+    env = cluster.env | {"RAY_ADDRESS": cluster.address}
+    older, same = (env | {"PYTHONPATH": tmp_path / version} for version in "12")
+    words = "run", *WORDS, "executor=ray", "--out", "out"
+    with cluster.add_node(tmp_path / "2"):
+        refusal = lcs_sweep(*words, env=older, cwd=".").finish(1)
+        lcs_sweep(*words, env=same, cwd=".", before=forget).finish()
+    assert "needs tool==1, but version 2 is installed" in refusal
+    assert list(pd.read_parquet("out/runs")["final_performance"]) == [6]
 
 
 def test_a_node_without_a_package_is_named_and_nothing_runs(cluster, tmp_path):

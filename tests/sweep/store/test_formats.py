@@ -67,7 +67,7 @@ def test_a_folder_of_0_1_1_opens_whole(tmp_path, cli):
     assert len(runs) == 24
     assert "24 done, 0 failed, 0 remaining" in cli("status", old)
     assert "soil" in cli("rules", old, runs.query("problem == 'table'")["run_id"].iloc[0])
-    for run_id in runs.query("seed == 0 and problem != 'table'")["run_id"]:
+    for run_id in runs.query("seed == 0 and problem not in ('table', 'gymnasium')")["run_id"]:
         assert "is identical" in cli("rerun", old, run_id)
 
 
@@ -95,7 +95,7 @@ def test_a_folder_of_0_1_1_gains_a_seed_and_redoes_no_run(tmp_path):
     old = shutil.copytree(RELEASE, tmp_path / "old")
     runs = sweep.run(upgraded_study(tmp_path), "seeds=3", out=old, quiet=True).runs
     added = runs[~runs["run_id"].isin(pd.read_parquet(RELEASE / "runs")["run_id"])]
-    assert set(added.query("problem != 'table'")["seed"]) == {2}
+    assert set(added.query("problem not in ('table', 'gymnasium')")["seed"]) == {2}
     assert set(added["problem"]) == set(runs["problem"])
     assert set(added["algorithm"]) == set(runs["algorithm"])
     assert_keeps(old, RELEASE)  # with cpu_seconds, which a run that was redone would change

@@ -128,7 +128,9 @@ def tampered(folder, **values):
     return run["run_id"]
 
 
-def test_a_stored_module_is_imported_only_with_allow_code(tmp_path, cli, monkeypatch):
+def test_a_stored_module_needs_allow_code_and_is_never_taken_from_this_machine(
+    tmp_path, cli, monkeypatch
+):
     (tmp_path / "their_module.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
     run = tampered(tmp_path / "theirs", env="their_module:Theirs-v0")
@@ -136,8 +138,8 @@ def test_a_stored_module_is_imported_only_with_allow_code(tmp_path, cli, monkeyp
     for words in (["status"], ["report"], ["rules", run]):
         cli(words[0], "theirs", *words[1:])
     assert "their_module" not in sys.modules
-    assert "Theirs" in cli("rerun", "theirs", run, "--allow-code", status=2)  # it registers nothing
-    assert sys.modules.pop("their_module")
+    assert "core version" in cli("rerun", "theirs", run, "--allow-code", status=2)
+    assert "their_module" not in sys.modules
 
 
 def test_stored_options_reach_an_unknown_environment_only_with_allow_code(tmp_path, cli):
