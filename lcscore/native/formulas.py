@@ -43,7 +43,7 @@ class Formula(Kernel):
             return _in_turn(self)(learner, rule, *others)
         value = float(self.function(*arguments))
         if is_users(self.function) and not self.least <= value <= self.most:
-            raise ValueError(self._complaint(self.function))
+            raise PluginError(self._complaint(self.function))
         return value
 
     def overridden_by(self, function: Callable[..., Any]) -> Kernel:
@@ -89,7 +89,7 @@ class Formula(Kernel):
         def guarded(learner: Any, *arguments: Any) -> Number:
             value = 1.0 * body(learner, *arguments)
             if not is_fit(arguments[0], value, least, most):
-                raise ValueError(complaint)
+                raise PluginError(complaint)
             return value
 
         return Kernel(guarded)
@@ -99,7 +99,7 @@ class Formula(Kernel):
         allowed = "a finite number" + " of at least 0" * (self.least == 0)
         allowed = allowed if self.most == LARGEST else f"from {self.least:g} to {self.most:g}"
         place = f"{code.co_filename}, line {code.co_firstlineno}"
-        return f"{place}: {self.function.__name__} gave a result that is not {allowed}"
+        return f"{place}: {self.function.__name__} divided by zero, or its result is not {allowed}"
 
 
 def formula(least: float = -LARGEST, most: float = LARGEST) -> Callable[[Function], Function]:

@@ -81,7 +81,7 @@ def _spec_of(row: dict[str, Any], inputs: Inputs) -> RunSpec:
     for name, parameter in pair.parameters.items():
         if settings[name] is None and parameter.is_neutral(parameter.neutral):  # added since
             settings[name] = parameter.neutral
-    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if name in row}
+    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if row.get(name) is not None}
     return RunSpec(pair.learner, pair.family, settings, inputs, identity)
 
 
