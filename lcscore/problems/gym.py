@@ -21,7 +21,7 @@ from lcscore.spaces import Shape
 # A run's inputs. The second is absent without local code or data.
 SURVEY, SOURCE, PACKAGES = "env", "env_source", "env_packages"
 DEFAULT_STEPS = 1000
-NO_LIMIT = "no max_episode_steps, so episodes are cut at max_steps"
+NO_LIMIT = "no step limit but max_steps"
 # Neighbouring states differ little in value, so general rules or a busy GA blur the best action.
 FOR_BOXES = {
     **{"p_wildcard": 0.0, "cover_spread": 0.15, "mutation_step": 0.05},

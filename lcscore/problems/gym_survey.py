@@ -1,10 +1,11 @@
 """What is found out about an environment before its runs, by making it and playing at random."""
 
+import ast
 import json
 import pickle
 import secrets
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 # To tell whether an environment is random as it is made, so many copies play so many steps.
 COPIES, STEPS = 4, 1000
 EPISODE_STEPS = 200  # at most, so that the play sees several starts
+LONGEST_LIMIT = 20_000  # that is looked for in an environment that has registered none
 
 
 class Survey(NamedTuple):
@@ -64,6 +66,9 @@ def survey(recipe: Recipe) -> Survey:
             " draws with an option, as FrozenLake's desc:[SFH,FFG] does, or let it draw in reset(),"
             " from self.np_random"
         )
+    if limit is None and _may_count_steps(recipe):
+        with _errors_left_to_runs():
+            limit = _limit_in_play(recipe)
     scales = None
     if isinstance(inputs, RealVectors):
         scales = scales_of(observations, [seen for seen, *_ in _play(recipe)])
@@ -73,9 +78,8 @@ def survey(recipe: Recipe) -> Survey:
 def random_play(recipe: Recipe, seed: int = 0) -> Iterator[tuple[Any, ...]]:
     """What a new copy answers to fixed seeds and actions, starting with each observation."""
     with recipe.made(seed) as environment:
-        space, left = environment.action_space, 0
-        actions = np.random.default_rng(seed).integers(space.n, size=STEPS) + space.start
-        for step, action in enumerate(actions.tolist(), seed * STEPS):
+        left = 0
+        for step, action in enumerate(_actions(environment, seed, STEPS), seed * STEPS):
             if not left:
                 seed_global_generators(step)
                 yield (np.ravel(environment.reset(seed=step)[0]).tolist(),)
@@ -85,16 +89,52 @@ def random_play(recipe: Recipe, seed: int = 0) -> Iterator[tuple[Any, ...]]:
             yield np.ravel(seen).tolist(), float(reward), bool(done), bool(cut)
 
 
+def _may_count_steps(recipe: Recipe) -> bool:
+    """Not if its `step` answers `terminated` and `truncated` with constants."""
+    texts = recipe.source.files.values() if recipe.source else ()
+    tuples = (n for text in texts for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Tuple))
+    flags = [flag for answer in tuples if len(answer.elts) == 5 for flag in answer.elts[2:4]]
+    return not flags or not all(isinstance(flag, ast.Constant) for flag in flags)
+
+
+def _limit_in_play(recipe: Recipe) -> int | None:
+    """The step at which it truncates an episode, or at which two episodes both terminate."""
+    lengths = []
+    with recipe.made() as environment:
+        for seed in range(2):
+            environment.reset(seed=seed)
+            for step, action in enumerate(_actions(environment, seed, LONGEST_LIMIT), 1):
+                _, _, done, cut, _ = environment.step(action)
+                if cut:
+                    return step
+                if done:
+                    lengths.append(step)
+                    break
+            else:
+                return None
+    return lengths[0] if lengths[0] == lengths[1] > STEPS else None
+
+
+def _actions(environment: Any, seed: int, count: int) -> list[int]:
+    space = environment.action_space
+    return (np.random.default_rng(seed).integers(space.n, size=count) + space.start).tolist()
+
+
 def _play(recipe: Recipe) -> list[tuple[Any, ...]]:
-    """An error in the environment is left for a run to report."""
     answers: list[tuple[Any, ...]] = []
-    try:
+    with _errors_left_to_runs():
         answers.extend(random_play(recipe))
+    return answers
+
+
+@contextmanager
+def _errors_left_to_runs() -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except Exception:
         pass
-    return answers
 
 
 def _is_made_at_random(recipe: Recipe) -> bool:

@@ -143,8 +143,7 @@ def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> li
 def _mixed_versions(runs: pd.DataFrame) -> list[str]:
     """Each algorithm has a version of its own: only a second one for the same runs is a mix."""
     versions = [name for name in _VERSIONS if name in runs]
-    alike = ["algorithm", "problem", "env", "env_options", *FILE_PARAMETERS]
-    return _differing(runs, versions, alike)
+    return _differing(runs, versions, ["algorithm", "problem", "env_options", *FILE_PARAMETERS])
 
 
 def _without_code_in_version(runs: pd.DataFrame) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """Checks that a user's code gives the same numbers twice, whatever might make them differ.
 
 Two processes do the same short runs. The first stays in the user's folder. The second has only the
-files that the runs' ids cover, another clock, another order of sets and none of the environment
-variables that the code names, and it does another run before each.
+files that the runs' ids cover, another clock, another order of sets and other values in the
+environment variables that the code names, and it does another run before each.
 """
 
 import ast
@@ -162,9 +162,15 @@ def main() -> None:
 
 def _change_surroundings(sources: list[PluginSource]) -> None:
     lcscore.cache_folder()  # while the variables that decide it are there
-    nodes = (node for source in sources for node in _nodes(source))
+    nodes = [node for source in sources for node in _nodes(source)]
+    needed = {getattr(node.slice, "value", 0) for node in nodes if isinstance(node, ast.Subscript)}
     for name in os.environ.keys() & {str(n.value) for n in nodes if isinstance(n, ast.Constant)}:
-        del os.environ[name]
+        if "/" in os.environ[name]:  # a path, as for a log. Reading from it would be refused
+            continue
+        if name in needed:
+            os.environ[name] += "1"
+        else:
+            del os.environ[name]
     clock = time.time_ns
     time.time_ns = lambda: clock() + CLOCK_SHIFT_SECONDS * 10**9
     time.time = lambda: time.time_ns() / 1e9

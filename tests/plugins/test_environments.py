@@ -155,6 +155,15 @@ def test_an_editable_install_is_local_code(monkeypatch, tmp_path):
         assert reward() == pay
 
 
+@pytest.mark.parametrize("flags", ["False, self.steps == 1500", "self.steps == 1500, False"])
+def test_a_limit_that_an_environment_keeps_itself_is_not_cut(flags):
+    write_environment(1)
+    text = Path("paying.py").read_text().replace("True, False", flags)
+    text = text.replace("return 0, {}", "self.steps = 0; return 0, {}")
+    write("paying.py", text.replace("return 0, float", "self.steps += 1; return 0, float"))
+    assert reward() == 1500
+
+
 def test_list_and_dry_run_show_the_defaults_of_a_box(cli):
     assert "800 (Box: 2000)" in cli("list", "xcs", "gymnasium")
     assert "0.71 (Box: 0.9)" in cli("list", "xcs", "gymnasium", "gamma")

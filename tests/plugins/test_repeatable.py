@@ -55,6 +55,7 @@ def test_seeded_generators_give_equal_numbers_in_any_order_and_process(cli):
         ("WORDS = list(set('abcdefghijkl'))", "WORDS.index('a')", "other numbers"),
         ("SHARED = np.random.default_rng(0)", "SHARED.random()", "other numbers"),
         ("", "os.environ.get('PAY', 0)", "other numbers"),
+        ("", "os.environ['PAY']", "other numbers"),
         ("", "os.path.exists('PAY.txt'.lower())", "other numbers"),
         ("", "os.popen('cat PAY.txt'.lower()).read()", "line 1.: .*DATA_FILES"),
     ],
