@@ -27,6 +27,7 @@ from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
+from sweep.wording import quantity
 
 
 def load(location: str | Path) -> "Results":
@@ -57,6 +58,12 @@ class Results:
     @property
     def distinct(self) -> pd.DataFrame:
         """The runs that statistics count: a fair sample, and no two that differ in idle values."""
+        if self.runs.empty and not self.failures.empty and not len(self.store.run_ids()):
+            cause = self.failures["error"].iloc[0].partition("\n")[0]
+            raise InputError(
+                f"There are no finished runs to analyse: {quantity(len(self.failures), 'run')} "
+                f"failed, the first with {cause!r}. See .failures."
+            )
         return distinct_runs(fair_sample(self.runs))
 
     @property
@@ -99,8 +106,8 @@ class Results:
 
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
-        runs = self.distinct
-        return replace(self, runs=runs[cell_ranks(runs) <= cells].reset_index(drop=True))
+        is_among = cell_ranks(self.scored) <= cells
+        return replace(self, runs=self.distinct[is_among].reset_index(drop=True))
 
     def with_convergence(
         self, target: float, window: int | None = None, metric: str = "performance"
@@ -134,7 +141,7 @@ class Results:
     def compare(
         self, by: Columns | None = None, pool: Columns = (), outcome: str | None = None
     ) -> pd.DataFrame:
-        return analysis.compare(self.distinct, by, pool, outcome)
+        return analysis.compare(self.scored, by, pool, outcome)
 
     def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.survival(self.distinct, by, pool)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.chance import cells_at_chance, shared_chance, with_chance
+from sweep.analysis.chance import learning_of, shared_chance, with_chance
 from sweep.analysis.compact import expanded
 from sweep.analysis.frame import complete, numbers, stopped_early
 from sweep.analysis.groups import Columns, Groups, group_runs
@@ -13,13 +13,12 @@ from sweep.analysis.intervals import (
     LEVEL,
     Interval,
     clopper_pearson,
-    median_levels,
     ratio_interval,
     with_interval,
     within_range,
 )
 from sweep.analysis.numbering import first_rows, number_groups
-from sweep.analysis.survival import convergence_times, kaplan_meier, reached_target, time_to_share
+from sweep.analysis.survival import kaplan_meier, median_time, reached_target, run_times, with_band
 
 RUNS_AT_A_TIME = 1 << 16
 _STORED = (
@@ -31,7 +30,7 @@ _STORED = (
     "cpu_seconds",
 )
 _HEADLINE = ["runs", "success_rate", "reached_rate", "median_converged_at", "ert"]
-_HEADLINE += ["final_performance"]
+_HEADLINE += ["final_performance", "auc"]
 
 
 def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -56,13 +55,14 @@ def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
         if name in intervals:
             columns.update(zip(with_interval(name)[1:], intervals[name], strict=True))
     columns["chance"] = shared_chance(runs, groups.of_run)
-    return _ranked(groups.keys, pd.DataFrame(columns))
+    return _ranked(runs, groups, pd.DataFrame(columns))
 
 
 def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
     """The table that closes a sweep: each problem's cells, best first, whatever their budgets.
 
-    `nothing_learnt` is true where a cell and all that it is ranked against are at chance.
+    `nothing_learnt` is true where a cell and all that it is ranked against are at chance, and
+    `ranked_by_tests` where only their final policies are. `measures_disagree` is as in `ranking`.
     """
     return leading_cells(runs, best=len(runs))[0]
 
@@ -75,18 +75,24 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
     runs = with_chance(complete(runs))
     groups = group_runs(runs)
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
-    learning = ~cells_at_chance(runs, groups)
+    learning = learning_of(runs, groups)
     contest = number_groups(groups.settings, within)
     contest = first_rows(contest)[contest]  # which puts them in the order of their cells
     slices = _slices(runs, groups)
-    leaders = pd.concat(_leaders(_headlines(*part), contest, best) for part in slices)
-    table = _leaders(leaders.sort_index(), contest, best)
-    table["nothing_learnt"] = ~np.isin(contest[table.index], contest[learning])
+    by_tests = learning.in_tests_only(contest)
+    leaders = pd.concat(_leaders(_headlines(*part), contest, by_tests, best) for part in slices)
+    table = _leaders(leaders.sort_index(), contest, by_tests, best)
+    flags = {
+        "nothing_learnt": ~np.isin(contest[table.index], contest[~learning.at_chance]),
+        "ranked_by_tests": by_tests[table.index],
+        "measures_disagree": learning.disagree[table.index],
+    }
+    table = table.assign(**flags)
     table = table.join(expanded(groups.settings.iloc[table.index]))
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
-    columns = ["problem", "rank", *swept, *_HEADLINE, "chance", "nothing_learnt"]
+    columns = ["problem", "rank", *swept, *_HEADLINE, "chance", *flags]
     return table[columns].reset_index(drop=True), groups.settings["problem"].value_counts()
 
 
@@ -102,21 +108,23 @@ def _slices(runs: pd.DataFrame, groups: Groups) -> Iterator[tuple[pd.DataFrame, 
 def _headlines(runs: pd.DataFrame, cell: np.ndarray) -> pd.DataFrame:
     """By cell, what is shown or decides a rank."""
     group = cell - cell.min()
-    table = _estimates(run_values(runs, group, stored=["final_performance"]))[[*_HEADLINE, "auc"]]
+    table = _estimates(run_values(runs, group, stored=["final_performance"]))[_HEADLINE]
     return table.assign(chance=shared_chance(runs, group)).set_axis(table.index + cell.min())
 
 
-def _leaders(table: pd.DataFrame, contest: np.ndarray, best: int) -> pd.DataFrame:
-    table = table.iloc[_best_first(table, contest[table.index])]
+def _leaders(
+    table: pd.DataFrame, contest: np.ndarray, by_tests: np.ndarray, best: int
+) -> pd.DataFrame:
+    table = table.iloc[_best_first(table, contest[table.index], by_tests[table.index])]
     rank = table.groupby(contest[table.index]).cumcount() + 1
     return table.assign(rank=rank)[rank <= best]
 
 
 def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
     """For each run, the rank of its cell within its task."""
-    runs = complete(runs)
+    runs = with_chance(complete(runs))
     groups = group_runs(runs)
-    table = _ranked(groups.keys, _estimates(run_values(runs, groups.of_run)))
+    table = _ranked(runs, groups, _estimates(run_values(runs, groups.of_run)))
     return table["rank"].sort_index().to_numpy()[groups.of_run]
 
 
@@ -144,31 +152,22 @@ def run_values(
     runs: pd.DataFrame, group: np.ndarray, stored: Sequence[str] = _STORED
 ) -> pd.DataFrame:
     """What each run contributes to its cell's estimates."""
-    spent, converged = convergence_times(runs)
-    budget = numbers(runs["trials"])
-    horizon = pd.Series(budget).groupby(group).transform("min").to_numpy()
-    values = {name: numbers(runs[name]) if name in runs else np.nan for name in stored}
+    times = run_times(runs, group)
+    horizon = times.groupby("group")["budget"].transform("min")
     stopped = stopped_early(runs)
-    return pd.DataFrame(
-        {
-            "group": group,
-            "seed": runs["seed"].to_numpy(),
-            "spent": spent,
-            "converged": converged,
-            "reached": reached_target(runs),
-            "stopped": stopped,
-            "horizon": horizon,
-            "restricted_mean": np.minimum(spent, horizon),
-            # The curve of a run that stopped does not span the budget.
-            "auc": np.where(stopped, np.nan, numbers(runs["mean_performance"])),
-            **values,
-        },
-        copy=False,
+    return times.assign(
+        reached=reached_target(runs),
+        stopped=stopped,
+        horizon=horizon,
+        restricted_mean=np.minimum(times["spent"], horizon),
+        # The curve of a run that stopped does not span the budget.
+        auc=np.where(stopped, np.nan, numbers(runs["mean_performance"])),
+        **{name: numbers(runs[name]) if name in runs else np.nan for name in stored},
     )
 
 
 def _estimates(values: pd.DataFrame) -> pd.DataFrame:
-    median = time_to_share(_steps(values), np.full(values["group"].max() + 1, 0.5))
+    median = median_time(kaplan_meier(values), values["group"].max() + 1)
     cells = values.groupby("group")
     converged = cells["converged"].mean(skipna=False)
     return pd.DataFrame(
@@ -189,7 +188,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
-    seeds, steps = table["seeds"].to_numpy(), _steps(values)
+    seeds, steps = table["seeds"].to_numpy(), with_band(kaplan_meier(values), values)
     found = {}
     for name in ("auc", *_STORED):
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
@@ -197,9 +196,11 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]
     for name in ("success_rate", "reached_rate"):
         found[name] = clopper_pearson(numbers(table[name]), seeds)
     found["mean_converged_at"] = _success_time_interval(values, len(table))
-    low, high = (time_to_share(steps, level) for level in median_levels(seeds))
+    low, high = (median_time(steps, len(table), end) for end in ("survival_low", "survival_high"))
     found["median_converged_at"] = low, high
-    return found | _mean_time_intervals(values, table, *found["success_rate"])
+    found["restricted_mean"] = _restricted_mean_interval(values, table)
+    found["ert"] = _ert_interval(values, table, found["success_rate"], found["restricted_mean"])
+    return found
 
 
 def _times_of_successes(values: pd.DataFrame) -> pd.Series:
@@ -217,53 +218,68 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
     return low.clip(0), high
 
 
-def _mean_time_intervals(
-    values: pd.DataFrame, table: pd.DataFrame, worst_rate: np.ndarray, best_rate: np.ndarray
-) -> dict[str, Interval]:
-    """Bootstrap intervals, widened where resampling is blind: to what few or no runs have shown."""
+def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Interval:
+    """The bootstrap's, widened where resampling is blind: to what few or no runs have shown."""
     low, high = _bootstrap(values, values["restricted_mean"], 1)
+    mean, seeds = numbers(table["restricted_mean"]), numbers(table["seeds"])
+    horizon = numbers(values.groupby("group")["horizon"].first())
+    in_time = values["converged"] * (values["spent"] <= values["horizon"])
+    rate = numbers(in_time.groupby(values["group"]).mean(skipna=False))
+    floor = horizon * (1 - clopper_pearson(rate, seeds)[1])
+    unseen = np.where(rate == 1, _unseen_failures(values), 0)
+    low = np.where(_are_rare(rate, seeds), floor, low.clip(floor))
+    return low, high.clip(mean + unseen * (horizon - mean), horizon)
+
+
+def _ert_interval(
+    values: pd.DataFrame, table: pd.DataFrame, rates: Interval, restricted: Interval
+) -> Interval:
+    """Likewise, given the intervals of the success rate and the restricted mean."""
     # Successes per trial stay finite in a resample without a success. Their inverse does not.
     slowest, fastest = _bootstrap(values, values["converged"], values["spent"])
-    with np.errstate(divide="ignore"):
-        ert_low, ert_high = 1 / fastest, 1 / slowest.clip(0)
+    rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
+    spent, budget, horizon = values.groupby("group")[["spent", "budget", "horizon"]].mean().T.values
+    is_rare, unseen = _are_rare(rate, numbers(table["seeds"])), _unseen_failures(values)
+    # The worst rate may be 0, or next to it in a large group of few seeds. Either gives inf.
+    with np.errstate(divide="ignore", over="ignore"):
+        low = np.where(is_rare, 0, 1 / fastest).clip(horizon * (1 - best_rate) / best_rate)
+        # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
+        most = np.where(budget == horizon, restricted[1], budget) / worst_rate
+        least = (spent + unseen * (budget - spent)) / (rate * (1 - unseen))
+        return low, (1 / slowest.clip(0)).clip(max=most).clip(least)
 
-    rate, mean = numbers(table["success_rate"]), numbers(table["restricted_mean"])
-    budget = numbers(values.groupby("group")["horizon"].first())
-    # A few rare successes say little of how fast a cell may be, but its failures set a floor.
-    rare = (rate <= 0.5) & (rate * numbers(table["seeds"]) < 3.5)
-    floor = budget * (1 - best_rate)
-    low = np.where(rare, floor, low.clip(floor))
-    ert_low = np.where(rare, 0, ert_low).clip(floor / best_rate)
-    # Where no run failed, about 3 / runs of them still may, and each would cost the whole budget.
-    unseen = np.where(rate == 1, 1 - LEVEL ** (1 / numbers(table["runs"])), 0)
-    ceiling = mean + unseen * (budget - mean)
-    high = high.clip(ceiling, budget)
-    # With one or two failures the bootstrap's end can be infinite, though most runs succeed.
-    one_budget = numbers(values.groupby("group")["spent"].max()) <= budget
-    with np.errstate(divide="ignore"):
-        ert_high = ert_high.clip(max=np.where(one_budget, high / worst_rate, np.inf))
-    return {
-        "restricted_mean": (low, high),
-        "ert": (ert_low, ert_high.clip(ceiling / (1 - unseen))),
-    }
+
+def _are_rare(rate: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """A few rare successes say little of how fast a cell may be, but its failures set a floor."""
+    return (rate <= 0.5) & (rate * seeds < 3.5)
+
+
+def _unseen_failures(values: pd.DataFrame) -> np.ndarray:
+    """Where no run of a group's longest budget failed, about 3 / runs of them still may."""
+    is_longest = values["budget"] == values.groupby("group")["budget"].transform("max")
+    longest = values["converged"].where(is_longest).groupby(values["group"])
+    return np.where(longest.min() == 1, 1 - LEVEL ** (1 / longest.count()), 0)
 
 
 def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Interval:
     return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))
 
 
-def _steps(values: pd.DataFrame) -> pd.DataFrame:
-    return kaplan_meier(*(values[name].to_numpy() for name in ("group", "spent", "converged")))
+def _best_first(
+    table: pd.DataFrame, contest: pd.Series | np.ndarray, by_tests: np.ndarray | bool = False
+) -> np.ndarray:
+    """By expected running time, then by final performance, then by the area under the curve.
+
+    Where cells are ranked `by_tests`, their final performance is mere noise, and is passed over.
+    """
+    final = np.where(by_tests, 0, table["final_performance"])
+    return np.lexsort((-table["auc"], -final, table["ert"], contest))
 
 
-def _best_first(table: pd.DataFrame, contest: pd.Series | np.ndarray) -> np.ndarray:
-    """By expected running time, then by final performance, then by the area under the curve."""
-    return np.lexsort((-table["auc"], -table["final_performance"], table["ert"], contest))
-
-
-def _ranked(keys: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
-    table = pd.concat([keys, estimates], axis=1)
-    contest = table.groupby("task", sort=False).ngroup()
-    table = table.iloc[_best_first(table, contest)]
+def _ranked(runs: pd.DataFrame, groups: Groups, estimates: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([groups.keys, estimates], axis=1)
+    contest = pd.Series(groups.tasks)
+    by_tests = learning_of(runs, groups).in_tests_only(groups.tasks)
+    table = table.iloc[_best_first(table, contest, by_tests)]
     table.insert(2, "rank", table.groupby(contest).cumcount() + 1)
     return table

@@ -7,9 +7,9 @@ from lcscore import FAMILIES
 from lcscore.problems.table import TableProblem
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
-from sweep.analysis.chance import NOTHING_LEARNT, with_chance
+from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
 from sweep.analysis.compact import compact_frame, expanded
-from sweep.analysis.declarations import family_of
+from sweep.analysis.declarations import FILE_PARAMETERS, family_of
 from sweep.analysis.frame import numbers, stopped_early
 from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
 from sweep.analysis.survival import convergence_times, reached_target
@@ -18,7 +18,6 @@ from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
 from sweep.store import StoreReader
-from sweep.store.schema import launch_schema
 from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
@@ -37,6 +36,7 @@ ALWAYS_READ = (
     "mean_performance",
     "final_performance",
 )
+OF_PLUGINS = ("task_columns", "chance")
 STATISTICS = {
     "rank": ("rank", ".0f"),
     "runs": ("runs", ",d"),
@@ -45,6 +45,7 @@ STATISTICS = {
     "median_converged_at": ("median", ",.0f"),
     "ert": ("ERT", ",.0f"),
     "final_performance": ("final", ".3f"),
+    "auc": ("tests", ".3f"),
     "chance": ("chance", ".3f"),
 }
 
@@ -92,9 +93,10 @@ def _show_tables(runs: pd.DataFrame) -> None:
         return
     scores = held_out(runs)
     names = ["task", "algorithm"][scores["task"].nunique() == 1 :]
+    cells = ["cell"] if (scores["cell"] != scores["algorithm"]).any() else []
     show("\nHeld out: the score on the test rows", "bold")
     show_table(
-        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched"],
+        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched", *cells],
         (
             [
                 *row[names],
@@ -104,10 +106,12 @@ def _show_tables(runs: pd.DataFrame) -> None:
                 f"{row['majority']:.3f}",
                 f"{row['balanced_accuracy']:.3f}",
                 f"{row['unmatched']:.1%}",
+                *row[cells],
             ]
             for _, row in scores.head(MOST_ROWS).iterrows()
         ),
         left=len(names),
+        wrap_last=bool(cells),
     )
     if len(scores) > MOST_ROWS:
         show(f"These are the first {MOST_ROWS} of {len(scores):,}.")
@@ -121,7 +125,12 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
     contests = (cells["rank"] == 1).sum()
     best = cells[cells["rank"] <= max(1, CELLS_SHOWN // contests)].head(MOST_ROWS)
     unlearnt = best["nothing_learnt"]
-    best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=["problem", "nothing_learnt"])
+    leaders = best[best["rank"] == 1]
+    puzzling = leaders[leaders["measures_disagree"]]
+    hidden = ["problem", "nothing_learnt", "ranked_by_tests", "measures_disagree"]
+    if puzzling.empty and not leaders["ranked_by_tests"].any():
+        hidden.append("auc")
+    best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=hidden)
     best = best.dropna(axis="columns", how="all")
     headers, forms = zip(
         *(STATISTICS.get(name, (name, None)) for name in best.columns), strict=True
@@ -133,6 +142,10 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
         show(NOTHING_LEARNT, "yellow")
     elif unlearnt.any():
         show("Where there is no rank, nothing was learnt: no cell ends clearly above chance.")
+    if len(puzzling):
+        show(disagreement(puzzling.iloc[0]), "yellow")
+    if leaders["ranked_by_tests"].any() and count > contests:
+        show(RANKED_BY_TESTS)
 
 
 def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
@@ -140,16 +153,16 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
-    of_plugins = [
-        name for name in ("task_columns", "chance") if name in launch_schema("runs").names
-    ]
+    if launch.plan.inputs:  # their names explain why digests differ
+        swept += FILE_PARAMETERS
     of_tables = HELD_OUT_COLUMNS * any(
         issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
     )
-    kept = list(dict.fromkeys([*ALWAYS_READ, *swept, *of_plugins, *of_tables]))
+    store = StoreReader(launch.location)
+    stored = store.columns("runs")  # which lack a plugin's own if all its runs failed
+    kept = [name for name in (*ALWAYS_READ, *swept, *OF_PLUGINS, *of_tables) if name in stored]
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     _release_memory()
-    store = StoreReader(launch.location)
     batches = store.batches("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
     runs = compact_frame(batches, len(launch.runs))
     _release_memory()

@@ -17,10 +17,11 @@ _MOST_LINES = 8
 class Task:
     name: str
     results: Results
+    named: list[str] | None = None  # the columns that label cells in all the page's tasks
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        return self.results.ranking().assign(task=self.name)
+        return self.results.ranking(by=self.named).assign(task=self.name)
 
     @cached_property
     def leaders(self) -> dict[str, int]:
@@ -64,6 +65,11 @@ class Task:
     @property
     def best(self) -> pd.Series:
         return self.ranking.iloc[0]
+
+    @cached_property
+    def tied(self) -> pd.DataFrame:
+        """The cells that share the first place, if several do."""
+        return self.ranking[self.ranking["verdict"].str.startswith("tied")]
 
     @property
     def timed(self) -> bool:

@@ -17,6 +17,7 @@ from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
 from sweep.store import layout
 from sweep.store.folder import Folder, is_missing
+from sweep.store.neutral import with_neutral_values
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
 from sweep.store.plugins import write_plugins
 from sweep.store.schema import conform, schema_of, widest_schema
@@ -131,7 +132,8 @@ def read_failures(folder: Folder) -> pa.Table | None:
         if is_damage(error):
             return None
         raise
-    return conform(rows, widest_schema("failures", [rows.schema]))
+    schema = widest_schema("failures", [rows.schema])
+    return with_neutral_values(conform(rows, schema), rows.column_names)
 
 
 def without(rows: pa.Table, ids: Ids) -> pa.Table:

@@ -12,8 +12,10 @@ import pytest
 import yaml
 
 import sweep
+from sweep.errors import InputError
+from sweep.report import render_report
 from sweep.study import catalog
-from tests.sweep.support import ROOT, Process
+from tests.sweep.support import ROOT, WOODS101, Process
 
 
 def test_a_sweep_ends_with_its_own_cells_ranked_and_the_next_command(cli):
@@ -25,6 +27,30 @@ def test_a_sweep_ends_with_its_own_cells_ranked_and_the_next_command(cli):
     assert output.endswith("Next: lcs-sweep report results/default\n")
     assert "\x1b" not in output and "\r" not in output
     assert "Earlier launches stored 1 more run" in cli("status", "results/default")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["beta=0.01,0.2 reward_noise=0,1 zip=beta,reward_noise", "beta=0.01,0.2 reward_noise=${beta}"],
+)
+def test_an_axis_that_moves_with_the_task_is_in_the_closing_table_and_the_report(cli, typed):
+    output = cli("run", *typed.split(), "trials=500", "executor.workers=1", "--out", "out")
+    assert re.search(r"reward_noise +beta +runs", output)
+    findings = re.findall(r"<dt>Only cell</dt><dd>(.*?)</dd>", render_report(sweep.load("out")))
+    assert findings == ["xcs beta=0.01", "xcs beta=0.2"]
+
+
+def test_a_learner_whose_frozen_policy_loops_is_not_said_to_have_learnt_nothing(cli):
+    Path("woods101.txt").write_text(WOODS101)
+    words = ("problem=maze", "path=woods101.txt", "trials=300", "beta=0.1,0.3", "seeds=3")
+    output = cli("run", *words, "executor.workers=1", "--out", "out")
+    results = sweep.load("out")
+    best = results.ranking().iloc[0]
+    assert best["verdict"] == "best in test trials only"
+    for text in output, render_report(results):
+        assert "Nothing was learnt" not in text
+        assert f"Test trials score {best['auc']:.3f}" in text
+        assert f"learning off, scores {best['final_performance']:.3f}" in text
 
 
 @pytest.mark.parametrize(
@@ -72,6 +98,20 @@ def test_a_plugin_that_no_run_uses_is_named_and_the_report_is_named_after_its_fo
     assert "warning: no run uses xcs_linear" in output and "is code" not in output
     cli("report", "results/forgotten")
     assert "<h1>forgotten</h1>" in Path("results/forgotten/report.html").read_text()
+
+
+def test_when_every_run_of_a_plugin_fails_the_failure_is_what_is_shown(cli):
+    words = [f"plugins={ROOT}/examples/linear_accuracy.py", "algorithm=xcs_linear", "ramp=10,20"]
+    words += ["trials=1e9", "record_every=1e6", "executor.time_limit=0.01", "executor.workers=1"]
+    output = cli("run", *words, "--out", "out", status=1)
+    assert "2 runs failed" in output and "passed the time limit" in output
+    assert "0 done, 2 failed" in cli("status", "out")
+    cli("report", "out")
+    assert "passed the time limit" in Path("out/report.html").read_text()
+    results = sweep.load("out")
+    for analyse in results.summary, lambda: results.with_convergence(0.9):
+        with pytest.raises(InputError, match=r"2 runs failed, the first with .*time limit"):
+            analyse()
 
 
 def test_dry_run_shows_what_tells_its_blocks_apart(cli):
