@@ -83,7 +83,7 @@ class Agent:
         self.learner.learn(checked_reward(reward), done)
         if cut and not done and last is not None:
             self.learner.conditions.input[:] = last
-            self.learner.bootstrap()
+            self.learner.learn_from_cut()
         self._in_episode, self._awaits_reward = not (done or cut), False
 
     def values(self, observation: Observation) -> list[float]:

@@ -118,7 +118,7 @@ def core_version(learner: str, family: str) -> str:
     kind, problems = LEARNERS[learner], FAMILIES[family]
     of_family = "-".join(filter(None, [str(problems.version), _mark(problems)]))
     edits = [_mark(kind), edit_mark() and f"core-{edit_mark()}"]
-    return "+".join(filter(None, [f"{kind.version + kind.revision}.{of_family}", *edits]))
+    return "+".join(filter(None, [f"{kind.version + kind.version_offset}.{of_family}", *edits]))
 
 
 def plugin_marks(version: str) -> list[str]:

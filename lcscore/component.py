@@ -40,7 +40,7 @@ class Component(Struct):
 
     name: ClassVar[str]  # in a study; a class without one of its own is only a base
     version: ClassVar[int] = 1  # of a built-in: raise it whenever its results change
-    revision: ClassVar[int] = 0  # added to `version` for a plugin whose results a release changed
+    version_offset: ClassVar[int] = 0  # for the kinds of plugins whose results a release changed
     summary: ClassVar[str]  # the first line of its docstring
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     own_defaults: ClassVar[dict[str, Any]] = {}  # set by a plugin; they override a problem's

@@ -93,6 +93,8 @@ class Experiment:
         except BaseException:
             self.close()
             raise
+        if self.problem.is_compiled and not PLAIN_PYTHON:  # so no Python of the user's is to come
+            self._isolation = None
 
     @_isolated
     def close(self) -> None:

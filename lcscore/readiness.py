@@ -40,7 +40,7 @@ def _kernels(learner_name: str, family_name: str, on_reals: bool) -> list[tuple[
         *((method, learner) for method in (learner.start, learner.begin_episode, learner.act)),
         *((method, learner, Random) for method in (learner.evaluate, learner.best_action)),
         (learner.learn, learner, float, bool),
-        (learner.bootstrap, learner),
+        (learner.learn_from_cut, learner),
         (Recorder.add_row, Recorder, learner),
         *(
             (m, Recorder)

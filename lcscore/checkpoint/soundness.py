@@ -131,7 +131,7 @@ def _of_niches(learner: Any, in_use: Any) -> Facts:
     yield learner.microclassifiers == copies.sum() and learner.macroclassifiers == in_use.sum()
     yield learner.microclassifiers <= learner.population_size or learner.is_variant
     yield 0 <= learner.births < FREE_SLOT // 2
-    lists = filter(None, [learner.free, learner.vacated])
+    lists = filter(None, [learner.free, learner.vacated_slots])
     unused = np.sort(np.concatenate([np.asarray(free.slots)[: free.size] for free in lists]))
     top = learner.conditions.top
     yield np.array_equal(unused, np.flatnonzero(~in_use[:top])) and not in_use[top:].any()

@@ -153,7 +153,7 @@ class Learner(Component):
         raise NotImplementedError("a learner needs `learn`")
 
     @inline
-    def bootstrap(self) -> None:
+    def learn_from_cut(self) -> None:
         """The episode was cut short at this input, whose value stands in for what would follow."""
 
     @inline

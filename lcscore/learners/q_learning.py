@@ -114,7 +114,7 @@ class QLearning(Explorer):
             self.update(reward)
 
     @inline
-    def bootstrap(self) -> None:
+    def learn_from_cut(self) -> None:
         self.look_up()
         self.update(self.reward + self.gamma * self.best_value())
 

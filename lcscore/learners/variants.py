@@ -78,7 +78,7 @@ def names_used(learner: Any) -> set[str]:
 
 
 @cache
-def edits_rules(learner: Any) -> bool:
+def edits_population(learner: Any) -> bool:
     """Whether it makes, inserts or deletes rules itself. It must not where we are doing so."""
     formulas = [name for name in dir(learner) if isinstance(getattr(learner, name, None), Formula)]
     for function in _reached_from(learner, [*formulas, *INNER_STEPS]):

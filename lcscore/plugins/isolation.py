@@ -23,8 +23,10 @@ class Isolation:
         self._folder = copies.working_folder(sources)
         self._seed = seed
         self._generators: tuple[Any, Any] | None = None
+        # To swap the generators takes as long as to build a run. No sources: a stock environment.
+        self._may_draw = not sources or any(source.may_draw for source in sources)
         self._is_entered = False
-        # A stored source is run only to compare its numbers, and 0.3.1 stored none of its files.
+        # A stored source is run only to compare its numbers, and an old one lacks its files.
         is_guarded = any(source.origin and source.files for source in sources)
         is_guarded &= copies.forced_place != "original"
         inputs = {key for source in sources for key in source.data}
@@ -36,7 +38,8 @@ class Isolation:
             if not self._is_entered:
                 self._is_entered = True
                 stack.callback(setattr, self, "_is_entered", False)
-                stack.enter_context(self._own_generators())
+                if self._may_draw:
+                    stack.enter_context(self._own_generators())
                 stack.enter_context(self._guarded())
                 if self._folder:
                     stack.enter_context(chdir(self._folder))

@@ -89,6 +89,12 @@ class PluginSource:
     def top_modules(self) -> set[str]:
         return {name.partition("/")[0].removesuffix(".py") for name in self.files}
 
+    @cached_property
+    def may_draw(self) -> bool:
+        """Whether it can reach the global generators of `random` and `numpy.random`."""
+        imports = (_imported(walk(ast.parse(text)), (), False) for text in self.files.values())
+        return bool(self.packages) or any(("random",) in modules for modules in imports)
+
     @property
     def _beside_code(self) -> dict[str, str]:
         parts = {"data": self.data_digests, "packages": self.packages}

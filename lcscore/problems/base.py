@@ -44,7 +44,7 @@ class Problem(Component):
     reward: float  # the payoff with its noise
     done: bool  # the episode reached its end
     cut: bool  # the problem stopped it short
-    bootstraps: bool  # whether a learner hears the input at which an episode is cut
+    shows_input_at_cut: bool  # so that the learner can bootstrap from it
     label: int  # the right action, if `gives_labels`
     gives_labels: bool
     # The episode so far: performance is score / possible_score.

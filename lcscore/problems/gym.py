@@ -60,7 +60,7 @@ class GymProblem(Problem):
     version = 2
     is_compiled = False
     real_inputs = True
-    bootstraps = True
+    shows_input_at_cut = True
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     env: str | None = parameter(None, "the id for gymnasium.make", nullable=True, structural=True)

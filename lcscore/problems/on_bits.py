@@ -73,7 +73,7 @@ class Episodes(OnBits):
     """A subclass gives `bits`, `actions`, `reset`, `observe` and `step`."""
 
     version = 2
-    bootstraps = True
+    shows_input_at_cut = True
     defaults = {"target": None, "window": 100, "trials": 2000}  # noqa: RUF012
 
     max_steps: int = MAX_STEPS

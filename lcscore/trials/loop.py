@@ -53,9 +53,9 @@ def play(learner: Any, problem: Problem, testing: bool, random: Random, tally: T
         tally.steps += 1
         if problem.done or problem.cut:
             break
-    if learns and not problem.done and problem.bootstraps:
+    if learns and not problem.done and problem.shows_input_at_cut:
         problem.observe(random)
-        learner.bootstrap()
+        learner.learn_from_cut()
     tally.score += problem.score
     tally.possible_score += problem.possible_score
     tally.error += abs(predicted - payoff)

@@ -6,8 +6,9 @@ from random import Random
 import pytest
 
 import lcscore
-from lcscore import LEARNERS, checkpoint, reuse
+from lcscore import LEARNERS, reuse
 from lcscore.catalog import read_inputs, settle
+from lcscore.checkpoint.state import _fields
 from lcscore.experiment import Experiment
 from lcscore.readiness import digest
 from lcscore.reuse import Experiments
@@ -29,7 +30,7 @@ def as_if_stamped(monkeypatch):
 
 
 def state_of(experiment):
-    return {name: words.tobytes() for name, words in checkpoint._memory(experiment)}
+    return {field.path: field.words.tobytes() for field in _fields(experiment)}
 
 
 def other_values(parameter, value):

@@ -57,7 +57,7 @@ def test_a_parents_strength_that_a_variant_changes_is_noticed(tmp_path):
 def test_only_formulas_that_stand_alone_go_in_groups_and_keep_their_ids(
     tmp_path, base, method, group_size
 ):
-    assert variant(tmp_path, base, method).group_size == group_size
+    assert variant(tmp_path, base, method).rules_per_group == group_size
     assert lcscore.core_version("idea", "parity").startswith("1." if group_size == 8 else "2.")
 
 

@@ -96,7 +96,7 @@ class Discovery(Selection):
     @kernel
     def cover(self, action: int) -> None:
         """Butz and Wilson, 2001: GENERATE COVERING CLASSIFIER."""
-        self.end_step()
+        self.release_slots_and_drafts()
         rule = self.blank_draft()
         rule.action, rule.numerosity, rule.last_ga = action, 1.0, self.time
         self.cover_condition(rule, self.conditions.input)
@@ -217,10 +217,10 @@ class Discovery(Selection):
     @kernel
     def child_of(self, parent: NicheRule) -> NicheRule:
         """A draft to change and then `insert`. Its parent may have been deleted in this step."""
-        self.children += 1
-        if self.capacity + 3 + self.children >= len(self.rules):
+        self.drafts_in_use += 1
+        if self.capacity + 3 + self.drafts_in_use >= len(self.rules):
             raise ValueError(TOO_MANY_CHILDREN)
-        child, copies = self.draft(1 + self.children), parent.numerosity
+        child, copies = self.draft(1 + self.drafts_in_use), parent.numerosity
         parent.numerosity = max(copies, 1.0)
         self.conceive(child, parent, parent)
         parent.numerosity = copies
@@ -229,7 +229,7 @@ class Discovery(Selection):
     @kernel
     def insert(self, draft: NicheRule) -> None:
         """Add a copy of a rule, and delete one if the population is then too large."""
-        if self.macroclassifiers + self.vacated.size + self.actions >= self.capacity:
+        if self.macroclassifiers + self.vacated_slots.size + self.actions >= self.capacity:
             raise ValueError(TOO_MANY_CHILDREN)
         self.take_in(draft, NOWHERE)
         self.delete_excess()

@@ -9,7 +9,7 @@ from lcscore.errors import InputError
 from lcscore.learners.base import Rule
 from lcscore.learners.genetic import Genetic
 from lcscore.learners.niches.action_set import ActionSet
-from lcscore.learners.variants import edits_rules, formulas_stand_alone
+from lcscore.learners.variants import edits_population, formulas_stand_alone
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.groups import group
 from lcscore.native.instructions import larger
@@ -37,14 +37,14 @@ class NicheRule(Rule):
 
 
 class Population(Genetic):
-    """A variant that `edits` may hold rules and children while it inserts and deletes others.
+    """A variant may hold rules and children while it inserts and deletes others.
 
-    So until its step ends, no draft and no deleted rule's slot is used again.
+    So if it `edits_population`, no draft and no deleted rule's slot is reused until its step ends.
     """
 
-    edits: ClassVar[bool] = False
+    edits_population: ClassVar[bool] = False
     grouped_formulas: ClassVar[tuple[str, ...]] = ()  # those that an update applies to groups
-    group_size: ClassVar[int] = LANES  # 1 if the order in which rules are updated may matter
+    rules_per_group: ClassVar[int] = LANES  # 1 if the order in which rules are updated may matter
 
     rules: Array[NicheRule]
     born: Array[int]  # `births` when stored: tells a rule from a later one in its slot
@@ -57,29 +57,29 @@ class Population(Genetic):
     # The action sets of this step and the previous one take turns.
     even_set: ActionSet
     odd_set: ActionSet
-    single: SlotList  # a group of one rule
-    # Of this step, if it `edits`.
-    vacated: SlotList
-    children: int
+    group_of_one: SlotList
+    # Of this step, if it `edits_population`.
+    vacated_slots: SlotList
+    drafts_in_use: int
 
     @classmethod
     def fit_to_plugin(cls) -> None:
-        cls.edits = edits_rules(cls)
-        cls.group_size = LANES if formulas_stand_alone(cls, cls.grouped_formulas) else 1
-        cls.revision = int(cls.edits or cls.group_size == 1)
-        if cls.edits:
+        cls.edits_population = edits_population(cls)
+        cls.rules_per_group = LANES if formulas_stand_alone(cls, cls.grouped_formulas) else 1
+        cls.version_offset = int(cls.edits_population or cls.rules_per_group == 1)
+        if cls.edits_population:
             cls.members = cls.members_amid_edits  # type: ignore[assignment,method-assign]
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(shape, settings, inputs, seed)
-        children = self.population_size + SPARE_CHILDREN if self.edits else 0
+        children = self.population_size + SPARE_CHILDREN if self.edits_population else 0
         capacity = self.population_size + shape.actions + children  # they enter before others leave
         self.make_room(shape.inputs, settings, capacity, drafts=2 + children, by_action=True)
         self.allocate(born=capacity)
         self.free, self.match_set = SlotList(capacity), SlotList(capacity)
         self.even_set, self.odd_set = ActionSet(capacity, 0), ActionSet(capacity, 1)
         if self.is_variant:
-            self.single, self.vacated = SlotList(1), SlotList(capacity)
+            self.group_of_one, self.vacated_slots = SlotList(1), SlotList(capacity)
 
     @classmethod
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
@@ -99,10 +99,10 @@ class Population(Genetic):
 
     @inline
     def members_amid_edits(self, chosen: SlotList) -> Iterable[Any]:
-        return self.survivors(chosen, self.births)
+        return self.surviving_members(chosen, self.births)
 
     @inline
-    def survivors(self, chosen: SlotList, births: int) -> Iterator[NicheRule]:
+    def surviving_members(self, chosen: SlotList, births: int) -> Iterator[NicheRule]:
         """Each of the earlier rules that is still there when its turn comes."""
         position = 0
         while position < chosen.size:
@@ -114,12 +114,12 @@ class Population(Genetic):
                 position = chosen.count_up_to(slot)
 
     @inline
-    def end_step(self) -> None:
-        """Where none of a variant's methods is under way."""
-        if self.edits:
-            for i in range(self.vacated.size):
-                self.free.append(self.vacated.slots[i])
-            self.vacated.size = self.children = 0
+    def release_slots_and_drafts(self) -> None:
+        """Called between steps, where no method of a variant can be holding a rule."""
+        if self.edits_population:
+            for i in range(self.vacated_slots.size):
+                self.free.append(self.vacated_slots.slots[i])
+            self.vacated_slots.size = self.drafts_in_use = 0
 
     @inline
     def form(self, action_set: ActionSet, action: int) -> None:
@@ -144,12 +144,12 @@ class Population(Genetic):
         return group(self.rules, chosen.slots, first, chosen.size)
 
     @inline
-    def alone(self, chosen: SlotList, position: int) -> Array[int]:
+    def slots_of_one(self, chosen: SlotList, position: int) -> Array[int]:
         """The slots of a group that has just this rule of the set."""
-        self.single.size = 0
-        self.single.append(chosen.slots[position])
-        self.fill_lanes(self.single)
-        return self.single.slots
+        self.group_of_one.size = 0
+        self.group_of_one.append(chosen.slots[position])
+        self.fill_lanes(self.group_of_one)
+        return self.group_of_one.slots
 
     @inline
     def drop_deleted(self, action_set: ActionSet) -> None:
@@ -164,7 +164,8 @@ class Population(Genetic):
         """Make its members and its sums right again, whatever has happened to the population."""
         size = action_set.size
         self.drop_deleted(action_set)
-        for position in range(action_set.size, size):  # a loop by position fails, not skips rules
+        # A variant's loop by position would skip rules unnoticed. This makes it fail at its end.
+        for position in range(action_set.size, size):
             action_set.slots[position] = NOWHERE
         action_set.copies = action_set.total_fitness = action_set.total_last_ga = 0.0
         for rule in self.members(action_set):
@@ -205,12 +206,12 @@ class Population(Genetic):
         self.total_fitness -= rule.fitness
         rule.numerosity, self.born[slot] = 0.0, FREE_SLOT
         self.conditions.remove(slot)
-        (self.vacated if self.edits else self.free).append(slot)
+        (self.vacated_slots if self.edits_population else self.free).append(slot)
 
     @inline
     def compact_if_sparse(self) -> None:
         """Between episodes, when no action set is waiting."""
-        self.end_step()
+        self.release_slots_and_drafts()
         if self.free.size > 12 + (self.conditions.top >> 4):
             self.compact()
 

@@ -94,7 +94,7 @@ class BucketBrigade(Auction):
         return self.action_of(winner)
 
     @kernel
-    def bootstrap(self) -> None:
+    def learn_from_cut(self) -> None:
         """The last winner gets what the next would pay it. No rule is charged for that."""
         self.match()
         if self.match_set.size:

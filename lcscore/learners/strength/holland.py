@@ -219,7 +219,7 @@ class Holland(Auction):
         return action
 
     @kernel
-    def bootstrap(self) -> None:
+    def learn_from_cut(self) -> None:
         """The rules that acted get what the input's readers would pay. No rule is charged."""
         self.detect()
         self.match()

@@ -195,7 +195,7 @@ class ZCS(StrengthLearner):
             self.run_ga()
 
     @kernel
-    def bootstrap(self) -> None:
+    def learn_from_cut(self) -> None:
         """The bucket is what the next action set would pay. No rule is charged for it."""
         if self.sum_strengths() > 0.0:
             self.bucket = self.payment_rate() * self.values[self.roulette_action()]

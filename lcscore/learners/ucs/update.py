@@ -40,7 +40,7 @@ class Update(Formulas):
     def share_accuracy(self, correct_set: ActionSet) -> None:
         self.fill_lanes(correct_set)
         shares = spread(0.0)
-        for i in range(0, correct_set.size, self.group_size):
+        for i in range(0, correct_set.size, self.rules_per_group):
             rule = self.updated_together(correct_set, i)
             share = larger(self.relative_accuracy(rule), LEAST_SHARE) * rule.numerosity
             rule.share = share
@@ -53,7 +53,7 @@ class Update(Formulas):
     def update_fitness(self, match_set: SlotList) -> None:
         self.fill_lanes(match_set)
         gain = spread(0.0)
-        for i in range(0, match_set.size, self.group_size):
+        for i in range(0, match_set.size, self.rules_per_group):
             rule = self.updated_together(match_set, i)
             fitness = unless_spare(rule, larger(self.new_fitness(rule), FITNESS_FLOOR), 0.0)
             gain = added(gain, fitness - rule.fitness)
@@ -64,8 +64,8 @@ class Update(Formulas):
 
     @inline
     def updated_together(self, chosen: SlotList, first: int) -> Any:
-        if self.group_size == 1:
-            return group(self.rules, self.alone(chosen, first), 0, 1)
+        if self.rules_per_group == 1:
+            return group(self.rules, self.slots_of_one(chosen, first), 0, 1)
         return self.group_of(chosen, first)
 
     @inline

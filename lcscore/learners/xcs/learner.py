@@ -45,7 +45,7 @@ class XCS(Update):
         super().fit_to_plugin()
         chooses = bool(replaced_methods(cls) & {"explore", "choose_action", "act"})
         cls.always_predicts = chooses or bool(names_used(cls) & {"values", "match_set"})
-        cls.revision |= cls.always_predicts and not chooses
+        cls.version_offset |= cls.always_predicts and not chooses
 
     @inline
     def begin_episode(self) -> None:
@@ -56,7 +56,7 @@ class XCS(Update):
     @kernel
     def act(self) -> int:
         self.time += not self.testing
-        self.end_step()
+        self.release_slots_and_drafts()
         self.match_and_cover()
         if self.step > 0 or self.always_predicts or not self.acts_blindly():
             self.predict()
@@ -75,8 +75,8 @@ class XCS(Update):
         self.step += 1
 
     @kernel
-    def bootstrap(self) -> None:
-        self.end_step()
+    def learn_from_cut(self) -> None:
+        self.release_slots_and_drafts()
         self.match_and_cover()
         self.predict()
         self.reinforce_previous()

@@ -49,8 +49,10 @@ class Update(Formulas):
             self.set_fitness = 0.0
             for rule in self.members(action_set):
                 self.set_fitness += rule.fitness
-        if action_set.size <= self.group_size:  # with a constant end, the compiler drops the loops
-            self.update_groups(action_set, self.group_size, payoff)
+        if (
+            action_set.size <= self.rules_per_group
+        ):  # with a constant end, the compiler drops the loops
+            self.update_groups(action_set, self.rules_per_group, payoff)
         else:
             self.update_groups(action_set, action_set.size, payoff)
 
@@ -61,8 +63,8 @@ class Update(Formulas):
 
     @inline
     def in_columns(self, action_set: ActionSet, first: int) -> Any:
-        if self.group_size == 1:
-            rule = group(self.rules, self.alone(action_set, first), 0, 1, self.columns)
+        if self.rules_per_group == 1:
+            rule = group(self.rules, self.slots_of_one(action_set, first), 0, 1, self.columns)
             take_out(rule)  # each rule in turn gets the same columns
             return rule
         return group(self.rules, action_set.slots, first, action_set.size, self.columns)
@@ -71,7 +73,7 @@ class Update(Formulas):
     def update_estimates(self, action_set: ActionSet, end: int, payoff: float) -> None:
         copies = last_ga = spread(0.0)
         lowest_error = spread(LARGE)
-        for i in range(0, end, self.group_size):
+        for i in range(0, end, self.rules_per_group):
             rule = self.in_columns(action_set, i)
             action_set.fetch_ahead(self.rules, i, LANES)
             take_out(rule)
@@ -85,7 +87,7 @@ class Update(Formulas):
             copies = added(copies, rule.numerosity)
             last_ga = added(last_ga, rule.numerosity * rule.last_ga)
             lowest_error = smaller(lowest_error, unless_spare(rule, rule.error, LARGE))
-            if self.group_size == 1:  # the next rule's formulas may look at this one
+            if self.rules_per_group == 1:  # the next rule's formulas may look at this one
                 put_back(rule)
         action_set.copies, action_set.total_last_ga = total_of(copies), total_of(last_ga)
         self.lowest_error = lane_min(lowest_error)
@@ -94,7 +96,7 @@ class Update(Formulas):
     def weigh_accuracies(self, action_set: ActionSet, end: int) -> float:
         """Leave each rule's κ × numerosity in the set's scratch, and return their sum."""
         total = spread(0.0)
-        for i in range(0, end, self.group_size):
+        for i in range(0, end, self.rules_per_group):
             rule = self.in_columns(action_set, i)
             action_set.fetch(self.wheel.bounds, i, LANES)  # for the next pass
             accuracy = self.accuracy_of(rule)
@@ -108,7 +110,7 @@ class Update(Formulas):
     @inline
     def update_fitness(self, action_set: ActionSet, end: int, total_accuracy: float) -> None:
         before = after = spread(0.0)
-        for i in range(0, end, self.group_size):
+        for i in range(0, end, self.rules_per_group):
             rule = self.in_columns(action_set, i)
             share = load_lanes(action_set.scratch, i) / total_accuracy
             before = added(before, rule.fitness)
