@@ -22,7 +22,7 @@ from lcscore.plugins.source import PluginSource, sources_among
 from lcscore.problems.base import Problem
 from lcscore.problems.classification import Classification
 from lcscore.problems.counting import Carry, CountOnes, Majority, Parity
-from lcscore.problems.gym import GymProblem
+from lcscore.problems.gym.problem import GymProblem
 from lcscore.problems.maze import MazeProblem
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_reals import Checkerboard, RealMultiplexer

@@ -24,7 +24,7 @@ from lcscore.native.structs import dtype_of
 from lcscore.native.syntax import is_users
 from lcscore.parameters import Inputs, Settings
 from lcscore.plugins.audit import audit
-from lcscore.plugins.isolation import Isolation
+from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.population import as_text, raw_population
 from lcscore.problems.linked import linked
 from lcscore.raw_rows import Columns, Fields, RawRows

@@ -17,10 +17,10 @@ from lcscore.errors import InputError, PluginError
 from lcscore.native import portable
 from lcscore.native.compiler import compile_on_demand
 from lcscore.native.syntax import PLUGIN_PREFIX, POWER, portable_tree
-from lcscore.plugins.copies import module_path, relocated
-from lcscore.plugins.guard import is_users_frame
-from lcscore.plugins.isolation import Isolation
-from lcscore.plugins.packages import require
+from lcscore.plugins.inputs.copies import module_path, relocated
+from lcscore.plugins.inputs.guard import is_users_frame
+from lcscore.plugins.inputs.isolation import Isolation
+from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.source import ENTRY_POINT, MAIN, PluginSource
 
 _files: set[str] = set()  # of the plugins that have run, as tracebacks show them

@@ -14,8 +14,8 @@ from lcscore.learners.base import Learner
 from lcscore.native.syntax import is_users
 from lcscore.plugins.checks import check_class
 from lcscore.plugins.importer import import_plugin
+from lcscore.plugins.inputs.unseeded import check_source
 from lcscore.plugins.source import PluginSource
-from lcscore.plugins.unseeded import check_source
 
 
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:

@@ -15,9 +15,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from lcscore.errors import InputError, PluginError
-from lcscore.plugins.data_files import DataFinder, Module, contents
-from lcscore.plugins.flow import Flow, walk
-from lcscore.plugins.packages import OURS, folder_of, is_installed, versions_in, versions_of
+from lcscore.plugins.inputs.data_files import DataFinder, Module, contents
+from lcscore.plugins.inputs.flow import Flow, walk
+from lcscore.plugins.inputs.packages import OURS, folder_of, is_installed, versions_in, versions_of
 from lcscore.stamp import MARK_DIGITS, digest_of_code, digest_of_text
 from lcscore.textfiles import existing_file
 

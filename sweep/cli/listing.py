@@ -9,7 +9,7 @@ from typing import Any
 
 import lcscore
 from lcscore import Parameter
-from lcscore.problems.gym import FOR_BOXES, GymProblem
+from lcscore.problems.gym.problem import FOR_BOXES, GymProblem
 from sweep.cli.tables import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog

@@ -89,7 +89,7 @@ def listen(on_message: Callable[[bytes], Any], on_hangup: Callable[[], Any]) -> 
 
 def close_environments() -> None:
     """Without the import, which is slow, and which no open environment can have done without."""
-    if close_all := getattr(sys.modules.get("lcscore.problems.gym_making"), "close_all", None):
+    if close_all := getattr(sys.modules.get("lcscore.problems.gym.making"), "close_all", None):
         close_all()
 
 

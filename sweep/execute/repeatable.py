@@ -21,14 +21,14 @@ import lcscore
 from lcscore import PluginError, PluginSource
 from lcscore.catalog import sources_of
 from lcscore.native.syntax import is_users
-from lcscore.plugins import copies
-from lcscore.plugins.data_files import DECLARATION
-from lcscore.plugins.flow import walk
-from lcscore.plugins.guard import UnknownInputError
 from lcscore.plugins.importer import blamed_on_plugins
+from lcscore.plugins.inputs import copies
+from lcscore.plugins.inputs.data_files import DECLARATION
+from lcscore.plugins.inputs.flow import walk
+from lcscore.plugins.inputs.guard import UnknownInputError
 from lcscore.plugins.source import sources_among
-from lcscore.problems.gym import PACKAGES, recipe_of
-from lcscore.problems.gym_survey import random_play
+from lcscore.problems.gym.problem import PACKAGES, recipe_of
+from lcscore.problems.gym.survey import random_play
 from lcscore.readiness import digest
 from sweep.execute.child import CLOSING_SECONDS, Child, leave, listen
 from sweep.execute.protocol import Compiling, Ready

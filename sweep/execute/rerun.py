@@ -9,8 +9,8 @@ import pyarrow as pa
 import lcscore
 from lcscore.catalog import plugin_marks, sources_of
 from lcscore.parameters import Inputs
-from lcscore.plugins.isolation import Isolation
-from lcscore.problems.gym import SOURCE
+from lcscore.plugins.inputs.isolation import Isolation
+from lcscore.problems.gym.problem import SOURCE
 from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec

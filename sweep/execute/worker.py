@@ -18,7 +18,7 @@ import lcscore
 from lcscore import checkpoint
 from lcscore.experiment import Experiment
 from lcscore.plugins.blame import blamed
-from lcscore.problems.gym import require_packages
+from lcscore.problems.gym.problem import require_packages
 from lcscore.reuse import Experiments
 from sweep.errors import SweepError
 from sweep.execute.protocol import (

@@ -9,7 +9,7 @@ import lcscore
 from lcscore import Parameter
 from lcscore.catalog import sources_of
 from lcscore.parameters import Inputs
-from lcscore.plugins.data_files import DECLARATION
+from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, parse_value
 from sweep.plan.fitted import with_fitted_defaults

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import lcscore
 from lcscore.parameters import Inputs
-from lcscore.problems.gym import PACKAGES, GymProblem
+from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.ids import outline_of
 from sweep.study.paths import NamedFile

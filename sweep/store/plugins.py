@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from lcscore import PluginSource
-from lcscore.plugins.data_files import leaves_folder
+from lcscore.plugins.inputs.data_files import leaves_folder
 from lcscore.plugins.source import MAIN
 from sweep.errors import InputError
 from sweep.store import layout

@@ -13,8 +13,8 @@ from gymnasium import spaces
 import lcscore
 from lcscore.experiment import Experiment
 from lcscore.native.random import Random
-from lcscore.problems.gym_options import keywords_of
-from lcscore.problems.gym_spaces import AsBits, AsLevels, inputs_for, scales_of
+from lcscore.problems.gym.options import keywords_of
+from lcscore.problems.gym.spaces import AsBits, AsLevels, inputs_for, scales_of
 from lcscore.readiness import digest
 
 LAKE = {"env": "FrozenLake-v1", "env_options": "is_slippery:False", "trials": 1000, "target": 0.99}

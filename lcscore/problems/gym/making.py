@@ -12,11 +12,11 @@ from typing import Any
 from lcscore.errors import InputError, PluginError
 from lcscore.native.syntax import PLUGIN_PREFIX
 from lcscore.plugins.importer import blamed_on_plugins, import_plugin, translated
-from lcscore.plugins.isolation import Isolation
-from lcscore.plugins.packages import versions_of
+from lcscore.plugins.inputs.isolation import Isolation
+from lcscore.plugins.inputs.packages import versions_of
+from lcscore.plugins.inputs.unseeded import check_source
 from lcscore.plugins.source import PluginSource
-from lcscore.plugins.unseeded import check_source
-from lcscore.problems.gym_options import keywords_of, strings_of
+from lcscore.problems.gym.options import keywords_of, strings_of
 
 _registered: dict[str, dict[str, Any]] = {}  # what each source has registered, by its text mark
 _open: dict[int, Any] = {}  # by id, as an environment need not be hashable

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.plugins.isolation import seed_global_generators
-from lcscore.problems.gym_making import Recipe
-from lcscore.problems.gym_spaces import Scale, inputs_for, scales_of
+from lcscore.plugins.inputs.isolation import seed_global_generators
+from lcscore.problems.gym.making import Recipe
+from lcscore.problems.gym.spaces import Scale, inputs_for, scales_of
 from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 
 # To tell whether an environment is random as it is made, so many copies play so many steps.

@@ -15,8 +15,8 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from lcscore.native.cache import cache_folder
-from lcscore.plugins.data_files import key_elsewhere, leaves_folder
-from lcscore.plugins.packages import may_open_in_c
+from lcscore.plugins.inputs.data_files import key_elsewhere, leaves_folder
+from lcscore.plugins.inputs.packages import may_open_in_c
 from lcscore.plugins.source import PluginSource
 from lcscore.stamp import digest_of_text
 

@@ -8,13 +8,13 @@ from typing import Any
 from lcscore.errors import InputError
 from lcscore.native.random import Random
 from lcscore.parameters import TINY, Inputs, Settings, adapted, parameter
-from lcscore.plugins.isolation import seed_global_generators
-from lcscore.plugins.packages import require
+from lcscore.plugins.inputs.isolation import seed_global_generators
+from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.source import PluginSource
 from lcscore.problems.base import CHECK_EPISODES, MAX_STEPS, Problem
-from lcscore.problems.gym_making import Recipe, close, find
-from lcscore.problems.gym_spaces import AsBits, AsLevels
-from lcscore.problems.gym_survey import Survey, survey
+from lcscore.problems.gym.making import Recipe, close, find
+from lcscore.problems.gym.spaces import AsBits, AsLevels
+from lcscore.problems.gym.survey import Survey, survey
 from lcscore.rewards import MAX_REWARD, TOP_REWARD
 from lcscore.spaces import Shape
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from lcscore.errors import PluginError
 from lcscore.native.syntax import PLUGIN_PREFIX
-from lcscore.plugins import copies
-from lcscore.plugins.data_files import how_to_declare
-from lcscore.plugins.packages import is_installed, versions_in
+from lcscore.plugins.inputs import copies
+from lcscore.plugins.inputs.data_files import how_to_declare
+from lcscore.plugins.inputs.packages import is_installed, versions_in
 from lcscore.stamp import PACKAGE
 
 WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL | os.O_APPEND

@@ -4,7 +4,7 @@ import ast
 import re
 
 from lcscore.errors import PluginError
-from lcscore.plugins.flow import walk
+from lcscore.plugins.inputs.flow import walk
 from lcscore.plugins.source import MAIN, PluginSource
 
 # These take a seed, and without one they ask the operating system.

@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lcscore.errors import InputError, PluginError
-from lcscore.plugins.flow import Flow, walk
-from lcscore.plugins.packages import is_installed
+from lcscore.plugins.inputs.flow import Flow, walk
+from lcscore.plugins.inputs.packages import is_installed
 from lcscore.textfiles import MAX_FILE_BYTES
 
 DECLARATION = "DATA_FILES"

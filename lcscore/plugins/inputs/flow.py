@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lcscore.plugins.packages import may_open_in_c
+from lcscore.plugins.inputs.packages import may_open_in_c
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Name = tuple[ast.AST | None, str]  # with the function in which it is local, if any

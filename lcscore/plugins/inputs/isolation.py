@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.plugins import copies, guard
+from lcscore.plugins.inputs import copies, guard
 from lcscore.plugins.source import PluginSource
 
 

@@ -1,0 +1,1 @@
+"""Gymnasium environments as problems: making one, surveying it, and encoding what it shows."""
