@@ -9,14 +9,20 @@ import numpy as np
 
 from lcscore.columns import Column
 from lcscore.component import Component
-from lcscore.errors import InputError
+from lcscore.errors import InputError, PluginError
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.items import index_of, items_at
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct
 from lcscore.native.syntax import is_users
 from lcscore.parameters import TINY, Inputs, Settings, probability
-from lcscore.plugins.assignments import action_guard, number_guard, numerosity_guard
+from lcscore.plugins.assignments import (
+    action_guard,
+    fixed_complaint,
+    fixed_guard,
+    number_guard,
+    numerosity_guard,
+)
 from lcscore.policy import best_action, best_value, roulette_action
 from lcscore.rules.conditions import CHANGED_IN_PLACE
 from lcscore.rules.intervals import Intervals
@@ -98,7 +104,19 @@ class Learner(Component):
         learner = kind(shape, settings, inputs, seed)
         learner.conditions.input = input
         learner.set_up()
+        for name in filter(kind.is_fixed, settings) if is_users(kind) else ():
+            if getattr(learner, name, settings[name]) != settings[name]:
+                raise PluginError.at(cls.defined_at, f"in set_up, {fixed_complaint(name)}")
         return learner
+
+    @classmethod
+    def is_fixed(cls, parameter: str) -> bool:
+        """Whether it is spent on building the learner, so that to assign it would do nothing."""
+        return parameter in cls._built_from
+
+    @classmethod
+    def guard_for(cls, field: str, caller: type) -> Any:
+        return fixed_guard(field) if cls.is_fixed(field) else super().guard_for(field, caller)
 
     @classmethod
     def on_reals(cls) -> Any:

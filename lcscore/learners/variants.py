@@ -71,9 +71,9 @@ def _reached_from(learner: Any, methods: Iterable[str]) -> list[Any]:
 
 
 @cache
-def names_used(learner: Any) -> set[str]:
-    """The attributes and globals that a variant's code may use during a run."""
-    methods = (name for name, _ in _functions_of(_own_classes(learner)))
+def names_used(learner: Any, methods: tuple[str, ...] = ()) -> set[str]:
+    """The attributes and globals that a variant's code may use in these methods, or in any."""
+    methods = methods or tuple(name for name, _ in _functions_of(_own_classes(learner)))
     return _names_in(_reached_from(learner, methods))
 
 

@@ -20,6 +20,20 @@ def number_guard(field: str, is_finite: bool) -> Kernel:
     return Kernel(guard)
 
 
+def fixed_complaint(field: str) -> str:
+    return f"{field} cannot change once the learner is built. Set it as a parameter"
+
+
+@cache
+def fixed_guard(field: str) -> Kernel:
+    complaint = fixed_complaint(field)
+
+    def guard(caller: Any, owner: Any, value: Any) -> None:
+        raise ValueError(complaint)
+
+    return Kernel(guard)
+
+
 @inline
 def numerosity_guard(caller: Any, rule: Any, value: float) -> None:
     if value != rule.numerosity:

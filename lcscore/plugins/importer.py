@@ -5,22 +5,26 @@ import builtins
 import importlib
 import inspect
 import linecache
+import random
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from lcscore.errors import InputError, PluginError
 from lcscore.native import portable
 from lcscore.native.compiler import compile_on_demand
-from lcscore.native.syntax import PLUGIN_PREFIX, POWER, portable_tree
+from lcscore.native.syntax import POWER, portable_tree
+from lcscore.plugins.inputs import plain_names
 from lcscore.plugins.inputs.copies import module_path, relocated
 from lcscore.plugins.inputs.guard import is_users_frame
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.plugins.inputs.packages import require
+from lcscore.plugins.inputs.unseeded import NEW_SEED, seed_generators
 from lcscore.plugins.source import ENTRY_POINT, MAIN, PluginSource
 
 _files: set[str] = set()  # of the plugins that have run, as tracebacks show them
@@ -30,7 +34,7 @@ def import_plugin(source: PluginSource, module: str = MAIN.removesuffix(".py")) 
     if any(is_users_frame(frame) for frame, _ in traceback.walk_stack(None)):
         raise InputError('a plugin that starts a sweep must do so under if __name__ == "__main__"')
     require(source.packages, source.file or module)
-    package = package_of(source)
+    package = source.package
     if package not in sys.modules:
         sys.meta_path.insert(0, _Importer(source))
     try:
@@ -42,15 +46,11 @@ def import_plugin(source: PluginSource, module: str = MAIN.removesuffix(".py")) 
         raise
 
 
-def package_of(source: PluginSource) -> str:
-    return PLUGIN_PREFIX + source.text_mark
-
-
 def translated(source: PluginSource, text: str) -> str:
     """What a string must become, if it names one of the source's data files or entry points."""
     found = MAIN not in source.files and ENTRY_POINT.fullmatch(text)
     if found and found[1].partition(".")[0] in source.top_modules:
-        return f"{package_of(source)}.{text}"
+        return f"{source.package}.{text}"
     return relocated(source, text)
 
 
@@ -79,7 +79,7 @@ class _Importer:
     """The finder and loader of one source's modules."""
 
     def __init__(self, source: PluginSource) -> None:
-        self.source, self.package = source, package_of(source)
+        self.source, self.package = source, source.package
         self.is_compiled = MAIN in source.files  # an environment runs as the Python that it is
 
     def find_spec(self, module_name: str, *_: Any) -> ModuleSpec | None:
@@ -103,7 +103,12 @@ class _Importer:
         folder = module_path(self.source, self._file_of(module_name)).parent
         return SimpleNamespace(files=lambda: folder)
 
+    def get_data(self, path: str) -> bytes:
+        """For `pkgutil`."""
+        return Path(path).read_bytes()
+
     def exec_module(self, module: ModuleType) -> None:
+        plain_names.offer(module)
         if not (name := self._file_of(module.__name__)):
             return
         file, text = self.source.shown_as(name), self.source.files[name]
@@ -114,8 +119,13 @@ class _Importer:
             "__builtins__": vars(builtins) | {"__import__": self._import},
             "__file__": str(module_path(self.source, name)),
             POWER: portable.power,
+            NEW_SEED: lambda: random.getrandbits(32),
         }
-        tree = portable_tree(text, file) if self.is_compiled else ast.parse(text, file)
+        tree = (
+            portable_tree(text, file)
+            if self.is_compiled
+            else seed_generators(ast.parse(text, file))
+        )
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 node.value = translated(self.source, node.value)

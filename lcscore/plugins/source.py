@@ -15,7 +15,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from lcscore.errors import InputError, PluginError
-from lcscore.plugins.inputs.data_files import DataFinder, Module, contents
+from lcscore.native.syntax import PLUGIN_PREFIX
+from lcscore.plugins.inputs.data_files import DataFile, DataFinder, Module, contents
 from lcscore.plugins.inputs.flow import Flow, walk
 from lcscore.plugins.inputs.packages import OURS, folder_of, is_installed, versions_in, versions_of
 from lcscore.stamp import MARK_DIGITS, digest_of_code, digest_of_text
@@ -31,7 +32,7 @@ class Origin:
 
     working_folder: Path
     modules: dict[str, Path]
-    data: list[str]  # as the user would name them
+    data: list[DataFile]
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,22 @@ class PluginSource:
         return {name.partition("/")[0].removesuffix(".py") for name in self.files}
 
     @cached_property
+    def package(self) -> str:
+        """The one that its modules are imported into."""
+        return PLUGIN_PREFIX + self.text_mark
+
+    @cached_property
+    def plain_names(self) -> dict[str, str]:
+        """What plain Python would call each module and package, by its name in `package`."""
+        paths = (PurePosixPath(name.removesuffix(".py")) for name in self.files if name != MAIN)
+        return {
+            ".".join((self.package, *part.parts)): ".".join(part.parts)
+            for path in paths
+            for part in (path, *path.parents[:-1])
+            if part.name != "__init__" and path.parts[0] not in sys.stdlib_module_names
+        }
+
+    @cached_property
     def may_draw(self) -> bool:
         """Whether it can reach the global generators of `random` and `numpy.random`."""
         imports = (_imported(walk(ast.parse(text)), (), False) for text in self.files.values())
@@ -113,9 +130,10 @@ class PluginSource:
     def describe(self) -> list[str]:
         """What it takes along, since people pass a results folder on."""
         modules = [self.shown_as(name) for name in self.files if name != MAIN]
+        data = [file.shown for file in self.origin.data] if self.origin else []
         parts = {
             "modules, of which the results keep a copy": modules,
-            "data files, of which the results keep a copy": self.origin.data if self.origin else [],
+            "data files, of which the results keep a copy": data,
             "packages": [f"{name} {version}" for name, version in sorted(self.packages.items())],
         }
         return [f"{title}: {', '.join(names)}" for title, names in parts.items() if names]
@@ -146,7 +164,7 @@ class _Reader:
         packages = {k: v for name in self.imported - local for k, v in versions_of(name).items()}
         data = DataFinder(self._modules, options, packages).files()
         paths = {module.name: module.path for module in self._modules}
-        origin = Origin(Path.cwd(), paths, [file.shown for file in data.values()])
+        origin = Origin(Path.cwd(), paths, list(data.values()))
         return PluginSource(self.file, self._texts, contents(data), packages, origin)
 
     def add(self, name: str, path: Path) -> None:

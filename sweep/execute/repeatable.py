@@ -120,12 +120,13 @@ def _compare(spec: RunSpec, first: Outcome, second: Outcome) -> None:
     sources = sources_of(spec.learner, spec.family, spec.inputs)
     names = [source.file for source in sources if source.file]
     names += [f"env={spec.settings['env']}"] if PACKAGES in spec.inputs else []
-    if isinstance(second, UnknownInputError):
-        raise second
+    for outcome in second, first:
+        if isinstance(outcome, UnknownInputError):
+            raise outcome
     if isinstance(first, str) and isinstance(second, Exception):
         raise PluginError(
-            f"{second}. This happens only in a folder that holds nothing but the run's inputs. If"
-            f' it reads another file, declare that in the Python file: {DECLARATION} = ["NAME"]'
+            f"{second}. This happens only without the files and environment variables that are no"
+            f' inputs of the run. Declare a file in the Python file: {DECLARATION} = ["NAME"]'
         )
     if isinstance(first, str) and first != second:
         raise PluginError(

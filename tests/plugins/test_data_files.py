@@ -1,6 +1,8 @@
 """A file that a plugin or an environment reads is an input of its runs, or is refused."""
 
+import pickle
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,11 +13,11 @@ import pytest
 import lcscore
 import sweep
 from lcscore import PluginSource
-from tests.plugins.environment import SHORT, install, write, write_environment
+from tests.plugins.environment import SHORT, WORDS, install, write, write_environment
 from tests.sweep.support import ids_of
 
 HEAD = """\
-import os, sqlite3, logging
+import glob, os, pkgutil, sqlite3, logging
 from importlib import resources
 from pathlib import Path
 import numpy as np
@@ -88,6 +90,7 @@ def inputs_of(options=""):
         ("pq.read_table(self.options['file'])[0][0].as_py()", "", "file:CWD/pay.parquet"),
         ("open('CWD/pay.txt').read()", "", ""),
         ("open('data/deep/' + 'PAY.txt'.lower()).read()", "DATA_FILES = ['data']", ""),
+        ("open(glob.glob('data/*/p*.txt')[0]).read()", "DATA_FILES = ['data/*/*.txt']", ""),
         ("open('../far/pay.txt').read()", "DATA_FILES = ['../far/pay.txt']", ""),
         ("open('CWD/../far/' + 'PAY.txt'.lower()).read()", "DATA_FILES = ['CWD/../far']", ""),
     ],
@@ -104,12 +107,67 @@ def test_a_file_is_an_input_however_it_is_read(expression, head, options):
     assert (reward(options, earlier), reward(options)) == (2, 3)
 
 
-def test_a_packages_resources_are_inputs():
-    expression = "resources.files(__package__).joinpath('pay.txt').read_text()"
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "resources.files(__package__).joinpath('pay.txt').read_text()",
+        "resources.files('paying').joinpath('pay.txt').read_text()",
+        "pkgutil.get_data(__name__, 'pay.txt')",
+    ],
+)
+def test_a_packages_resources_are_inputs(expression):
     write_environment(expression, HEAD, file="paying/__init__.py")
     for pay in 2, 3:
         write("paying/pay.txt", str(pay))
         assert reward() == pay
+
+
+@pytest.mark.parametrize("head", ["PAY = load().pay", "PAY = 0"])
+def test_a_pickle_finds_the_class_of_a_local_module(head):
+    load = "def load(): return pickle.load(open('model.pkl', 'rb'))"
+    write_environment("PAY or load().pay", f"import pickle, model\n{load}\n{head}")
+    Path("model.pkl").write_bytes(pickle.GLOBAL + b"model\nModel\n" + pickle.STOP)
+    for pay in 2, 3:
+        write("model.py", f"class Model: pay = {pay}")
+        assert reward() == pay
+    runs = sweep.run(*WORDS, seeds=2, out="out", quiet=True).runs  # a worker imports within a run
+    assert list(runs["final_performance"]) == [3, 3] and "model" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("expression", "pattern"),
+    [
+        ("sum(np.loadtxt(name) for name in glob.glob('p*.txt'))", "p*.txt"),
+        ("sum(np.loadtxt(path) for path in Path(HERE).rglob('*.txt'))", "**/*.txt"),
+        ("sum(np.loadtxt(name) for name in os.listdir())", "FOLDER"),
+        ("os.path.exists(name := f'p{self}.txt') and np.loadtxt(name)", "p*.txt"),
+        ("os.path.exists(name := HERE + '/p%sy.npy' % self) and np.load(name)", "p*y.npy"),
+        ("os.path.exists(name := '{}.npy'.format(self)) and np.load(name)", "*.npy"),
+    ],
+)
+def test_a_computed_name_that_fits_a_file_is_refused_before_it_is_missed(expression, pattern):
+    line = write_environment(expression, HEAD.partition("def load")[0])
+    assert inputs_of()
+    write_data(2)
+    with pytest.raises(lcscore.PluginError, match=f"line {line}: .* computed") as refusal:
+        inputs_of()
+    assert str(refusal.value).endswith(f'DATA_FILES = ["{pattern}"]')
+
+
+def test_a_file_that_another_names_is_refused_with_the_way_to_declare_it():
+    head = "class Reader:\n    def __init__(self): np.loadtxt(open('name.txt').read())"
+    write_environment("1", HEAD + head, entry_point="Reader")
+    write("name.txt", "pay.txt")
+    write_data(2)
+    with pytest.raises(lcscore.PluginError, match=r"paying\.py, line 10: .*pay\.txt.*DATA_FILES"):
+        reward()
+
+
+def test_what_only_the_script_reads_is_no_input():
+    write_environment("1", "def plot(): open('pay.txt')\nif __name__ == '__main__': plot()")
+    before = inputs_of()
+    write_data(2)
+    assert inputs_of() == before
 
 
 @pytest.mark.parametrize(

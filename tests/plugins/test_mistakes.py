@@ -26,6 +26,7 @@ IN_THE_CLASS = {
     "@lcscore.curve  # !\ndef size(self):\n    self.actions": "return a number",
     "rate: float = lcscore.parameter(1.0)  # !": "'meaning'",
     "def start(self):\n    self.helper()\ndef helper(self):\n    self.nope  # !": "'nope'",
+    "def start(self):  # !\n    np.array([r.prediction for r in self.population()])": "a for loop",
     "sizes = [1]\ndef start(self):\n    self.sizes[0]  # !": "sizes is a list",
     "sizes: lcscore.Array[int]\ndef start(self):\n    self.sizes[0] = 1  # !": "out of range",
     "rate: float = lcscore.parameter(-1.0, 'a rate')": "rate must be a number from 0",

@@ -31,7 +31,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     ],
 )
 def test_a_generator_without_a_seed_is_refused_by_line(call):
-    line = write_environment(call, HEAD)
+    write_environment("0", f"{HEAD}\nSHARED = {call}")
+    line = 4
     with pytest.raises(lcscore.PluginError, match=f"paying.py, line {line}: .* ignores the run's"):
         ids_of(*WORDS)
     with pytest.raises(lcscore.PluginError, match=f"paying.py, line {line}: .* ignores the run's"):
@@ -40,7 +41,8 @@ def test_a_generator_without_a_seed_is_refused_by_line(call):
 
 def test_seeded_generators_give_equal_numbers_in_any_order_and_process(cli):
     head = f"{HEAD}\nTABLE = np.random.rand(2)"
-    write_environment("random.random() * np.random.rand() * TABLE[0] * R(1).random()", head)
+    fresh = "np.random.default_rng().random() * R().random()"
+    write_environment(f"random.random() * np.random.rand() * TABLE[0] * {fresh}", head)
     runs = sweep.run(*WORDS, seeds=3, out="out", quiet=True).runs
     assert runs["final_performance"].nunique() == 3
     for run_id in runs["run_id"][::-1]:
@@ -54,8 +56,13 @@ def test_seeded_generators_give_equal_numbers_in_any_order_and_process(cli):
         ("NOW = time.time() // 3600", "NOW", "other numbers"),
         ("WORDS = list(set('abcdefghijkl'))", "WORDS.index('a')", "other numbers"),
         ("SHARED = np.random.default_rng(0)", "SHARED.random()", "other numbers"),
-        ("", "os.environ.get('PAY', 0)", "other numbers"),
-        ("", "os.environ['PAY']", "other numbers"),
+        ("", "np.random.default_rng(int(time.time())).random()", "ignores the run's seed"),
+        ("", "os.environ.get('PAY', 0)", "line 1.: the environment variable PAY is set"),
+        ("from os import getenv", "getenv('PAY')", "variable PAY is set"),
+        ("", "'PAY' in os.environ", "variable PAY is set"),
+        ("", "os.environ['PAY']", "variable PAY is set"),
+        ("NAME = 'PAY'", "os.environ[NAME]", "KeyError.*environment variables"),
+        ("NAME = 'PAY.txt'.lower()", "os.path.exists(NAME) and open(NAME).read()", "reads pay.txt"),
         ("", "os.path.exists('PAY.txt'.lower())", "other numbers"),
         ("", "os.popen('cat PAY.txt'.lower()).read()", "line 1.: .*DATA_FILES"),
     ],
@@ -67,6 +74,14 @@ def test_whatever_else_varies_is_refused_before_any_run(monkeypatch, head, rewar
     with pytest.raises(lcscore.PluginError, match=cause):
         sweep.run(*WORDS, out="out", quiet=True)
     assert not stored("out")
+
+
+def test_a_variable_that_is_unset_or_of_the_machine_or_of_the_codes_own_is_harmless(monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    monkeypatch.setenv("QUIET", "1")
+    head = "import os\nos.environ['QUIET'] = '1'\nJOB = os.getenv('SLURM_JOB_ID')"
+    write_environment("os.getenv('NOT_SET', 2) * int(os.environ['QUIET'])", head)
+    assert set(sweep.run(*WORDS, seeds=1, out="out", quiet=True).runs["final_performance"]) == {2}
 
 
 def test_a_plugin_is_repeated_too():

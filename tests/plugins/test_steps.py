@@ -109,6 +109,38 @@ def test_a_maze_that_a_variant_changes_is_its_own(tmp_path):
     assert digest(lcscore.run("q_learning", "maze", settings)) == before
 
 
+def load_variant(folder, base, method):
+    text = f"import lcscore\nclass Idea(lcscore.{base}):\n    name = 'idea'\n    def {method}\n"
+    (folder / "idea.py").write_text(text)
+    lcscore.load_plugin(folder / "idea.py")
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "line"),
+    [
+        ("XCS", "start(self): self.cover_spread = 0.3", 4),
+        ("ZCS", "start(self): self.population_size = 10", 4),
+        ("BucketBrigade", "start(self): self.generation_gap = 0.5", 4),
+        ("Holland", "set_up(self): self.list_size = 2", "[24]"),
+    ],
+)
+def test_an_assignment_that_would_do_nothing_is_refused(tmp_path, base, method, line):
+    load_variant(tmp_path, base, method)
+    with pytest.raises(lcscore.PluginError, match=f"line {line}: .* cannot change once"):
+        lcscore.try_out("idea", "multiplexer", {"trials": 10}, {})
+
+
+@pytest.mark.parametrize(
+    ("base", "change"),
+    [("ZCS", "self.set_strength(rule, 5.0)"), ("BucketBrigade", "self.pay(rule, -5.0)")],
+)
+def test_a_draft_takes_a_strength_as_a_rule_does(tmp_path, base, change):
+    load_variant(tmp_path, base, f"initialise(self, rule): {change}")
+    learner = Experiment("idea", "multiplexer", {"population_size": 10}, 0).learner
+    assert list(learner.strengths()) == [5.0] * 10
+    assert getattr(learner, "total_strength" if base == "ZCS" else "total_holding") == 50
+
+
 def test_plain_python_gives_the_same_numbers_and_lines(tmp_path):
     program = f"import runpy; print(runpy.run_path({__file__!r})['outcomes']())"
     assert plainly(tmp_path, "-c", program).strip() == str(outcomes())

@@ -210,7 +210,9 @@ class Discovery(Selection):
         if not 0 <= draft.action < self.actions:
             raise IndexError("a new rule's action is none of the problem's")
         if not (0.0 <= draft.fitness < 1e100 and 0.0 < draft.action_set_size < 1e100):
-            raise ValueError("a new rule needs a finite fitness, and an action_set_size above 0")
+            raise ValueError(
+                "a new rule needs a fitness of 0 or more, and an action_set_size above 0"
+            )
 
     # For a variant's own steps.
 

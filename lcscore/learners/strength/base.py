@@ -36,6 +36,11 @@ class StrengthLearner(Genetic):
     random_input: Bits
     twin_rings: Array[Twins]
 
+    @classmethod
+    def is_fixed(cls, parameter: str) -> bool:
+        """θ gives the time of the next generation, each time anew."""
+        return parameter in (cls._built_from | {"population_size"}) - {"theta"}
+
     def make_slots(self, bits: int, settings: Settings, size: int, drafts: int) -> None:
         self.make_room(BitStrings.of_length(bits), settings, size, drafts)
         self.match_set, self.microclassifiers = SlotList(size), size

@@ -7,6 +7,7 @@ import numpy as np
 from lcscore.errors import InputError
 from lcscore.learners.base import Rule
 from lcscore.learners.strength.base import STRENGTH_FLOOR, StrengthLearner
+from lcscore.learners.variants import INNER_STEPS, names_used
 from lcscore.native.compiler import inline, kernel
 from lcscore.native.formulas import formula
 from lcscore.native.instructions import larger
@@ -51,6 +52,11 @@ class Economy(StrengthLearner):
     steps: int
     creditors: SlotList  # the rules that the next step's bids are owed to
     noise: Normal
+
+    @classmethod
+    def fit_to_plugin(cls) -> None:
+        super().fit_to_plugin()
+        cls.version_offset = int("pay" in names_used(cls, INNER_STEPS))
 
     @classmethod
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
@@ -112,7 +118,8 @@ class Economy(StrengthLearner):
         if self.is_variant and not abs(amount) < 1e200:
             raise ValueError("a payment must be a finite number")
         holding = larger(rule.holding + amount / self.decay, STRENGTH_FLOOR)
-        self.total_holding += holding - rule.holding
+        if not (self.is_variant and self.slot_of(rule) >= self.capacity):  # a draft counts nowhere
+            self.total_holding += holding - rule.holding
         rule.holding = holding
 
     @inline

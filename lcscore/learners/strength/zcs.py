@@ -94,10 +94,11 @@ class ZCS(StrengthLearner):
         if self.is_variant and not abs(strength) <= LARGEST:
             raise ValueError("a strength must be a finite number")
         strength = larger(strength, STRENGTH_FLOOR)
-        self.total_strength += strength - rule.strength
+        if not (self.is_variant and self.slot_of(rule) >= self.capacity):  # a draft counts nowhere
+            self.total_strength += strength - rule.strength
+            self.by_strength.allow(self.slot_of(rule), strength)
+            self.by_weakness.allow(self.slot_of(rule), 1.0 / strength)
         rule.strength = strength
-        self.by_strength.allow(self.slot_of(rule), strength)
-        self.by_weakness.allow(self.slot_of(rule), 1.0 / strength)
 
     @kernel
     def replace(self, slot: int, draft: ZCSRule) -> None:

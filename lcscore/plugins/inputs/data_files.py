@@ -4,6 +4,7 @@ Each gets a key, which is its path in a copy of the folder. Runs read that copy;
 """
 
 import ast
+import glob
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from lcscore.errors import InputError, PluginError
 from lcscore.plugins.inputs.flow import Flow, walk
 from lcscore.plugins.inputs.packages import is_installed
+from lcscore.plugins.inputs.patterns import ANY_FILE, pattern_of
 from lcscore.textfiles import MAX_FILE_BYTES
 
 DECLARATION = "DATA_FILES"
@@ -94,6 +96,8 @@ class DataFinder:
             self._starts |= dict.fromkeys(self._subfolders({m.text for m in mentions}))
         for mention in mentions:
             found = dict(self._files_mentioned(mention)) | found
+        if not any(getattr(node, "id", None) == DECLARATION for _, node in self._nodes):
+            self._refuse_computed_names({file.path for file in found.values()})
         return dict(sorted(found.items()))
 
     @cached_property
@@ -113,6 +117,9 @@ class DataFinder:
                     yield item.value, place
 
     def _files_declared(self, text: str, place: tuple[str, int]) -> dict[str, DataFile]:
+        if "*" in text and not leaves_folder(text):
+            each = (self._files_declared(name, place) for name, _ in self._fitting(text))
+            return {key: file for files in each for key, file in files.items()}
         for key, path in self._readings(text):
             if os.path.exists(path):
                 self._allowed.append(path.resolve())
@@ -123,6 +130,27 @@ class DataFinder:
                     for name in (names if path.is_dir() else [Path()])
                 }
         raise PluginError.at(place, f"{DECLARATION} names {text}, which does not exist")
+
+    def _refuse_computed_names(self, found: set[Path]) -> None:
+        """Code that looks whether a file exists would not miss it in a copy, but go on without."""
+        known = found | {module.path for module in self._modules}
+        patterns = [(m, node, text) for m, node in self._nodes if (text := pattern_of(node))]
+        flow = Flow((module.tree for module in self._modules if patterns), packages=())
+        for module, node, pattern in patterns:
+            fitting = self._fitting(pattern) if flow.may_read(node) else ()
+            if unknown := next((name for name, path in fitting if path not in known), None):
+                what, name = ("files", "FOLDER") if pattern == ANY_FILE else (unknown, pattern)
+                raise PluginError.at(
+                    (module.shown, node.lineno),  # type: ignore[attr-defined]
+                    f"it may read {what} by a name that is computed. {how_to_declare(name)}",
+                )
+
+    def _fitting(self, pattern: str) -> Iterator[tuple[str, Path]]:
+        """The files that fit it, each with the name by which it could be declared."""
+        for folder, above in self._starts:
+            for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):
+                if os.path.isfile(folder / name):
+                    yield str(above / name), folder / name
 
     def _mentions(self) -> Iterator[_Mention]:
         for module, node in self._nodes:

@@ -18,6 +18,7 @@ OPENING = re.compile(r".*([oO]pen|File)")
 WRITING_MODE = re.compile("[wax][bt+]*")
 READING = re.compile(
     rf"{OPENING.pattern}|(read|load|from).*|connect|genfromtxt|memmap|parse|input|run|check_output"
+    r"|get_data"
 )
 # Calls that write a file, or only look at it or at its name.
 NOT_READING = re.compile(
@@ -37,15 +38,21 @@ PLANNING = {"read_inputs", "describe", "fitted_defaults"}
 def walk(node: ast.AST) -> Iterator[ast.AST]:
     """As `ast.walk`, without what runs only when the file is run as a script."""
     yield node
-    is_script = isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
-    for child in node.orelse if is_script else ast.iter_child_nodes(node):  # type: ignore[attr-defined]
+    for child in node.orelse if _is_script(node) else ast.iter_child_nodes(node):  # type: ignore[attr-defined]
         yield from walk(child)
+
+
+def _is_script(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
 class Flow:
     def __init__(self, trees: Iterable[ast.Module], packages: Iterable[str]) -> None:
         self._is_wary = may_open_in_c(packages)
+        trees = list(trees)
         nodes = [node for tree in trees for node in walk(tree)]
+        scripts = (node for tree in trees for node in tree.body if _is_script(node))
+        self._script_names = {getattr(n, "id", "") for script in scripts for n in ast.walk(script)}
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._functions: dict[str, list[Function]] = defaultdict(list)
         self._initialisers = [n for n in nodes if isinstance(n, Function) and n.name == "__init__"]
@@ -170,13 +177,14 @@ class Flow:
         )
 
     def _is_planning(self, node: ast.AST, callees: tuple[Function, ...] = ()) -> bool:
-        """Whether it runs only within a method of `PLANNING`."""
+        """Whether it runs only within a method of `PLANNING`, or when the file is a script."""
         if (function := self._function_around(node)) is None:
             return False
         if function.name in PLANNING or function in callees:
             return True
         callers = self._uses.get((None, function.name), [])
-        return bool(callers) and all(self._is_planning(c, (*callees, function)) for c in callers)
+        is_called = bool(callers) or function.name in self._script_names
+        return is_called and all(self._is_planning(c, (*callees, function)) for c in callers)
 
 
 def _arguments_of(functions: list[Function], keyword: str | None) -> list[ast.arg]:

@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
@@ -16,6 +17,7 @@ from lcscore.native.syntax import PLUGIN_PREFIX
 from lcscore.plugins.inputs import copies
 from lcscore.plugins.inputs.data_files import how_to_declare
 from lcscore.plugins.inputs.packages import is_installed, versions_in
+from lcscore.plugins.source import PluginSource
 from lcscore.stamp import PACKAGE
 
 WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL | os.O_APPEND
@@ -36,10 +38,12 @@ class UnknownInputError(PluginError):
 
 
 class Guard:
-    def __init__(self, inputs: set[str]) -> None:
+    def __init__(self, sources: Sequence[PluginSource]) -> None:
         _install_hook()
         self.refusal: PluginError | None = None  # kept, since the code may catch it
-        self._inputs = inputs  # their paths in a copy
+        self._inputs = {key for source in sources for key in source.data}  # their paths in a copy
+        origins = [s.origin for s in sources if s.origin and copies.forced_place == "original"]
+        self._originals = {file.path.resolve() for origin in origins for file in origin.data}
         self._written: set[Path] = set()
 
     def check(self, name: str, flags: int, frame: FrameType | None) -> None:
@@ -60,8 +64,10 @@ class Guard:
             self.refusal = UnknownInputError.at((frame.f_code.co_filename, frame.f_lineno), cause)
             raise self.refusal
 
-    def explains(self, error: Exception, is_in_copy: bool) -> bool:
+    def explains(self, error: BaseException, is_in_copy: bool) -> bool:
         """Whether `refusal` is its true cause. A library may miss a file without opening it."""
+        if isinstance(error, PluginError) and error.__context__:
+            error = error.__context__
         frames = traceback.walk_tb(error.__traceback__)
         places = [(f.f_code.co_filename, line) for f, line in frames if is_users_frame(f)]
         if not self.refusal and is_in_copy and places and isinstance(error, FileNotFoundError):
@@ -71,8 +77,10 @@ class Guard:
 
     def _note_writing(self, path: Path, flags: int) -> str | None:
         key, original = _in_copy(path)
-        if key in self._inputs:
-            return f"{key} is an input of the runs, since the code may read it, and must not change"
+        if key in self._inputs or path.resolve() in self._originals:
+            return (
+                f"{key or path.name} is an input, since the code may read it, and must not change"
+            )
         if flags & (os.O_TRUNC | os.O_EXCL) or not os.path.exists(original or path):
             self._written.add(path)
         if original:  # a log belongs in the user's folder
@@ -87,6 +95,8 @@ class Guard:
     def _unknown_file(self, path: Path, by_library: bool) -> str | None:
         key, original = _in_copy(path)
         if key in self._inputs or path in self._written or _is_in_package(path):
+            return None
+        if path.resolve() in self._originals:
             return None
         if path.match("/dev/*random"):
             return f"{path} ignores the run's seed"
@@ -111,8 +121,8 @@ def _unknown_module(path: Path, callers: list[str]) -> str | None:
             path = Path(source_from_cache(path))
     if is_users and path.suffix == ".py" and not _is_in_package(path):
         return (
-            f"it imports {path.name} in a way that cannot be followed. Use a plain"
-            " import statement, and keep that module beside this one or on PYTHONPATH"
+            f"it imports {path.name} by a string or through a change to sys.path, which cannot be"
+            " followed. Use an import statement, and keep it beside this module or on PYTHONPATH"
         )
     return None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.plugins.inputs import copies, guard
+from lcscore.plugins.inputs import copies, guard, plain_names
 from lcscore.plugins.source import PluginSource
 
 
@@ -28,9 +28,8 @@ class Isolation:
         self._is_entered = False
         # A stored source is run only to compare its numbers, and an old one lacks its files.
         is_guarded = any(source.origin and source.files for source in sources)
-        is_guarded &= copies.forced_place != "original"
-        inputs = {key for source in sources for key in source.data}
-        self._guard = guard.Guard(inputs) if is_guarded else None
+        self._guard = guard.Guard(sources) if is_guarded else None
+        self._names = {k: name for source in sources for k, name in source.plain_names.items()}
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -41,6 +40,8 @@ class Isolation:
                 if self._may_draw:
                     stack.enter_context(self._own_generators())
                 stack.enter_context(self._guarded())
+                if self._names:
+                    stack.enter_context(plain_names.lent(self._names))
                 if self._folder:
                     stack.enter_context(chdir(self._folder))
             yield

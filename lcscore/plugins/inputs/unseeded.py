@@ -1,7 +1,12 @@
-"""Refuses, by their names, the calls in a user's code that give other numbers each time."""
+"""Finds, by their names, the calls in a user's code that give other numbers each time.
+
+A generator that an environment makes is seeded from the run. The rest are refused.
+"""
 
 import ast
+import os
 import re
+from collections.abc import Iterator
 
 from lcscore.errors import PluginError
 from lcscore.plugins.inputs.flow import walk
@@ -16,6 +21,12 @@ ENTROPY = re.compile(r"os\.(urandom|getrandom)|secrets\.\w+|random\.SystemRandom
 NO_SEED = re.compile(r"time\.\w+|datetime\.[\w.]*(now|today)|os\.getpid|uuid\.uuid[14]")
 # Compiled code has global generators of its own, which a run cannot seed as it does Python's.
 GLOBAL = re.compile(r"(numpy\.)?random\.(?!default_rng$)[a-z]\w*")
+NEW_SEED = "__new_seed__"  # what a module calls for a seed from the run
+# These tell of the machine, not of the experiment. `repeatable` tries whether they matter.
+SYSTEM_VARIABLES = re.compile(
+    r"HOME|USER|LOGNAME|HOSTNAME|LANG|TERM|DISPLAY|CI|PYTHON\w+|\w+_NUM_THREADS"
+    r"|(SLURM|PBS|SGE|LSB|RAY|NUMBA|CUDA|SDL|MPL|XDG|LC|PYGAME|MUJOCO)\w*"
+)
 
 
 def check_source(source: PluginSource) -> None:
@@ -26,7 +37,14 @@ def check_source(source: PluginSource) -> None:
         else "Use self.np_random, or a fixed seed"
     )
     for name, text in source.files.items():
-        calls = _calls(ast.parse(text))
+        tree = ast.parse(text) if is_plugin else seed_generators(ast.parse(text))
+        for line, variable in _variables_read(tree):
+            raise PluginError.at(
+                (source.shown_as(name), line),
+                f"the environment variable {variable} is set, but is no part of a run's id. Unset"
+                f" it, and use {'a parameter' if is_plugin else 'env_options'} instead",
+            )
+        calls = _calls(tree)
         for call, called in calls.items():
             unseeded = SEEDABLE.fullmatch(called) and not _has_seed(call, calls)
             if unseeded or ENTROPY.fullmatch(called) or (is_plugin and GLOBAL.fullmatch(called)):
@@ -34,6 +52,40 @@ def check_source(source: PluginSource) -> None:
                     (source.shown_as(name), call.lineno),
                     f"{ast.unparse(call.func)} ignores the run's seed. {advice}",
                 )
+
+
+def seed_generators(tree: ast.Module) -> ast.Module:
+    """Only those made in a method: one that outlives its run would tie each run to the last."""
+    classes = (node for node in walk(tree) if isinstance(node, ast.ClassDef))
+    methods = (node for c in classes for node in c.body if isinstance(node, ast.FunctionDef))
+    inside = {node for method in methods for line in method.body for node in ast.walk(line)}
+    for call, called in _calls(tree).items():
+        if call in inside and SEEDABLE.fullmatch(called) and not (call.args or call.keywords):
+            call.args = [ast.Call(ast.Name(NEW_SEED, ast.Load()), [], [])]
+    return ast.fix_missing_locations(tree)
+
+
+def _variables_read(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    """Those that are set, and not by the code itself. A path serves a log, or meets the guard."""
+    read, written = [], set()
+    for node in walk(tree):
+        match node:
+            case ast.Subscript(holder, ast.Constant(str(name)), ast.Store()):
+                written.add((ast.unparse(holder), name))
+            case ast.Call(ast.Attribute(holder, "setdefault"), [ast.Constant(str(name)), *_]):
+                written.add((ast.unparse(holder), name))
+            case (
+                ast.Subscript(holder, ast.Constant(str(name)))
+                | ast.Call(ast.Attribute(holder, "get") | holder, [ast.Constant(str(name)), *_])
+                | ast.Compare(ast.Constant(str(name)), _, [holder])
+            ) if re.fullmatch(r"(os\.)?(environ|getenv)", ast.unparse(holder)):
+                read.append((node.lineno, name))
+    own = {name for holder, name in written if holder.endswith("environ")}
+    for line, name in read:
+        if "/" not in os.getenv(name, "/") and not (
+            name in own or SYSTEM_VARIABLES.fullmatch(name)
+        ):
+            yield line, name
 
 
 def _calls(tree: ast.Module) -> dict[ast.Call, str]:
