@@ -163,8 +163,15 @@ def test_a_file_that_another_names_is_refused_with_the_way_to_declare_it():
         reward()
 
 
-def test_what_only_the_script_reads_is_no_input():
-    write_environment("1", "def plot(): open('pay.txt')\nif __name__ == '__main__': plot()")
+@pytest.mark.parametrize(
+    "head",
+    [
+        "def plot(): open('pay.txt')\nif __name__ == '__main__': plot()",
+        "class Drawn:\n    def render(self): open('pay.txt'), open(f'{self}.npy')",
+    ],
+)
+def test_what_only_the_script_or_rendering_reads_is_no_input(head):
+    write_environment("1", head)
     before = inputs_of()
     write_data(2)
     assert inputs_of() == before

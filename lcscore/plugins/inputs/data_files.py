@@ -104,6 +104,11 @@ class DataFinder:
     def _flow(self) -> Flow:
         return Flow((module.tree for module in self._modules), self._packages)
 
+    @cached_property
+    def _plain_flow(self) -> Flow:
+        """It takes no unknown call to read, since a package may as well write a numbered file."""
+        return Flow((module.tree for module in self._modules), packages=())
+
     def _declared(self) -> Iterator[tuple[str, tuple[str, int]]]:
         for module, node in self._nodes:
             if isinstance(node, ast.Assign | ast.AnnAssign) and node in module.tree.body:
@@ -134,11 +139,10 @@ class DataFinder:
     def _refuse_computed_names(self, found: set[Path]) -> None:
         """Code that looks whether a file exists would not miss it in a copy, but go on without."""
         known = found | {module.path for module in self._modules}
-        patterns = [(m, node, text) for m, node in self._nodes if (text := pattern_of(node))]
-        flow = Flow((module.tree for module in self._modules if patterns), packages=())
-        for module, node, pattern in patterns:
-            fitting = self._fitting(pattern) if flow.may_read(node) else ()
-            if unknown := next((name for name, path in fitting if path not in known), None):
+        for module, node in self._nodes:
+            fitting = self._fitting(pattern) if (pattern := pattern_of(node) or "") else ()
+            unknown = next((name for name, path in fitting if path not in known), None)
+            if unknown and self._plain_flow.may_read(node):
                 what, name = ("files", "FOLDER") if pattern == ANY_FILE else (unknown, pattern)
                 raise PluginError.at(
                     (module.shown, node.lineno),  # type: ignore[attr-defined]

@@ -31,8 +31,8 @@ PASSING_ON = re.compile(
     r"(Pure)?Path|join(path)?|str|format|fspath|(abs|real|norm)path|dirname|expanduser|resolve"
     r"|absolute|replace|with_(name|suffix)|parameter"
 )
-# What these methods read has its part in an id through what they return.
-PLANNING = {"read_inputs", "describe", "fitted_defaults"}
+# What the first three read has its part in an id through what they return. No run renders.
+OUTSIDE_RUNS = {"read_inputs", "describe", "fitted_defaults", "render"}
 
 
 def walk(node: ast.AST) -> Iterator[ast.AST]:
@@ -84,7 +84,7 @@ class Flow:
     def _any_reads(self, values: list[ast.AST]) -> bool:
         seen = set()
         while values:
-            if (value := values.pop()) not in seen and not self._is_planning(value):
+            if (value := values.pop()) not in seen and not self._is_outside_runs(value):
                 seen.add(value)
                 if (onward := self._onward(value)) is None:
                     return True
@@ -176,15 +176,15 @@ class Flow:
             isinstance(a, ast.Call) and _called(a) == "register" for a in self._ancestors(node)
         )
 
-    def _is_planning(self, node: ast.AST, callees: tuple[Function, ...] = ()) -> bool:
-        """Whether it runs only within a method of `PLANNING`, or when the file is a script."""
+    def _is_outside_runs(self, node: ast.AST, callees: tuple[Function, ...] = ()) -> bool:
+        """Whether it runs only in a method of `OUTSIDE_RUNS`, or when the file is a script."""
         if (function := self._function_around(node)) is None:
             return False
-        if function.name in PLANNING or function in callees:
+        if function.name in OUTSIDE_RUNS or function in callees:
             return True
         callers = self._uses.get((None, function.name), [])
         is_called = bool(callers) or function.name in self._script_names
-        return is_called and all(self._is_planning(c, (*callees, function)) for c in callers)
+        return is_called and all(self._is_outside_runs(c, (*callees, function)) for c in callers)
 
 
 def _arguments_of(functions: list[Function], keyword: str | None) -> list[ast.arg]:

@@ -72,6 +72,8 @@ class Guard:
         places = [(f.f_code.co_filename, line) for f, line in frames if is_users_frame(f)]
         if not self.refusal and is_in_copy and places and isinstance(error, FileNotFoundError):
             cause = f"a file is missing, or is no input of the run ({error}). "
+            for copy in copies.originals:
+                cause = cause.replace(f"{copy}/", "")
             self.refusal = UnknownInputError.at(places[-1], cause + how_to_declare("NAME"))
         return self.refusal is not None
 
