@@ -121,11 +121,10 @@ class _Importer:
             POWER: portable.power,
             NEW_SEED: lambda: random.getrandbits(32),
         }
-        tree = (
-            portable_tree(text, file)
-            if self.is_compiled
-            else seed_generators(ast.parse(text, file))
-        )
+        if self.is_compiled:
+            tree = portable_tree(text, file)
+        else:
+            tree = seed_generators(ast.parse(text, file))
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 node.value = translated(self.source, node.value)

@@ -91,6 +91,7 @@ def inputs_of(options=""):
         ("open('CWD/pay.txt').read()", "", ""),
         ("open('data/deep/' + 'PAY.txt'.lower()).read()", "DATA_FILES = ['data']", ""),
         ("open(glob.glob('data/*/p*.txt')[0]).read()", "DATA_FILES = ['data/*/*.txt']", ""),
+        ("open(glob.glob('../far/*.txt')[0]).read()", "DATA_FILES = ['../far']", ""),
         ("open('../far/pay.txt').read()", "DATA_FILES = ['../far/pay.txt']", ""),
         ("open('CWD/../far/' + 'PAY.txt'.lower()).read()", "DATA_FILES = ['CWD/../far']", ""),
     ],
@@ -138,7 +139,8 @@ def test_a_pickle_finds_the_class_of_a_local_module(head):
     ("expression", "pattern"),
     [
         ("sum(np.loadtxt(name) for name in glob.glob('p*.txt'))", "p*.txt"),
-        ("sum(np.loadtxt(path) for path in Path(HERE).rglob('*.txt'))", "**/*.txt"),
+        ("sum(np.loadtxt(path) for path in Path(HERE).rglob('*.txt'))", "data/deep"),
+        ("sum(np.loadtxt(name) for name in glob.glob('../far/*.txt'))", "../far"),
         ("sum(np.loadtxt(name) for name in os.listdir())", "FOLDER"),
         ("os.path.exists(name := f'p{self}.txt') and np.loadtxt(name)", "p*.txt"),
         ("os.path.exists(name := HERE + '/p%sy.npy' % self) and np.load(name)", "p*y.npy"),

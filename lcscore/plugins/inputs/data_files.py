@@ -122,7 +122,9 @@ class DataFinder:
                     yield item.value, place
 
     def _files_declared(self, text: str, place: tuple[str, int]) -> dict[str, DataFile]:
-        if "*" in text and not leaves_folder(text):
+        if "*" in text and leaves_folder(text):
+            raise PluginError.at(place, f"{text} lies elsewhere: list its folder, not a pattern")
+        if "*" in text:
             each = (self._files_declared(name, place) for name, _ in self._fitting(text))
             return {key: file for files in each for key, file in files.items()}
         for key, path in self._readings(text):
@@ -140,21 +142,23 @@ class DataFinder:
         """Code that looks whether a file exists would not miss it in a copy, but go on without."""
         known = found | {module.path for module in self._modules}
         for module, node in self._nodes:
-            fitting = self._fitting(pattern) if (pattern := pattern_of(node) or "") else ()
-            unknown = next((name for name, path in fitting if path not in known), None)
+            if not (pattern := pattern_of(node)):
+                continue
+            unknown = next((fit for fit in self._fitting(pattern) if fit.path not in known), None)
             if unknown and self._plain_flow.may_read(node):
-                what, name = ("files", "FOLDER") if pattern == ANY_FILE else (unknown, pattern)
+                what, name = unknown.shown, os.path.dirname(unknown.shown) or pattern
+                if pattern == ANY_FILE:  # which folder it lists is not known
+                    what, name = "files", "FOLDER"
                 raise PluginError.at(
                     (module.shown, node.lineno),  # type: ignore[attr-defined]
-                    f"it may read {what} by a name that is computed. {how_to_declare(name)}",
+                    f"it may read {what} by a computed name. {how_to_declare(name)}",
                 )
 
-    def _fitting(self, pattern: str) -> Iterator[tuple[str, Path]]:
-        """The files that fit it, each with the name by which it could be declared."""
+    def _fitting(self, pattern: str) -> Iterator[DataFile]:
         for folder, above in self._starts:
             for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):
                 if os.path.isfile(folder / name):
-                    yield str(above / name), folder / name
+                    yield DataFile(str(above / name), folder / name)
 
     def _mentions(self) -> Iterator[_Mention]:
         for module, node in self._nodes:

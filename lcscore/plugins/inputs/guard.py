@@ -80,9 +80,7 @@ class Guard:
     def _note_writing(self, path: Path, flags: int) -> str | None:
         key, original = _in_copy(path)
         if key in self._inputs or path.resolve() in self._originals:
-            return (
-                f"{key or path.name} is an input, since the code may read it, and must not change"
-            )
+            return f"{key or path.name} is an input, as the code may read it, and must not change"
         if flags & (os.O_TRUNC | os.O_EXCL) or not os.path.exists(original or path):
             self._written.add(path)
         if original:  # a log belongs in the user's folder

@@ -82,9 +82,8 @@ def _variables_read(tree: ast.Module) -> Iterator[tuple[int, str]]:
                 read.append((node.lineno, name))
     own = {name for holder, name in written if holder.endswith("environ")}
     for line, name in read:
-        if "/" not in os.getenv(name, "/") and not (
-            name in own or SYSTEM_VARIABLES.fullmatch(name)
-        ):
+        is_exempt = name in own or SYSTEM_VARIABLES.fullmatch(name) or "/" in os.getenv(name, "")
+        if name in os.environ and not is_exempt:
             yield line, name
 
 
