@@ -14,7 +14,7 @@ from lcscore.native.compiler import inline, kernel
 from lcscore.native.items import index_of, items_at
 from lcscore.native.random import Random
 from lcscore.native.structs import Array, Struct
-from lcscore.native.syntax import is_users
+from lcscore.native.syntax import is_users, stock_class
 from lcscore.parameters import TINY, Inputs, Settings, probability
 from lcscore.plugins.assignments import (
     action_guard,
@@ -252,7 +252,7 @@ class Learner(Component):
     def own_rule_fields(cls) -> dict[str, Column]:
         """Those that a plugin gave the rules. Each is a column of the population."""
         rule = cls.class_of("rules")
-        stock = next(base for base in rule.__mro__ if not is_users(base))
+        stock = stock_class(rule)
         own = {name: kind for name, kind in rule._hints.items() if name not in stock._hints}
         return {name: Column(kind, f"a field of {rule.__name__}") for name, kind in own.items()}
 

@@ -12,7 +12,7 @@ from typing import Any
 from lcscore.errors import PluginError
 from lcscore.native.compiler import SCALARS, Kernel
 from lcscore.native.formulas import Formula, fields_read
-from lcscore.native.syntax import definition, is_users
+from lcscore.native.syntax import definition, is_users, stock_class
 
 BEFORE_THE_RUN = {"__init__", "set_up"}
 ON_A_DRAFT = {"initialise", "inherit"}  # their first argument is not yet in the population
@@ -97,7 +97,7 @@ def edits_population(learner: Any) -> bool:
 @cache
 def formulas_stand_alone(learner: Any, formulas: tuple[str, ...]) -> bool:
     """Whether they draw no random number, read no other rule, and change nothing."""
-    stock: Any = next(base for base in learner.__mro__ if not is_users(base))
+    stock = stock_class(learner)
     steps = {name for name in dir(stock) if type(getattr(stock, name, None)) is Kernel}
     parts = {name for name, hint in stock._hints.items() if hint not in SCALARS}
     forbidden = (steps | parts) - READS_ONE_RULE - {p.name for p in stock.parameters}

@@ -28,7 +28,7 @@ import numpy as np
 from lcscore.native.compiler import PLAIN_PYTHON, SCALARS, Kernel
 from lcscore.native.lowering import ArrayType, ChoiceType, StructType
 from lcscore.native.plain import PlainArray
-from lcscore.native.syntax import PLUGIN_PREFIX, is_users
+from lcscore.native.syntax import is_users, is_users_frame, stock_class
 
 Item = TypeVar("Item", covariant=True)
 CACHE_LINE = 64
@@ -162,15 +162,14 @@ class Struct(CStruct, metaclass=_Layout):
     @classmethod
     def stock_hint(cls, field: str) -> Any:
         """The type of a field, unless a plugin has added it."""
-        stock: Any = next(base for base in cls.__mro__ if not is_users(base))
-        return stock._hints.get(field)
+        return stock_class(cls)._hints.get(field)
 
     if PLAIN_PYTHON:
 
         def __setattr__(self, name: str, value: Any) -> None:
             """Guards a plugin's assignments, as its compiled code does."""
             frame = sys._getframe(1)
-            if frame.f_globals["__name__"].startswith(PLUGIN_PREFIX):
+            if is_users_frame(frame):
                 caller = next(iter(frame.f_locals.values()), self)
                 if guard := self.guard_for(name, type(caller)):
                     guard(caller, self, value)

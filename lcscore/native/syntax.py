@@ -5,7 +5,7 @@ import copy
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 PLUGIN_PREFIX = "lcs_plugin_"  # of the modules that hold a user's code
@@ -16,6 +16,15 @@ SUPER = " after "  # `self.<mutate after 3>` is the `mutate` that follows the cl
 def is_users(thing: Any) -> bool:
     """Whether a function or class comes from a plugin."""
     return str(getattr(thing, "__module__", "")).startswith(PLUGIN_PREFIX)
+
+
+def is_users_frame(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(PLUGIN_PREFIX)
+
+
+def stock_class(cls: type) -> Any:
+    """The class itself or, for a plugin's, the nearest of ours that it extends."""
+    return next(base for base in cls.__mro__ if not is_users(base))
 
 
 class _PortablePower(ast.NodeTransformer):

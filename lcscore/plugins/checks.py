@@ -13,7 +13,7 @@ from lcscore.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
 from lcscore.component import Recording
 from lcscore.errors import PluginError, unknown_key
 from lcscore.native.compiler import SCALARS, Kernel
-from lcscore.native.syntax import is_users
+from lcscore.native.syntax import is_users, stock_class
 from lcscore.plugins.source import PluginSource
 from lcscore.problems.base import Problem
 from lcscore.trials.parameters import RUN_PARAMETERS
@@ -75,7 +75,7 @@ def _advice(name: str, inherited: set[str]) -> str:
 
 
 def _check_replacement(cls: Any, name: str, function: Any, place: tuple[str, int]) -> None:
-    stock = next(base for base in cls.__mro__ if not is_users(base))
+    stock = stock_class(cls)
     replaced = inspect.getattr_static(stock, name, None)
     replaced = getattr(replaced, "function", replaced)
     if not inspect.isfunction(replaced):
@@ -104,7 +104,7 @@ def _may_return_nothing(function: Any) -> bool:
 
 
 def _check_fields(cls: Any, place: tuple[str, int]) -> None:
-    stock = next(base for base in cls.__mro__ if not is_users(base))
+    stock = stock_class(cls)
     parameters = {parameter.name for parameter in getattr(stock, "parameters", ())}
     for name in inspect.get_annotations(cls) if is_users(cls) and hasattr(cls, "_hints") else ():
         is_method = isinstance(inspect.getattr_static(stock, name, None), Kernel)

@@ -18,10 +18,9 @@ from typing import Any
 from lcscore.errors import InputError, PluginError
 from lcscore.native import portable
 from lcscore.native.compiler import compile_on_demand
-from lcscore.native.syntax import POWER, portable_tree
+from lcscore.native.syntax import POWER, is_users_frame, portable_tree
 from lcscore.plugins.inputs import plain_names
 from lcscore.plugins.inputs.copies import module_path, relocated
-from lcscore.plugins.inputs.guard import is_users_frame
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.inputs.unseeded import NEW_SEED, seed_generators

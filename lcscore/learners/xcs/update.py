@@ -49,9 +49,8 @@ class Update(Formulas):
             self.set_fitness = 0.0
             for rule in self.members(action_set):
                 self.set_fitness += rule.fitness
-        if (
-            action_set.size <= self.rules_per_group
-        ):  # with a constant end, the compiler drops the loops
+        # With a constant end, the compiler drops the loops.
+        if action_set.size <= self.rules_per_group:
             self.update_groups(action_set, self.rules_per_group, payoff)
         else:
             self.update_groups(action_set, action_set.size, payoff)

@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 from lcscore.errors import PluginError
-from lcscore.native.syntax import PLUGIN_PREFIX
+from lcscore.native.syntax import is_users_frame
 from lcscore.plugins.inputs import copies
 from lcscore.plugins.inputs.data_files import how_to_declare
 from lcscore.plugins.inputs.packages import is_installed, versions_in
@@ -49,7 +49,7 @@ class Guard:
     def check(self, name: str, flags: int, frame: FrameType | None) -> None:
         callers = []  # the modules between the user's line and the opening, innermost first
         while frame and not is_users_frame(frame):
-            callers.append(_module_of(frame))
+            callers.append(str(frame.f_globals.get("__name__")))
             frame = frame.f_back
         if frame is None or any(caller.startswith(READING_SOURCE) for caller in callers):
             return
@@ -77,9 +77,13 @@ class Guard:
             self.refusal = UnknownInputError.at(places[-1], cause + how_to_declare("NAME"))
         return self.refusal is not None
 
+    def _is_input(self, key: str | None, path: Path) -> bool:
+        """Only the check that runs can be repeated has originals, and `resolve` is slow."""
+        return key in self._inputs or (bool(self._originals) and path.resolve() in self._originals)
+
     def _note_writing(self, path: Path, flags: int) -> str | None:
         key, original = _in_copy(path)
-        if key in self._inputs or path.resolve() in self._originals:
+        if self._is_input(key, path):
             return f"{key or path.name} is an input, as the code may read it, and must not change"
         if flags & (os.O_TRUNC | os.O_EXCL) or not os.path.exists(original or path):
             self._written.add(path)
@@ -94,9 +98,7 @@ class Guard:
 
     def _unknown_file(self, path: Path, by_library: bool) -> str | None:
         key, original = _in_copy(path)
-        if key in self._inputs or path in self._written or _is_in_package(path):
-            return None
-        if path.resolve() in self._originals:
+        if self._is_input(key, path) or path in self._written or _is_in_package(path):
             return None
         if path.match("/dev/*random"):
             return f"{path} ignores the run's seed"
@@ -143,14 +145,6 @@ def _in_copy(path: Path) -> tuple[str | None, Path | None]:
             key = path.relative_to(copy)
             return str(key), original / key if original and original.is_dir() else None
     return None, None
-
-
-def is_users_frame(frame: FrameType) -> bool:
-    return _module_of(frame).startswith(PLUGIN_PREFIX)
-
-
-def _module_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
 
 
 @cache
