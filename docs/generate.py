@@ -6,7 +6,7 @@ from pathlib import Path
 import lcscore
 from sweep.store.schema import COSTS
 from sweep.study import catalog
-from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEARCH_KEYS, SEED, SEEDS
+from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SAMPLES, SEARCH_KEYS, SEED, SEEDS
 from sweep.study.plugins import PLUGINS
 from sweep.wording import value_text
 
@@ -41,7 +41,7 @@ def parameters() -> str:
     page += parameter_section(
         "## The sweep",
         "See [studies.md](studies.md) and [clusters.md](clusters.md).",
-        (SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS),
+        (SEEDS, SEED, SAMPLES, PLUGINS, KEEP_TABLE, *EXECUTOR_KEYS),
     )
     page += parameter_section("## Tuning", "See [searching.md](searching.md).", SEARCH_KEYS["tune"])
     page += parameter_section(

@@ -19,6 +19,10 @@ SUMMARY_COLUMNS = {
     "validation_balanced_accuracy": Column(float, "the same, on the rows of final_performance"),
     "test_unmatched": Column(float, "share of the test rows that no rule matched"),
     "confusion": Column(str, "counts of the test rows as JSON: true class by predicted class"),
+    "best_column": Column(str, "the attribute that alone does best on the validation rows"),
+    "best_column_accuracy": Column(float, "its accuracy on the test rows"),
+    "test_copies": Column(float, "mean size of a test row's group of copies; 1 without groups"),
+    "coding": Column(str, "what a table's rules need of its training rows, as JSON"),
     "converged_at": Column(int, "first recorded trial at which window and check meet the target"),
     "macroclassifiers": Column(int, "distinct rules at the end"),
     "peak_macroclassifiers": Column(int, "most distinct rules after any trial"),
@@ -49,6 +53,8 @@ CURVE_COLUMNS = {
 
 POPULATION_COLUMNS = {
     "condition": Column(str, "0, 1 or # for each bit; or low:high, a category or # per attribute"),
+    "bounds": Column(str, "a table's intervals in its own units: low < number ≤ high"),
+    "rounded_bounds": Column(str, "the same, for reading: low ≤ number ≤ high"),
     "action": Column(int, "the action; null for a rule that posts an internal message"),
     "message": Column(str, "the message that a rule of holland posts"),
     "numerosity": Column(int, "copies of the rule"),

@@ -166,11 +166,10 @@ class Experiment:
                 reported = now
         if self.learner.is_variant:
             audit(self.learner)
-        saves_population = self.settings["save_population"]
         return Result(
             self._summary(),
             self._curve() if self.settings["save_curves"] else None,
-            raw_population(self.learner, self.optimal) if saves_population else None,
+            self._population() if self.settings["save_population"] else None,
         )
 
     @_isolated
@@ -190,6 +189,9 @@ class Experiment:
             summary["mean_steps"] = test.steps / recorder.trial
         own = {name: float(method()) for name, method in self._own("runs").items()}
         return summary | self.problem.final_scores(self.performance) | self._chance | own
+
+    def _population(self) -> RawRows:
+        return self.problem.stored_rules(raw_population(self.learner, self.optimal))
 
     def _curve(self) -> RawRows:
         rows: Any = self.recorder.rows[: self.recorder.row_count]

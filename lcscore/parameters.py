@@ -29,6 +29,7 @@ class Parameter:
     nullable: bool = False
     structural: bool = False  # `check` and `read_inputs` depend on structural parameters alone
     file: bool = False  # the value may name a file
+    reading: bool = False  # it only says how to read a file, whose content counts in its place
     names: bool = False  # the value is one list of names, so its commas make no sweep
     neutral: Any = NO_NEUTRAL  # added after a release: the value that leaves results as they were
     too_high: str = ""  # advice on a value above the range

@@ -1,5 +1,6 @@
 """The learners as a scikit-learn classifier. It needs the extra: `pip install '.[sklearn]'`."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -8,23 +9,31 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from lcscore import is_idle, parameters_of
 from lcscore.errors import InputError
 from lcscore.experiment import Experiment
 from lcscore.model import Model
 from lcscore.model.voting import check_has_model
+from lcscore.problems.table import FORMAT, UNSPLIT
 from lcscore.spaces import MAX_ACTIONS
 from lcscore.tables import Attribute, Table
 from lcscore.tables.examples import examples_of
+from lcscore.tables.reading.labels import MAX_LABELS
+from lcscore.tables.spelling import listed, spell
 
 NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 ALL_ROWS_TRAIN = {"validation_share": 0, "test_share": 0, "folds": None, "save_population": True}
+ROLES = ("ignore_columns", "categorical_columns")
+NOT_FOR_ARRAYS = {"path", "test_path", "class_column", "numeric_columns", *FORMAT, *UNSPLIT}
+NOT_FOR_ARRAYS |= {"keep_table", "save_population", "save_curves"}
 
 
 class LCSClassifier(ClassifierMixin, BaseEstimator):
     """A run on all the given rows, whose columns are numbers, with NaN for a missing value.
 
     A parameter left at None has its default for this table. `settings` takes any other parameter
-    of the learner. After `fit`, `model_` has the rules, and can compact them.
+    of the learner, `ignore_columns` and `categorical_columns`. After `fit`, `model_` has the rules.
+    It can compact them until it is pickled, which leaves out the rows.
     """
 
     def __init__(
@@ -63,27 +72,72 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if not 2 <= len(self.classes_) <= MAX_ACTIONS:
             raise InputError(f"y has {len(self.classes_)} class(es), but needs 2 to {MAX_ACTIONS}")
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
-        classes = tuple(map(str, self.classes_))
-        content = Table(tuple(map(Attribute, names)), X, "class", classes, labels).to_bytes()
+        settings = self._settings()
+        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
+        ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in ROLES)
+        self.codes_ = {
+            i: np.unique(column[~np.isnan(column)]) if i in coded else np.empty(0)
+            for i, column in enumerate(X.T)
+            if i not in ignored
+        }
+        if not self.codes_ or ignored & coded or max(map(len, self.codes_.values())) > MAX_LABELS:
+            raise InputError(
+                "ignore_columns must leave a column, and categorical_columns must name others, of"
+                f" up to {MAX_LABELS} values each"
+            )
+        attributes = tuple(Attribute(names[i], (*map(spell, c),)) for i, c in self.codes_.items())
+        classes = tuple(spell(c) if isinstance(c, float) else str(c) for c in self.classes_)
+        content = Table(attributes, self._values(X), "class", classes, labels).to_bytes()
 
-        given = {name: value for name, value in self.get_params().items() if value is not None}
-        algorithm, others = given.pop("algorithm"), given.pop("settings", {})
-        seed = given.pop("random_state", None)
+        seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         run = Experiment(
-            algorithm, "table", others | given | ALL_ROWS_TRAIN, seed, {"path": content}
+            self.algorithm, "table", settings | ALL_ROWS_TRAIN, seed, {"path": content}
         )
+        for name in settings:
+            if is_idle(parameters_of(self.algorithm, "table")[name], "table", run.settings):
+                warnings.warn(f"{name} has no effect beside the other settings", stacklevel=2)
         examples = examples_of(content, run.settings)
-        self.model_ = Model(algorithm, run.settings, examples, run.finish().rules())
+        self.model_ = Model.of(self.algorithm, run.settings, examples, run.finish().rules())
         return self
 
     def predict(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self.classes_[self.model_.answers(validate_data(self, X, reset=False, **NUMBERS))]
+        values = self._values(validate_data(self, X, reset=False, **NUMBERS))
+        return self.classes_[self.model_.answers(values)]
+
+    def _settings(self) -> dict[str, Any]:
+        others, arguments = dict(self.settings or {}), self.get_params(deep=False)
+        for name in "algorithm", "settings", "random_state":
+            del arguments[name]
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if twice := others.keys() & given.keys():
+            raise InputError(f"{min(twice)} is given twice: as an argument, and in settings")
+        if refused := others.keys() & NOT_FOR_ARRAYS:
+            raise InputError(
+                f"LCSClassifier takes no {min(refused)}: it reads no file, records nothing, and"
+                " trains on all the rows that fit is given"
+            )
+        return others | given
+
+    def _values(self, X: Any) -> Any:
+        """The columns that are learnt from. A code becomes its position, and an unknown one NaN."""
+        values = X[:, list(self.codes_)]
+        for column, codes in zip(values.T, self.codes_.values(), strict=True):
+            if len(codes):
+                column[:] = np.where(np.isin(column, codes), codes.searchsorted(column), np.nan)
+        return values
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _positions(names: list[str], key: str, given: Any) -> set[int]:
+    """Of the columns that a setting names, in a list or joined by commas."""
+    wanted = [name.strip() for name in given.split(",")] if isinstance(given, str) else given or []
+    if unknown := [name for name in wanted if name not in names]:
+        raise InputError(f"{key} needs {unknown[0]!r}, but the columns are {listed(names, 40)}")
+    return set(map(names.index, wanted))

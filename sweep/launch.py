@@ -87,7 +87,8 @@ class Launch:
             )
             self.say_what_was_read(display.say)
             self.admit_code(missing, store, display)
-            store.record_launch(self.manifest(command_line), self.runs.ids, self.plan.inputs)
+            store.record_inputs(self.plan.inputs, self.study.keep_table)
+            store.record_launch(self.manifest(command_line), self.runs.ids)
             if not len(missing):
                 return
             setup = self.setup()

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from lcscore import InputError
 from lcscore.model import Model
-from lcscore.tables import Table
+from lcscore.tables.table import heading_of
 from sweep import analysis
 from sweep.analysis.cells import cell_ranks
 from sweep.analysis.chance import with_chance
@@ -21,12 +21,13 @@ from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.held_out import confusion, ranked_by
 from sweep.analysis.idle import distinct_runs
-from sweep.analysis.models import model_of, with_words
+from sweep.analysis.models import StoredRun
 from sweep.analysis.rules import arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
+from sweep.store.tables import TableFiles
 from sweep.wording import quantity
 
 
@@ -89,12 +90,15 @@ class Results:
         On a table, the column `rule` says each in words. `top` keeps only the first so many.
         """
         rules = arrange_rules(self.population(run_id), top)
-        return with_words(rules, self._run(run_id), self.store.inputs)
+        return StoredRun(self._run(run_id), self.store, TableFiles()).with_words(rules)
 
-    def model(self, run_id: str) -> Model:
-        """A run on a table as a classifier: `predict(frame)`, `rules()` and `compacted()`."""
-        rules = arrange_rules(self.population(run_id))
-        return model_of(self._run(run_id), rules, self.store.inputs)
+    def model(self, run_id: str, table: Any = None, test_table: Any = None) -> Model:
+        """A run on a table as a classifier: `predict(frame)`, `rules()` and `compacted()`.
+
+        The last needs the rows. `table` is their file or frame, if the run's `path` is not.
+        """
+        run = StoredRun(self._run(run_id), self.store, TableFiles(table, test_table))
+        return run.model(arrange_rules(self.population(run_id)))
 
     def where(self, query: str | None = None, /, **values: Any) -> "Results":
         """Select runs: `where("beta > 0.1")`, `where(algorithm="xcs", mu=[0.02, 0.04])`."""
@@ -199,7 +203,7 @@ class Results:
         return run.iloc[0].to_dict()
 
     def _classes(self, digest: str) -> Sequence[str]:
-        return Table.from_bytes(self.store.inputs(digest)["path"]).classes
+        return heading_of(self.store.inputs(digest)["path"]).classes
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
         return self.store.batches("curves", columns=columns, run_ids=run_ids)

@@ -1,68 +1,106 @@
 """Classifies rows as the run that made the rules did."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from lcscore.errors import InputError
 from lcscore.model.compaction import few_of
-from lcscore.model.matching import bounds_of, levels_of, matches
+from lcscore.model.matching import PAIRS_AT_ONCE, Conditions
 from lcscore.model.voting import votes_of
 from lcscore.model.wording import in_words
 from lcscore.parameters import Settings
-from lcscore.problems.table import TIE
-from lcscore.tables.examples import Examples
+from lcscore.problems.table import FORMAT, TIE, reading_options
+from lcscore.tables import bounds
+from lcscore.tables.encodings import AsLevels
+from lcscore.tables.examples import Coding, Examples
 from lcscore.tables.reading import read_rows
-from lcscore.tables.sources import Source
-from lcscore.tables.spelling import is_number
-
-PAIRS_AT_ONCE = 2**21  # of a rule and a row
+from lcscore.tables.reading.sources import Source
+from lcscore.tables.spelling import is_number, spell
 
 
 class Model:
-    """The rules of one run on a table, with the scaling of its training rows."""
+    """The rules of one run on a table. It answers without the table, and is pickled without it."""
 
     def __init__(
-        self, learner: str, settings: Settings, examples: Examples, population: Mapping[str, Any]
+        self,
+        learner: str,
+        settings: Settings,
+        coding: Coding,
+        population: Mapping[str, Any],
+        find_examples: Callable[[], Examples] | None = None,
     ) -> None:
-        self.learner, self.settings, self.examples = learner, settings, examples
+        self.learner, self.settings, self.coding = learner, settings, coding
         self.population = rules = {name: np.asarray(column) for name, column in population.items()}
-        self.classes = _typed(examples.table.classes)
+        self.classes = _typed(coding.heading.classes)
+        self._find_examples = find_examples
         self._votes = votes_of(learner, settings, rules)
         self._added = self._votes.by_class(rules["action"].astype(int), len(self.classes))
-        self._lows, self._highs = bounds_of(list(rules["condition"]), examples.encoding)
-        self._everyone = np.arange(len(self._lows))
+        self._conditions = Conditions(rules, coding)
+        self._everyone = np.arange(len(rules["action"]))
+
+    @classmethod
+    def of(
+        cls, learner: str, settings: Settings, examples: Examples, population: Mapping[str, Any]
+    ) -> Self:
+        rules = with_bounds(population, examples)
+        return cls(learner, settings, examples.coding, rules, lambda: examples)
 
     def __len__(self) -> int:
         return len(self._everyone)
 
     def __repr__(self) -> str:
         return (
-            f"<Model: {len(self):,} rules of {self.learner} for {self.examples.table.class_name}>"
+            f"<Model: {len(self):,} rules of {self.learner} for {self.coding.heading.class_name}>"
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.learner, self.settings, self.coding, self.population)
+
+    @property
+    def examples(self) -> Examples:
+        """The run's rows. A model from a results folder may have to read its table again."""
+        if self._find_examples is None:
+            raise InputError(
+                "this needs the table's rows, which a pickled or copied model does not hold: do it"
+                " before pickling"
+            )
+        return self._find_examples()
 
     @property
     def default_class(self) -> Any:
         """For a row that no rule matches: the commonest among the training rows."""
-        return self.classes[self.examples.commonest_first[0]]
+        return self.classes[self.coding.commonest_first[0]]
 
-    def predict(self, rows: Source, header: bool | None = None, encoding: str | None = None) -> Any:
+    def predict(
+        self, rows: Source, header: bool | None = None, encoding: str | None = None, **more: Any
+    ) -> Any:
         """The class of each row of a data frame or a file, whose columns are matched by name.
 
-        A file is read with the run's `header` and `encoding`, unless others are given.
+        A file is read as the run's table was, except for `skip_rows`. Keywords change that.
         """
-        header = self.settings["header"] if header is None else header
-        encoding = encoding or self.settings["encoding"]
-        values = read_rows(rows, self.examples.table, header=header, encoding=encoding)
-        return self.classes[self.answers(values)]
+        return self.classes[
+            self.answers(self.read(rows, header=header, encoding=encoding, **more)[0])
+        ]
+
+    def read(self, rows: Source, keep: Sequence[str] = (), **given: Any) -> tuple[Any, Any]:
+        """The rows' values for `answers`, and a frame of the columns to `keep`."""
+        if unknown := given.keys() - set(FORMAT):
+            raise InputError(f"{min(unknown)} is none of the settings {', '.join(FORMAT)}")
+        inherited = reading_options(self.settings, "header", "encoding", "missing", "decimal_mark")
+        options = inherited | reading_options(given, *given)
+        return read_rows(
+            rows, self.coding.heading, keep, usual_sheet=self.settings["sheet"], **options
+        )
 
     def answers(self, values: Any) -> Any:
         """For rows like those of `Table.values`, the position of each one's class."""
         parts = np.array_split(values, 1 + len(values) * len(self.classes) // PAIRS_AT_ONCE)
-        levels = (levels_of(part, self.examples.encoding) for part in parts)
-        return np.concatenate([self._decide(self._totals(p, self._everyone)) for p in levels])
+        ranks = map(self._conditions.ranks, parts)
+        return np.concatenate([self._decide(self._totals(part, self._everyone)) for part in ranks])
 
     def accuracy(self, part: str = "test") -> float:
         """On the run's `training`, `validation` or `test` rows; NaN if it had none."""
@@ -73,59 +111,62 @@ class Model:
 
     def rules(self) -> pd.DataFrame:
         """Each rule in words, beside its stored columns."""
-        return pd.DataFrame({"rule": in_words(self.population, self.examples), **self.population})
+        columns = {name: c for name, c in self.population.items() if name not in bounds.COLUMNS}
+        return pd.DataFrame({"rule": in_words(self.population, self.coding), **columns})
 
     def compacted(self) -> "Model":
         """A model of few of these rules, which is right on at least as many training rows."""
         table, training = self.examples.table, self.examples.training
-        levels = levels_of(table.values[training], self.examples.encoding)
-        labels = table.labels[training]
+        ranks, labels = self._conditions.ranks(table.values[training]), table.labels[training]
 
         def right(totals: Any) -> int:
             return int(np.count_nonzero(self._decide(totals) == labels))
 
-        goal = right(self._totals(levels, self._everyone))
+        goal = right(self._totals(ranks, self._everyone))
         kept = few_of(
-            self._best_first(levels, labels),
-            lambda rules: self._totals(levels, rules),
+            self._best_first(ranks, labels),
+            lambda rules: self._totals(ranks, rules),
             lambda totals: right(totals) >= goal,
         )
         population = {name: column[kept] for name, column in self.population.items()}
-        return Model(self.learner, self.settings, self.examples, population)
+        return Model(self.learner, self.settings, self.coding, population, self._find_examples)
 
-    def _best_first(self, levels: Any, labels: Any) -> Any:
+    def _best_first(self, ranks: Any, labels: Any) -> Any:
         """By a rule's matching rows of its class, times the square of their share."""
         counts = np.zeros((len(self), len(self.classes)))
-        for rows, found in self._matches(levels, self._everyone):
+        for rows, found in self._conditions.matches(ranks, self._everyone):
             counts += found @ np.eye(len(self.classes))[labels[rows]]
         hits = counts[self._everyone, self.population["action"].astype(int)]
         worth = hits * (hits / np.maximum(counts.sum(axis=1), 1)) ** 2
         return np.lexsort((-self._votes.weights, -worth))
 
-    def _matches(self, levels: Any, rules: Any) -> Any:
-        lows, highs = self._lows[rules], self._highs[rules]
-        step = 1 + PAIRS_AT_ONCE // (1 + len(rules))
-        for start in range(0, len(levels), step):
-            yield slice(start, start + step), matches(levels[start : start + step], lows, highs)
-
-    def _totals(self, levels: Any, rules: Any) -> Any:
-        totals, added = np.zeros((len(levels), 2, len(self.classes))), self._added[rules]
-        for rows, found in self._matches(levels, rules):
+    def _totals(self, ranks: Any, rules: Any) -> Any:
+        totals, added = np.zeros((ranks.shape[1], 2, len(self.classes))), self._added[rules]
+        for rows, found in self._conditions.matches(ranks, rules):
             totals[rows] = np.tensordot(found, added, (0, 0))
         return totals
 
     def _decide(self, totals: Any) -> Any:
         """As `TableProblem.answer`."""
-        order = self.examples.commonest_first
+        order = np.array(self.coding.commonest_first)
         values = self._votes.values(totals)[:, order]
         best = values.max(axis=1, keepdims=True)
         return order[(values >= best - TIE * np.abs(best)).argmax(axis=1)]
 
 
+def with_bounds(rules: Mapping[str, Any], examples: Examples) -> Mapping[str, Any]:
+    """For rules that were stored without them."""
+    if "bounds" in rules or not isinstance(examples.encoding, AsLevels):
+        return rules
+    added = bounds.in_units(list(rules["condition"]), examples.encoding.scales)
+    return {**rules, **{name: texts.astype(str) for name, texts in added.items()}}
+
+
 def _typed(classes: tuple[str, ...]) -> Any:
-    """As pandas reads such a column, so that predictions compare equal to it."""
+    """As pandas reads such a column, so that predictions compare equal to it. Codes stay text."""
     if classes == ("False", "True"):
         return np.array([False, True])
-    if all(re.fullmatch(r"-?\d{1,18}", label) for label in classes):
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in classes):
         return np.array(classes).astype(np.int64)
-    return np.array(classes, float if all(map(is_number, classes)) else object)
+    are_numbers = all(is_number(c) and "," not in c and spell(float(c)) == c for c in classes)
+    return np.array(classes, float if are_numbers else object)

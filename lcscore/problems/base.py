@@ -10,6 +10,7 @@ from lcscore.native.random import Normal, Random
 from lcscore.native.structs import Array
 from lcscore.parameters import Inputs, Settings, parameter
 from lcscore.policy import best_action
+from lcscore.raw_rows import RawRows
 from lcscore.rewards import MAX_REWARD
 from lcscore.spaces import Shape
 
@@ -122,6 +123,10 @@ class Problem(Component):
     def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
         """More columns for a run's row, just after its last check. `check` makes another."""
         return {}
+
+    def stored_rules(self, rules: RawRows) -> RawRows:
+        """A run's final rules, with any columns that only the problem can give."""
+        return rules
 
     def _close(self) -> None:
         """Called when its run is over, however that came about."""

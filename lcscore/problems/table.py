@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,21 @@ from lcscore.policy import NO_ADVOCATE, best_value
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
 from lcscore.problems.table_defaults import defaults_for
+from lcscore.raw_rows import Columns, RawRows
 from lcscore.rules.bits import copy_items
 from lcscore.spaces import Shape
-from lcscore.tables import Table, version1
-from lcscore.tables.encodings import AsBits
-from lcscore.tables.examples import examples_of, majority_share
-from lcscore.tables.files import stored_table, what_was_read
+from lcscore.tables import bounds, version1
+from lcscore.tables.encodings import AsLevels
+from lcscore.tables.examples import examples_of, legend_of, majority_share
+from lcscore.tables.table import FrameName, Heading, ReadTable, Table
 
 BINS_FOR_BITS = 4
 TIE = 1e-9  # values this close, relatively, are equal: the order of a sum must not pick the class
+# The settings that say how a file is written, and those that give its columns their roles.
+FORMAT = ("header", "encoding", "skip_rows", "sheet", "missing", "decimal_mark")
+ROLES = ("class_column", "ignore_columns", "categorical_columns", "numeric_columns")
+UNSPLIT = {"split_seed": 0, "validation_share": 0, "test_share": 0, "folds": None, "fold": 0}
+UNSPLIT |= {"group_copies": False}
 
 
 def _optional(meaning: str, *limits: int, **options: Any) -> Any:
@@ -49,6 +56,23 @@ class TableProblem(Classification):
     categorical_columns: str | None = _optional(
         "columns whose numbers are codes, likewise", names=True
     )
+    numeric_columns: str | None = _optional(
+        "columns that are measurements, whatever they look like", names=True, reading=True
+    )
+    missing: str | None = _optional(
+        "the cells that mark a gap, joined by commas; null is the usual ones",
+        names=True,
+        reading=True,
+    )
+    decimal_mark: str | None = _optional(
+        "where 1,250 or 1.250 may mean two things", choices=("point", "comma"), reading=True
+    )
+    skip_rows: int = parameter(
+        0, "lines above the table", 0, 10_000, structural=True, reading=True, neutral=0
+    )
+    sheet: str | None = _optional(
+        "of a workbook, by name or from 1; null is the first that is visible", reading=True
+    )
     bins: int = _optional(
         f"quantile bins of a number; null is none. A learner that needs bits has {BINS_FOR_BITS}",
         2,
@@ -65,6 +89,12 @@ class TableProblem(Classification):
         "rows scored once, at the end",
         structural=True,
         matters=lambda folds, test_path: folds is None and test_path is None,
+    )
+    group_copies: bool = parameter(
+        False, "keep a row's copies on one side of a split", structural=True, neutral=False
+    )
+    oversampling: float = probability(
+        0, "train on a class's rows as often as its rarity to this power", neutral=0.0
     )
 
     input: Array[int]
@@ -84,35 +114,45 @@ class TableProblem(Classification):
         self.examples = examples = examples_of(inputs["path"], settings)
         self.observations, self.classes = examples.inputs, examples.table.labels
         self.commonest_first = examples.commonest_first
-        self.training_rows, self.watched_rows = examples.training, examples.watched
-        self.checked_rows = examples.watched
+        self.training_rows = examples.oversampled(settings["oversampling"])
+        self.watched_rows = self.checked_rows = examples.watched
+        self._keeps_rules, self._has_groups = settings["save_population"], settings["group_copies"]
         self.allocate(answers=max(len(examples.watched), len(examples.test)))
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
-        bins = {} if learner.takes_reals or settings["bins"] else {"bins": BINS_FOR_BITS}
-        # The same in every fold, and whatever the split, so that those stay one cell.
-        unsplit = {
-            "folds": None,
-            "fold": 0,
-            "split_seed": 0,
-            "validation_share": 0,
-            "test_share": 0,
-        }
-        examples = examples_of(inputs.get("path", b""), {**settings, **bins, **unsplit})
-        shape = Shape(examples.encoding.space, len(examples.table.classes))
-        return bins | defaults_for(learner, shape, len(examples.training))
+        """The same in every fold, and whatever the split, so that those stay one cell."""
+        table, bins = inputs.get("path", b""), settings["bins"]
+        fitted = {} if learner.takes_reals or bins else {"bins": BINS_FOR_BITS}
+        if isinstance(table, Heading):  # which will do for intervals
+            return defaults_for(learner, table, None)
+        whole = examples_of(table, {"bins": bins, **fitted, **UNSPLIT})
+        bits = None if isinstance(whole.encoding, AsLevels) else whole.encoding.length
+        return fitted | defaults_for(learner, whole.heading, bits)
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:
-        inputs: dict[str, Any] = {"path": stored_table(settings)}
-        if settings["test_path"] is not None:
-            inputs["test_path"] = "the last rows of path"  # so the file's name is no part of an id
-        return inputs
+        from lcscore.tables.reading import read_table  # it needs pandas, and workers do not
+
+        if settings["path"] is None:
+            raise InputError("this problem needs a table: add path=my_table.csv")
+        source, test_source = (
+            path.frame if isinstance(path, FrameName) else path
+            for path in (settings["path"], settings["test_path"])
+        )
+        options = reading_options(settings, *FORMAT, *ROLES)
+        table, notes = read_table(source, test_source=test_source, **options)
+        heading, lines, plain = table.heading, table.describe() + notes, table.to_bytes()
+        del table  # or the rows would be in memory three times
+        content = ReadTable(plain)
+        content.heading, content.lines = heading, lines
+        # A text stands for the test file, so that its name is no part of an id.
+        tested = {} if test_source is None else {"test_path": "the last rows of path"}
+        return {"path": content, **tested}
 
     @classmethod
     def describe(cls, settings: Settings, inputs: Inputs) -> list[str]:
-        return what_was_read(settings)
+        return inputs["path"].lines if isinstance(inputs["path"], ReadTable) else []
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
@@ -122,33 +162,36 @@ class TableProblem(Classification):
                 f"target={target:g} is no higher than the majority's share: always answering the"
                 f" commonest class scores {examples.majority:.4g}. Choose a higher target"
             )
-        if "trained_on" in inputs and inputs["trained_on"] != examples.mark:
+        if "trained_on" in inputs and inputs["trained_on"] != examples.coding.trained_on:
             raise InputError(
                 "initial_rules were learnt from other training rows than this run's. They may have"
                 " seen its test rows, and their numbers are scaled otherwise. Give their run's"
                 " table and split or, to use them anyway, delete the file's column trained_on"
             )
-        return Shape(examples.encoding.space, len(examples.table.classes))
+        return Shape(examples.space, len(examples.table.classes))
 
     @classmethod
     def legend(cls, settings: Settings, inputs: Inputs, seed: int) -> list[str]:
         if isinstance(content := inputs["path"], str):
-            bits, actions = version1.meanings(content, settings, seed)
-        else:
-            examples = examples_of(content, settings)
-            table, encoding = examples.table, examples.encoding
-            bits = encoding.meanings() if isinstance(encoding, AsBits) else []
-            actions = [f"{table.class_name} is {label}" for label in table.classes]
-        return [f"bit {number}: {text}" for number, text in enumerate(bits, 1)] + [
-            f"action {action}: {text}" for action, text in enumerate(actions)
-        ]
+            return legend_of(*version1.meanings(content, settings, seed))
+        return examples_of(content, settings).coding.legend()
 
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float:
         """What always answering the commonest class scores, over all rows."""
-        if isinstance(content := inputs["path"], str):
-            return majority_share(version1.labels(content))
-        return majority_share(Table.from_bytes(content).labels)
+        if isinstance(table := inputs["path"], str):
+            return majority_share(version1.labels(table))
+        if isinstance(table, Heading):
+            return table.majority
+        return majority_share(Table.from_bytes(table).labels)
+
+    def stored_rules(self, rules: RawRows) -> RawRows:
+        if isinstance(encoding := self.examples.encoding, AsLevels):
+            columns: Columns = rules.columns()
+            with suppress(ValueError):  # a plugin may have its own notation
+                conditions = columns["condition"].astype(str).tolist()
+                return RawRows.of(columns | bounds.in_units(conditions, encoding.scales))
+        return rules
 
     def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
         scores: dict[str, Any] = {"validation_balanced_accuracy": _balanced(self._confusion())}
@@ -159,7 +202,11 @@ class TableProblem(Classification):
             scores["test_balanced_accuracy"] = _balanced(confusion)
             scores["test_unmatched"] = self.unmatched / len(test)
             scores["confusion"] = json.dumps(confusion.tolist(), separators=(",", ":"))
+            scores["best_column"], scores["best_column_accuracy"] = self.examples.baseline
+            scores["test_copies"] = self.examples.test_copies if self._has_groups else 1.0
             self.checked_rows = self.watched_rows
+        if self._keeps_rules:
+            scores["coding"] = self.examples.coding.to_json()
         return scores
 
     def _confusion(self) -> Any:
@@ -208,3 +255,15 @@ def _balanced(confusion: Any) -> float:
     """The mean, over the classes that occur, of the share that is recognised."""
     sizes = confusion.sum(axis=1)
     return float(np.mean(confusion.diagonal()[sizes > 0] / sizes[sizes > 0]))
+
+
+def reading_options(settings: Settings, *names: str) -> dict[str, Any]:
+    """These settings as the reader takes them. One that is null is left to its default."""
+    lists = {parameter.name for parameter in TableProblem.parameters if parameter.names}
+    given = {name: settings[name] for name in names if settings[name] is not None}
+    return {
+        name: [item.strip() for item in value.split(",") if item.strip()]
+        if name in lists
+        else value
+        for name, value in given.items()
+    }

@@ -4,26 +4,33 @@ from typing import Any
 
 from lcscore.learners.base import Learner
 from lcscore.learners.niches.discovery import Discovery
-from lcscore.spaces import RealVectors, Shape
+from lcscore.tables import Heading
 
 # With more than a few attributes specified, a new rule matches little but its own row.
 SPECIFIED_ATTRIBUTES = 2.5
 MUTATIONS_PER_CHILD = 1.2
 RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 600, 3000, 10_000
 EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
+LOPSIDED = 0.9  # where one class has this share of the rows, rules tend to ignore the others
 
 
-def defaults_for(learner: type[Learner], shape: Shape, rows: int) -> dict[str, Any]:
-    length, has_intervals = shape.inputs.length, isinstance(shape.inputs, RealVectors)
+def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> dict[str, Any]:
+    """`bits` is the length of an input, unless the learner has intervals."""
+    length, has_intervals = bits or len(table.attributes), bits is None
+    rows = sum(table.class_sizes) - table.test_rows
     defaults: dict[str, Any] = {
         "trials": _within(round(EPOCHS * rows, -4), LEAST_TRIALS, MOST_TRIALS),
         "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
     }
+    if table.copies:
+        defaults["group_copies"] = True
+    if table.majority >= LOPSIDED:
+        defaults["oversampling"] = 1
     if not issubclass(learner, Discovery):
         return defaults
     genes = 2 * length if has_intervals else length
     defaults |= {
-        "population_size": _within(RULES_PER_CLASS * shape.actions, LEAST_RULES, MOST_RULES),
+        "population_size": _within(RULES_PER_CLASS * len(table.classes), LEAST_RULES, MOST_RULES),
         "mu": float(f"{min(MUTATIONS_PER_CHILD / genes, 0.2):.2g}"),
         "selection": "tournament",
         "crossover": "uniform",

@@ -1,9 +1,9 @@
-"""Tables of examples, and their splits. These need numpy alone.
+"""Tables of examples: how they are split, what a learner sees of them, and what a folder keeps.
 
-`lcscore.tables.reading` makes a table from a file or a data frame, with pandas and pyarrow.
+All this needs numpy alone. `lcscore.tables.reading` makes a table from a file or a data frame.
 """
 
 from lcscore.tables.splits import split
-from lcscore.tables.table import Attribute, Table
+from lcscore.tables.table import Attribute, Heading, Table
 
-__all__ = ["Attribute", "Table", "split"]
+__all__ = ["Attribute", "Heading", "Table", "split"]

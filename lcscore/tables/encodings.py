@@ -1,16 +1,40 @@
-"""A table's rows as a learner's inputs: levels for intervals, or bits."""
+"""A table's rows as a learner's inputs: levels for intervals, or bits. Only training rows count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from lcscore.errors import InputError
 from lcscore.rules.bits import pack
-from lcscore.spaces import MAX_BITS, MISSING, BitStrings, RealVectors
-from lcscore.tables.scaling import Scale, thresholds
-from lcscore.tables.table import Table
+from lcscore.spaces import LEVELS, MAX_BITS, MISSING
+from lcscore.tables.table import Attribute, Table
+
+
+class Scale:
+    """A number's level is its quantile, so neither the unit nor an outlier changes a rule's reach.
+
+    Equal values share their middle rank. Levels are linear between training values, and constant
+    beyond them.
+    """
+
+    def __init__(self, training: Any) -> None:
+        values, counts = np.unique(training, return_counts=True)
+        quantiles = (counts.cumsum() - counts / 2) / len(training)
+        # One value a level is enough, and keeps the scale of a long table small.
+        kept = np.diff(_level(quantiles), prepend=-1) > 0
+        kept[-1] = True
+        self.values, self.quantiles = values[kept], quantiles[kept]
+        self.is_whole = not (values % 1).any()
+
+    def levels(self, numbers: Any) -> Any:
+        return _level(np.interp(numbers, self.values, self.quantiles))
+
+    def numbers(self, levels: Any) -> Any:
+        """The inverse, up to rounding: where each level starts."""
+        return np.interp(levels / LEVELS, self.quantiles, self.values)
 
 
 class AsLevels:
@@ -18,12 +42,11 @@ class AsLevels:
 
     def __init__(self, table: Table, training: Any) -> None:
         self.table, self.training = table, training
-        self.space = RealVectors(tuple(bool(a.categories) for a in table.attributes), len(table))
 
     @cached_property
     def scales(self) -> list[Scale | None]:
-        known = zip(self.space.categorical, _known(self.table, self.training), strict=True)
-        return [None if is_categorical else Scale(values) for is_categorical, values in known]
+        known = zip(self.table.attributes, _known(self.table, self.training), strict=True)
+        return [None if attribute.categories else Scale(values) for attribute, values in known]
 
     def encode(self, values: Any) -> Any:
         levels = np.full(values.shape, MISSING, np.int64)
@@ -33,46 +56,87 @@ class AsLevels:
         return levels
 
 
+@dataclass(frozen=True)
 class AsBits:
     """A bit per category; for a number a bit per threshold, so that # makes an interval.
 
-    No bit can say "missing", so a gap stands for the median, or the commonest category.
+    No bit can say "missing", so a gap falls in the median's bin, or the commonest category.
     """
 
-    def __init__(self, table: Table, training: Any, bins: int) -> None:
-        self.table = table
-        self.marks: list[Any] = []  # for each attribute, its bits' thresholds or categories
-        self.usual: list[float] = []
+    attributes: Sequence[Attribute]
+    thresholds: list[list[float]]  # of each attribute; none for categories
+    usual: list[int]  # each attribute's bin or category for a gap
+
+    @classmethod
+    def of(cls, table: Table, training: Any, bins: int) -> Self:
+        ends: list[list[float]] = []
+        usual = []
         for (_, categories), known in zip(table.attributes, _known(table, training), strict=True):
+            ends.append([] if categories else thresholds(known, bins).tolist())
             if categories:
-                self.marks.append(np.arange(len(categories) == 2, len(categories), dtype=int))
-                self.usual.append(float(np.bincount(known.astype(int)).argmax()))
+                usual.append(np.bincount(known.astype(int)).argmax())
             else:
-                self.marks.append(thresholds(known, bins))
-                self.usual.append(np.quantile(known, 0.5, method="lower"))
-        self.space = BitStrings(sum(map(len, self.marks)), len(table))
-        if self.space.length > MAX_BITS:
+                usual.append(np.searchsorted(ends[-1], np.quantile(known, 0.5, method="lower")))
+        bits = cls(table.attributes, ends, list(map(int, usual)))
+        if bits.length > MAX_BITS:
             raise InputError(
-                f"with bins={bins} the table needs {self.space.length:,} bits, past the limit of"
+                f"with bins={bins} the table needs {bits.length:,} bits, past the limit of"
                 f" {MAX_BITS:,}"
             )
+        return bits
 
-    def flags(self, attribute: int, values: Any) -> Any:
-        """An attribute's bits, in a row for each of these values."""
-        filled = np.where(np.isnan(values), self.usual[attribute], values)[:, None]
-        marks = self.marks[attribute]
-        return filled == marks if self.table.attributes[attribute].categories else filled > marks
+    @cached_property
+    def patterns(self) -> list[Any]:
+        """For each attribute, the bits of each of its bins or categories."""
+        return [
+            np.eye(len(categories), dtype=bool)[:, len(categories) == 2 :]
+            if categories
+            else np.tri(len(ends) + 1, len(ends), -1, bool)
+            for (_, categories), ends in zip(self.attributes, self.thresholds, strict=True)
+        ]
+
+    @property
+    def length(self) -> int:
+        return sum(pattern.shape[1] for pattern in self.patterns)
+
+    def flags(self, values: Any) -> Any:
+        """By row and bit."""
+        parts = []
+        for i, column in enumerate(values.T):
+            bins = np.searchsorted(self.thresholds[i], column) if self.thresholds[i] else column
+            parts.append(
+                self.patterns[i][np.where(np.isnan(column), self.usual[i], bins).astype(int)]
+            )
+        return np.hstack(parts)
 
     def encode(self, values: Any) -> Any:
-        return pack(np.hstack([self.flags(*column) for column in enumerate(values.T)]))
+        return pack(self.flags(values))
 
     def meanings(self) -> list[str]:
         """What a 1 says, for each bit."""
         return [
-            f"{name} is {categories[mark]}" if categories else f"{name} > {mark:.15g}"
-            for (name, categories), marks in zip(self.table.attributes, self.marks, strict=True)
-            for mark in marks
+            text
+            for (name, categories), ends in zip(self.attributes, self.thresholds, strict=True)
+            for text in (
+                *(f"{name} is {label}" for label in categories[len(categories) == 2 :]),
+                *(f"{name} > {end:.15g}" for end in ends),
+            )
         ]
+
+
+def thresholds(training: Any, bins: int) -> Any:
+    """The upper ends of all bins but the last, which hold about equally many rows."""
+    ordered, distinct = np.sort(training), np.unique(training)
+    below_top = distinct[: max(1, len(distinct) - 1)]
+    if len(distinct) <= bins:
+        return below_top
+    quantiles = ordered[(np.arange(1, bins) * len(ordered) - 1) // bins]
+    # Nothing exceeds the largest value, and most rows may hold it.
+    return np.unique(np.minimum(quantiles, below_top[-1]))
+
+
+def _level(shares: Any) -> Any:
+    return (np.clip(shares, 0, 1) * LEVELS).astype(np.int64)
 
 
 def _known(table: Table, rows: Any) -> Iterator[Any]:

@@ -18,18 +18,23 @@ def split(
     test_share: float,
     folds: int | None = None,
     fold: int = 0,
+    group_copies: bool = False,
 ) -> tuple[Rows, Rows, Rows]:
     """Training, validation and test rows, each in ascending order.
 
     The test rows are the test file's, or else one of the folds (counted from 0), or else
     `test_share`. Shares are of all rows outside a test file. `folds` of None or 1 means no folds.
+    With `group_copies` only the distinct rows are split, and each one's copies follow it.
     """
-    count = len(table) - table.test_rows
+    own = np.arange(len(table) - table.test_rows)
+    firsts = table.first_copies[own] if group_copies else own
+    rows = own[firsts == own]
+    count, counted = len(rows), "distinct rows (see group_copies)" if group_copies else "rows"
     folds = 1 if folds is None else folds
     if not (0 <= validation_share < 1 and 0 <= test_share < 1):
         raise InputError("validation_share and test_share must each be at least 0, and below 1")
     if not 1 <= folds <= count:
-        raise InputError(f"folds={folds} must be from 1 to the number of rows, {count:,}")
+        raise InputError(f"folds={folds} must be from 1 to the number of {counted}, {count:,}")
     if not 0 <= fold < folds:
         raise InputError(f"fold={fold} must be from 0 to {folds - 1}")
     if folds > 1 and table.test_rows:
@@ -40,22 +45,24 @@ def split(
         classes = len(np.unique(table.labels[rows]))
         if wanted > len(rows) - classes:
             raise InputError(
-                f"{name}_share={share} takes {wanted:,} of the {len(rows):,} rows that are left,"
-                f" but training needs a row of each of their {classes} classes"
+                f"{name}_share={share} takes {wanted:,} of the {len(rows):,} {counted} that are"
+                f" left, but training needs a row of each of their {classes} classes"
             )
         shuffled = _by_class(rows, table.labels, f"{split_seed} {name} {fold}")
         return _stratified(shuffled, table.labels, wanted)
 
-    rows = np.arange(count)
     if table.test_rows:
-        test = np.arange(count, len(table))
+        test = rows[:0]
     elif folds > 1:
-        test = np.sort(_by_class(rows, table.labels, f"{split_seed} folds")[fold::folds])
+        test = _by_class(rows, table.labels, f"{split_seed} folds")[fold::folds]
     else:
         test = held_out(rows, "test", test_share)
     rest = np.setdiff1d(rows, test, assume_unique=True)
     validation = held_out(rest, "validation", validation_share)
-    return np.setdiff1d(rest, validation, assume_unique=True), validation, test
+    part = np.zeros(len(own), np.int8)
+    part[validation], part[test] = 1, 2
+    training, validation, test = (np.flatnonzero(part[firsts] == kind) for kind in range(3))
+    return training, validation, np.append(test, np.arange(len(own), len(table)))
 
 
 def _by_class(rows: Rows, labels: Rows, seed: str) -> Rows:

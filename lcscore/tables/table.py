@@ -1,21 +1,62 @@
-"""A table of examples, as numbers and as bytes."""
+"""A table of examples, as numbers and as bytes, and its heading, which holds none of its rows."""
 
 import io
 import json
+import math
+import re
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcscore.errors import InputError
+from lcscore.tables.spelling import listed
 
 SIGNATURE = b"lcstab1\n"
+NAMES_SHOWN = 100
 
 
 class Attribute(NamedTuple):
     name: str
     categories: tuple[str, ...] = ()  # none for a number
+
+
+class Heading(NamedTuple):
+    """What a results folder keeps of a table."""
+
+    attributes: tuple[Attribute, ...]
+    class_name: str
+    classes: tuple[str, ...]
+    class_sizes: tuple[int, ...]
+    test_rows: int
+    copies: int  # rows that repeat an earlier one, though the table has room for them to differ
+    layout: tuple[str, ...]  # all the source's columns
+
+    @classmethod
+    def from_fields(cls, attributes: Any, *others: Any) -> Self:
+        """As JSON gives them back."""
+        described = tuple(Attribute(name, tuple(labels)) for name, labels in attributes)
+        rest: Any = (tuple(field) if isinstance(field, list) else field for field in others)
+        return cls(described, *rest)
+
+    @property
+    def majority(self) -> float:
+        return max(self.class_sizes) / sum(self.class_sizes)
+
+
+class FrameName(str):
+    """Stands for a data frame where a path is expected."""
+
+    frame: Any = None
+
+
+class ReadTable(bytes):
+    """A table's bytes, with what only its reader knew. That has no part in a run's id."""
+
+    heading: Heading
+    lines: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +67,42 @@ class Table:
     classes: tuple[str, ...]
     labels: NDArray[np.int64]  # each row's position in `classes`
     test_rows: int = 0  # how many of the last rows came from a test file
+    layout: tuple[str, ...] = ()  # the source's columns, which `to_bytes` leaves out
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def first_copies(self) -> NDArray[np.int64]:
+        """For each row, the first that has the same attributes. They are compared by a hash."""
+        hashes = np.zeros(len(self), np.uint64)
+        for column in self.values.T:
+            hashes = (hashes ^ _canonical(column).view("<u8")) * np.uint64(0x9E3779B97F4A7C15)
+            hashes = (hashes ^ (hashes >> 32)) * np.uint64(0xBF58476D1CE4E5B9)
+            hashes ^= hashes >> 29
+        _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        return firsts[kinds]
+
+    @cached_property
+    def heading(self) -> Heading:
+        rows = len(self) - self.test_rows
+        copies = int(np.count_nonzero(self.first_copies[:rows] < np.arange(rows)))
+        if copies and math.prod(map(_possible_values, self.values[:rows].T)) < rows:
+            copies = 0
+        sizes = tuple(np.bincount(self.labels, minlength=len(self.classes)).tolist())
+        used = [*(name for name, _ in self.attributes), self.class_name]
+        by_position = all(re.fullmatch(r"column[0-9]{1,4}", name) for name in used)
+        if by_position and not self.layout:  # as far as the names tell
+            used = [f"column{n}" for n in range(1, 1 + max(int(name[6:]) for name in used))]
+        return Heading(
+            self.attributes,
+            self.class_name,
+            self.classes,
+            sizes,
+            self.test_rows,
+            copies,
+            self.layout or tuple(used),
+        )
 
     def to_bytes(self) -> bytes:
         """The signature, a line of JSON, and the two arrays. Run ids depend on every byte."""
@@ -38,8 +112,7 @@ class Table:
         content = io.BytesIO()
         content.write(SIGNATURE + line + padding + b"\n")
         for part in np.array_split(self.values, 1 + self.values.size // 2**16):  # to spare memory
-            # Zero and NaN each have several bit patterns.
-            content.write(np.where(np.isnan(part), np.nan, part + 0.0).astype("<f8").tobytes())
+            content.write(_canonical(part).tobytes())
         content.write(self.labels.astype("<i8").tobytes())
         return content.getvalue()
 
@@ -62,15 +135,45 @@ class Table:
         return cls(attributes, values, name, tuple(classes), labels, test_rows)
 
     def describe(self) -> list[str]:
-        categorical = sum(bool(attribute.categories) for attribute in self.attributes)
-        counts = np.bincount(self.labels, minlength=len(self.classes))
-        shares = (f"{c} {n / len(self):.1%}" for c, n in zip(self.classes, counts, strict=True))
-        tested = f", of which {self.test_rows:,} from the test file" if self.test_rows else ""
-        missing = np.isnan(self.values).sum()
-        return [
-            f"rows: {len(self):,}{tested}",
-            f"attributes: {len(self.attributes) - categorical:,} numeric, {categorical:,}"
-            " categorical" + (f"; missing values: {missing:,}" if missing else ""),
-            f"class column: {self.class_name}",
-            f"classes: {', '.join(shares)}",
+        numeric = [name for name, labels in self.attributes if not labels]
+        categorical = [
+            f"{name} ({len(labels)} labels)" for name, labels in self.attributes if labels
         ]
+        sizes = zip(self.classes, self.heading.class_sizes, strict=True)
+        lines = [
+            f"rows: {len(self):,}",
+            f"attributes: {len(numeric):,} numeric, {len(categorical):,} categorical",
+            *([f"numeric: {listed(numeric, NAMES_SHOWN)}"] if numeric else []),
+            *([f"categorical: {listed(categorical, NAMES_SHOWN)}"] if categorical else []),
+            f"class column: {self.class_name}",
+            f"classes: {', '.join(f'{label} {size / len(self):.1%}' for label, size in sizes)}",
+        ]
+        if missing := np.count_nonzero(np.isnan(self.values)):
+            lines[1] += f"; missing values: {missing:,}"
+        if copies := self.heading.copies:
+            lines.append(f"copies: {copies:,} rows have the attributes of an earlier row")
+        if self.test_rows:
+            lines[0] += f", of which {self.test_rows:,} from the test file"
+            first_test = len(self) - self.test_rows
+            if seen := np.count_nonzero(self.first_copies[first_test:] < first_test):
+                lines.append(f"{seen:,} rows of the test file have the attributes of a row of path")
+        return lines
+
+
+def heading_of(table: bytes | Heading) -> Heading:
+    if isinstance(table, Heading):
+        return table
+    return table.heading if isinstance(table, ReadTable) else Table.from_bytes(table).heading
+
+
+def _canonical(numbers: Any) -> Any:
+    """Zero and NaN each have several bit patterns."""
+    return np.where(np.isnan(numbers), np.nan, numbers + 0.0).astype("<f8")
+
+
+def _possible_values(column: Any) -> int:
+    """A few values are all there are. Many show a range, in steps as fine as the closest two."""
+    values = np.unique(column[~np.isnan(column)])
+    if len(values) <= 10:
+        return len(values) + bool(np.isnan(column).any())
+    return 1 + round(min((values[-1] - values[0]) / np.diff(values).min(), 2**62))

@@ -19,6 +19,7 @@ from sweep.study import catalog
 with lcscore.using_plugins([]):  # a folder's analysis must not depend on what was run last
     PROBLEM_PARAMETERS = {p.name for family in lcscore.FAMILIES.values() for p in family.parameters}
     FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
+    READING_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.reading})
 RUN_PARAMETERS = {parameter.name for parameter in lcscore.RUN_PARAMETERS}
 OUTCOMES = {*lcscore.SUMMARY_COLUMNS, *COSTS}
 

@@ -1,11 +1,13 @@
 """Tables as CSV that is safe to open in a spreadsheet."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_FORMULA = re.compile(r" *[=+@\t\r\n-]")
+_HARMLESS = re.compile(r" *([=@]|[+/ -]+|[+-][0-9.,]+([eE][+-]?[0-9]+|%)?)")  # signs, or a number
 
 
 def to_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
@@ -23,5 +25,5 @@ def to_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
     return f"'{value}" if is_formula else value

@@ -19,6 +19,7 @@ from sweep.analysis.compact import expanded
 from sweep.analysis.declarations import (
     FILE_PARAMETERS,
     OUTCOMES,
+    READING_PARAMETERS,
     family_of,
     listed_in,
     pair_of,
@@ -83,7 +84,8 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     if {"problem", "algorithm", "path"} & set(pooled):  # and so their defaults too
         swept = _differing(runs, varying, [*_PAIR, *{"path"} & set(pooled)])
         dividing = [name for name in varying if name in swept or name in _GOAL]
-    of_task = _GOAL | problem_parameters(runs) - {"bins"}  # bins change what is seen, not scored
+    # Two of a table's parameters change how it is learnt, and not what is scored.
+    of_task = _GOAL | problem_parameters(runs) - {"bins", "oversampling"}
     task = ["problem", *(name for name in dividing if name in of_task), *mixed]
     task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
     task = [name for name in task if name not in pooled]
@@ -251,9 +253,9 @@ def with_code_in_names(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
-    """A file that was moved between two launches is still the same file."""
+    """A file that was moved or saved in another way is still the same file."""
     if "input_digest" not in runs or runs["input_digest"].isna().all():
         return runs
     same_content = runs.groupby(["algorithm", "problem", "input_digest"])
-    files = [name for name in FILE_PARAMETERS if name in runs]
+    files = [name for name in (*FILE_PARAMETERS, *READING_PARAMETERS) if name in runs]
     return runs.assign(**{n: same_content[n].transform("first").fillna(runs[n]) for n in files})

@@ -19,7 +19,15 @@ from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
 
 SCORES = ("accuracy", "balanced_accuracy")
-HELD_OUT_COLUMNS = ("confusion", "test_unmatched", "fold", "folds", "validation_share")
+LATER_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]  # older runs lack them
+HELD_OUT_COLUMNS = (
+    "confusion",
+    "test_unmatched",
+    "fold",
+    "folds",
+    "validation_share",
+    *LATER_COLUMNS,
+)
 SPLIT_ANEW = (
     "These table runs are of an earlier release, in which each seed split the rows anew. One "
     "run's test rows were another's validation rows, so they give no held-out score. Launch the "
@@ -32,7 +40,8 @@ def held_out(runs: pd.DataFrame) -> pd.DataFrame:
 
     `chosen_on` names the rows that chose it, and `cell` lists what the folds chose, commonest
     first. `majority` is the commonest class's share of the test rows, and `unmatched` the share
-    that no rule matched. The 95% intervals allow for the rows as well as the seeds.
+    that no rule matched. `best_column_accuracy` is the score of the best single attribute. The 95%
+    intervals allow for the rows as well as the seeds.
     """
     return pd.DataFrame([keys | _scores(chosen) for keys, chosen in _chosen_runs(runs)])
 
@@ -118,6 +127,9 @@ def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
         hits[run], tested[run] = counts.diagonal(), counts.sum()
     sizes = pooled.sum(axis=1).round()
     rows, occurs = sizes.sum(), sizes > 0
+    later = chosen.reindex(columns=LATER_COLUMNS)
+    # Copies of a row are right or wrong together, so they count as one (Kish, 1965).
+    copies = (later["test_copies"].astype(float).fillna(1) * tested * weight).sum() / rows
     per_class = np.divide(1, sizes * occurs.sum(), out=np.zeros(len(sizes)), where=occurs)
     worth = {
         "accuracy": (np.full(len(sizes), 1 / rows), rows),
@@ -129,13 +141,23 @@ def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
         "test_rows": int(rows),
     }
     for name, (of_a_hit, effective_rows) in worth.items():
-        estimate = _estimate(chosen, hits @ of_a_hit, effective_rows)
+        estimate = _estimate(chosen, hits @ of_a_hit, effective_rows / copies)
         scores |= zip(with_interval(name), estimate, strict=True)
     return scores | {
         "majority": sizes.max() / rows,
         "balanced_majority": 1 / occurs.sum(),
+        **_best_column(later.assign(fold=chosen["fold"], rows=tested)),
         "unmatched": (chosen["test_unmatched"] * tested * weight).sum() / rows,
     }
+
+
+def _best_column(runs: pd.DataFrame) -> dict[str, Any]:
+    """Each fold chooses its own. The commonest choice is named."""
+    folds = runs.dropna().drop_duplicates("fold")
+    if len(folds) < runs["fold"].nunique():
+        return {"best_column": None, "best_column_accuracy": np.nan}
+    accuracy = np.average(folds["best_column_accuracy"].astype(float), weights=folds["rows"])
+    return {"best_column": folds["best_column"].mode().iloc[0], "best_column_accuracy": accuracy}
 
 
 def _estimate(chosen: pd.DataFrame, part: np.ndarray, rows: float) -> tuple[float, float, float]:

@@ -2,71 +2,115 @@
 
 import json
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import lcscore
 from lcscore import InputError
-from lcscore.model import Model, in_words
+from lcscore.model import Model, in_words, with_bounds
 from lcscore.model.voting import check_has_model
 from lcscore.problems.table import TableProblem
-from lcscore.tables.examples import Examples, examples_of
+from lcscore.tables import Heading, bounds
+from lcscore.tables.examples import Coding, Examples, examples_of
 from sweep.analysis.declarations import family_of, pair_of, settings_of
+from sweep.store import StoreReader
+from sweep.store.tables import TableFiles, whole_inputs
 
-Run = Mapping[Any, Any]
-InputSource = Callable[[str], Mapping[str, Any]]
 
+@dataclass
+class StoredRun:
+    run: Mapping[Any, Any]
+    store: StoreReader
+    files: TableFiles
 
-def model_of(run: Run, rules: pd.DataFrame, source: InputSource) -> Model:
-    name, pair = f"Run {run['run_id']}", pair_of(run)
-    if family_of(run["problem"]) is not TableProblem:
-        raise InputError(f"{name} is on {run['problem']}, and only problem=table gives a model.")
-    check_has_model(pair.learner if pair else run["algorithm"])
-    if pair is None or (examples := examples_of_run(run, source)) is None:
-        raise InputError(
-            f"{name} was stored by release 0.1.1 or earlier, which broke ties by chance, so no"
-            " model can give its score. Launch it again to get one."
+    @property
+    def is_on_table(self) -> bool:
+        """Of the table family as it is now. Release 0.1.1 split the rows in another way."""
+        return family_of(self.run["problem"]) is TableProblem and pd.notna(
+            self.run.get("split_seed")
         )
-    settings = settings_of(run, pair.parameters.values())
-    model = Model(pair.learner, settings, examples, dict(rules.items()))  # type: ignore[arg-type]
-    if not _gives_stored_score(model, run):
-        raise InputError(
-            f"{name} was made by core version {run['core_version']}, and here its rules do not give"
-            " the score that it stored. Use the code that made it, or launch it again."
+
+    @cached_property
+    def examples(self) -> Examples:
+        settings = settings_of(self.run, TableProblem.parameters)
+        inputs = whole_inputs(
+            self.store, self.run["input_digest"], TableProblem, settings, self.files
         )
-    return model
+        return examples_of(inputs["path"], settings)
 
+    @cached_property
+    def stored_coding(self) -> Coding | None:
+        """None where the rows must tell: an older run has none, and a folder may hold them."""
+        if pd.isna(self.run.get("coding")):
+            return None
+        table = self.store.inputs(self.run["input_digest"])["path"]
+        return Coding.from_json(self.run["coding"], table) if isinstance(table, Heading) else None
 
-def examples_of_run(run: Run, source: InputSource) -> Examples | None:
-    """None unless it is a run of the table family as it is now."""
-    if family_of(run["problem"]) is not TableProblem:
-        return None
-    content = source(run["input_digest"])["path"]
-    settings = settings_of(run, TableProblem.parameters)
-    return examples_of(content, settings) if isinstance(content, bytes) else None
+    @property
+    def coding(self) -> Coding:
+        return self.stored_coding or self.examples.coding
 
+    def model(self, rules: pd.DataFrame) -> Model:
+        run, pair = self.run, pair_of(self.run)
+        name = f"Run {run['run_id']}"
+        if family_of(run["problem"]) is not TableProblem:
+            raise InputError(
+                f"{name} is on {run['problem']}, and only problem=table gives a model."
+            )
+        check_has_model(pair.learner if pair else run["algorithm"])
+        if pair is None or not self.is_on_table:
+            raise InputError(
+                f"{name} was stored by release 0.1.1 or earlier, which broke ties by chance, so no"
+                " model can give its score. Launch it again to get one."
+            )
+        settings = settings_of(run, pair.parameters.values())
+        model = Model(
+            pair.learner, settings, self.coding, self._bounded(rules), lambda: self.examples
+        )
+        is_ours = run["core_version"] == lcscore.core_version(pair.learner, pair.family)
+        if not (is_ours and self.stored_coding) and not self._gives_stored_score(model):
+            raise InputError(
+                f"{name} was made by core version {run['core_version']}, and here its rules do not"
+                " give the score that it stored. Use the code that made it, or launch it again."
+            )
+        return model
 
-def with_words(rules: pd.DataFrame, run: Run, source: InputSource) -> pd.DataFrame:
-    """With the columns `rule` and `trained_on`, if the conditions speak of a table alone."""
-    if rules.empty or "message" in rules:
-        return rules
-    try:
-        if examples := examples_of_run(run, source):
-            words = in_words(dict(rules.items()), examples)  # type: ignore[arg-type]
-            worded = pd.concat([pd.Series(words, rules.index, name="rule"), rules], axis=1)
-            return worded.assign(trained_on=examples.mark)
-    except (InputError, ValueError, IndexError) as error:  # a plugin may have its own notation
-        warnings.warn(f"the rules cannot be put in words: {error}", stacklevel=1)
-    return rules
+    def with_words(self, rules: pd.DataFrame) -> pd.DataFrame:
+        """With the columns `rule` and `trained_on`, if the conditions speak of a table alone."""
+        plain = rules.drop(columns=list(bounds.COLUMNS), errors="ignore")
+        if rules.empty or "message" in rules or not self.is_on_table:
+            return plain
+        try:
+            words = pd.Series(in_words(self._bounded(rules), self.coding), rules.index, name="rule")
+            return pd.concat([words, plain], axis=1).assign(trained_on=self.coding.trained_on)
+        except (InputError, ValueError, IndexError) as error:  # a plugin may have its own notation
+            warnings.warn(f"the rules cannot be put in words: {error}", stacklevel=1)
+            return plain
 
+    def legend(self) -> list[str]:
+        """What its bits and actions stand for, where a file decides that."""
+        run, family = self.run, family_of(self.run["problem"])
+        if self.is_on_table:
+            return self.coding.legend()
+        if pd.isna(run["input_digest"]) or family is None:
+            return []
+        return family.legend(run, self.store.inputs(run["input_digest"]), run["seed"])
 
-def _gives_stored_score(model: Model, run: Run) -> bool:
-    examples, table = model.examples, model.examples.table
-    rows = examples.test if len(examples.test) else examples.watched
-    confusion = np.zeros((len(table.classes),) * 2, int)
-    np.add.at(confusion, (table.labels[rows], model.answers(table.values[rows])), 1)
-    if len(examples.test):
-        return bool(confusion.tolist() == json.loads(run["confusion"]))
-    return bool(confusion.trace() / len(rows) == run["final_performance"])
+    def _bounded(self, rules: pd.DataFrame) -> Mapping[str, Any]:
+        columns = {str(name): column for name, column in rules.items()}
+        is_ready = "bounds" in columns or self.coding.bits
+        return columns if is_ready else with_bounds(columns, self.examples)
+
+    def _gives_stored_score(self, model: Model) -> bool:
+        examples, table = self.examples, self.examples.table
+        rows = examples.test if len(examples.test) else examples.watched
+        confusion = np.zeros((len(table.classes),) * 2, int)
+        np.add.at(confusion, (table.labels[rows], model.answers(table.values[rows])), 1)
+        if len(examples.test):
+            return bool(confusion.tolist() == json.loads(self.run["confusion"]))
+        return bool(confusion.trace() / len(rows) == self.run["final_performance"])

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from lcscore import FAMILIES
 from lcscore.problems.table import TableProblem
+from lcscore.tables.spelling import listed
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
@@ -37,6 +38,7 @@ ALWAYS_READ = (
     "final_performance",
 )
 OF_PLUGINS = ("task_columns", "chance")
+HELD_OUT = ("rows", "accuracy", "95% interval", "majority", "one column", "balanced", "unmatched")
 STATISTICS = {
     "rank": ("rank", ".0f"),
     "runs": ("runs", ",d"),
@@ -89,6 +91,11 @@ def _show_tables(runs: pd.DataFrame) -> None:
     shares = runs["validation_share"].dropna()
     rows = dict.fromkeys("validation" if share else "training" for share in shares.unique())
     show(f"\nfinal: accuracy on the {' or the '.join(rows)} rows.", "dim")
+    if (runs["oversampling"] > 0).any():
+        show(
+            "Rare classes were oversampled, which trades accuracy for balanced accuracy. To rank by"
+            " that, give the report --rank-by balanced_accuracy."
+        )
     if not has_held_out(runs):
         return
     scores = held_out(runs)
@@ -96,7 +103,7 @@ def _show_tables(runs: pd.DataFrame) -> None:
     cells = ["cell"] if (scores["cell"] != scores["algorithm"]).any() else []
     show("\nHeld out: the score on the test rows", "bold")
     show_table(
-        [*names, "rows", "accuracy", "95% interval", "majority", "balanced", "unmatched", *cells],
+        [*names, *HELD_OUT, *cells],
         (
             [
                 *row[names],
@@ -104,6 +111,7 @@ def _show_tables(runs: pd.DataFrame) -> None:
                 f"{row['accuracy']:.3f}",
                 f"{row['accuracy_low']:.3f} to {row['accuracy_high']:.3f}",
                 f"{row['majority']:.3f}",
+                cell(row["best_column_accuracy"], ".3f"),
                 f"{row['balanced_accuracy']:.3f}",
                 f"{row['unmatched']:.1%}",
                 *row[cells],
@@ -115,6 +123,8 @@ def _show_tables(runs: pd.DataFrame) -> None:
     )
     if len(scores) > MOST_ROWS:
         show(f"These are the first {MOST_ROWS} of {len(scores):,}.")
+    if best := listed(scores["best_column"].dropna().unique()):
+        show(f"one column: the score of the best single column alone, which is {best}.", "dim")
     if chosen_on := " or the ".join(scores["chosen_on"].dropna().unique()):
         within = ", within each fold" * bool(runs["folds"].notna().any())
         show(f"An algorithm's cell is chosen on the {chosen_on}{within}.", "dim")
@@ -155,7 +165,7 @@ def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
     if launch.plan.inputs:  # their names explain why digests differ
         swept += FILE_PARAMETERS
-    of_tables = HELD_OUT_COLUMNS * any(
+    of_tables = (*HELD_OUT_COLUMNS, "oversampling") * any(
         issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
     )
     store = StoreReader(launch.location)

@@ -8,6 +8,7 @@ from sweep.cli.tables import show
 from sweep.errors import InputError
 from sweep.plan.ids import among, from_text, to_text
 from sweep.store import StoreReader
+from sweep.store.tables import TableFiles
 from sweep.wording import quantity
 
 FAILURES_SHOWN = 10
@@ -60,7 +61,8 @@ def rerun(options: argparse.Namespace) -> int:
 
     store = StoreReader(options.folder)
     run_id = find_run(store, options.run_id)
-    found = differences(store, run_id, Display().say, options.allow_code)
+    files = TableFiles(options.table, options.test_table)
+    found = differences(store, run_id, Display().say, options.allow_code, files)
     show(f"Run {run_id} {'differs from' if found else 'is identical to'} what was stored.", "bold")
     for difference in found:
         show(f"  {difference}")

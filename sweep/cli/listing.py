@@ -15,7 +15,7 @@ from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.files import read_study
-from sweep.study.keys import EXECUTOR_KEYS, SAMPLES, SEED, SEEDS
+from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SAMPLES, SEED, SEEDS
 from sweep.study.plugins import PLUGINS, activate, take_plugins
 from sweep.wording import value_text
 
@@ -42,7 +42,7 @@ def list_options(options: argparse.Namespace) -> int:
 
 
 def _parameters() -> dict[str, tuple[Parameter, ...]]:
-    general = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, PLUGINS, *EXECUTOR_KEYS)
+    general = (*lcscore.RUN_PARAMETERS, SEEDS, SEED, SAMPLES, PLUGINS, KEEP_TABLE, *EXECUTOR_KEYS)
     return catalog.parameters_by_kind() | {"every run": general}
 
 

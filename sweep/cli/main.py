@@ -162,6 +162,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         command.add_argument("folder", metavar="DIR")
         if name in ("rules", "predict", "rerun"):
             command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
+            for option, key in ("--table", "path"), ("--test-table", "test_path"):
+                moved = f"where the run's {key} is now, if its rows are needed"
+                command.add_argument(option, metavar="FILE", help=moved)
         if name in ("rules", "predict"):
             only_few = "only the few rules that keep a table's training accuracy"
             command.add_argument("--compact", action="store_true", help=only_few)
@@ -172,7 +175,17 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
             )
         if name == "predict":
             command.add_argument("file", metavar="FILE", help="its columns are matched by name")
-            command.add_argument("--encoding", help="of the file, if not that of the run's table")
+            command.add_argument(
+                "--keep",
+                action="append",
+                default=[],
+                metavar="COLUMN",
+                help="print this column, such as an id, beside the predictions",
+            )
+            command.add_argument("--skip-rows", type=int, metavar="N", help="lines above the table")
+            for option in "--encoding", "--sheet", "--missing":
+                command.add_argument(option, help="of the file, if not that of the run's table")
+            command.add_argument("--decimal-mark", choices=["point", "comma"], help="likewise")
             command.add_argument(
                 "--header",
                 action=argparse.BooleanOptionalAction,

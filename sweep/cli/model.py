@@ -1,6 +1,7 @@
 """The commands that use what one run learnt: rules and predict."""
 
 import argparse
+import re
 import sys
 import warnings
 
@@ -8,32 +9,31 @@ import pandas as pd
 
 import sweep
 from lcscore.model import Model
-from sweep.analysis.declarations import family_of
+from lcscore.problems.table import FORMAT
 from sweep.analysis.export import to_csv
-from sweep.analysis.models import examples_of_run
-from sweep.analysis.rules import for_reading
+from sweep.analysis.models import StoredRun
+from sweep.analysis.rules import arrange_rules, for_reading
 from sweep.cli.folder import find_run
 from sweep.cli.tables import cell, show, show_table
 from sweep.errors import InputError
-from sweep.store import StoreReader
+from sweep.store.tables import TableFiles
 from sweep.wording import printable, quantity
 
 RULES_SHOWN = 50
 
 
 def rules(options: argparse.Namespace) -> int:
-    results = sweep.load(options.folder)
-    store, run_id = results.store, find_run(results.store, options.run_id)
-    run = store.table("runs", run_ids=[run_id]).to_pylist()[0]
-    model = results.model(run_id).compacted() if options.compact else None
+    run, population = _open(options)
     top = None if options.all or options.csv or options.compact else RULES_SHOWN
-    table = results.rules(run_id, top) if model is None else model.rules()
+    whole = run.model(arrange_rules(population)) if options.compact else None
+    model = None if whole is None else whole.compacted()
+    table = run.with_words(arrange_rules(population, top)) if model is None else model.rules()
     if options.csv:
-        examples = examples_of_run(run, store.inputs)
-        _print_csv(table.assign(trained_on=examples.mark) if examples else table)
+        _print_csv(table.assign(trained_on=run.coding.trained_on) if run.is_on_table else table)
         return 0
+    run_id = run.run["run_id"]
     table = for_reading(table).dropna(axis="columns", how="all")
-    more = run["macroclassifiers"] - top if len(table) == top else 0
+    more = len(population) - len(table) if top else 0
     part = f"the top {top} of " if more else ""
     show(f"Run {run_id}: {part}{quantity(len(table) + more, 'rule')}", "bold")
     has_words = "rule" in table
@@ -45,20 +45,45 @@ def rules(options: argparse.Namespace) -> int:
         show(f"And {quantity(more, 'more rule')}: add --all to see them, or --csv to export them.")
         if not sys.stdout.isatty():  # a filter would swallow that line
             warnings.warn(f"only the top {top} rules were printed: add --all", stacklevel=1)
-    if model is not None:
-        _show_compaction(model, results.model(run_id))
-    for line in _legend(store, run) if "condition" in table else []:
-        show(line, "dim")
+    if model is not None and whole is not None:
+        _show_compaction(model, whole)
+    try:
+        for line in run.legend() if "condition" in table else []:
+            show(line, "dim")
+    except InputError as error:
+        warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
     return 0
 
 
 def predict(options: argparse.Namespace) -> int:
-    results = sweep.load(options.folder)
-    model = results.model(find_run(results.store, options.run_id))
+    run, population = _open(options)
+    model = run.model(arrange_rules(population))
     model = model.compacted() if options.compact else model
-    predictions = model.predict(options.file, options.header, options.encoding)
-    _print_csv(pd.DataFrame({"prediction": predictions}))
+    keep = [name.strip() for names in options.keep for name in names.split(",")]
+    try:
+        values, kept = model.read(options.file, keep, **{key: vars(options)[key] for key in FORMAT})
+    except InputError as error:
+        raise InputError(_with_options(str(error))) from None
+    predictions = pd.Series(model.classes[model.answers(values)], name="prediction")
+    if "prediction" in kept:
+        raise InputError("--keep prediction would give two columns of that name")
+    _print_csv(pd.concat([kept, predictions], axis=1))
     return 0
+
+
+def _open(options: argparse.Namespace) -> tuple[StoredRun, pd.DataFrame]:
+    results = sweep.load(options.folder)
+    run_id = find_run(results.store, options.run_id)
+    run = results.store.table("runs", run_ids=[run_id]).to_pylist()[0]
+    files = TableFiles(options.table, options.test_table)
+    return StoredRun(run, results.store, files), results.population(run_id)
+
+
+def _with_options(message: str) -> str:
+    """The reader's advice names settings, which this command takes as options."""
+    message = re.sub("leave out header=false|add header=true", "add --header", message)
+    message = message.replace("header=false", "--no-header")
+    return re.sub(f"({'|'.join(FORMAT)})=", lambda key: f"--{key[1].replace('_', '-')}=", message)
 
 
 def _print_csv(table: pd.DataFrame) -> None:
@@ -75,17 +100,6 @@ def _show_compaction(compact: Model, whole: Model) -> None:
         if len(getattr(whole.examples, part)):
             few, many = compact.accuracy(part), whole.accuracy(part)
             show(f"Accuracy on the {part} rows: {few:.3f}; of all {len(whole):,} rules: {many:.3f}")
-
-
-def _legend(store: StoreReader, run: dict) -> list[str]:
-    if not run["input_digest"] or (family := family_of(run["problem"])) is None:
-        return []
-    try:
-        inputs = store.inputs(run["input_digest"])
-    except InputError as error:
-        warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
-        return []
-    return family.legend(run, inputs, run["seed"])
 
 
 def _rule_cell(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Does a stored run again, from the folder alone, and compares every number."""
+"""Does a stored run again, and compares every number."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from sweep.plan.plan import RunSpec
 from sweep.store import StoreReader, layout
 from sweep.store.layout import SHARD_TABLES
 from sweep.store.schema import COSTS, IDENTITY, ROLES
+from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study import catalog
 
 _TIMES = {"cpu_seconds", *COSTS}
@@ -28,21 +29,30 @@ _PLAIN_ENVIRONMENT = re.compile(
 
 
 def differences(
-    store: StoreReader, run_id: str, say: Callable[[str], None], allow_code: bool = False
+    store: StoreReader,
+    run_id: str,
+    say: Callable[[str], None],
+    allow_code: bool = False,
+    files: TableFiles = TableFiles(),  # noqa: B008
 ) -> list[str]:
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
     row = stored["runs"].to_pylist()[0]
-    inputs = store.inputs(row["input_digest"]) if row["input_digest"] else {}
+    digest = row["input_digest"]
+    inputs = store.outline(digest) if digest else {}
     if not allow_code and (code := code_named_by(row, inputs)):
         raise InputError(
             f"run {run_id} names {code}, which can run any code on this machine. If you trust "
             "whoever made the folder, add --allow-code"
         )
     with lcscore.using_plugins([store.plugin(mark) for mark in plugin_marks(row["core_version"])]):
+        spec = _spec_of(row)
+        if digest:
+            family = lcscore.FAMILIES[spec.family]
+            inputs = whole_inputs(store, digest, family, spec.settings, files)
         if SOURCE in inputs:
             inputs[SOURCE] = store.plugin(inputs[SOURCE])
-        spec = _spec_of(row, inputs)
+        spec = spec._replace(inputs=inputs)
         with Isolation(sources_of(spec.learner, spec.family, inputs)).entered():
             kernels = spec.kernels  # a plugin's `shape` may read its files
         load_kernels([kernels], say)
@@ -70,7 +80,7 @@ def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
     return None
 
 
-def _spec_of(row: dict[str, Any], inputs: Inputs) -> RunSpec:
+def _spec_of(row: dict[str, Any]) -> RunSpec:
     pair = catalog.pair(row["algorithm"], row["problem"])
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:
@@ -83,7 +93,7 @@ def _spec_of(row: dict[str, Any], inputs: Inputs) -> RunSpec:
         if settings[name] is None and parameter.is_neutral(parameter.neutral):  # added since
             settings[name] = parameter.neutral
     identity = {name: row[name] for name in (*IDENTITY, *ROLES) if row.get(name) is not None}
-    return RunSpec(pair.learner, pair.family, settings, inputs, identity)
+    return RunSpec(pair.learner, pair.family, settings, {}, identity)
 
 
 def _compare(old: pa.Table, new: pa.Table) -> list[str]:

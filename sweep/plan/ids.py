@@ -29,7 +29,8 @@ def term(name: str, value: object) -> int:
 
 
 def parameter_term(parameter: Parameter, value: object) -> int:
-    return 0 if parameter.is_neutral(value) else term(parameter.name, value)
+    counts = not (parameter.reading or parameter.is_neutral(value))
+    return term(parameter.name, value) if counts else 0
 
 
 def seed_terms(seeds: Sequence[int]) -> Ids:

@@ -9,9 +9,19 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import InputError, core_version, fits_defaults, fitted_defaults, is_idle, read_inputs
+from lcscore import (
+    LEARNERS,
+    InputError,
+    core_version,
+    fits_defaults,
+    fitted_defaults,
+    is_idle,
+    read_inputs,
+)
 from lcscore.catalog import plugin_marks
 from lcscore.plugins.source import MAIN
+from lcscore.problems.table_defaults import defaults_for
+from lcscore.tables import Heading
 from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
@@ -35,7 +45,8 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     if pair := pair_of(run):
         stored = settings_of(run.to_dict(), pair.parameters.values())
         fitted = _fitted_defaults(results, run, pair)
-        for name, default in (pair.defaults | fitted).items():
+        for name, default in pair.defaults.items():
+            default = fitted.get(name, default)
             matters = not is_idle(pair.parameters[name], pair.family, stored)
             matters &= stored[name] is not None or pair.parameters[name].nullable  # or it is newer
             if matters and (name in swept or _spell(run[name]) != _spell(default)):
@@ -73,6 +84,10 @@ def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> dict[str, 
         settings = settings_of(run.to_dict(), pair.parameters.values())
         with suppress(InputError):
             inputs = results.store.inputs(run["input_digest"])
+            if settings.get("bins") and isinstance(inputs["path"], Heading):
+                # Only the rows tell how many bits there are, from which two defaults follow.
+                fitted = defaults_for(LEARNERS[pair.learner], inputs["path"], bits=1)
+                return fitted | {name: ... for name in ("p_wildcard", "mu") if name in fitted}
             return fitted_defaults(pair.learner, pair.family, settings, inputs)
     return {name: ... for name in pair.parameters if pd.notna(run[name])}
 

@@ -19,6 +19,8 @@ _decimal = "{:.3f}".format
 _SCORES = (
     Column("accuracy", "accuracy", _decimal, "Share of the test rows classified rightly"),
     Column("majority", "majority", _decimal, "Share of the commonest class in the test rows"),
+    Column("best_column_accuracy", "one column", _decimal, "Accuracy of the best single column"),
+    Column("best_column", "that column"),
     Column("balanced_accuracy", "balanced", _decimal, "Mean accuracy over the classes"),
     Column("balanced_majority", "its chance", _decimal, "Balanced accuracy of any one answer"),
     Column("unmatched", "unmatched", "{:.1%}".format, "Test rows that no rule matched"),
@@ -40,8 +42,8 @@ def held_out_finding(task: Task) -> str:
         return SPLIT_ANEW if was_split_anew(task.results.runs) else ""
     lines = [
         f"{row['algorithm']}: accuracy {_estimate(row, 'accuracy')}, where the majority's share is "
-        f"{row['majority']:.3f}; balanced accuracy {_estimate(row, 'balanced_accuracy')}, where "
-        f"chance is {row['balanced_majority']:.3f}."
+        f"{row['majority']:.3f}{_one_column(row)}; balanced accuracy "
+        f"{_estimate(row, 'balanced_accuracy')}, where chance is {row['balanced_majority']:.3f}."
         + " Neither is clearly above its baseline."
         * _at_baseline(row)
         for _, row in task.held_out.iterrows()
@@ -112,6 +114,12 @@ def _method(task: Task) -> str:
 
 def _estimate(row: pd.Series, name: str) -> str:
     return "{:.3f} (95% interval {:.3f} to {:.3f})".format(*row[list(with_interval(name))])
+
+
+def _one_column(row: pd.Series) -> str:
+    if pd.isna(row["best_column"]):
+        return ""
+    return f" and the column {row['best_column']} alone scores {row['best_column_accuracy']:.3f}"
 
 
 def _at_baseline(row: pd.Series) -> bool:

@@ -97,7 +97,8 @@ def open_search(
         manifest |= {"config": _config(study), "search": name}
         launch.say_what_was_read(display.say)
         launch.admit_code(launch.runs, store, display)
-        store.record_launch(manifest, join_ids([]), launch.plan.inputs)
+        store.record_inputs(launch.plan.inputs, study.keep_table)
+        store.record_launch(manifest, join_ids([]))
         searched = [key for grid in study.grids for key in intervals_of(grid)]
         stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))
         try:
@@ -162,7 +163,8 @@ class Search:
     def conclude(self, finding: Mapping[str, Any]) -> None:
         """Store plain data, in place of what this study found before, whatever its budget was."""
         config = _config(self.study)
-        question = {k: v for k, v in config.items() if not k.startswith(("executor", "budget"))}
+        aside = "executor", "budget", "keep_table"
+        question = {k: v for k, v in config.items() if not k.startswith(aside)}
         self._store.record_finding(self.name, question, finding)
 
     @cached_property
@@ -173,7 +175,8 @@ class Search:
         return Scheduler(setup, executor, self._store, self.display)
 
     def _do(self, runs: Runs, blocks: list[Block], inputs: dict[str, Inputs]) -> None:
-        self._store.record_inputs({d: inputs[d] for d in inputs.keys() - self._inputs.keys()})
+        if new := {digest: inputs[digest] for digest in inputs.keys() - self._inputs.keys()}:
+            self._store.record_inputs(new, self.study.keep_table)
         self._inputs |= inputs
         unsent = {d: inputs[d] for d in inputs.keys() - self._launch.plan.inputs.keys()}
         plan = replace(self._launch.plan, blocks=blocks, inputs=unsent)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -141,9 +141,18 @@ class StoreReader:
             records.warn_of_damage(self._folder, layout.LATEST_PLAN, "what remains is unknown")
         return join_ids([]) if ids is None else ids
 
-    def inputs(self, digest: str) -> dict[str, Any]:
-        """The parsed content of the files that the runs with this `input_digest` read."""
-        return records.read_inputs(self._folder, digest)
+    def outline(self, digest: str) -> dict[str, Any]:
+        """As `inputs`, with bytes by their hash."""
+        return records.read_outline(self._folder, digest)
+
+    def inputs(
+        self, digest: str, read_again: Callable[[], Mapping[str, Any]] | None = None
+    ) -> dict[str, Any]:
+        """The parsed content of the files that the runs with this `input_digest` read.
+
+        A table that the folder does not keep comes from `read_again`, or else is its `Heading`.
+        """
+        return records.read_inputs(self._folder, digest, read_again)
 
     def plugin(self, mark: str) -> PluginSource:
         """Its text. Nothing is run."""

@@ -5,7 +5,8 @@ import json
 import re
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from lcscore.plugins.source import sources_among
+from lcscore.tables.table import SIGNATURE, Heading, heading_of
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
 from sweep.store import layout
@@ -29,32 +31,43 @@ _MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z\.json")
 _FINDING_NAME = re.compile(r"(\w+)-[0-9a-f]{16}\.json")
 _MANIFEST_FIELDS = {"study": str, "command": str, "started": str, "versions": dict}
 _PLAN_CHECKSUM = "planned_ids_crc32"
+BYTES, HEADING = ".bin", ".heading.json"
 
 
-def write_launch(
-    folder: Folder, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, Any]]
-) -> None:
-    write_inputs(folder, inputs)
+class OtherContent(Exception):
+    """A file that was read again does not give what the runs read."""
+
+
+def write_launch(folder: Folder, manifest: Mapping[str, Any], ids: Ids) -> None:
     plan = ids.astype("<u8").tobytes()
     folder.write(layout.LATEST_PLAN, plan)
     text = json.dumps(_censored({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
     folder.write(f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json", text.encode())
 
 
-def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]]) -> None:
+def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
     """Bytes lie in files of their own, named by their hash, which the outline gives."""
     for digest, contents in inputs.items():
         outline = outline_of(contents)
         write_plugins(folder, sources_among(contents))
         for name, part in contents.items():
-            if isinstance(part, bytes):
-                folder.write(_bytes_path(outline[name]), part)
+            if is_table := isinstance(part, bytes) and part.startswith(SIGNATURE):
+                heading = heading_of(part)
+                text = json.dumps({"heading": heading, "crc32": _checksum(heading)})
+                folder.write(_hashed_path(outline[name], HEADING), text.encode())
+            path = _hashed_path(outline[name], BYTES) if isinstance(part, bytes) else None
+            if path and (keep_table or not is_table or folder.is_file(path)):  # it may be damaged
+                folder.write(path, part)
         folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(outline).encode())
 
 
-def _bytes_path(outline: Mapping[str, str]) -> str:
+def _hashed_path(outline: Mapping[str, str], suffix: str) -> str:
     # By way of a number, so that a stranger's folder can name no other file.
-    return f"{layout.INPUTS}/{int(outline['sha256'], 16):064x}.bin"
+    return f"{layout.INPUTS}/{int(outline['sha256'], 16):064x}{suffix}"
+
+
+def _checksum(fields: Any) -> int:
+    return zlib.crc32(json.dumps(fields).encode())
 
 
 def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
@@ -101,22 +114,49 @@ def read_plan(folder: Folder, latest: Manifest | None) -> Ids | None:
     return np.frombuffer(plan, "<u8")
 
 
-def read_inputs(folder: Folder, digest: str) -> dict[str, Any]:
-    path = f"{layout.INPUTS}/{digest}.json"
+def read_outline(folder: Folder, digest: str) -> dict[str, Any]:
+    with _reading(folder, path := f"{layout.INPUTS}/{digest}.json"):
+        if not digest.isalnum() or digest_of(outline := json.loads(folder.read(path))) != digest:
+            raise ValueError
+    return outline
+
+
+def read_inputs(
+    folder: Folder, digest: str, read_again: Callable[[], Mapping[str, Any]] | None
+) -> dict[str, Any]:
+    contents = read_outline(folder, digest)
+    for name, outline in contents.items():
+        if isinstance(outline, str):
+            continue
+        with _reading(folder, f"{layout.INPUTS}/{digest}.json"):
+            path = _hashed_path(outline, BYTES)
+        if folder.is_file(path):
+            with _reading(folder, path):
+                contents[name] = folder.read(path)
+                if outline_of(contents)[name] != outline:
+                    raise ValueError
+        elif read_again:
+            contents[name] = read_again().get(name)
+            if outline_of(contents)[name] != outline:
+                raise OtherContent
+        else:
+            with _reading(folder, path := _hashed_path(outline, HEADING)):
+                stored = json.loads(folder.read(path))
+                if _checksum(stored["heading"]) != stored["crc32"]:
+                    raise ValueError
+                contents[name] = Heading.from_fields(*stored["heading"])
+    return contents
+
+
+@contextmanager
+def _reading(folder: Folder, path: str) -> Iterator[None]:
     try:
-        if digest.isalnum() and digest_of(contents := json.loads(folder.read(path))) == digest:
-            for name, part in contents.items():
-                if not isinstance(part, str):
-                    contents[name] = folder.read(path := _bytes_path(part))
-                    if hashlib.sha256(contents[name]).hexdigest() != part["sha256"]:
-                        raise ValueError
-            return contents
+        yield
     except (FileNotFoundError, ValueError, AttributeError, KeyError, TypeError):
-        pass
-    raise InputError(
-        f"{folder.where(path)} is missing or damaged. Launching the same sweep with the same input "
-        "file writes it again, and redoes no run"
-    )
+        raise InputError(
+            f"{folder.where(path)} is missing or damaged. Launching the same sweep with the same "
+            "input file writes it again, and redoes no run"
+        ) from None
 
 
 def read_failures(folder: Folder) -> pa.Table | None:

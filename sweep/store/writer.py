@@ -71,16 +71,15 @@ class StoreWriter:
     def run_ids(self) -> Ids:
         return join_ids(shard.ids for shard in self._shards)
 
-    def record_launch(
-        self, manifest: Mapping[str, Any], ids: Ids, inputs: Mapping[str, Mapping[str, Any]]
-    ) -> None:
+    def record_launch(self, manifest: Mapping[str, Any], ids: Ids) -> None:
         with self._writing():
             self._lock.confirm()
-            records.write_launch(self._folder, manifest, ids, inputs)
+            records.write_launch(self._folder, manifest, ids)
 
-    def record_inputs(self, inputs: Mapping[str, Mapping[str, Any]]) -> None:
+    def record_inputs(self, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
         with self._writing():
-            records.write_inputs(self._folder, inputs)
+            self._lock.confirm()
+            records.write_inputs(self._folder, inputs, keep_table)
 
     def record_finding(self, search: str, question: Any, finding: Mapping[str, Any]) -> None:
         self.commit()  # first, the runs that it rests on

@@ -10,7 +10,7 @@ from lcscore import PluginSource
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.files import read_plugins, read_study
-from sweep.study.keys import EXECUTOR_KEYS, SEARCH_KEYS, known_keys
+from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SEARCH_KEYS, known_keys
 from sweep.study.layer import Layer, command_line_layer
 from sweep.study.paths import NamedFile
 from sweep.study.plugins import activate, take_plugins
@@ -51,6 +51,7 @@ class Study:
     executor: ExecutorSettings
     plugin_files: tuple[NamedFile, ...] = ()
     plugins: tuple[PluginSource, ...] = ()
+    keep_table: bool = False
     # For a search: each of its `SEARCH_KEYS`, and `seeds`, which is None unless it was given.
     search: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
@@ -74,14 +75,16 @@ def load_study(
         raise InputError(f"{key} changes no result, so it cannot be under grid: move it to the top")
     _refuse_stale_copies(fixed, top)
     steering = _take_search_keys(search, fixed, entries, top)
+    keep_table = _take(KEEP_TABLE.name, fixed, entries, top) or False
     grids = [_grid(fixed, entry, top) for entry in entries]
     for grid in () if search else grids:
         _require_samples(grid)
     if "samples" in fixed.values | top.values and not any(grid.samples for grid in grids):
         raise InputError("samples needs a key to sample, as in 'beta=interval(0.05,0.5)'")
     name = path.stem if path else UNNAMED
+    executor = _executor(fixed, top)
     return Study(
-        name, description, grids, _executor(fixed, top), tuple(files), plugins, search=steering
+        name, description, grids, executor, tuple(files), plugins, keep_table, search=steering
     )
 
 
@@ -105,15 +108,20 @@ def _take_search_keys(
                 raise InputError(f"{key} is a key of lcs-sweep {' and '.join(owners)} only")
             if search and key in ("seed", "samples"):
                 raise InputError(f"{search} chooses its own seeds and points: leave out {key}")
-    found: dict[str, Any] = own | {"seeds": None} if search else {}
-    for key in found:
-        if any(key in entry.values for entry in entries[len(entries) == 1 :]):
-            raise InputError(f"{key} holds for the whole search: move it from grid to the top")
-        for layer in (fixed, *entries, top):
-            if key in layer.values and (layer is top or key not in top.removed):
-                given = _listed(key, layer.values.pop(key))
-                is_text = known_keys()[key].type is str
-                found[key] = _single(key, [*map(str, given)] if is_text else given)
+    defaults: dict[str, Any] = own | {"seeds": None} if search else {}
+    given = {key: _take(key, fixed, entries, top) for key in defaults}
+    return defaults | {key: value for key, value in given.items() if value is not None}
+
+
+def _take(key: str, fixed: Layer, entries: list[Layer], top: Layer) -> Any:
+    """Removes a key that is no axis from the layers. Returns its value, if it has one."""
+    if any(key in entry.values for entry in entries[len(entries) == 1 :]):
+        raise InputError(f"{key} holds for the whole study: move it from grid to the top")
+    found = None
+    for layer in (fixed, *entries, top):
+        if key in layer.values and (layer is top or key not in top.removed):
+            given = _listed(key, layer.values.pop(key))
+            found = _single(key, [*map(str, given)] if known_keys()[key].type is str else given)
     return found
 
 

@@ -43,6 +43,7 @@ def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
     return {
         **({"description": study.description} if study.description else {}),
         **({"plugins": plugins} if plugins else {}),
+        **({"keep_table": True} if study.keep_table else {}),
         "executor": executor.pop("name"),
         **{
             f"executor.{key}": _values(f"executor.{key}", [value], locations)

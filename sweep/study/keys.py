@@ -16,6 +16,9 @@ SEEDS = Parameter("seeds", int, 1, "replicates: seeds=30 is seeds 0 to 29", low=
 SAMPLES = Parameter(
     "samples", int, None, "Sobol points over all interval(...) keys", low=1, high=MAX_AXIS_VALUES
 )
+KEEP_TABLE = Parameter(
+    "keep_table", bool, False, "store every row of a table, so that the folder stands alone"
+)
 EXECUTOR_KEYS = (
     Parameter("executor.workers", int, None, "most workers at once", 1, 100_000, nullable=True),
     Parameter(
@@ -72,8 +75,8 @@ def known_keys() -> dict[str, Parameter]:
         for group in ("algorithm", "problem", "executor")
     ]
     zipped = Parameter("zip", str, None, "keys whose lists move together, as in zip=[beta,mu]")
-    keys = (*catalog.declarations(), *groups, SEED, SEEDS, SAMPLES, zipped, *EXECUTOR_KEYS)
-    return {key.name: key for key in chain(keys, *SEARCH_KEYS.values())}
+    keys = (*catalog.declarations(), *groups, SEED, SEEDS, SAMPLES, zipped, KEEP_TABLE)
+    return {key.name: key for key in chain(keys, EXECUTOR_KEYS, *SEARCH_KEYS.values())}
 
 
 def canonical_key(typed: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lcscore.tables.files import FrameName
+from lcscore.tables.table import FrameName
 from sweep.errors import InputError
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.paths import NamedFile, locate, with_frames_named
@@ -27,7 +27,7 @@ class Layer:
         if {key, *self.values} >= {"seed", "seeds"}:
             raise InputError("give either seeds (how many) or seed (which ones), not both")
         if known_keys()[key].names and isinstance(values, list):
-            values = [_joined(values)]
+            values = [_joined(key, values)]
         if not isinstance(values, Interval) and not len(values):
             raise InputError(f"{key} has no values: give at least one")
         if isinstance(values, list):
@@ -63,11 +63,14 @@ class Layer:
         return value
 
 
-def _joined(items: list[Any]) -> str | None:
+def _joined(key: str, items: list[Any]) -> str | None:
     """One list of names, spelt so that the same names give the same run ids."""
-    text = ",".join(str(item) for item in items if item is not None)
+    if items == [None]:
+        return None
+    text = ",".join("null" if item is None else str(item) for item in items)
     names = sorted({name.strip() for name in text.split(",")} - {""})
-    return text if MARK in text else ",".join(names) or None
+    none = "" if key == "missing" else None  # no marker at all is not the default
+    return text if MARK in text else ",".join(names) or none
 
 
 def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> Layer:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lcscore.tables.files import FrameName
+from lcscore.tables.table import FrameName
 
 FRAME = "<data frame"  # how the stored name of one starts
 

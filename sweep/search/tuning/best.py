@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lcscore.tables.files import FrameName
+from lcscore.tables.table import FrameName
 from sweep.search.tuning.space import Space, Values
 from sweep.study.compose import ExecutorSettings, Study
 from sweep.study.config import as_yaml

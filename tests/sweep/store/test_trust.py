@@ -62,7 +62,7 @@ def test_manifests_neither_keep_nor_show_credentials(tmp_path):
     uri = "s3://bucket/x?endpoint_override=KEY:hunter2@127.0.0.1:9"
     manifest = {"study": "", "command": f"run --out '{uri}'", "started": "", "versions": {}}
     with sweep.store.StoreWriter(tmp_path, print) as store:
-        store.record_launch(manifest | {"config": {"notes": [uri]}}, store.run_ids(), {})
+        store.record_launch(manifest | {"config": {"notes": [uri]}}, store.run_ids())
     (path,) = tmp_path.glob("manifests/*.json")
     assert "hunter2" not in path.read_text()
     path.write_text(json.dumps(manifest))  # as 0.1.1 would have

@@ -1,0 +1,73 @@
+"""Numbers as people write them: with decimal commas, thousands separators, a currency or a unit."""
+
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lcscore.tables.spelling import plain_digits
+
+CURRENCY = r"\p{Sc}"
+EXPONENT = "(?:[eE][+-]?[0-9]+)?"
+PARTS = (
+    rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY}?) ?(?P<minus>-?)"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?[.,]?{EXPONENT}) ?(?P<after>[^0-9]{{0,7}})$"
+)
+WITH_POINT, WITH_COMMA = (
+    rf"^([0-9]*|[1-9][0-9]{{0,2}}([{group}'’ ][0-9]{{3}})+)([{mark}][0-9]*)?{EXPONENT}$"
+    for mark, group in (".,", ",.")
+)
+
+
+class Numerals(NamedTuple):
+    numbers: Any  # null for a text that is none
+    dressed: int  # the first that has a unit or thousands separators, or -1
+    doubtful: int  # the first whose mark may mean thousands or decimals, or -1
+
+
+def decimal_marks(texts: Any) -> set[str]:
+    """Those that some text plainly has: 1.25 has a point, while 1.250 may be 1250."""
+    digits = _parts(texts)[2]
+    point, comma = (pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA))
+    only = {"point": pc.and_not(point, comma), "comma": pc.and_not(comma, point)}
+    return {mark for mark, found in only.items() if found.true_count}
+
+
+def read_numerals(texts: Any, marks: set[str], any_unit: bool) -> Numerals:
+    """A column's distinct texts. `marks` are its source's, and count if it shows none itself."""
+    is_negative, units, digits = _parts(texts)
+    if not _share_a_unit(units, digits, any_unit):
+        digits = pc.if_else(pc.equal(units, ""), digits, None)
+    point, comma = (pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA))
+    own = decimal_marks(digits)
+    is_comma = comma if (own or marks) == {"comma"} else pc.and_not(comma, point)
+    without_points, without_commas = (
+        pc.replace_substring_regex(digits, f"[{group}'’ ]", "") for group in ".,"
+    )
+    bare = pc.if_else(is_comma, without_points, pc.if_else(point, without_commas, None))
+    numbers = pc.replace_substring(bare, ",", ".").cast(pa.float64())
+    is_dressed = pc.or_(pc.not_equal(bare, digits), pc.not_equal(units, ""))
+    doubts = {0: ",", 1: "$^", 2: "," if own else "[.,]"}[len(own or marks)]
+    return Numerals(
+        pc.if_else(is_negative, pc.negate(numbers), numbers),
+        pc.index(is_dressed, True).as_py(),
+        pc.index(pc.and_(pc.match_substring_regex(digits, doubts), comma), True).as_py(),
+    )
+
+
+def _parts(texts: Any) -> tuple[Any, Any, Any]:
+    """Whether each is negative, its unit, and its digits with their marks."""
+    if pc.string_is_ascii(texts).false_count:
+        texts = pa.array([text and plain_digits(text) for text in texts.to_pylist()], pa.string())
+    texts = pc.replace_substring_regex(texts, rf"^\((.*{CURRENCY}.*)\)$", r"-\1")  # a debt
+    sign, before, minus, digits, after = pc.extract_regex(texts, PARTS).flatten()
+    is_negative = pc.or_(pc.equal(sign, "-"), pc.equal(minus, "-"))
+    return is_negative, pc.binary_join_element_wise(before, after, ""), digits
+
+
+def _share_a_unit(units: Any, digits: Any, any_unit: bool) -> bool:
+    found = pa.array(set(pc.unique(units).to_pylist()) - {"", None}, pa.string())
+    if found.to_pylist() == ["%"]:  # beside 4%, a plain 0.05 is on another scale
+        return not pc.match_substring_regex(digits.filter(pc.equal(units, "")), "[1-9]").true_count
+    is_money = pc.match_substring_regex(found, f"^{CURRENCY}$").true_count
+    return len(found) == 1 and bool(any_unit or is_money)

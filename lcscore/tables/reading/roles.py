@@ -1,0 +1,227 @@
+"""Gives each column its role: the class, an attribute, or none. In doubt it asks."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from lcscore.tables.reading.column import MAX_CLASSES, Column
+from lcscore.tables.reading.labels import MAX_LABELS, labelled
+from lcscore.tables.reading.sheet import Sheet
+from lcscore.tables.spelling import fold, listed, quoted
+
+# Names of the class. The less sure a name is, the more it needs a customary place as well.
+ANYWHERE = {"class", "classes", "class label", "label", "labels", "target", "phenotype"}
+FIRST_OR_LAST = {"diagnosis", "outcome", "species", "survived"}
+LAST = {"y", "type", "category", "result", "decision", "class attribute"}
+
+# Names of identifiers. The less sure a name is, the more the values must bear it out.
+ALWAYS = r"id|uuid|guid|unnamed \d+|row ?(id|names?|num|number|no|index)"
+IF_MANY = r".* (id|uuid|guid)|id .*|.*identifier|instance ?id"
+IF_ALL_DIFFER = (
+    r"index|idx|row|key|no|nr|num|number|serial|instance|record|sample|case|subject|patient|obs"
+    r"|.* (no|nr|num|number|code|key)|(patient|customer|user|subject|sample|record|case|person)id"
+)
+OF_PEOPLE = r"((first|last|full|sur|patient|customer|user) ?)?name|patient|subject|participant"
+IF_IT_COUNTS = r"|1|n|i|s ?n|s[lr]?no|seq|u[di]{2}|ind|observation|entry|.+ index|\w+id"
+
+
+def choose_columns(sheet: Sheet, columns: list[Column], class_name: str | None) -> list[Column]:
+    """The attributes, and last the class. Without a fault, the sheet's notes say what is left."""
+    target = next((column for column in columns if column.name == class_name), None)
+    reasons = {column: _why_unfit(column, sheet, column is target) for column in columns}
+    fit = [column for column in columns if not reasons[column]]
+    if target is None and len(fit) > 1:
+        may_be_class = [column for column in fit if not _fills_a_range(column)] or fit
+        target = _find_class(sheet, may_be_class, [c for c in columns if reasons[c]])
+    attributes = [column for column in fit if column is not target]
+    classes = labelled([target], [])[0] if target and target.distinct <= MAX_CLASSES else None
+    for column in attributes:
+        if fault := _fault(column, sheet, classes):
+            sheet.faults.append(fault)
+        elif target and classes is not None and _settles(column, classes):
+            if column.distinct == target.distinct and attributes[1:] and not column.is_wanted:
+                reasons[column] = "it only renames the class"
+            elif not column.is_numeric:
+                sheet.notes.append(
+                    f"column '{column.name}' alone settles the class; if it is known only once the"
+                    " class is, name it in ignore_columns"
+                )
+    for column in filter(reasons.get, columns):
+        called = f"column '{column.name}'" if column.name else "the first column, unnamed"
+        sheet.notes.append(f"left out {called}: {reasons[column]}")
+    attributes = [column for column in attributes if not reasons[column]]
+    if len(fit) < 2 or not attributes:
+        sheet.refuse(f"no column is left to learn from; {listed(sheet.notes)}")
+    if target and not 0 < target.distinct <= MAX_CLASSES:
+        sheet.faults.append(wrong_class_count(target.name, target.distinct))
+    if target and (row := _repeats_its_name(target)) is not None:
+        sheet.faults.append(f"{target.place(row)}: the column names are repeated here")
+    if sheet.faults or target is None:
+        sheet.refuse()
+    return [*attributes, target]
+
+
+def wrong_class_count(name: str, count: int) -> str:
+    return (
+        f"the class column '{name}' has {count:,} different values, but must have 2 to"
+        f" {MAX_CLASSES}; name the right one with class_column"
+    )
+
+
+def _repeats_its_name(target: Column) -> int | None:
+    """The row, if there is just one: a column called spam may well hold that word often."""
+    if target.kind or not 2 < target.distinct <= MAX_CLASSES:
+        return None
+    positions, texts = target.spellings()
+    own = [position for position, text in enumerate(texts) if fold(text) == fold(target.name)]
+    rows = np.flatnonzero(np.isin(positions, own))
+    return int(rows[0]) if len(rows) == 1 else None
+
+
+def _words(column: Column) -> str:
+    """PatientID and patient_id both give "patient id"."""
+    return " ".join(re.findall(r"[^\W_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column.name))))
+
+
+def _why_unfit(column: Column, sheet: Sheet, is_class: bool) -> str | None:
+    if not column.filled:
+        return "it is empty"
+    if is_class or column.is_wanted or not _is_identifier(column, sheet):
+        return None
+    if not column.name:
+        return "the rows' names"
+    if column.is_numeric:
+        return "identifiers or row numbers (numeric_columns keeps it)"
+    return "identifiers or free text (categorical_columns keeps it)"
+
+
+def _is_identifier(column: Column, sheet: Sheet) -> bool:
+    """These tell rows apart and describe nothing. In a sorted file they give the class away."""
+    name, nearly_all_differ = _words(column), column.distinct > max(2, 0.9 * column.filled)
+    if not column.name or re.fullmatch(ALWAYS, name):
+        return column.is_whole or not column.is_numeric
+    if column.is_numeric and not column.is_whole:
+        return False
+    if re.fullmatch(IF_MANY, name) and (column.distinct > 20 or nearly_all_differ):
+        return True  # a few values, as of region_id, are codes for categories
+    if re.fullmatch(IF_ALL_DIFFER, name) and nearly_all_differ:
+        return True
+    if not column.is_numeric:
+        least = 0 if re.fullmatch(OF_PEOPLE, name) else column.filled / 2
+        many = column.distinct > max(MAX_LABELS, least)
+        return (many or column.distinct == len(column) > 2) and not column.may_be_measurements
+    is_counter = not sheet.has_names or column.name == "X" or re.fullmatch(IF_IT_COUNTS, name)
+    return bool(is_counter and _fills_a_range(column) and (np.diff(column.numbers) > 0).all())
+
+
+def _fills_a_range(column: Column) -> bool:
+    """Whole numbers that all differ and leave few gaps, as measurements hardly ever do."""
+    numbers, rows = column.numbers, len(column)
+    if not (column.is_numeric and column.is_whole and column.distinct == rows >= 8):
+        return False
+    span = numbers.max() - numbers.min() + 1
+    is_dense = span == rows or (rows >= 30 and span <= 2 * rows)
+    return bool(is_dense and (numbers.min() in (0, 1) or (np.diff(numbers) > 0).all()))
+
+
+def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | None:
+    name = column.name
+    if column.may_be_measurements:
+        row = int(np.argmax(column.texts.is_valid()))
+        return column.at(
+            row,
+            f"{quoted(column.texts[row].as_py())} is no plain number; add numeric_columns={name}"
+            f" if these are numbers in one unit, or categorical_columns={name} if they are labels",
+        )
+    if not column.is_numeric:
+        return None
+    if not column.is_wanted and _may_be_record_numbers(column, sheet, classes):
+        return (
+            f"column '{name}' may hold record numbers, which can give the class away: if so, add"
+            f" ignore_columns={name}; if it is a measurement, add numeric_columns={name}"
+        )
+    return column.fault_as_numbers(", or name the column in categorical_columns or ignore_columns")
+
+
+def _may_be_record_numbers(column: Column, sheet: Sheet, classes: np.ndarray | None) -> bool:
+    if not column.is_whole or column.dressed or column.word_count:
+        return False
+    if _fills_a_range(column):
+        return True
+    if column.distinct <= 20 or column.distinct < column.filled / 2:
+        return False
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    least, all_differ = numbers.min(), column.distinct > 0.9 * column.filled
+    are_alike_long = least >= 10**5 and len(f"{least:.0f}") == len(f"{numbers.max():.0f}")
+    if all_differ and (are_alike_long or (least >= 10**4 and not sheet.has_names)):
+        return True
+    steps = np.diff(numbers)
+    if max(np.mean(steps >= 0), np.mean(steps <= 0)) < 0.95:
+        return False
+    if classes is None or (all_differ and (least >= 10**4 or np.median(np.abs(steps)) == 1)):
+        return True
+    # The file is in this column's order. That does harm if it is in the classes' order too.
+    by_chance = np.sum(np.square(np.bincount(classes + 1) / len(classes)))
+    return bool(np.mean(np.diff(classes) == 0) > (1 + by_chance) / 2)
+
+
+def _settles(column: Column, classes: np.ndarray) -> bool:
+    """Whether each of its values goes with one class, in so many rows that this is no chance."""
+    if not 1 < column.distinct <= MAX_CLASSES or column.filled < 0.9 * len(column):
+        return False
+    values = labelled([column], [])[0].astype(np.int64)
+    known = (values >= 0) & (classes >= 0)
+    pairs = np.unique(values[known] * 2**16 + classes[known])
+    is_function = len(pairs) == len(np.unique(pairs >> 16))
+    others = known.sum() - np.bincount(classes[known], minlength=1).max()
+    return bool(is_function and known.sum() >= max(10, 3 * len(pairs)) and others >= 3)
+
+
+def _find_class(sheet: Sheet, columns: list[Column], unfit: Collection[Column]) -> Column | None:
+    """`unfit` are the columns that were left out as empty, or as identifiers."""
+    first, last = columns[0], columns[-1]
+    names = {column: _words(column) for column in columns}
+    if names[last] == "class":
+        return last
+    named = [column for column in columns if names[column] in ANYWHERE]
+    named = named or [column for column in unfit if _words(column) in ANYWHERE]
+    named += [column for column in dict.fromkeys([first, last]) if names[column] in FIRST_OR_LAST]
+    is_coordinate = names[last] == "y" and "x" in names.values()
+    is_settled = is_coordinate or "class" in names.values()
+    if names[last] in LAST and _could_be_class(last) and not is_settled:
+        named.append(last)
+    if len(named) == 1:
+        return named[0]
+    candidates = [column for column in dict.fromkeys([last, *columns]) if _could_be_class(column)]
+    if not named and [c for c in candidates if _is_as_likely(c, first, last)] == [last]:
+        return last
+    if len(candidates := named or candidates) == 1:
+        sheet.notes.append(
+            f"took '{candidates[0].name}' as the class, since no other column could be one"
+        )
+        return candidates[0]
+    candidates.sort(key=lambda column: (column not in (first, last), column.distinct))
+    described = (f"'{column.name}' ({column.distinct} values)" for column in candidates)
+    sheet.faults.append(
+        f"name the column to learn with class_column; it could be {listed(described, 30)}"
+        if candidates
+        else f"no column looks like a class: the last, '{last.name}', has {last.distinct:,}"
+        " different values; name the right one with class_column"
+    )
+    return None
+
+
+def _could_be_class(column: Column) -> bool:
+    if column.is_numeric and not column.is_whole:
+        return False
+    most = 30 if column.is_numeric else MAX_CLASSES
+    return 2 <= column.distinct <= min(most, max(2, column.filled / 2))
+
+
+def _is_as_likely(column: Column, first: Column, last: Column) -> bool:
+    if column.distinct <= last.distinct or _words(column) in FIRST_OR_LAST:
+        return True
+    if column.is_numeric:
+        return column is first and column.distinct <= 10
+    return column is first or last.is_numeric

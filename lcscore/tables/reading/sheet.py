@@ -1,0 +1,277 @@
+"""What any source gives: named columns of cells. In rows of text, the names must first be found."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from typing import Literal, NamedTuple, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lcscore.errors import InputError
+from lcscore.tables.spelling import fold, is_number, listed, quoted, tidy
+
+MAX_BYTES = 512 * 2**20  # of text or of a workbook, unpacked
+MAX_CELLS = 40_000_000
+MAX_COLUMNS = 5_000
+HEAD = 100  # rows that show how a source is laid out
+FAULTS_SHOWN = 20
+MISSING = ("?", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
+
+Row = tuple[int, list[str]]  # its number in the source, and its cells
+Kind = Literal["numbers", "labels", "text"] | None  # text is labels that no one has listed
+
+
+class Format(NamedTuple):
+    """How a source is written, as far as the user has said."""
+
+    header: bool = True
+    encoding: str = "utf-8"
+    skip_rows: int = 0
+    sheet: str | None = None
+    usual_sheet: str | None = None  # without `sheet`, it is taken if the workbook has it
+    missing: Sequence[str] | None = None
+    decimal_mark: str | None = None
+    known_names: Sequence[str] = ()  # of columns that it must have
+    keeps_empty_rows: bool = False  # so that answers line up with the rows
+
+
+class Cells(NamedTuple):
+    values: pa.ChunkedArray  # text, or float64
+    declared: Kind = None  # by the source
+
+
+@dataclass
+class Sheet:
+    unit: str  # what the source calls a row
+    columns: dict[str, Cells] = field(default_factory=dict)
+    numbering: Sequence[int] | np.ndarray = ()  # of the rows, as the source counts them
+    has_names: bool = True
+    decimal_marks: set[str] = field(default_factory=set)  # those that it seems to use
+    origin: str = ""  # what a message must say of where in the source it lies
+    null: str = "null"  # what the source calls a gap
+    declared_class: str | None = None
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # reading goes on, to name them all at once
+
+    def add(self, name: str, cells: Cells) -> None:
+        unique, repeats = tidy(name), 0
+        while unique in self.columns:
+            unique = f"{tidy(name)}.{(repeats := repeats + 1)}"  # as pandas has it
+        if repeats:
+            self.notes.append(f"the name '{name}' is repeated, so one column is called '{unique}'")
+        self.columns[unique] = cells
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.numbering[row]}"
+
+    def find(self, names: Iterable[str], asked_by: str) -> list[str]:
+        """Each column of that very name, or else the only one whose name looks like it."""
+        folded = Counter(map(fold, self.columns))
+        alike = {fold(name): name for name in self.columns if folded[fold(name)] == 1}
+        found = [(name, name if name in self.columns else alike.get(fold(name))) for name in names]
+        if lacking := [f"'{name}'" for name, column in found if column is None]:
+            present = listed(self.columns, 40)
+            self.refuse(f"{asked_by} needs {listed(lacking)}, but the columns are {present}")
+        return [column for _, column in found if column is not None]
+
+    def refuse(self, *more: str) -> NoReturn:
+        faults = [*self.faults, *more]
+        if len(faults) == 1:
+            raise InputError(self.origin + faults[0])
+        heading = f"{self.origin}{len(faults):,} things to settle:"
+        raise InputError("\n- ".join([heading, *faults[:FAULTS_SHOWN]]))
+
+
+def check_size(rows: int, columns: int, blame: str = "the table is") -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{blame} past the limit of {MAX_COLUMNS:,} columns")
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{blame} past the limit of {MAX_CELLS:,} cells")
+
+
+def sheet_of(rows: Iterator[Row], unit: str, form: Format) -> Sheet:
+    sheet, leading, head = Sheet(unit, has_names=form.header), [], []
+    for row in rows:
+        leading.append(row)
+        if any(cells := [cell.strip() for cell in row[1]]):
+            head.append((row[0], cells))
+        if len(head) == HEAD:
+            break
+    if not head:
+        raise InputError("the table has no rows")
+    (number, top), *below = head = head[_find_top(sheet, head, form) :]
+    names = top if sheet.has_names else [f"column{n}" for n in range(1, len(top) + 1)]
+    if sheet.has_names and _has_row_names(top, [cells for _, cells in below]):
+        names = ["", *top]
+    if sheet.has_names:
+        body = _find_body(sheet, head, form)
+        leading = [row for row in leading if row[0] >= body]
+    needed = max(n for n, (name, cell) in enumerate(zip_longest(names, top), 1) if name or cell)
+    columns = collect(sheet, chain(leading, rows), names, form, needed)
+    for position, (name, values) in enumerate(zip(names, columns, strict=True), 1):
+        filled = np.flatnonzero(pc.binary_length(values)).tolist() if not name else []
+        if name or (len(filled) and not sheet.columns):  # the first may hold the rows' names
+            sheet.add(name, Cells(values))
+        elif len(filled) > len(values) / 2:
+            sheet.faults.append(f"{unit} {number}: column {position} has no name; give it one")
+        elif len(filled):
+            cells = f"few cells, the first in {sheet.place(filled[0])}"
+            sheet.notes.append(f"left out column {position}: it has no name, and {cells}")
+    _check_for_totals(sheet)
+    return sheet
+
+
+def collect(
+    sheet: Sheet, rows: Iterable[Row], names: list[str], form: Format, needed: int
+) -> list[pa.ChunkedArray]:
+    """Each row must have the `needed` cells. Only empty ones may follow the last name."""
+    width, chunks, numbering = len(names), [], []
+    rows_so_far = end = 0
+    fitting = _fitting(sheet, rows, names, needed)
+    while batch := list(islice(fitting, max(200, 20_000 // width))):
+        texts = pa.array([cells for _, cells in batch], pa.list_(pa.string())).values
+        chunks.append(pc.utf8_trim_whitespace(texts))
+        is_filled = np.asarray(pc.binary_length(chunks[-1])).reshape(-1, width).any(axis=1)
+        kept = np.flatnonzero(is_filled | form.keeps_empty_rows)
+        numbering.append(np.array([number for number, _ in batch], np.int32)[kept])
+        chunks[-1] = [chunks[-1].take(kept * width + column) for column in range(width)]
+        rows_so_far += len(kept)
+        if is_filled.any():  # spreadsheets leave empty rows below a table
+            end = rows_so_far - int(np.sum(kept > np.flatnonzero(is_filled)[-1]))
+    if not end:
+        sheet.refuse("the table has no rows")
+    sheet.numbering = np.concatenate(numbering)[:end]
+    return [pa.chunked_array(parts, pa.string())[:end] for parts in zip(*chunks, strict=True)]
+
+
+def _fitting(sheet: Sheet, rows: Iterable[Row], names: list[str], needed: int) -> Iterator[Row]:
+    width, misfits = len(names), 0
+    repeated = names if sheet.has_names and not any(map(is_number, names)) else None
+    for number, cells in rows:
+        if len(cells) == width and cells != repeated:
+            yield number, cells
+        elif not "".join(filter(None, cells)).strip():
+            if len(cells) > 1 or width == 1:  # in a single column, a blank line is an empty cell
+                yield number, [""] * width
+        elif cells == repeated:
+            sheet.faults.append(f"{sheet.unit} {number}: the column names are repeated here")
+        elif len(cells) >= needed and not "".join(cells[width:]).strip():
+            yield number, [*cells, *[""] * width][:width]
+        elif (misfits := misfits + 1) > 3:
+            sheet.refuse(f"more such rows follow, from {sheet.unit} {number}")
+        else:
+            sheet.faults.append(
+                f"{sheet.unit} {number}: {len(cells):,} cells, starting with {quoted(cells[0])},"
+                f" in a table of {width:,} columns; correct or delete it"
+            )
+
+
+def _find_top(sheet: Sheet, head: list[Row], form: Format) -> int:
+    """Where in `head` the table starts. Where that seems unlike `form`, it says so and goes on."""
+    rows, unit = [cells for _, cells in head], sheet.unit
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    named = [_has_known_names(cells, form) for cells in rows[:20]] + [False] * HEAD
+    top = 0
+    while form.header and usual > 1 and _is_title(rows[top], rows[-1]) and rows[top + 1 :]:
+        top += 1
+    if form.header and any(named[top:]):
+        top = named.index(True, top)
+    if top:
+        sheet.notes.append(f"skipped the title above {unit} {head[top][0]}")
+    full = next((i for i in range(top, len(rows)) if filled[i] >= usual - 1), top)
+    if not named[top] and full > top and form.header and _looks_like_names(rows[full:]):
+        top, number = full, head[full][0]
+        sheet.faults.append(f"the names seem to be in {unit} {number}: add skip_rows={number - 1}")
+    elif (named[top] or _looks_like_names(rows[top:])) is (not form.header):
+        sheet.has_names = not form.header
+        sheet.faults.append(
+            f"{unit} {head[top][0]} looks like data; name the columns above it, or add header=false"
+            if form.header
+            else f"{unit} {head[top][0]} looks like column names; leave out header=false"
+        )
+    return top
+
+
+def _find_body(sheet: Sheet, head: list[Row], form: Format) -> int:
+    """The number of the first row of data. `head` starts with the names."""
+    rows = [cells for _, cells in head]
+    if not _is_second_heading(rows[1:]):
+        return head[0][0] + 1
+    place, body = (
+        f"{sheet.unit} {head[1][0]}",
+        next(n for n, c in head[2:] if any(map(is_number, c))),
+    )
+    if form.keeps_empty_rows:
+        sheet.refuse(f"{place} has words above columns of numbers; correct or delete it")
+    if not _has_known_names(rows[0], form):
+        sheet.refuse(
+            f"{place} has words above columns of numbers. If they are the names, add"
+            f" skip_rows={head[1][0] - 1}; if they are units or types, name the class with"
+            f" class_column, as one of {listed(filter(None, rows[0]), 40)}"
+        )
+    sheet.notes.append(f"skipped the units or types above {sheet.unit} {body}")
+    return body
+
+
+def _has_known_names(cells: list[str], form: Format) -> bool:
+    known = {fold(name) for name in form.known_names if not is_number(name)}
+    return bool(known) and 2 * len(known.intersection(map(fold, cells))) > len(known)
+
+
+def _is_title(cells: list[str], row: list[str]) -> bool:
+    is_comment = cells[0].startswith("# ") and len(cells) != len(row)
+    is_beside_index = len(cells) == len(row) == 2 and not cells[0]
+    return is_comment or (sum(map(bool, cells)) == 1 and not is_beside_index)
+
+
+def _above_others(rows: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
+    """Each cell of the first row with the cells below it, all without gaps."""
+    others = [row for row in rows if row != rows[0]]  # joined files repeat their names
+    for cell, texts in zip(rows[0], zip_longest(*others), strict=False):
+        below = [text for text in texts if text and text not in MISSING]
+        if cell and cell not in MISSING and below:
+            yield cell, below
+
+
+def _looks_like_names(rows: list[list[str]]) -> bool | None:
+    """Whether the first row differs in kind from the rows below it; None if that is unclear."""
+    if len(rows[0]) > 3 and rows[0] == [str(number) for number in range(len(rows[0]))]:
+        return None  # as pandas saves a frame without names
+    numbers = new_words = old_words = 0
+    for cell, below in _above_others(rows):
+        if is_number(cell):
+            numbers += 1
+        elif cell in below:
+            old_words += 1
+        elif all(map(is_number, below)):
+            return True if len(below) > 10 or not numbers else None
+        elif len(set(below)) < 0.9 * len(below):  # among identifiers, any word is new
+            new_words += 1
+    if old_words > new_words or (numbers and not new_words):
+        return False
+    return True if new_words > 1 and not numbers + old_words else None
+
+
+def _is_second_heading(rows: list[list[str]]) -> bool:
+    columns = _above_others(rows) if len(rows) > 3 else ()
+    tops = [cell for cell, below in columns if all(map(is_number, below))]
+    return len(tops) > 1 and not any(map(is_number, tops))
+
+
+def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """R's `write.table` starts each row with its name, and gives that column none."""
+    firsts = {cells[0] for cells in rows if len(cells) == len(names) + 1}
+    return len(firsts) == len(rows) and any(cells[-1] for cells in rows)
+
+
+def _check_for_totals(sheet: Sheet) -> None:
+    """Spreadsheets often end in a row of sums, which is no example."""
+    for values, _ in sheet.columns.values():
+        word = values[-1].as_py()
+        is_total = fold(word).rstrip(":") in ("total", "totals", "grand total", "sum")
+        if is_total and pc.sum(pc.equal(values, word)).as_py() == 1:
+            sheet.faults.append(f"{sheet.place(-1)} is a row of totals; remove it")

@@ -1,0 +1,124 @@
+"""Text files, packed or not, whose cells are divided by a separator or by spaces."""
+
+import bz2
+import csv
+import gzip
+import lzma
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from lcscore.errors import InputError
+from lcscore.tables.reading.arff import read_arff
+from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.spelling import listed
+
+MAX_LINE = 2**20
+SEPARATORS = "\t;|,"  # the comma is last, since it may be a decimal mark
+
+
+def _open_zip(path: Path, mode: str, encoding: str) -> TextIO:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+        if len(names) != 1:
+            raise InputError(f"it holds {len(names)} files; unpack the table from {listed(names)}")
+        return zipfile.Path(archive, names[0]).open("r", encoding=encoding)
+
+
+OPENERS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def read_text(path: Path, form: Format) -> Sheet:
+    def opened() -> Any:
+        return OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=form.encoding)
+
+    try:
+        with opened() as file:
+            start = file.read(MAX_LINE)
+            is_arff = re.match(r"(?i)(?:[\s\ufeff]|%.*+)*+@(relation|attribute)", start)
+            head = _head(start, form.skip_rows)
+            separator = _separator(head)
+            widths = sorted(len(line.split(separator.strip(" ") or None)) for line in head) or [1]
+            lines = _count_lines(file, start, 1 if is_arff else widths[len(widths) // 2])
+        with opened() as file:
+            numbered = islice(enumerate(_lines(file), 1), form.skip_rows, None)
+            if is_arff:
+                return read_arff(numbered, lines, form)
+            sheet = sheet_of(_rows(numbered, separator, form.skip_rows), "line", form)
+    except UnicodeError:
+        raise InputError(
+            f"the file is not {form.encoding} text; name its encoding, such as encoding=cp1252 for"
+            " Excel's CSV or encoding=utf-16 for its Unicode text"
+        ) from None
+    if separator == ";":  # those who use it also write 1.250 for 1250
+        sheet.decimal_marks = {"point", "comma"}
+    return sheet
+
+
+def _count_lines(file: TextIO, block: str, width: int) -> int:
+    """A first pass, which refuses a file that is past a limit before any of it is kept."""
+    lines = size = 0
+    while block:
+        lines, size = lines + block.count("\n"), size + len(block)
+        if "\0" in block:
+            raise UnicodeError
+        if len(block) == MAX_LINE and "\n" not in block:
+            raise InputError(f"line {lines + 1} is past the limit of {MAX_LINE >> 20} MiB")
+        if size > MAX_BYTES:
+            raise InputError(f"the text is past the limit of {MAX_BYTES >> 20} MiB")
+        check_size(lines - 1, width)
+        block = file.read(MAX_LINE)
+    return lines
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    first = file.readline().removeprefix("\ufeff")
+    yield "\n" if re.fullmatch("sep=.\n", first) else first  # a hint for Excel
+    yield from file
+
+
+def _head(start: str, skip_rows: int) -> list[str]:
+    """The first lines that are not blank, without what they quote."""
+    text = re.sub(r'"[^"]*"', "_", start.split("\n", skip_rows)[-1])
+    return [line for line in text.split("\n") if line.strip()][:HEAD]
+
+
+def _separator(head: list[str]) -> str:
+    """The one that divides the most lines alike. Spaces, if there is no other."""
+
+    def alike(counts: Iterable[int]) -> int:
+        return max(Counter(filter(None, counts)).values(), default=0)
+
+    scores = {mark: alike(line.count(mark) for line in head) for mark in SEPARATORS}
+    if not re.search(r"[^0-9\n],|,[^0-9\n]", "\n".join(head)) and "," not in "".join(head[:1]):
+        del scores[","]  # each of them stands within a number
+    best = max(scores, key=scores.__getitem__)
+    by_spaces = alike(len(line.split()) - 1 for line in head)
+    is_aligned = best == "\t" and by_spaces == len(head) > scores[best]  # by several tabs
+    return (
+        " " if is_aligned or 2 * scores[best] < len(head) == by_spaces or not scores[best] else best
+    )
+
+
+def _rows(numbered: Iterable[tuple[int, str]], separator: str, skipped: int) -> Iterator[Row]:
+    if separator == " ":
+        lines = (" ".join(line.split()) + "\n" for _, line in numbered)
+    else:
+        padding = re.compile(f'" +(?=[{separator}\n]|$)')  # after a closing quote
+        lines = (padding.sub('"', line) if '" ' in line else line for _, line in numbered)
+    reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
+    try:
+        for cells in reader:
+            yield skipped + number + 1, cells
+            number = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {skipped + number + 1} has a stray quote ({error})") from None
