@@ -34,7 +34,7 @@ class Model:
         find_examples: Callable[[], Examples] | None = None,
     ) -> None:
         self.learner, self.settings, self.coding = learner, settings, coding
-        self.population = rules = {name: np.asarray(column) for name, column in population.items()}
+        self.population = rules = {name: _array(column) for name, column in population.items()}
         self.classes = _typed(coding.heading.classes)
         self._find_examples = find_examples
         self._votes = votes_of(learner, settings, rules)
@@ -160,6 +160,12 @@ def with_bounds(rules: Mapping[str, Any], examples: Examples) -> Mapping[str, An
         return rules
     added = bounds.in_units(list(rules["condition"]), examples.encoding.scales)
     return {**rules, **{name: texts.astype(str) for name, texts in added.items()}}
+
+
+def _array(column: Any) -> Any:
+    """numpy's own text pads every rule to the longest, at four bytes a character."""
+    array = np.asarray(column)
+    return array.astype(object) if array.dtype.kind == "U" else array
 
 
 def _typed(classes: tuple[str, ...]) -> Any:

@@ -8,7 +8,10 @@ import pytest
 from lcscore import InputError
 from lcscore.experiment import Experiment
 from lcscore.model import Model
-from lcscore.tables import Attribute, Table
+from lcscore.problems.table import FORMAT
+from lcscore.spaces import LEVELS
+from lcscore.tables import Attribute, Table, bounds
+from lcscore.tables.encodings import Scale
 from lcscore.tables.examples import examples_of
 from lcscore.tables.reading import read_table
 
@@ -35,7 +38,7 @@ def frame_of(table):
 def trained(learner, table, seed=0, **settings):
     run = Experiment(learner, "table", settings, seed, {"path": table.to_bytes()})
     result = run.finish()
-    return run, result, Model(learner, run.settings, run.problem.examples, result.rules())
+    return run, result, Model.of(learner, run.settings, run.problem.examples, result.rules())
 
 
 def given(conditions, bins=None, **columns):
@@ -43,10 +46,11 @@ def given(conditions, bins=None, **columns):
     legs = np.arange(1.0, 9)
     table = Table(ATTRIBUTES, np.c_[legs / 2, legs, legs % 4], "kind", ("a", "b"), legs > 5)
     settings = {"bins": bins, "split_seed": 0, "validation_share": 0, "test_share": 0}
-    settings |= {"folds": None, "fold": 0, "header": True, "encoding": "utf-8"}
+    settings |= {"folds": None, "fold": 0, "group_copies": False}
+    settings = dict.fromkeys(FORMAT) | settings
     ones = np.ones(len(conditions))
     rules = {"condition": conditions, "action": ones, "vote": ones} | columns
-    return Model("ucs", settings, examples_of(table.to_bytes(), settings), rules)
+    return Model.of("ucs", settings, examples_of(table.to_bytes(), settings), rules)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_a_model_answers_every_row_as_its_run_did(learner, settings):
 @pytest.mark.parametrize("learner", ["bucket_brigade", "holland", "my_variant"])
 def test_a_learner_whose_answers_cannot_be_promised_is_refused(learner):
     with pytest.raises(InputError, match=f"{learner} gives no model: its"):
-        Model(learner, {}, given([]).examples, {})
+        Model(learner, {}, given([]).coding, {})
 
 
 def test_intervals_read_in_the_units_of_the_table():
@@ -121,7 +125,7 @@ def test_the_words_of_a_rule_hold_of_just_the_training_rows_that_it_matches(bins
         # Alone, and for a class that is not the default, it shows what it matches.
         rare = model.examples.commonest_first[-1]
         rule = {"condition": [model.population["condition"][position]], "action": [rare]}
-        alone = Model("ucs", model.settings, model.examples, rule | {"vote": [1.0]})
+        alone = Model.of("ucs", model.settings, model.examples, rule | {"vote": [1.0]})
         matched = alone.answers(table.values[model.examples.training]) == rare
         assert rows.eval(query).tolist() == matched.tolist(), words
 
@@ -135,7 +139,7 @@ def test_compaction_keeps_the_training_accuracy_with_rules_that_are_all_needed(l
     assert set(few.rules()["rule"]) <= set(model.rules()["rule"])
     for dropped in range(len(few)):
         rest = {name: np.delete(column, dropped) for name, column in few.population.items()}
-        assert Model(learner, few.settings, few.examples, rest).accuracy("training") < goal
+        assert Model.of(learner, few.settings, few.examples, rest).accuracy("training") < goal
 
 
 def test_rules_that_add_nothing_to_the_commonest_class_compact_to_none():
@@ -158,3 +162,15 @@ def test_predictions_have_the_type_that_pandas_gives_the_class(classes, tmp_path
     pd.DataFrame({"x": [0, 1] * 20, "class": classes * 20}).to_csv(path, index=False)
     model, frame = trained("ucs", read_table(path)[0], trials=500)[2], pd.read_csv(path)
     assert (model.predict(frame) == frame["class"]).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_bound_in_units_is_its_level_to_the_last_bit(seed):
+    random = np.random.default_rng(seed)
+    numbers = random.normal(random.choice([0, 1e9]), 10.0 ** random.integers(-6, 6), 5 * 2**seed)
+    scale = Scale(numbers.round(random.integers(0, 8)) if seed % 2 else numbers)
+    levels = np.arange(1, LEVELS + 1)
+    stored = bounds.in_units([f"{level / LEVELS:.4f}:1.0000" for level in levels], [scale])
+    cuts = bounds.from_text(stored["bounds"].astype(str).tolist(), 1)[0].ravel()
+    assert ((scale.levels(cuts) < levels) | (cuts == -np.inf)).all()
+    assert ((scale.levels(np.nextafter(cuts, np.inf)) >= levels) | (cuts == np.inf)).all()

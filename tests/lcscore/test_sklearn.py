@@ -1,4 +1,7 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
@@ -29,3 +32,38 @@ def test_a_bad_setting_is_refused_by_name():
         LCSClassifier(mu=2).fit([[0], [1]], [0, 1])
     with pytest.raises(InputError, match="holland gives no model"):
         LCSClassifier("holland").fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize(
+    "name", ["path", "class_column", "header", "missing", "folds", "test_share", "keep_table"]
+)
+def test_a_setting_that_it_cannot_honour_is_refused(name):
+    with pytest.raises(InputError, match=f"takes no {name}"):
+        LCSClassifier(settings={name: 2}).fit([[0], [1]], [0, 1])
+
+
+def test_a_setting_is_not_overruled_or_idle_in_silence():
+    with pytest.raises(InputError, match="mu is given twice"):
+        LCSClassifier(mu=0.1, settings={"mu": 0.2}).fit([[0], [1]], [0, 1])
+    with pytest.warns(UserWarning, match="cover_spread has no effect"):
+        LCSClassifier(bins=2, trials=9, settings={"cover_spread": 0.2}).fit([[0], [1]], [0, 1])
+
+
+def test_columns_may_be_ignored_or_made_categorical():
+    rows = pd.DataFrame({"id": np.arange(90), "region": np.arange(90) % 3 * 10})
+    settings = {"ignore_columns": ["id"], "categorical_columns": "region"}
+    fitted = LCSClassifier(trials=2000, settings=settings).fit(rows, rows["region"] == 10)
+    assert fitted.model_.compacted().rules()["rule"].tolist() == ["region is 10 → True"]
+    assert fitted.predict(rows.assign(id=0)).tolist() == (rows["region"] == 10).tolist()
+    with pytest.raises(InputError, match="ignore_columns needs 'di'"):
+        LCSClassifier(settings={"ignore_columns": "di"}).fit(rows, rows["region"] == 10)
+
+
+def test_a_pickled_classifier_answers_alike_but_cannot_be_compacted():
+    flowers, species = load_iris(return_X_y=True)
+    fitted = LCSClassifier(trials=3000).fit(flowers, species)
+    loaded = pickle.loads(pickle.dumps(fitted))
+    assert np.array_equal(loaded.predict(flowers + 0.03), fitted.predict(flowers + 0.03))
+    assert loaded.model_.rules().equals(fitted.model_.rules())
+    with pytest.raises(InputError, match="before pickling"):
+        loaded.model_.compacted()

@@ -12,9 +12,8 @@ from lcscore.experiment import Experiment
 from lcscore.readiness import digest
 from lcscore.spaces import LEVELS, MISSING
 from lcscore.tables import Attribute, Table, examples
-from lcscore.tables.encodings import AsBits, AsLevels
-from lcscore.tables.files import what_was_read
-from lcscore.tables.scaling import Scale, thresholds
+from lcscore.tables.baseline import best_column
+from lcscore.tables.encodings import AsBits, AsLevels, Scale, thresholds
 
 ROWS = itertools.product(["red", "green", "blue"], "01", [0.5, 1.5, 2.5, 3.5], range(10))
 CLEAN = "colour,flag,size,noise,class\n" + "".join(
@@ -107,7 +106,7 @@ def test_a_level_is_a_mid_rank_quantile():
     scale = Scale(np.array([10.0, 20, 20, 1000]))
     numbers = [-5, 10, 15, 20, 510, 1000, 1e9]
     assert scale.levels(numbers).tolist() == [1250, 1250, 3125, 5000, 6875, 8750, 8750]
-    assert [scale.number(level) for level in (0, 3125, 6875, LEVELS)] == [10, 15, 510, 1000]
+    assert scale.numbers(np.array([0, 3125, 6875, LEVELS])).tolist() == [10, 15, 510, 1000]
 
 
 def test_the_scale_of_a_long_column_stays_small_and_even():
@@ -132,7 +131,7 @@ def test_a_gap_is_missing_among_levels_and_the_median_among_bits():
     training = np.arange(3)
     levels = AsLevels(table, training).encode(table.values)
     assert levels.tolist() == [[1666, MISSING], [5000, MISSING], [8333, MISSING], [MISSING, 5000]]
-    assert (AsBits(table, training, 4).encode(table.values).ravel() & 3).tolist() == [0, 1, 3, 1]
+    assert (AsBits.of(table, training, 4).encode(table.values).ravel() & 3).tolist() == [0, 1, 3, 1]
 
 
 def test_runs_share_their_encoded_rows_and_old_ones_are_dropped(monkeypatch):
@@ -150,12 +149,16 @@ def test_runs_share_their_encoded_rows_and_old_ones_are_dropped(monkeypatch):
 
 def test_it_says_what_was_read_and_reads_a_changed_file_again(saved):
     given = {"path": saved(CLEAN + "red,0,1,1,?\n"), "ignore_columns": "noise, flag"}
-    settings = {name: p.default for name, p in lcscore.parameters_of("xcs", "table").items()}
-    said = "\n".join(what_was_read(settings | given))
+
+    def said():
+        inputs = lcscore.read_inputs("xcs", "table", given)
+        return "\n".join(lcscore.FAMILIES["table"].describe(given, inputs))
+
     for part in "rows: 240", "class column: class", "no 50.0%", "'noise'", "'flag'", "no class":
-        assert part in said
+        assert part in said()
+    assert "numeric: size\ncategorical: colour (3 labels)" in said()
     saved(CLEAN + "red,0,1,1,no\n")
-    assert "rows: 241" in what_was_read(settings | given)
+    assert "rows: 241" in said()
 
 
 def test_a_run_on_a_stored_table_needs_no_pandas(tmp_path):
@@ -198,3 +201,46 @@ def test_a_table_with_gaps_is_learnt(saved, bins):
     rows = [(i % 4, ["", "NA", "?", 1.5, 2.5][i % 5], "ab"[i % 4 > 1]) for i in range(100)]
     settings = {"path": saved(lines("size,other,class", rows)), "bins": bins, "trials": 5000}
     assert lcscore.run("xcs", "table", settings).summary["test_performance"] == 1
+
+
+def test_repeated_coin_tosses_score_chance():
+    random = np.random.default_rng(0)
+    table = table_of(
+        random.random((300, 4)).repeat(4, axis=0), random.integers(2, size=300).repeat(4)
+    )
+
+    def score(**settings):
+        settings |= {"trials": 20_000, "test_share": 0.5, "validation_share": 0, "p_wildcard": 0}
+        return lcscore.run("ucs", "table", settings, 0, {"path": table.to_bytes()}).summary
+
+    grouped = score()
+    assert grouped["test_performance"] == pytest.approx(0.5, abs=0.125)  # three standard errors
+    assert grouped["test_copies"] == 4
+    assert score(group_copies=False)["test_performance"] > 0.7
+
+
+def test_a_rare_class_is_learnt_by_default():
+    random = np.random.default_rng(0)
+    values = random.random((3000, 2))
+    table = table_of(values, ((values[:, 0] > 0.8) & (random.random(3000) < 0.2)).astype(int))
+
+    def score(**settings):
+        settings |= {"trials": 30_000}
+        summary = lcscore.run("ucs", "table", settings, 0, {"path": table.to_bytes()}).summary
+        return summary["test_balanced_accuracy"]
+
+    assert score() > 0.7
+    assert score(oversampling=0) < 0.55
+
+
+def test_the_best_single_column_is_chosen_without_the_test_rows():
+    random, labels = np.random.default_rng(0), np.arange(400) // 200
+    values = random.random((400, 3))
+    training, choosing, test = np.split(random.permutation(400), [240, 320])
+    values[test, 0] = labels[test]
+    values[:, 2] = np.arange(400) ** 2
+    values[::50, 2] = np.nan
+    name, accuracy = best_column(table_of(values, labels), training, choosing, test)
+    assert name == "x2" and accuracy > 0.93
+    noise = best_column(table_of(values[:, 1], labels), training, choosing, test)[1]
+    assert noise == pytest.approx(0.5, abs=0.17)  # three standard errors

@@ -1,6 +1,7 @@
 import re
 import shutil
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def results(tmp_path_factory):
     """Of a table whose file is gone."""
     folder = tmp_path_factory.mktemp("models")
     flowers().to_csv(folder / "t.csv", index=False)
-    words = *QUICK, "algorithm=ucs,xcs", "bins=null,4"
+    words = *QUICK, "algorithm=ucs,xcs", "bins=null,4", "keep_table=true"
     results = sweep.run(*words, path=str(folder / "t.csv"), out=folder / "out", quiet=True)
     (folder / "t.csv").unlink()
     return results
@@ -114,3 +115,28 @@ def test_a_table_run_of_0_1_1_keeps_its_rules_and_legend_and_stays_apart(cli):
     assert summary["runs"].tolist() == [2, 2]
     assert summary["chance"].nunique() == 1
     assert len(sweep.load("old").held_out())
+
+
+def test_predictions_line_up_with_the_rows_and_keep_their_signs(cli):
+    pd.DataFrame({"x": np.arange(40) / 2, "y": 1, "class": ["-"] * 20 + ["+"] * 20}).to_csv("t.csv")
+    (run_id,) = sweep.run(*QUICK, "algorithm=ucs", path="t.csv", out="o", quiet=True).runs["run_id"]
+    Path("new.csv").write_text("site,x,y\n007,1,1\n,,\n=A1,18,1\n")
+    header, *rows = cli("predict", "o", run_id, "new.csv", "--keep", "site").splitlines()
+    assert (header, rows[0], len(rows), rows[2]) == ("site,prediction", "007,-", 3, "'=A1,+")
+    assert "keep needs 'sit'" in cli("predict", "o", run_id, "new.csv", "--keep=sit", status=2)
+    Path("new.csv").write_text("1,1\n18,1\n")
+    assert "add --no-header" in cli("predict", "o", run_id, "new.csv", status=2)
+    assert cli("predict", "o", run_id, "new.csv", "--no-header").split() == ["prediction", "-", "+"]
+
+
+def test_the_models_of_0_3_1_give_the_predictions_that_it_gave():
+    results = sweep.load(RELEASE.with_name("release-0.3.1"))
+    cases = product(["clay", "loam", "sand", None], [*range(0, 56, 5), None])
+    rows = pd.DataFrame(cases, columns=["soil", "height"])
+    given = {
+        "4289324635298a21": "nnnnnnnyyyyynyyyyyyyyyyyyynnnnnnnnnnnnnnnnnnnnyyyyyn",
+        "cee128775bc52266": "nnnnnnnnnnnnnyyyyyyyyyyyyynnnnnnnnnnnnnnnnnnnynnnnnn",
+    }
+    for run_id, initials in given.items():
+        assert "".join(label[0] for label in results.model(run_id).predict(rows)) == initials
+    assert results.rules("4289324635298a21")["rule"][0] == "height ≤ 17 and soil is clay → no"

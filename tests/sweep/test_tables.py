@@ -53,6 +53,32 @@ def test_column_names_are_one_list_however_they_are_given(table, tmp_path):
     assert ids_of(*table, ignore_columns=[]) == ids_of(*table)
 
 
+def test_a_table_that_is_saved_in_another_way_has_the_same_runs(table):
+    with open("other.csv", "w") as file:
+        file.write("Plants,2024\n" + plants().to_csv(index=False))
+    other = "path=other.csv", "skip_rows=1", "missing=?,-999", "numeric_columns=b"
+    assert ids_of(*TABLE, *other) == ids_of(*table)
+    sweep.run(*table, "seed=0", out="o", quiet=True)
+    assert sweep.run(*TABLE, *other, "seed=1", out="o", quiet=True).summary()["runs"].item() == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "markers"), [("-999", "-999"), ("NA,null", "NA,null"), ("[]", ""), ("null", None)]
+)
+def test_missing_takes_markers_as_they_are_typed(table, typed, markers):
+    assert specs_of(*table, f"missing={typed}")[0].settings["missing"] == markers
+
+
+def test_only_a_table_with_copies_or_a_rare_class_has_new_runs(table):
+    former = "group_copies=false", "oversampling=0"
+    assert ids_of(*table) == ids_of(*table, *former)
+    for frame in (
+        pd.concat([plants(), plants(5)]),
+        plants().assign(**{"class": plants()["b"] > 0.95}),
+    ):
+        assert not ids_of(*TABLE, path=frame) & ids_of(*TABLE, *former, path=frame)
+
+
 def test_data_frames_give_the_runs_of_their_files(table):
     plants(20).to_csv("test.csv", index=False)
     assert ids_of(*TABLE, path=plants()) == ids_of(*table)
@@ -90,6 +116,9 @@ def test_launch_closing_table_and_report_say_what_was_read_and_held_out(table, c
     (score,) = results.held_out().itertuples()
     assert score.majority == plants()["class"].value_counts().max() / 90
     assert re.search(rf"ucs +90 +{score.accuracy:.3f} .* {score.majority:.3f}", output)
+    assert score.best_column == "width" and score.best_column_accuracy > 0.9
+    assert re.search(rf"{score.majority:.3f} +{score.best_column_accuracy:.3f}", output)
+    assert f"the column width alone scores {score.best_column_accuracy:.3f}" in page
     assert f"ucs: accuracy {score.accuracy:.3f}" in page
     assert "Each fold chose its own cell, on its validation rows alone" in page
     assert "as &lt;thin&gt;" in page

@@ -95,7 +95,7 @@ class Column:
     def may_be_measurements(self) -> bool:
         """Whether these labels are such as 2.5 cm, or are numbers that a source holds as text."""
         if self.kind == "text":
-            return self.distinct > 12 and self.word_count < self.filled / 2
+            return self.distinct - self.distinct_words > 12 and self.distinct_words <= 5
         if self.kind or self.is_numeric or not self.word_count:
             return False
         if pc.mean(pc.match_substring_regex(self.words, WITH_UNIT)).as_py() <= 0.5:
@@ -107,8 +107,7 @@ class Column:
 
     def fault_as_numbers(self, advice: str = "") -> str | None:
         if self.word_count:
-            row = pc.index(self.words.is_valid(), True).as_py()
-            word = self.words[row].as_py()
+            row, word = self.first_word()
             cause = f"{quoted(word)} is no plain number, in a column of numbers"
             as_gap = f"add missing={word} if it marks a gap, or " if len(word) < 12 else ""
             return self.at(row, f"{cause}; {as_gap}correct it{advice}")
@@ -123,6 +122,10 @@ class Column:
             return positions, list(map(spell, numbers.to_pylist()))
         positions, texts = _encoded(self.texts)
         return positions, texts.to_pylist()
+
+    def first_word(self) -> tuple[int, str]:
+        row = pc.index(self.words.is_valid(), True).as_py()
+        return row, self.words[row].as_py()
 
     def at(self, row: int, text: str) -> str:
         return f"{self.place(row)}, column '{self.name}': {text}"

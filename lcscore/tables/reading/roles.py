@@ -128,12 +128,12 @@ def _fills_a_range(column: Column) -> bool:
 def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | None:
     name = column.name
     if column.may_be_measurements:
-        row = int(np.argmax(column.texts.is_valid()))
-        return column.at(
-            row,
-            f"{quoted(column.texts[row].as_py())} is no plain number; add numeric_columns={name}"
-            f" if these are numbers in one unit, or categorical_columns={name} if they are labels",
-        )
+        advice = f"add numeric_columns={name} if they are, or categorical_columns={name} if not"
+        if column.kind == "text":
+            return f"column '{name}' has the type of text, but its cells may be numbers; {advice}"
+        row, word = column.first_word()
+        cause = f"{quoted(word)} is no plain number, but these may be numbers in one unit"
+        return column.at(row, f"{cause}; {advice}")
     if not column.is_numeric:
         return None
     if not column.is_wanted and _may_be_record_numbers(column, sheet, classes):

@@ -1,14 +1,18 @@
+import bz2
 import gzip
 import io
 import itertools
+import lzma
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from lcscore import InputError
-from lcscore.tables import Attribute, limits
+from lcscore.tables import Attribute
 from lcscore.tables.reading import read_rows, read_table
+from lcscore.tables.reading.sheet import MAX_COLUMNS
 
 ROWS = [
     (colour, flag, size, "yes" if (colour == "écru") != (size > 2) else "no")
@@ -26,17 +30,12 @@ ARFF = (
 )
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="table.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
 def stored(source, **options):
     return read_table(source, **options)[0].to_bytes()
+
+
+def rows_of(source, table, **options):
+    return read_rows(source, table.heading, **options)[0]
 
 
 def test_every_cell_has_its_value(save):
@@ -68,6 +67,16 @@ SAVED = {
     "class first": FRAME[["class", "colour", "flag", "size"]].to_csv(index=False),
     "index": FRAME.to_csv(),
     "no class": CLEAN + "pink,1,2,?\nred,1,2,NA\nred,1,2,\n",
+    "title": "Survey of 2024\n\n" + CLEAN,
+    "title in a cell": '"Survey, 2024",,,\n,,,\n' + CLEAN,
+    "comments": "# Exported: today\n# Source: us, them\n" + CLEAN,
+    "stray note": CLEAN.replace("\n", ",\n").replace("no,\n", "no,check\n", 1),
+    "row names of R": FRAME.rename(str).to_csv(sep=" ", index_label=False, quoting=2),
+    "aligned by tabs": CLEAN.replace("Sky blue", '"Sky blue"')
+    .replace(",", "\t")
+    .replace("d\t", "d\t\t"),
+    "money": FRAME.assign(size=FRAME["size"].map("${:.2f}".format)).to_csv(index=False),
+    "percent": FRAME.assign(size=FRAME["size"].map("{} %".format)).to_csv(index=False),
     "arff": ARFF.replace("{roles}", ""),
     "keel": ARFF.replace("{roles}", "@inputs colour, flag, size\n@outputs class"),
 }
@@ -82,9 +91,63 @@ def test_other_containers_give_the_same_bytes(save, tmp_path):
     narrow = FRAME.astype({"size": "float32", "flag": "Int8", "colour": "category"})
     narrow.set_index(np.arange(len(FRAME)) ** 2).to_parquet(tmp_path / "t.parquet")
     FRAME.to_excel(tmp_path / "t.XLSX", index=False, engine="openpyxl")
-    packed = save(gzip.compress(CLEAN.encode()), "t.csv.gz")
-    for source in (narrow, tmp_path / "t.parquet", tmp_path / "t.XLSX", packed):
+    packers = {"t.csv.gz": gzip, "t.csv.bz2": bz2, "t.xz": lzma}
+    packed = [save(packer.compress(CLEAN.encode()), name) for name, packer in packers.items()]
+    FRAME.to_csv(tmp_path / "t.csv.zip", index=False)
+    for source in (narrow, *packed, *(tmp_path / n for n in ("t.parquet", "t.XLSX", "t.csv.zip"))):
         assert stored(source) == stored(FRAME)
+
+
+def test_an_archive_of_several_files_is_refused_with_their_names(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        for name in "train.csv", "test.csv", "__MACOSX/._train.csv":
+            archive.writestr(name, CLEAN)
+    with pytest.raises(InputError, match=r"holds 2 files.* train.csv, test.csv$"):
+        read_table(tmp_path / "t.zip")
+
+
+def test_rows_above_the_names_are_skipped_once_that_is_said(save):
+    for above in "Survey,2024\n", "who,,when,\n,X1,X2,Y\n":
+        path, skipped = save(above + CLEAN), above.count("\n")
+        with pytest.raises(InputError, match=f"skip_rows={skipped}"):
+            read_table(path)
+        assert stored(path, skip_rows=skipped) == stored(FRAME)
+
+
+def test_units_below_the_names_are_skipped_once_the_class_shows_which_are_the_names(save):
+    path = save(CLEAN.replace("\n", "\ntext,bit,cm,text\n,,,class\n", 1))
+    with pytest.raises(InputError, match=r"line 2 has words above .* class_column"):
+        read_table(path)
+    table, notes = read_table(path, class_column="class")
+    assert (table.to_bytes(), notes) == (stored(FRAME), ["skipped the units or types above line 4"])
+
+
+def test_a_repeated_name_is_numbered_as_pandas_does_it(save):
+    path = save(CLEAN.replace("flag", "size"))
+    assert stored(path) == stored(pd.read_csv(path))
+
+
+@pytest.mark.parametrize("setting", [{"sheet": "2"}, {"skip_rows": 1}])
+def test_a_setting_that_a_source_has_no_use_for_is_refused(setting):
+    with pytest.raises(InputError, match=f"leave out {min(setting)}"):
+        read_table(FRAME, **setting)
+
+
+def test_all_of_a_files_faults_come_in_one_message(save):
+    rows = [f"{i % 3},{i / 7},{i * 2.5} cm,{i % 2}\n" for i in range(30)]
+    rows[4], rows[9] = "1,-,5 cm,0\n", "1,2\n"
+    with pytest.raises(InputError) as refusal:
+        read_table(save("".join(rows)))
+    heading, *faults = str(refusal.value).split("\n- ")
+    assert heading.endswith("5 things to settle:")
+    causes = (
+        "header=false",
+        "line 10: 2 cells",
+        "class_column",
+        "missing=-",
+        "numeric_columns=column3",
+    )
+    assert all(cause in fault for cause, fault in zip(causes, faults, strict=True))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -100,7 +163,7 @@ def test_a_file_without_names_is_read_once_that_is_said(save):
         read_table(save(body))
     table, _ = read_table(save(body), header=False)
     assert (len(table), table.class_name) == (len(ROWS), "column3")
-    assert np.array_equal(read_rows(save(body), table, header=False), table.values)
+    assert np.array_equal(rows_of(save(body), table, header=False), table.values)
     with pytest.raises(InputError, match="leave out header=false"):
         read_table(save(FRAME[["colour", "class"]].to_csv(index=False)), header=False)
 
@@ -110,9 +173,10 @@ def test_numbers_may_be_names(save):
     assert [name for name, _ in table.attributes] == ["colour", "2019", "2020"]
 
 
-@pytest.mark.parametrize("gap", ["", "?", "NA", "n/a", "NaN", "null"])
+@pytest.mark.parametrize("gap", ["", "?", ".", "NA", "n/a", "NaN", "null"])
 def test_a_gap_is_missing_among_numbers_and_labels(save, gap):
-    table, _ = read_table(save(CLEAN + f"{gap},1,{gap},no\n"))
+    table, (note,) = read_table(save(CLEAN + f"{gap},1,{gap},no\n"))
+    assert note.endswith(f"colour (1 × {gap or 'empty'}), size (1 × {gap or 'empty'})")
     assert np.argwhere(np.isnan(table.values)).tolist() == [[54, 0], [54, 2]]
 
 
@@ -135,16 +199,18 @@ def test_random_tables_survive_the_file_in_several_batches(save):
         (["2", "3", "4", "5more"], ("2", "3", "4", "5more")),
         (["hid", "hId", "had"], ("had", "hId", "hid")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
+        (["0", "1", "2"] * 5 + ["3+"], ("0", "1", "2", "3+")),
+        (["250.1", "250.10", "V45", "V46"], ("250.1", "250.10", "V45", "V46")),
         (["None", "none", "none", "some"], ("none", "some")),
         (["1 min", "15 min"], ("1 min", "15 min")),
         (["1Story", "1.5Fin", "1.5Unf", "SLvl"], ("1.5Fin", "1.5Unf", "1Story", "SLvl")),
     ],
 )
-def test_labels_keep_their_spelling_and_their_differences(labels, categories):
+def test_labels_keep_their_spelling_and_their_differences(save, labels, categories):
     frame = pd.DataFrame({"a": labels * 4, "class": [0, 1] * 2 * len(labels)})
-    table, _ = read_table(frame)
+    table, _ = read_table(save(frame.to_csv(index=False)))
     assert table.attributes[0].categories == categories
-    assert np.array_equal(read_rows(frame, table), table.values)
+    assert np.array_equal(rows_of(frame, table), table.values)
 
 
 def test_columns_may_be_ignored_or_made_categorical(save):
@@ -171,13 +237,13 @@ def test_a_test_file_follows_the_rows_and_is_matched_by_name(save):
 
 def test_new_rows_are_matched_by_name(save):
     table, _ = read_table(FRAME)
-    rows = read_rows(save("id,SIZE,flag,colour\nx,2,,sky BLUE\ny,1e3,1,pink\n"), table.attributes)
+    rows = rows_of(save("id,SIZE,flag,colour\nx,2,,sky BLUE\ny,1e3,1,pink\n"), table)
     assert np.array_equal(rows, [[1, np.nan, 2], [np.nan, 1, 1000]], equal_nan=True)
-    assert read_rows(save("red,1,2\n"), table, header=False).tolist() == [[0, 1, 2]]
+    assert rows_of(save("red,1,2\n"), table, header=False).tolist() == [[0, 1, 2]]
     with pytest.raises(InputError, match="the model needs 'flag', 'size'"):
-        read_rows(FRAME[["colour"]], table)
+        rows_of(FRAME[["colour"]], table)
     with pytest.raises(InputError, match="line 2, column 'size': 'big' is no plain number"):
-        read_rows(save("colour,flag,size\nred,1,big\n"), table)
+        rows_of(save("colour,flag,size\nred,1,big\n"), table)
 
 
 def lines(cell, count=40):
@@ -194,24 +260,23 @@ def lines(cell, count=40):
         (CLEAN * 2, "line 56: the column names are repeated"),
         (CLEAN + 'red,1,2,"no\nred,1,2,no\n', "stray quote"),
         (CLEAN + "Total,27,76.5,\n", "line 56 is a row of totals"),
-        ("My data\n" + CLEAN, "no title above"),
-        ("My data,,,\n" + CLEAN, "no title above"),
-        (CLEAN.replace("flag", "colour"), "column 2 repeats the name"),
+        (CLEAN + "Colour,,,Class\n", "line 56: the column names are repeated"),
+        (CLEAN.replace("flag", ""), "column 2 has no name"),
         (lines(lambda i: f"{i + 1},250"), "may mean thousands or decimals"),
         (lines(lambda i: f"{i + 1}.250"), "may mean thousands or decimals"),
         (lines(lambda i: f"1{',.'[i % 2]}5"), "may mean thousands or decimals"),
         (lines(lambda i: f"{i} kg"), "'0 kg' is no plain number"),
-        (lines(lambda i: f"1,2{i:02}.5"), "'1,200.5' is no plain number"),
+        (lines(lambda i: f"{'$€'[i % 2]}{i}"), r"'\$0' is no plain number"),
+        (lines(lambda i: f"{i}%" if i % 9 else i / 100), "'1%' is no plain number"),
         (lines(lambda i: "-" if i % 3 else i / 7), "'-' is no plain number"),
-        (lines(lambda i: f"kind{i % 70}", 210), "70 different labels.*ignore_columns"),
         ("a,class\n0,x\n1,x\n", "the class column 'class' has 1 different"),
         ("a,class\n", "no rows"),
         ("", "no rows"),
         ("a\n1\n2\n", "one column only"),
-        ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
         ("@relation r\n@attribute a real\n", "@data line is missing"),
-        ("," * limits.MAX_COLUMNS, "limit of 5,000 columns"),
+        ("," * MAX_COLUMNS, "limit of 5,000 columns"),
         ("a," * 4000 + "\n" * 10_002, "limit of 40,000,000 cells"),
+        (CLEAN + "a" * 2**21, "line 56 is past the limit of 1 MiB"),
     ],
     ids=lambda value: ascii(value[-14:]),
 )
@@ -220,7 +285,7 @@ def test_a_bad_table_is_refused_with_its_cause(save, text, message):
         read_table(save(text))
 
 
-@pytest.mark.parametrize("name", ["t.gz", "t.xlsx", "t.parquet", "t.xls"])
+@pytest.mark.parametrize("name", ["t.gz", "t.bz2", "t.xz", "t.zip", "t.xlsx", "t.parquet", "t.xls"])
 def test_a_file_that_is_not_what_its_name_says_is_refused(save, name):
     with pytest.raises(InputError, match=f"{name}: .*not (a )?read"):
         read_table(save(CLEAN, name))
@@ -231,6 +296,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(save):
     FRAME.to_excel(workbook, index=False)
     samples = {"t.csv": CLEAN.encode(), "t.dat": SAVED["keel"].encode()}
     samples |= {"t.xlsx": workbook.getvalue(), "t.gz": gzip.compress(CLEAN.encode())}
+    samples |= {"t.xz": lzma.compress(CLEAN.encode()), "t.txt": SAVED["row names of R"].encode()}
     outcomes = set()
     for (name, content), _ in itertools.product(samples.items(), range(40)):
         damaged = bytearray(content[: random.integers(len(content) * 3)])
@@ -257,3 +323,24 @@ def test_a_long_file_that_turns_irregular_keeps_its_rows_and_line_numbers(save, 
 def test_a_first_line_with_too_many_cells_is_refused(save):
     with pytest.raises(InputError, match="line 9"):
         read_table(save(SAVED["arff"].replace("% it's data", "0,0,red,1,2,no")))
+
+
+def test_new_rows_of_empty_cells_keep_their_places(save):
+    table, _ = read_table(FRAME)
+    rows = rows_of(save("colour,flag,size\n,,\nred,1,2\n\n,,\nred,0,3\n,,\n,,\n"), table)
+    assert np.array_equal(rows[:, 2], [np.nan, 2, np.nan, 3], equal_nan=True)
+    single, _ = read_table(FRAME[["size", "class"]])
+    assert np.array_equal(
+        rows_of(save("size\n1\n\n2\n\n"), single).T, [[1, np.nan, 2]], equal_nan=True
+    )
+
+
+def test_new_rows_without_names_never_shift(save):
+    rows = [("ab"[i % 2], i % 2 + i / 100, i % 5, i + 1) for i in range(20)]
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    table, _ = read_table(save(text), header=False, class_column="column1")
+    for line in "1.5,2", "1.5,2,21", "b,1.5,2,21", "?,1.5,2,21":
+        assert rows_of(save(line), table, header=False).tolist() == [[1.5, 2]]
+    for line in "1.5", "1.5,2,21,0", "1.5,2,3,4,5":
+        with pytest.raises(InputError, match="in this order: column2, column3"):
+            rows_of(save(line), table, header=False)

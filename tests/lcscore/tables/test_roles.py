@@ -35,7 +35,6 @@ def test_the_class_has_a_customary_name_or_is_the_last_without_a_rival(columns, 
         ({"survived": BIT, "class": FIVE, "alone": TWO}, "survived"),
         ({"a": REAL, "outcome": FIVE, "lesion": TWO}, "outcome"),
         ({"kind": TWO, "x": BIT, "y": BIT}, "kind"),
-        ({"kind": TWO, "weight": REAL}, "kind"),
     ],
 )
 def test_a_doubtful_class_is_asked_for(columns, candidate):
@@ -43,6 +42,12 @@ def test_a_doubtful_class_is_asked_for(columns, candidate):
     with pytest.raises(InputError, match=f"class_column; it could be .*'{candidate}'"):
         read_table(frame)
     assert read_table(frame, class_column=candidate.upper())[0].class_name == candidate
+
+
+def test_the_only_column_that_could_be_the_class_is_taken_and_named():
+    table, notes = read_table(pd.DataFrame({"kind": TWO, "weight": REAL}))
+    assert table.class_name == "kind"
+    assert notes == ["took 'kind' as the class, since no other column could be one"]
 
 
 def test_an_empty_class_is_not_replaced_by_another_column():
@@ -58,7 +63,7 @@ def test_an_empty_class_is_not_replaced_by_another_column():
         ("id", np.arange(ROWS) // 20),
         ("Sample code number", np.append(RANDOM.permutation(10**5)[: ROWS - 5], [7] * 5)),
         ("Unnamed: 0", np.arange(ROWS) * 7),
-        ("n", RANDOM.permutation(ROWS)),
+        ("S.No", np.arange(ROWS) + 1),
         ("n", np.delete(np.arange(1000, 1003 + ROWS), [5, 6, 50])),
         ("animal", [f"animal {i % 99}" for i in range(ROWS)]),
         ("ticket", [f"PC {i}" if i % 4 == 0 else str(i * 91) for i in range(ROWS)]),
@@ -95,3 +100,48 @@ def test_long_numbers_that_differ_and_have_no_name_are_asked_about(tmp_path):
         read_table(path, header=False)
     table, _ = read_table(path, header=False, ignore_columns=["column1"])
     assert table.values[:, 0].tolist() == REAL.tolist()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        np.arange(ROWS) + 1,
+        np.random.default_rng(1).permutation(ROWS) + 1,
+        np.arange(ROWS) * 9 // 10,
+        np.arange(ROWS) // 2,
+        np.arange(ROWS)[::-1] ** 2,
+        np.random.default_rng(1).permutation(10**5)[:ROWS] + 10**6,
+    ],
+)
+def test_what_may_be_a_record_number_or_a_measurement_is_asked_about(cells):
+    frame = pd.DataFrame({"dose": cells, "a": REAL, "class": np.sort(TWO)})
+    with pytest.raises(InputError, match=r"ignore_columns=dose.*numeric_columns=dose"):
+        read_table(frame)
+    assert read_table(frame, numeric_columns=["dose"])[0].values[:, 0].tolist() == cells.tolist()
+    assert read_table(frame, ignore_columns=["dose"])[0].values[:, 0].tolist() == REAL.tolist()
+
+
+def test_a_measurement_with_an_identifiers_name_can_be_kept():
+    frame = pd.DataFrame({"index": np.arange(ROWS), "a": REAL, "class": TWO})
+    assert "numeric_columns keeps it" in read_table(frame)[1][0]
+    assert read_table(frame, numeric_columns=["index"])[0].attributes[0].name == "index"
+
+
+def test_people_who_come_back_are_no_labels():
+    frame = pd.DataFrame({"patient": [f"P{i % 70}" for i in range(300)], "a": np.arange(300) / 7})
+    table, _ = read_table(frame.assign(**{"class": np.resize(TWO, 300)}))
+    assert [name for name, _ in table.attributes] == ["a"]
+
+
+def test_a_column_that_only_renames_the_class_is_left_out():
+    frame = pd.DataFrame({"a": REAL, "code": pd.factorize(FIVE)[0], "class": FIVE})
+    table, notes = read_table(frame)
+    assert table.to_bytes() == read_table(frame.drop(columns="code"))[0].to_bytes()
+    assert notes == ["left out column 'code': it only renames the class"]
+    assert len(read_table(frame, categorical_columns=["code"])[0].attributes) == 2
+
+
+def test_a_column_that_settles_the_class_is_kept_and_named():
+    table, (note,) = read_table(pd.DataFrame({"a": REAL, "kind": FIVE, "class": FIVE == "a"}))
+    assert len(table.attributes) == 2
+    assert note.startswith("column 'kind' alone settles the class")

@@ -82,3 +82,34 @@ def test_a_rare_class_keeps_a_row_for_training():
 def test_an_impossible_split_is_refused(test_rows, settings, message):
     with pytest.raises(InputError, match=message):
         split(table_of([0, 1] * 5, test_rows), 0, *settings)
+
+
+def with_copies(random, rows=40):
+    kinds = random.permutation(np.repeat(np.arange(rows), random.integers(1, 6, rows)))
+    attributes = Attribute("a"), Attribute("b")
+    values = random.random((rows, 2))
+    values[::7, 0] = np.nan
+    return Table(attributes, values[kinds], "class", ("x", "y"), kinds % 2), kinds
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_copies_of_a_row_stay_on_one_side(seed):
+    table, kinds = with_copies(np.random.default_rng(seed))
+    assert table.heading.copies == len(table) - 40
+    splits = [split(table, seed, 0.2, 0.2, 4, fold, group_copies=True) for fold in range(4)]
+    assert sorted(row for *_, test in splits for row in test) == list(range(len(table)))
+    for parts in [*splits, split(table, seed, 0.2, 0.25, group_copies=True)]:
+        assert np.sort(np.concatenate(parts)).tolist() == list(range(len(table)))
+        assert [len(set(kinds[part])) for part in parts] == [22, 8, 10]
+
+
+def test_inputs_that_must_repeat_are_no_copies():
+    bits = np.random.default_rng(0).integers(2, size=(500, 6)).astype(float)
+    table = Table(
+        tuple(map(Attribute, "abcdef")), bits, "class", ("0", "1"), bits[:, 0].astype(int)
+    )
+    assert table.heading.copies == 0
+    reals = np.random.default_rng(0).random((20, 1)).repeat(3, axis=0)
+    assert (
+        Table((Attribute("a"),), reals, "class", ("0", "1"), np.arange(60) % 2).heading.copies == 40
+    )

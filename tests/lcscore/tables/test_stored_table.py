@@ -47,6 +47,8 @@ def test_the_description_gives_rows_and_classes():
     assert TABLE.describe() == [
         "rows: 3, of which 1 from the test file",
         "attributes: 1 numeric, 1 categorical; missing values: 1",
+        "numeric: größe",
+        "categorical: colour (2 labels)",
         "class column: class",
         "classes: no 33.3%, yes 66.7%",
     ]

@@ -135,6 +135,7 @@ def test_bad_input_is_named():
 
 def test_text_stays_text_in_csv(tmp_path):
     texts = ["=1+1", "@x", " -2+3", "+A1", "\t=1", 'a,"b"\n=c', "β"]
+    texts += ["+", "-", "+/-", "-1.50", "+5%"]  # which no spreadsheet runs
     to_csv(pd.DataFrame({"=name": texts, "number": -1.5}), tmp_path / "table.csv")
     table = pd.read_csv(tmp_path / "table.csv")
     assert table["'=name"].tolist() == [f"'{text}" for text in texts[:5]] + texts[5:]

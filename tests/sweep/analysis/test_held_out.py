@@ -111,3 +111,11 @@ def test_on_random_labels_the_best_cell_is_at_chance(folds):
     table = random_labels.scores(random_labels.swept(n, folds, 1, cells) for n in range(100))
     assert random_labels.covering(table, "accuracy") >= 90
     assert abs(table["accuracy"].mean() - 0.5) < 3 * table["accuracy"].sem()
+
+
+def test_copies_of_a_row_count_as_one_in_the_interval():
+    once, thrice = (
+        held_out(run([[7, 3], [4, 6]])),
+        held_out(run([[21, 9], [12, 18]], test_copies=3)),
+    )
+    assert width(thrice) == pytest.approx(width(once))

@@ -77,7 +77,7 @@ def test_bytes_come_back_from_a_folder_or_are_called_damaged(tmp_path):
     inputs = {"path": bytes(range(256)), "rules": "0#:1"}
     digest = digest_of(inputs)
     with StoreWriter(tmp_path, print) as store:
-        store.record_inputs({digest: inputs})
+        store.record_inputs({digest: inputs}, keep_table=False)
     assert StoreReader(tmp_path).inputs(digest) == inputs
     (file,) = tmp_path.glob("inputs/*.bin")
     file.write_bytes(bytes(256))
