@@ -1,7 +1,8 @@
 """Reads a table to learn from, or new rows to classify. Only this part needs pandas and pyarrow.
 
-A source becomes a `Sheet` of cells (`sources`, `text`, `arff`), and each of its columns a `Column`
-of numbers, words and gaps. `roles` picks the attributes and the class, which make the `Table`.
+A source becomes a `Sheet` of cells (`sources`, by way of `text`, `arff` or `workbook`), and each
+of its columns a `Column` of numbers, words and gaps. `roles` picks the attributes and the class,
+which make the `Table`.
 """
 
 import warnings
@@ -12,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from lcscore.errors import InputError
 from lcscore.tables.reading.column import MAX_CLASSES, Column
@@ -60,7 +60,6 @@ def read_table(
         with _blaming(test_source):
             parts.append(_test_columns(test_source, form, parts[0], sheet.notes))
     sheet.columns.clear()
-    pa.default_memory_pool().release_unused()
     with _blaming(source):
         return _table(parts, layout, sheet.notes), sheet.notes
 
@@ -176,7 +175,7 @@ def _table(parts: list[list[Column]], layout: tuple[str, ...], notes: list[str])
     labels, test_rows = labels[kept].astype(np.int64), int(kept[len(target[0]) :].sum())
     if test_rows:
         _check_test_classes(labels[:-test_rows], labels[-test_rows:], classes, notes)
-    attributes, values = [], np.empty((len(labels), len(inputs)))
+    attributes, values = [], np.empty((len(labels), len(inputs)), order="F")
     for pieces, column in zip(inputs, values.T, strict=True):
         categories: tuple[str, ...] = ()
         if pieces[0].is_numeric:
@@ -188,6 +187,8 @@ def _table(parts: list[list[Column]], layout: tuple[str, ...], notes: list[str])
             column[:] = np.where(ranks < 0, np.nan, held.searchsorted(ranks))[kept]
             categories = tuple(categories[rank] for rank in held) or categories
         attributes.append(Attribute(pieces[0].name, categories))
+        for piece in pieces:
+            piece.release()
     return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, layout)
 
 
@@ -202,7 +203,8 @@ def _remarks(columns: list[tuple[Column, ...]]) -> Iterator[str]:
             dressed += [name] * any(piece.dressed for piece in pieces)
             two_least = np.partition(np.append(pieces[0].numbers, np.nan), 1)[:2]
             if (least := two_least[0]) in SENTINELS and least == two_least[1]:
-                yield f"column '{name}': if {least:.0f} marks a gap, add missing={least:.0f}"
+                setting = pieces[0].missing_with(spell(least))
+                yield f"column '{name}': if {spell(least)} marks a gap, add {setting}"
     if gaps:
         yield f"read as missing, unless missing= sets other markers: {listed(gaps, 40)}"
     if dressed:

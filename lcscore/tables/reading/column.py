@@ -26,7 +26,7 @@ class Column:
         """It takes its cells out of the sheet, so that they are not held twice."""
         cells, declared = sheet.columns.pop(name)
         self.name, self.place, self.kind = name, sheet.place, wanted or declared
-        self.is_wanted = wanted is not None
+        self.is_wanted, self._markers = wanted is not None, sheet.markers
         self.gaps = Counter({sheet.null: cells.null_count})  # how often each marker occurs
         self.dressed: str | None = None  # how a number with a unit or separators was read
         self.doubt: str | None = None
@@ -44,8 +44,11 @@ class Column:
                 self.gaps[marker] += int(is_gap.sum())
                 self.numbers = np.where(is_gap, np.nan, self.numbers)
                 self.texts = self.texts and pc.if_else(is_gap, None, self.texts)
-        if self.is_numeric and not self.word_count and self.distinct > MAX_CLASSES:
-            self.texts = None  # too many to be classes
+        sheet.markers.update(self.gaps.keys() - {"empty", sheet.null})
+        if self.is_numeric and not self.word_count and self.has_many_values:
+            self.texts = None
+        del cells
+        pa.default_memory_pool().release_unused()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -75,15 +78,23 @@ class Column:
         return len(np.unique(self.numbers[~np.isnan(self.numbers)])) + self.distinct_words
 
     @cached_property
+    def has_many_values(self) -> bool:
+        """Too many for classes. The first rows mostly show that, and save counting."""
+        firsts = np.unique(self.numbers[:2000])
+        return len(firsts) > MAX_CLASSES + 1 or self.distinct > MAX_CLASSES
+
+    @cached_property
     def is_whole(self) -> bool:
         return not (self.numbers > np.floor(self.numbers)).any()
 
     @cached_property
     def is_numeric(self) -> bool:
         """Mostly numbers. Among words, whole numbers may be labels: 2, 3, 4, 5more, or tickets."""
-        if self.kind:
-            return self.kind == "numbers"
+        if self.kind or not self.word_count:
+            return self.kind in ("numbers", None)
         numbers = self.distinct - self.distinct_words
+        if not numbers:
+            return False
         if numbers > 10 and self.distinct_words <= 2:
             return True  # however often a word such as - stands for a gap
         if self.is_whole and pc.all(pc.match_substring_regex(self.words, OPEN_ENDED)).as_py():
@@ -98,7 +109,10 @@ class Column:
             return self.distinct - self.distinct_words > 12 and self.distinct_words <= 5
         if self.kind or self.is_numeric or not self.word_count:
             return False
-        if pc.mean(pc.match_substring_regex(self.words, WITH_UNIT)).as_py() <= 0.5:
+        if (
+            pc.mean(pc.match_substring_regex(self.words.drop_null()[:1000], WITH_UNIT)).as_py()
+            <= 0.5
+        ):
             return False
         is_long = pc.match_substring_regex(self.words, r"[0-9][\p{Zs},.'’][0-9]")
         units = pc.replace_substring_regex(self.words, r"[-+0-9\p{Zs},.'’]", "")
@@ -109,7 +123,9 @@ class Column:
         if self.word_count:
             row, word = self.first_word()
             cause = f"{quoted(word)} is no plain number, in a column of numbers"
-            as_gap = f"add missing={word} if it marks a gap, or " if len(word) < 12 else ""
+            as_gap = (
+                f"add {self.missing_with(word)} if it marks a gap, or " if len(word) < 12 else ""
+            )
             return self.at(row, f"{cause}; {as_gap}correct it{advice}")
         if (infinite := np.isinf(self.numbers)).any():
             return self.at(int(infinite.argmax()), "the number is infinite")
@@ -127,6 +143,15 @@ class Column:
         row = pc.index(self.words.is_valid(), True).as_py()
         return row, self.words[row].as_py()
 
+    def missing_with(self, marker: str) -> str:
+        """The setting replaces the usual markers, so it must repeat those that the file has."""
+        return f"missing={','.join(sorted({*self._markers, marker}))}"
+
+    def release(self) -> None:
+        """Once the table has its values, so that a large one is not in memory twice."""
+        self.numbers = self.texts = None
+        pa.default_memory_pool().release_unused()
+
     def at(self, row: int, text: str) -> str:
         return f"{self.place(row)}, column '{self.name}': {text}"
 
@@ -137,12 +162,11 @@ class Column:
         return pc.if_else(is_gap, None, cells) if found else cells
 
     def _parsed(self, marks: set[str]) -> Any:
-        if "comma" not in marks:
-            with suppress(pa.ArrowInvalid):
-                numbers = self.texts.cast(pa.float64()).to_numpy()
-                if np.count_nonzero(~np.isfinite(numbers)) == self.texts.null_count:
-                    return numbers
-        if not pc.any(pc.match_substring_regex(self.texts, r"^\PL*\pN")).as_py():
+        with suppress(pa.ArrowInvalid):  # most columns of numbers are plain, and Arrow reads those
+            numbers = _with_points(self.texts, marks).cast(pa.float64()).to_numpy()
+            if np.count_nonzero(~np.isfinite(numbers)) == self.texts.null_count:
+                return numbers
+        if not pc.match_substring_regex(pc.unique(self.texts), r"^\PL*\pN").true_count:
             return np.full(len(self.texts), np.nan)
         positions, texts = _encoded(self.texts)
         any_unit = self.is_wanted and self.kind == "numbers"
@@ -165,6 +189,13 @@ def _usual_markers(cells: Any, wanted: Kind, declared: Kind) -> Sequence[str]:
         are_codes = pc.all(pc.match_substring_regex(others, f"^{NUMBER}$"), min_count=0).as_py()
         return MISSING if are_codes else ("?",)
     return MISSING if (wanted or declared) in (None, "numbers") else ()
+
+
+def _with_points(texts: Any, marks: set[str]) -> Any:
+    """A mark that may part thousands becomes one that no number has."""
+    if "comma" in marks:
+        texts = pc.replace_substring(texts, ".", "_")
+    return pc.replace_substring(texts, ",", ".") if marks == {"comma"} else texts
 
 
 def _encoded(cells: Any) -> tuple[Any, Any]:

@@ -35,7 +35,7 @@ def choose_columns(sheet: Sheet, columns: list[Column], class_name: str | None) 
         may_be_class = [column for column in fit if not _fills_a_range(column)] or fit
         target = _find_class(sheet, may_be_class, [c for c in columns if reasons[c]])
     attributes = [column for column in fit if column is not target]
-    classes = labelled([target], [])[0] if target and target.distinct <= MAX_CLASSES else None
+    classes = labelled([target], [])[0] if target and not target.has_many_values else None
     for column in attributes:
         if fault := _fault(column, sheet, classes):
             sheet.faults.append(fault)
@@ -98,11 +98,11 @@ def _why_unfit(column: Column, sheet: Sheet, is_class: bool) -> str | None:
 
 def _is_identifier(column: Column, sheet: Sheet) -> bool:
     """These tell rows apart and describe nothing. In a sorted file they give the class away."""
-    name, nearly_all_differ = _words(column), column.distinct > max(2, 0.9 * column.filled)
-    if not column.name or re.fullmatch(ALWAYS, name):
-        return column.is_whole or not column.is_numeric
     if column.is_numeric and not column.is_whole:
         return False
+    name, nearly_all_differ = _words(column), column.distinct > max(2, 0.9 * column.filled)
+    if not column.name or re.fullmatch(ALWAYS, name):
+        return True
     if re.fullmatch(IF_MANY, name) and (column.distinct > 20 or nearly_all_differ):
         return True  # a few values, as of region_id, are codes for categories
     if re.fullmatch(IF_ALL_DIFFER, name) and nearly_all_differ:
@@ -168,9 +168,9 @@ def _may_be_record_numbers(column: Column, sheet: Sheet, classes: np.ndarray | N
 
 def _settles(column: Column, classes: np.ndarray) -> bool:
     """Whether each of its values goes with one class, in so many rows that this is no chance."""
-    if not 1 < column.distinct <= MAX_CLASSES or column.filled < 0.9 * len(column):
+    if column.has_many_values or column.distinct < 2 or column.filled < 0.9 * len(column):
         return False
-    values = labelled([column], [])[0].astype(np.int64)
+    values = column.spellings()[0].astype(np.int64)
     known = (values >= 0) & (classes >= 0)
     pairs = np.unique(values[known] * 2**16 + classes[known])
     is_function = len(pairs) == len(np.unique(pairs >> 16))

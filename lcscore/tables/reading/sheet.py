@@ -50,6 +50,7 @@ class Sheet:
     numbering: Sequence[int] | np.ndarray = ()  # of the rows, as the source counts them
     has_names: bool = True
     decimal_marks: set[str] = field(default_factory=set)  # those that it seems to use
+    markers: set[str] = field(default_factory=set)  # of gaps, as far as they have been met
     origin: str = ""  # what a message must say of where in the source it lies
     null: str = "null"  # what the source calls a gap
     declared_class: str | None = None
@@ -128,34 +129,47 @@ def collect(
     sheet: Sheet, rows: Iterable[Row], names: list[str], form: Format, needed: int
 ) -> list[pa.ChunkedArray]:
     """Each row must have the `needed` cells. Only empty ones may follow the last name."""
-    width, chunks, numbering = len(names), [], []
-    rows_so_far = end = 0
-    fitting = _fitting(sheet, rows, names, needed)
-    while batch := list(islice(fitting, max(200, 20_000 // width))):
-        texts = pa.array([cells for _, cells in batch], pa.list_(pa.string())).values
-        chunks.append(pc.utf8_trim_whitespace(texts))
-        is_filled = np.asarray(pc.binary_length(chunks[-1])).reshape(-1, width).any(axis=1)
+    width, chunks, numbering, last = len(names), [], [], 0
+    for numbers, cells in _batches(_fitting(sheet, rows, names, needed, form), width):
+        is_filled = np.asarray(pc.binary_length(cells)).reshape(-1, width).any(axis=1)
         kept = np.flatnonzero(is_filled | form.keeps_empty_rows)
-        numbering.append(np.array([number for number, _ in batch], np.int32)[kept])
-        chunks[-1] = [chunks[-1].take(kept * width + column) for column in range(width)]
-        rows_so_far += len(kept)
-        if is_filled.any():  # spreadsheets leave empty rows below a table
-            end = rows_so_far - int(np.sum(kept > np.flatnonzero(is_filled)[-1]))
-    if not end:
+        chunks.append([cells.take(kept * width + column) for column in range(width)])
+        numbering.append(numbers[kept])
+        last = numbers[is_filled].max(initial=last)
+    if not last:
         sheet.refuse("the table has no rows")
-    sheet.numbering = np.concatenate(numbering)[:end]
-    return [pa.chunked_array(parts, pa.string())[:end] for parts in zip(*chunks, strict=True)]
+    numbers = np.concatenate(numbering)
+    sheet.numbering = numbers[numbers <= last]  # spreadsheets leave empty rows below a table
+    return [pa.chunked_array(parts)[: len(sheet.numbering)] for parts in zip(*chunks, strict=True)]
 
 
-def _fitting(sheet: Sheet, rows: Iterable[Row], names: list[str], needed: int) -> Iterator[Row]:
-    width, misfits = len(names), 0
+def _batches(rows: Iterator[Row], width: int) -> Iterator[tuple[np.ndarray, pa.Array]]:
+    """Some rows' numbers, and their cells end to end: Arrow's text is far smaller than Python's."""
+    while True:
+        numbers, cells = [], []
+        for number, row in islice(rows, max(200, 100_000 // width)):
+            numbers.append(number)
+            cells += row
+        if not numbers:
+            return
+        yield np.array(numbers, np.int32), pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+
+
+def _fitting(
+    sheet: Sheet, rows: Iterable[Row], names: list[str], needed: int, form: Format
+) -> Iterator[Row]:
+    width, misfits, blank = len(names), 0, 0
     repeated = names if sheet.has_names and not any(map(is_number, names)) else None
     for number, cells in rows:
-        if len(cells) == width and cells != repeated:
+        if blank and cells:
+            sheet.refuse(f"line {blank} is blank; delete it, or write ? for a missing value")
+        elif len(cells) == width and cells != repeated:
             yield number, cells
-        elif not "".join(filter(None, cells)).strip():
-            if len(cells) > 1 or width == 1:  # in a single column, a blank line is an empty cell
+        elif not "".join(cells).strip():
+            if len(cells) > 1:
                 yield number, [""] * width
+            elif width == 1 and form.keeps_empty_rows:  # it may be an empty cell
+                blank = blank or number
         elif cells == repeated:
             sheet.faults.append(f"{sheet.unit} {number}: the column names are repeated here")
         elif len(cells) >= needed and not "".join(cells[width:]).strip():
@@ -164,8 +178,8 @@ def _fitting(sheet: Sheet, rows: Iterable[Row], names: list[str], needed: int) -
             sheet.refuse(f"more such rows follow, from {sheet.unit} {number}")
         else:
             sheet.faults.append(
-                f"{sheet.unit} {number}: {len(cells):,} cells, starting with {quoted(cells[0])},"
-                f" in a table of {width:,} columns; correct or delete it"
+                f"{sheet.unit} {number}: {len(cells):,} cell{'s' if cells[1:] else ''}, starting"
+                f" with {quoted(cells[0])}, where the table has {width:,}; correct or delete it"
             )
 
 
@@ -199,7 +213,7 @@ def _find_top(sheet: Sheet, head: list[Row], form: Format) -> int:
 def _find_body(sheet: Sheet, head: list[Row], form: Format) -> int:
     """The number of the first row of data. `head` starts with the names."""
     rows = [cells for _, cells in head]
-    if not _is_second_heading(rows[1:]):
+    if not _is_second_heading(rows):
         return head[0][0] + 1
     place, body = (
         f"{sheet.unit} {head[1][0]}",
@@ -257,9 +271,10 @@ def _looks_like_names(rows: list[list[str]]) -> bool | None:
 
 
 def _is_second_heading(rows: list[list[str]]) -> bool:
-    columns = _above_others(rows) if len(rows) > 3 else ()
+    """Whether the second row has words above numbers. One word alone may be a slip."""
+    columns = _above_others(rows[1:]) if len(rows) > 4 else ()
     tops = [cell for cell, below in columns if all(map(is_number, below))]
-    return len(tops) > 1 and not any(map(is_number, tops))
+    return len(tops) > (1 if all(rows[0][1:]) else 0) and not any(map(is_number, tops))
 
 
 def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:

@@ -1,12 +1,10 @@
-"""Opens a source of any kind. Text has files of its own; here are workbooks and typed sources."""
+"""Opens a source of any kind. Parquet and data frames are read here, as their types say."""
 
 import codecs
 import lzma
-import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,13 +16,12 @@ import pyarrow.parquet as pq
 
 from lcscore.errors import InputError
 from lcscore.tables.reading.numerals import decimal_marks
-from lcscore.tables.reading.sheet import MAX_BYTES, Cells, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.reading.sheet import Cells, Format, Sheet, check_size
 from lcscore.tables.reading.text import read_text
-from lcscore.tables.spelling import listed
+from lcscore.tables.reading.workbook import read_workbook
 
 Source = str | PathLike[str] | pd.DataFrame
 
-MAX_WORKBOOK = 32 * 2**20
 WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException
 
@@ -54,7 +51,7 @@ def _opened(source: Source, form: Format) -> Sheet:
     try:
         if suffix in PARQUET:
             return _parquet(path)
-        return _workbook(path, form) if suffix in WORKBOOKS else read_text(path, form)
+        return read_workbook(path, form) if suffix in WORKBOOKS else read_text(path, form)
     except (*DAMAGE, RuntimeError) as error:  # the last is zipfile's, for a password
         raise InputError(f"not a readable {suffix} file ({error})") from None
 
@@ -99,78 +96,3 @@ def _cells(values: Any) -> Cells:
         values = pa.table({"": values.to_pandas().astype("string")})[0]  # as pandas writes them
     texts = pc.utf8_trim_whitespace(values.cast(pa.string()))
     return Cells(texts, "labels" if pa.types.is_dictionary(kind) else "text")
-
-
-def _workbook(path: Path, form: Format) -> Sheet:
-    import openpyxl  # which takes a while
-
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    if path.stat().st_size > MAX_WORKBOOK or unpacked > MAX_BYTES:
-        raise InputError(
-            f"the workbook is past the limit of {MAX_WORKBOOK >> 20} MiB, or of"
-            f" {MAX_BYTES >> 20} MiB unpacked; save the table as CSV"
-        )
-
-    def opened(values: bool) -> Any:
-        return closing(openpyxl.load_workbook(path, read_only=True, data_only=values))
-
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),  # of what would be lost if it were saved
-            opened(values=False) as book,
-            opened(values=True) as computed,
-        ):
-            name, others = _chosen_sheet(book, form)
-            try:
-                sheet = sheet_of(_rows(book[name], computed[name], form.skip_rows), "row", form)
-            except InputError as error:
-                raise InputError(f"sheet '{name}'{others}: {error}") from None
-    except InputError:
-        raise
-    except (KeyError, IndexError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(f"not a readable workbook ({error})") from None
-    if others:
-        sheet.notes.insert(0, f"read the sheet '{name}'{others}")
-        sheet.origin = f"sheet '{name}'{others}: "
-    return sheet
-
-
-def _chosen_sheet(book: Any, form: Format) -> tuple[str, str]:
-    """Its name, and what to say of the others."""
-    names = [page.title for page in book.worksheets]
-    visible = [page.title for page in book.worksheets if page.sheet_state == "visible"] or names
-    choices = {str(number): name for number, name in enumerate(visible, 1)}
-    choices |= {name.casefold(): name for name in names}
-    usual = choices.get((form.usual_sheet or "").casefold(), visible[0])
-    name = usual if form.sheet is None else choices.get(form.sheet.casefold())
-    if name is None:
-        raise InputError(f"it has no sheet '{form.sheet}'; give sheet= one of {listed(names)}")
-    others = [other for other in names if other != name]
-    return name, f" (sheet= chooses another: {listed(others)})" if others else ""
-
-
-def _rows(page: Any, computed: Any, skipped: int) -> Iterator[Row]:
-    """`computed` has the formulas' values. It is read only as far as there are formulas."""
-    page.reset_dimensions(), computed.reset_dimensions()  # many programs state them wrongly
-    results, width = enumerate(computed.iter_rows(), 1), 2
-    for number, cells in enumerate(page.iter_rows(), 1):
-        if any(cell.data_type == "f" for cell in cells):
-            values = next(row for row_number, row in results if row_number == number)
-            for cell, value in zip(cells, values, strict=True):
-                if cell.data_type == "f" and value.value is None and value.data_type == "n":
-                    raise InputError(
-                        f"cell {cell.coordinate} has a formula but no value; open the workbook in"
-                        " a spreadsheet program, and save it again"
-                    )
-            cells = values
-        texts = ["" if c.value is None or c.data_type == "e" else str(c.value) for c in cells]
-        while texts and not texts[-1]:
-            texts.pop()
-        if texts:
-            width = max(width, len(texts))
-            check_size(
-                number - 1, width, f"cell {cells[len(texts) - 1].coordinate} takes the table"
-            )
-        if number > skipped:
-            yield number, texts + [""] * (width - len(texts))

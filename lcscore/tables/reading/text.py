@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -48,12 +48,12 @@ def read_text(path: Path, form: Format) -> Sheet:
             head = _head(start, form.skip_rows)
             separator = _separator(head)
             widths = sorted(len(line.split(separator.strip(" ") or None)) for line in head) or [1]
-            lines = _count_lines(file, start, 1 if is_arff else widths[len(widths) // 2])
+            count = _count_lines(file, start, 1 if is_arff else widths[len(widths) // 2])
         with opened() as file:
-            numbered = islice(enumerate(_lines(file), 1), form.skip_rows, None)
+            lines = islice(_lines(file), form.skip_rows, None)
             if is_arff:
-                return read_arff(numbered, lines, form)
-            sheet = sheet_of(_rows(numbered, separator, form.skip_rows), "line", form)
+                return read_arff(enumerate(lines, form.skip_rows + 1), count, form)
+            sheet = sheet_of(_rows(lines, separator, form.skip_rows), "line", form)
     except UnicodeError:
         raise InputError(
             f"the file is not {form.encoding} text; name its encoding, such as encoding=cp1252 for"
@@ -70,7 +70,9 @@ def _count_lines(file: TextIO, block: str, width: int) -> int:
     while block:
         lines, size = lines + block.count("\n"), size + len(block)
         if "\0" in block:
-            raise UnicodeError
+            raise InputError(
+                "it holds NUL characters: remove them or, for Unicode text, add encoding=utf-16"
+            )
         if len(block) == MAX_LINE and "\n" not in block:
             raise InputError(f"line {lines + 1} is past the limit of {MAX_LINE >> 20} MiB")
         if size > MAX_BYTES:
@@ -82,8 +84,7 @@ def _count_lines(file: TextIO, block: str, width: int) -> int:
 
 def _lines(file: TextIO) -> Iterator[str]:
     first = file.readline().removeprefix("\ufeff")
-    yield "\n" if re.fullmatch("sep=.\n", first) else first  # a hint for Excel
-    yield from file
+    return chain(["\n" if re.fullmatch("sep=.\n", first) else first], file)  # a hint for Excel
 
 
 def _head(start: str, skip_rows: int) -> list[str]:
@@ -103,18 +104,19 @@ def _separator(head: list[str]) -> str:
         del scores[","]  # each of them stands within a number
     best = max(scores, key=scores.__getitem__)
     by_spaces = alike(len(line.split()) - 1 for line in head)
-    is_aligned = best == "\t" and by_spaces == len(head) > scores[best]  # by several tabs
-    return (
-        " " if is_aligned or 2 * scores[best] < len(head) == by_spaces or not scores[best] else best
-    )
+    if best == "\t" and by_spaces == len(head) > scores[best]:
+        return " "  # the columns are aligned by several tabs
+    if 2 * scores[best] >= len(head) or (scores[best] and by_spaces < len(head)):
+        return best
+    return "\t" if 0 < 2 * by_spaces < len(head) else " "  # a few spaces lie within cells
 
 
-def _rows(numbered: Iterable[tuple[int, str]], separator: str, skipped: int) -> Iterator[Row]:
+def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
     if separator == " ":
-        lines = (" ".join(line.split()) + "\n" for _, line in numbered)
+        lines = (" ".join(line.split()) + "\n" for line in lines)
     else:
         padding = re.compile(f'" +(?=[{separator}\n]|$)')  # after a closing quote
-        lines = (padding.sub('"', line) if '" ' in line else line for _, line in numbered)
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
     reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
     try:
         for cells in reader:

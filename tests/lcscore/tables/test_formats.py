@@ -108,7 +108,7 @@ def test_a_far_cell_is_refused_by_name_unless_it_is_empty(book):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(book, monkeypatch):
-    monkeypatch.setattr("lcscore.tables.reading.sources.MAX_BYTES", 1000)
+    monkeypatch.setattr("lcscore.tables.reading.workbook.MAX_BYTES", 1000)
     monkeypatch.delattr(openpyxl, "load_workbook")
     with pytest.raises(InputError, match="unpacked"):
         book.read()

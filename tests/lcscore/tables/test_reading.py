@@ -329,10 +329,18 @@ def test_new_rows_of_empty_cells_keep_their_places(save):
     table, _ = read_table(FRAME)
     rows = rows_of(save("colour,flag,size\n,,\nred,1,2\n\n,,\nred,0,3\n,,\n,,\n"), table)
     assert np.array_equal(rows[:, 2], [np.nan, 2, np.nan, 3], equal_nan=True)
-    single, _ = read_table(FRAME[["size", "class"]])
-    assert np.array_equal(
-        rows_of(save("size\n1\n\n2\n\n"), single).T, [[1, np.nan, 2]], equal_nan=True
-    )
+    single, _ = read_table(FRAME[["colour", "class"]])
+    rows = rows_of(save('colour\nred\n""\nSky blue\n\n'), single)
+    assert np.array_equal(rows.ravel(), [0, np.nan, 1], equal_nan=True)
+    with pytest.raises(InputError, match="line 3 is blank"):
+        rows_of(save("colour\nred\n\nred\n"), single)
+
+
+def test_the_advice_on_a_marker_keeps_those_that_the_file_has(save):
+    path = save(CLEAN + "NA,1,-,no\nred,?,1,no\n")
+    with pytest.raises(InputError, match=r"add missing=-,\?,NA if"):
+        read_table(path)
+    assert np.isnan(read_table(path, missing=["-", "?", "NA"])[0].values).sum() == 3
 
 
 def test_new_rows_without_names_never_shift(save):

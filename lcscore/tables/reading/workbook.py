@@ -1,0 +1,105 @@
+"""Excel's workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from lcscore.errors import InputError
+from lcscore.tables.reading.sheet import MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.spelling import listed
+
+MAX_WORKBOOK = 32 * 2**20
+SLOW_CELLS = 1_000_000  # which take several seconds
+
+
+def read_workbook(path: Path, form: Format) -> Sheet:
+    if (cells := _count_cells(path)) > SLOW_CELLS:
+        warnings.warn(f"reading {cells:,} cells of a workbook; CSV is much faster", stacklevel=1)
+    try:
+        # openpyxl warns of what would be lost if it saved the workbook.
+        with warnings.catch_warnings(action="ignore"), _opened(path, values=False) as book:
+            name, others = _chosen_sheet(book, form)
+            try:
+                sheet = sheet_of(_rows(path, book[name], form.skip_rows), "row", form)
+            except InputError as error:
+                raise InputError(f"sheet '{name}'{others}: {error}") from None
+    except InputError:
+        raise
+    except (KeyError, IndexError, SyntaxError, TypeError, ValueError) as error:
+        raise InputError(f"not a readable workbook ({error})") from None
+    if others:
+        sheet.notes.insert(0, f"read the sheet '{name}'{others}")
+        sheet.origin = f"sheet '{name}'{others}: "
+    return sheet
+
+
+def _count_cells(path: Path) -> int:
+    """Roughly, by their tags. It refuses a workbook that is past a limit, before any is parsed."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if path.stat().st_size > MAX_WORKBOOK or unpacked > MAX_BYTES:
+            raise InputError(
+                f"the workbook is past the limit of {MAX_WORKBOOK >> 20} MiB, or of"
+                f" {MAX_BYTES >> 20} MiB unpacked; save the table as CSV"
+            )
+        pages = [name for name in archive.namelist() if "worksheets/" in name]
+        cells = sum(archive.read(name).count(b"<c") for name in pages)
+    check_size(cells, 1, "the workbook is")
+    return cells
+
+
+def _opened(path: Path, values: bool) -> Any:
+    """With either the formulas, or their values."""
+    import openpyxl  # which takes a while
+
+    return closing(openpyxl.load_workbook(path, read_only=True, data_only=values))
+
+
+def _chosen_sheet(book: Any, form: Format) -> tuple[str, str]:
+    """Its name, and what to say of the others."""
+    names = [page.title for page in book.worksheets]
+    visible = [page.title for page in book.worksheets if page.sheet_state == "visible"] or names
+    choices = {str(number): name for number, name in enumerate(visible, 1)}
+    choices |= {name.casefold(): name for name in names}
+    usual = choices.get((form.usual_sheet or "").casefold(), visible[0])
+    name = usual if form.sheet is None else choices.get(form.sheet.casefold())
+    if name is None:
+        raise InputError(f"it has no sheet '{form.sheet}'; give sheet= one of {listed(names)}")
+    others = [other for other in names if other != name]
+    return name, f" (sheet= chooses another: {listed(others)})" if others else ""
+
+
+def _rows(path: Path, page: Any, skipped: int) -> Iterator[Row]:
+    results, width, last = _results(path, page.title), 2, skipped
+    for number, cells in _numbered(page):
+        if any(cell.data_type == "f" for cell in cells):
+            values = next(row for row_number, row in results if row_number == number)
+            for cell, value in zip(cells, values, strict=True):
+                if cell.data_type == "f" and value.value is None and value.data_type == "n":
+                    raise InputError(
+                        f"cell {cell.coordinate} has a formula but no value; open the workbook in"
+                        " a spreadsheet program, and save it again"
+                    )
+            cells = values
+        texts = ["" if c.value is None or c.data_type == "e" else str(c.value) for c in cells]
+        while texts and not texts[-1]:
+            texts.pop()
+        if texts and number > skipped:
+            width, farthest = max(width, len(texts)), cells[len(texts) - 1].coordinate
+            check_size(number - 1, width, f"cell {farthest} takes the table")
+            yield from ((empty, [""] * width) for empty in range(last + 1, number))
+            yield (last := number), texts + [""] * (width - len(texts))
+
+
+def _results(path: Path, name: str) -> Iterator[tuple[int, Any]]:
+    """The rows with their formulas' values. They are read only as far as there are formulas."""
+    with _opened(path, values=True) as book:
+        yield from _numbered(book[name])
+
+
+def _numbered(page: Any) -> Iterator[tuple[int, Any]]:
+    page.reset_dimensions()  # many programs state them wrongly
+    return ((number, cells) for number, cells in enumerate(page.iter_rows(), 1) if cells)
