@@ -40,7 +40,8 @@ def baseline_accuracy(model, table: Table, splits: list) -> float:
 
 def report(path: Path) -> None:
     table = Table.from_bytes(lcscore.read_inputs("ucs", "table", {"path": str(path)})["path"])
-    splits = [split(table, 0, 0, 0, FOLDS, fold) for fold in range(FOLDS)]
+    has_copies = bool(table.heading.copies)
+    splits = [split(table, 0, 0, 0, FOLDS, fold, has_copies) for fold in range(FOLDS)]
     sizes = [len(test) for *_, test in splits]
     scores = [
         np.bincount(table.labels).max() / len(table),

@@ -11,11 +11,13 @@ from lcscore.spaces import LEVELS
 def bounds_as_text(lows: Any, highs: Any, is_category: Any) -> Any:
     """One ASCII string for each row of levels."""
     words = np.full(lows.shape, "#", object)
-    for rule, attribute in np.argwhere(highs - lows < LEVELS).tolist():
-        low, high = int(lows[rule, attribute]), int(highs[rule, attribute])
-        interval = f"{low / LEVELS:.4f}:{high / LEVELS:.4f}"
-        words[rule, attribute] = str(low) if is_category[attribute] else interval
-    return np.array([" ".join(row) for row in words], "S")
+    asked = highs - lows < LEVELS
+    levels, places = np.unique([lows[asked], highs[asked]], return_inverse=True)
+    ends = np.array([f"{level / LEVELS:.4f}" for level in levels.tolist()], object)[places]
+    words[asked] = ends[0] + ":" + ends[1]
+    labelled = asked & np.asarray(is_category, bool)
+    words[labelled] = list(map(str, lows[labelled].tolist()))
+    return np.array([" ".join(row) for row in words.tolist()], "S")
 
 
 def bounds_from_text(texts: Sequence[str]) -> tuple[Any, Any]:

@@ -17,7 +17,10 @@ from lcscore.tables.spelling import is_number, listed, quoted
 
 QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|['\"]?(\w+).*)")
-QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({QUOTED})|(?<![^\s,}}'\"])%.*")
+# Against the specification, some files declare values such as <5% without quotes.
+COMMENT, COMMENT_AFTER_GAP = (
+    re.compile(rf"(?<![^\s,{{])({QUOTED})|{start}%.*") for start in ("", r"(?<![^\s,}'\"])")
+)
 WEIGHT = re.compile(r"[\s,]\{\s*[0-9.eE+-]+\s*\}$")
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 KINDS: dict[str, Kind] = {"numeric": "numbers", "real": "numbers", "integer": "numbers"}
@@ -34,10 +37,10 @@ class Declaration(NamedTuple):
 
 
 def read_arff(lines: Lines, line_count: int, form: Format) -> Sheet:
-    sheet, statements = Sheet("line", null="?"), _without_comments(lines)
+    sheet = Sheet("line", null="?")
     declared: list[Declaration] = []
     roles: dict[str, list[str]] = {}
-    for number, line in statements:
+    for number, line in _without(COMMENT_AFTER_GAP, lines):
         keyword, rest = [*line.split(maxsplit=1), ""][:2]
         if (keyword := keyword.lower()) == "@data":
             break
@@ -50,7 +53,9 @@ def read_arff(lines: Lines, line_count: int, form: Format) -> Sheet:
         raise InputError("the @data line is missing")
     if not declared:
         raise InputError("no @attribute comes before @data")
-    names, rows = [name for name, *_ in declared], _rows(sheet, statements, declared)
+    has_percent = any("%" in value for *_, values in declared for value in values)
+    data = _without(COMMENT_AFTER_GAP if has_percent else COMMENT, lines)
+    names, rows = [name for name, *_ in declared], _rows(sheet, data, declared)
     for attribute, cells in zip(
         declared, collect(sheet, rows, names, form, len(names)), strict=True
     ):
@@ -65,9 +70,9 @@ def read_arff(lines: Lines, line_count: int, form: Format) -> Sheet:
     return sheet
 
 
-def _without_comments(lines: Lines) -> Lines:
+def _without(comment: re.Pattern[str], lines: Lines) -> Lines:
     for number, line in lines:
-        if line := (QUOTED_OR_COMMENT.sub(r"\1", line) if "%" in line else line).strip():
+        if line := (comment.sub(r"\1", line) if "%" in line else line).strip():
             yield number, line
 
 

@@ -119,8 +119,8 @@ def sheet_of(rows: Iterator[Row], unit: str, form: Format) -> Sheet:
         elif len(filled) > len(values) / 2:
             sheet.faults.append(f"{unit} {number}: column {position} has no name; give it one")
         elif len(filled):
-            cells = f"few cells, the first in {sheet.place(filled[0])}"
-            sheet.notes.append(f"left out column {position}: it has no name, and {cells}")
+            few = f"few cells, the first in {sheet.place(filled[0])}"
+            sheet.notes.append(f"left out column {position}: it has no name, and {few}")
     _check_for_totals(sheet)
     return sheet
 
@@ -170,12 +170,12 @@ def _fitting(
                 yield number, [""] * width
             elif width == 1 and form.keeps_empty_rows:  # it may be an empty cell
                 blank = blank or number
-        elif cells == repeated:
-            sheet.faults.append(f"{sheet.unit} {number}: the column names are repeated here")
-        elif len(cells) >= needed and not "".join(cells[width:]).strip():
+        elif cells != repeated and len(cells) >= needed and not "".join(cells[width:]).strip():
             yield number, [*cells, *[""] * width][:width]
         elif (misfits := misfits + 1) > 3:
             sheet.refuse(f"more such rows follow, from {sheet.unit} {number}")
+        elif cells == repeated:
+            sheet.faults.append(f"{sheet.unit} {number}: the column names are repeated here")
         else:
             sheet.faults.append(
                 f"{sheet.unit} {number}: {len(cells):,} cell{'s' if cells[1:] else ''}, starting"
@@ -237,9 +237,8 @@ def _has_known_names(cells: list[str], form: Format) -> bool:
 
 
 def _is_title(cells: list[str], row: list[str]) -> bool:
-    is_comment = cells[0].startswith("# ") and len(cells) != len(row)
     is_beside_index = len(cells) == len(row) == 2 and not cells[0]
-    return is_comment or (sum(map(bool, cells)) == 1 and not is_beside_index)
+    return sum(map(bool, cells)) == 1 and not is_beside_index
 
 
 def _above_others(rows: list[list[str]]) -> Iterator[tuple[str, list[str]]]:

@@ -8,25 +8,27 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
 from lcscore.errors import InputError
 from lcscore.tables.reading.arff import read_arff
 from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
-from lcscore.tables.spelling import listed
+from lcscore.tables.spelling import is_number, listed
 
 MAX_LINE = 2**20
+COMMENT = re.compile(r"\s*|#+(\s.*)?")
 SEPARATORS = "\t;|,"  # the comma is last, since it may be a decimal mark
 
 
-def _open_zip(path: Path, mode: str, encoding: str) -> TextIO:
+def _open_zip(path: Path, mode: str, **decoding: Any) -> TextIO:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
         if len(names) != 1:
             raise InputError(f"it holds {len(names)} files; unpack the table from {listed(names)}")
-        return zipfile.Path(archive, names[0]).open("r", encoding=encoding)
+        return zipfile.Path(archive, names[0]).open("r", **decoding)
 
 
 OPENERS: dict[str, Callable[..., Any]] = {
@@ -38,27 +40,39 @@ OPENERS: dict[str, Callable[..., Any]] = {
 
 
 def read_text(path: Path, form: Format) -> Sheet:
-    def opened() -> Any:
-        return OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=form.encoding)
-
     try:
-        with opened() as file:
-            start = file.read(MAX_LINE)
-            is_arff = re.match(r"(?i)(?:[\s\ufeff]|%.*+)*+@(relation|attribute)", start)
-            head = _head(start, form.skip_rows)
-            separator = _separator(head)
-            widths = sorted(len(line.split(separator.strip(" ") or None)) for line in head) or [1]
-            count = _count_lines(file, start, 1 if is_arff else widths[len(widths) // 2])
-        with opened() as file:
-            lines = islice(_lines(file), form.skip_rows, None)
-            if is_arff:
-                return read_arff(enumerate(lines, form.skip_rows + 1), count, form)
-            sheet = sheet_of(_rows(lines, separator, form.skip_rows), "line", form)
+        return _read(path, form, "strict")
     except UnicodeError:
-        raise InputError(
+        fault = (
             f"the file is not {form.encoding} text; name its encoding, such as encoding=cp1252 for"
             " Excel's CSV or encoding=utf-16 for its Unicode text"
-        ) from None
+        )
+    with suppress(InputError, UnicodeError):  # it is refused, but with its other faults too
+        sheet = _read(path, form, "replace")
+        sheet.faults.insert(0, fault)
+        return sheet
+    raise InputError(fault)
+
+
+def _read(path: Path, form: Format, errors: str) -> Sheet:
+    def opened() -> Any:
+        opener = OPENERS.get(path.suffix.lower(), open)
+        return opener(path, "rt", encoding=form.encoding, errors=errors)
+
+    with opened() as file:
+        start = file.read(MAX_LINE)
+        is_arff = re.match(r"(?i)(?:[\s\ufeff]|%.*+)*+@(relation|attribute)", start)
+        skipped, head = _head(start.removeprefix("\ufeff").split("\n"), form)
+        separator = _separator(head)
+        widths = sorted(len(line.split(separator.strip(" ") or None)) for line in head) or [1]
+        count = _count_lines(file, start, 1 if is_arff else widths[len(widths) // 2])
+    with opened() as file:
+        lines = islice(_lines(file), skipped, None)
+        if is_arff:
+            return read_arff(enumerate(lines, skipped + 1), count, form)
+        sheet = sheet_of(_rows(lines, separator, skipped), "line", form)
+    if skipped > form.skip_rows:
+        sheet.notes.insert(0, f"skipped the comments above line {skipped + 1}")
     if separator == ";":  # those who use it also write 1.250 for 1250
         sheet.decimal_marks = {"point", "comma"}
     return sheet
@@ -87,10 +101,19 @@ def _lines(file: TextIO) -> Iterator[str]:
     return chain(["\n" if re.fullmatch("sep=.\n", first) else first], file)  # a hint for Excel
 
 
-def _head(start: str, skip_rows: int) -> list[str]:
-    """The first lines that are not blank, without what they quote."""
-    text = re.sub(r'"[^"]*"', "_", start.split("\n", skip_rows)[-1])
-    return [line for line in text.split("\n") if line.strip()][:HEAD]
+def _head(lines: list[str], form: Format) -> tuple[int, list[str]]:
+    """How many lines to skip, and the next that are not blank, without what they quote."""
+    comments = takewhile(COMMENT.fullmatch, lines[form.skip_rows : -1])
+    marked = [number for number, line in enumerate(comments, form.skip_rows + 1) if line.strip()]
+    skipped = max(marked, default=form.skip_rows)
+    text = re.sub(r'"[^"]*"', "_", "\n".join(lines[skipped:]))
+    head = [line for line in text.split("\n") if line.strip()][:HEAD]
+    if marked and form.header and head:  # the last may hold the names, as numpy writes them
+        separator = _separator(head).strip(" ") or None
+        last, first = (line.split(separator) for line in (lines[skipped - 1], head[0]))
+        is_data = any(is_number(cell.strip()) for cell in first) or len(marked) == 1
+        skipped -= is_data and len(last) == len(first) > 1
+    return skipped, head
 
 
 def _separator(head: list[str]) -> str:

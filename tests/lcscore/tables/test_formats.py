@@ -18,7 +18,7 @@ HEAD += '@attribute "it\'s" {p,q}\n@data\n'
     [
         "1.5,u,q\n0,'v, w',p\n?,'?',p\n2,?,q\n",
         "1.5\tu\tq\n0 \"v, w\"  p\n?\t'?'\tp\n2 ? q",
-        "1.5,u,q % a comment\n% it's one\n0, 'v\\, w' ,p\n?,'?','p'% tight\n2,?,q\n",
+        "1.5,u,q % a comment\n% it's one\n0, 'v\\, w' ,p\n?,'?','p'% tight\n2,?,q%too\n",
         "1.5,u,q,{5}\n0,'v, w',p {0.5}\n?,'?',p, {2}\n2,?,q\n",
         "{0 1.5, 2 q}\n{1 'v, w'}\n{0 ?, 1 '?'}, {3}\n{0 2, 1 ?, 2 q}\n",
     ],

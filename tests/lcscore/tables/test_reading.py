@@ -69,7 +69,7 @@ SAVED = {
     "no class": CLEAN + "pink,1,2,?\nred,1,2,NA\nred,1,2,\n",
     "title": "Survey of 2024\n\n" + CLEAN,
     "title in a cell": '"Survey, 2024",,,\n,,,\n' + CLEAN,
-    "comments": "# Exported: today\n# Source: us, them\n" + CLEAN,
+    "comments": '# Exported: "today\n#\n# Source: us, them, others, more\n\n' + CLEAN,
     "stray note": CLEAN.replace("\n", ",\n").replace("no,\n", "no,check\n", 1),
     "row names of R": FRAME.rename(str).to_csv(sep=" ", index_label=False, quoting=2),
     "aligned by tabs": CLEAN.replace("Sky blue", '"Sky blue"')
@@ -166,6 +166,16 @@ def test_a_file_without_names_is_read_once_that_is_said(save):
     assert np.array_equal(rows_of(save(body), table, header=False), table.values)
     with pytest.raises(InputError, match="leave out header=false"):
         read_table(save(FRAME[["colour", "class"]].to_csv(index=False)), header=False)
+
+
+def test_a_name_may_start_like_a_comment(save):
+    table, _ = read_table(save("# A survey\n" + CLEAN.replace("colour", "# of colour")))
+    assert (table.attributes[0].name, len(table)) == ("# of colour", len(ROWS))
+
+
+def test_a_file_in_another_encoding_has_its_other_faults_named_too(save):
+    with pytest.raises(InputError, match=r"encoding=cp1252.*\n.*class_column"):
+        read_table(save(CLEAN.replace("class", "kind").encode("cp1252")))
 
 
 def test_numbers_may_be_names(save):
