@@ -82,7 +82,7 @@ def time_exstracs(path, seed):
     from skExSTraCS import ExSTraCS
 
     table = Table.from_bytes(lcscore.read_inputs("ucs", "table", {"path": path})["path"])
-    training, _, test = split(table, 0, 0, 0.2)
+    training, _, test = split(table, 0, 0, 0.2, group_copies=bool(table.heading.copies))
     extras = {"do_attribute_tracking": False, "do_attribute_feedback": False}
     learner = ExSTraCS(ITERATIONS, rule_compaction=None, random_state=seed, **extras)
     started = time.process_time()

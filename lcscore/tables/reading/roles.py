@@ -17,7 +17,7 @@ LAST = {"y", "type", "category", "result", "decision", "class attribute"}
 
 # Names of identifiers. The less sure a name is, the more the values must bear it out.
 ALWAYS = r"id|uuid|guid|unnamed \d+|row ?(id|names?|num|number|no|index)"
-IF_MANY = r".* (id|uuid|guid)|id .*|.*identifier|instance ?id"
+IF_MANY = r".* (id|uuid|guid)|id .*|.*identifier|.*identification (number|no|code).*|instance ?id"
 IF_ALL_DIFFER = (
     r"index|idx|row|key|no|nr|num|number|serial|instance|record|sample|case|subject|patient|obs"
     r"|.* (no|nr|num|number|code|key)|(patient|customer|user|subject|sample|record|case|person)id"

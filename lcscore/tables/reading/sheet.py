@@ -215,18 +215,17 @@ def _find_body(sheet: Sheet, head: list[Row], form: Format) -> int:
     rows = [cells for _, cells in head]
     if not _is_second_heading(rows):
         return head[0][0] + 1
-    place, body = (
-        f"{sheet.unit} {head[1][0]}",
-        next(n for n, c in head[2:] if any(map(is_number, c))),
-    )
+    fault = f"{sheet.unit} {head[1][0]} looks like a second row of names"
     if form.keeps_empty_rows:
-        sheet.refuse(f"{place} has words above columns of numbers; correct or delete it")
+        sheet.refuse(f"{fault}; correct or delete it")
     if not _has_known_names(rows[0], form):
         sheet.refuse(
-            f"{place} has words above columns of numbers. If they are the names, add"
-            f" skip_rows={head[1][0] - 1}; if they are units or types, name the class with"
-            f" class_column, as one of {listed(filter(None, rows[0]), 40)}"
+            f"{fault}. If they are the names, add skip_rows={head[1][0] - 1}; if they are units or"
+            f" types, give class_column one of {listed(map(quoted, filter(None, rows[0])), 40)}"
         )
+    # Orange's files have a third, with each column's role.
+    has_numbers = [any(map(is_number, cells)) for cells in rows[2:]]
+    body = head[3 if not has_numbers[0] and all(has_numbers[1:]) else 2][0]
     sheet.notes.append(f"skipped the units or types above {sheet.unit} {body}")
     return body
 
@@ -270,10 +269,14 @@ def _looks_like_names(rows: list[list[str]]) -> bool | None:
 
 
 def _is_second_heading(rows: list[list[str]]) -> bool:
-    """Whether the second row has words above numbers. One word alone may be a slip."""
-    columns = _above_others(rows[1:]) if len(rows) > 4 else ()
-    tops = [cell for cell, below in columns if all(map(is_number, below))]
-    return len(tops) > (1 if all(rows[0][1:]) else 0) and not any(map(is_number, tops))
+    """Whether the second row has words that the rows below lack. One alone may be a slip."""
+    columns = list(_above_others(rows[1:])) if len(rows) > 4 else []
+    if any(is_number(cell) for cell, _ in columns):
+        return False
+    above_numbers = sum(all(map(is_number, below)) for _, below in columns)
+    among_labels = [cell in below for cell, below in columns if 5 * len(set(below)) < len(below)]
+    are_all_new = len(among_labels) > 2 and not any(among_labels)
+    return are_all_new or above_numbers > (1 if all(rows[0][1:]) else 0)
 
 
 def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:

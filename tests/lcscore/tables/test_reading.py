@@ -116,10 +116,18 @@ def test_rows_above_the_names_are_skipped_once_that_is_said(save):
 
 def test_units_below_the_names_are_skipped_once_the_class_shows_which_are_the_names(save):
     path = save(CLEAN.replace("\n", "\ntext,bit,cm,text\n,,,class\n", 1))
-    with pytest.raises(InputError, match=r"line 2 has words above .* class_column"):
+    with pytest.raises(InputError, match=r"line 2 looks like a second row .* class_column"):
         read_table(path)
     table, notes = read_table(path, class_column="class")
     assert (table.to_bytes(), notes) == (stored(FRAME), ["skipped the units or types above line 4"])
+
+
+def test_a_surveys_second_heading_is_no_class(save):
+    frame = FRAME.assign(flag=FRAME["flag"].map({0: "off", 1: "on"})).drop(columns="size")
+    text = frame.to_csv(index=False).replace("\n", "\nResponse,Response,Response\n", 1)
+    with pytest.raises(InputError, match="line 2 looks like a second row of names"):
+        read_table(save(text))
+    assert stored(save(text), class_column="class") == stored(frame)
 
 
 def test_a_repeated_name_is_numbered_as_pandas_does_it(save):
