@@ -91,6 +91,8 @@ class Model:
         if unknown := given.keys() - set(FORMAT):
             raise InputError(f"{min(unknown)} is none of the settings {', '.join(FORMAT)}")
         inherited = reading_options(self.settings, "header", "encoding", "missing", "decimal_mark")
+        if not isinstance(markers := given.get("missing"), str | None):
+            given["missing"] = ",".join(map(str, np.atleast_1d(markers)))
         options = inherited | reading_options(given, *given)
         return read_rows(
             rows, self.coding.heading, keep, usual_sheet=self.settings["sheet"], **options

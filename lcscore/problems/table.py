@@ -152,7 +152,7 @@ class TableProblem(Classification):
 
     @classmethod
     def describe(cls, settings: Settings, inputs: Inputs) -> list[str]:
-        return inputs["path"].lines if isinstance(inputs["path"], ReadTable) else []
+        return [*inputs["path"].lines] if isinstance(inputs["path"], ReadTable) else []
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:

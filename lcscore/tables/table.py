@@ -4,6 +4,7 @@ import io
 import json
 import math
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -23,6 +24,14 @@ class Attribute(NamedTuple):
     categories: tuple[str, ...] = ()  # none for a number
 
 
+class Notation(NamedTuple):
+    """How a table's source was written, so that new rows are read alike."""
+
+    layout: Sequence[str] = ()  # all its columns
+    decimal_mark: str | None = None
+    units: Mapping[str, str] = {}  # of some attributes
+
+
 class Heading(NamedTuple):
     """What a results folder keeps of a table."""
 
@@ -32,14 +41,14 @@ class Heading(NamedTuple):
     class_sizes: tuple[int, ...]
     test_rows: int
     copies: int  # rows that repeat an earlier one, though the table has room for them to differ
-    layout: tuple[str, ...]  # all the source's columns
+    notation: Notation
 
     @classmethod
-    def from_fields(cls, attributes: Any, *others: Any) -> Self:
+    def from_fields(cls, *fields: Any) -> Self:
         """As JSON gives them back."""
-        described = tuple(Attribute(name, tuple(labels)) for name, labels in attributes)
-        rest: Any = (tuple(field) if isinstance(field, list) else field for field in others)
-        return cls(described, *rest)
+        described, name, classes, sizes, test_rows, copies, notation = fields
+        attributes = tuple(Attribute(name, tuple(labels)) for name, labels in described)
+        return cls(attributes, name, (*classes,), (*sizes,), test_rows, copies, Notation(*notation))
 
     @property
     def majority(self) -> float:
@@ -56,7 +65,7 @@ class ReadTable(bytes):
     """A table's bytes, with what only its reader knew. That has no part in a run's id."""
 
     heading: Heading
-    lines: list[str]
+    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +76,7 @@ class Table:
     classes: tuple[str, ...]
     labels: NDArray[np.int64]  # each row's position in `classes`
     test_rows: int = 0  # how many of the last rows came from a test file
-    layout: tuple[str, ...] = ()  # the source's columns, which `to_bytes` leaves out
+    notation: Notation | None = None  # which `to_bytes` leaves out
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -90,19 +99,16 @@ class Table:
         if copies and math.prod(map(_possible_values, self.values[:rows].T)) < rows:
             copies = 0
         sizes = tuple(np.bincount(self.labels, minlength=len(self.classes)).tolist())
-        used = [*(name for name, _ in self.attributes), self.class_name]
-        by_position = all(re.fullmatch(r"column[0-9]{1,4}", name) for name in used)
-        if by_position and not self.layout:  # as far as the names tell
-            used = [f"column{n}" for n in range(1, 1 + max(int(name[6:]) for name in used))]
+        notation = self.notation or Notation(self._likely_layout())
         return Heading(
-            self.attributes,
-            self.class_name,
-            self.classes,
-            sizes,
-            self.test_rows,
-            copies,
-            self.layout or tuple(used),
+            self.attributes, self.class_name, self.classes, sizes, self.test_rows, copies, notation
         )
+
+    def _likely_layout(self) -> list[str]:
+        names = [*(name for name, _ in self.attributes), self.class_name]
+        if not all(re.fullmatch(r"column[0-9]{1,4}", name) for name in names):
+            return names
+        return [f"column{n + 1}" for n in range(max(int(name[6:]) for name in names))]
 
     def to_bytes(self) -> bytes:
         """The signature, a line of JSON, and the two arrays. Run ids depend on every byte."""

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from lcscore.plugins.source import sources_among
-from lcscore.tables.table import SIGNATURE, Heading, heading_of
+from lcscore.tables.table import SIGNATURE, Heading, ReadTable, heading_of
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
 from sweep.store import layout
@@ -130,22 +130,30 @@ def read_inputs(
             continue
         with _reading(folder, f"{layout.INPUTS}/{digest}.json"):
             path = _hashed_path(outline, BYTES)
+        heading = _hashed_path(outline, HEADING)
         if folder.is_file(path):
             with _reading(folder, path):
                 contents[name] = folder.read(path)
                 if outline_of(contents)[name] != outline:
                     raise ValueError
+            if folder.is_file(heading):  # which an older folder lacks
+                contents[name] = ReadTable(contents[name])
+                contents[name].heading = _read_heading(folder, heading)
         elif read_again:
             contents[name] = read_again().get(name)
             if outline_of(contents)[name] != outline:
                 raise OtherContent
         else:
-            with _reading(folder, path := _hashed_path(outline, HEADING)):
-                stored = json.loads(folder.read(path))
-                if _checksum(stored["heading"]) != stored["crc32"]:
-                    raise ValueError
-                contents[name] = Heading.from_fields(*stored["heading"])
+            contents[name] = _read_heading(folder, heading)
     return contents
+
+
+def _read_heading(folder: Folder, path: str) -> Heading:
+    with _reading(folder, path):
+        stored = json.loads(folder.read(path))
+        if _checksum(stored["heading"]) != stored["crc32"]:
+            raise ValueError
+        return Heading.from_fields(*stored["heading"])
 
 
 @contextmanager

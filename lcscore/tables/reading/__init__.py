@@ -2,26 +2,33 @@
 
 A source becomes a `Sheet` of cells (`sources`, by way of `text`, `arff` or `workbook`), and each
 of its columns a `Column` of numbers, words and gaps. `roles` picks the attributes and the class,
-which make the `Table`.
+which make the `Table`. `new_rows` reads a second source in the same way.
 """
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.column import MAX_CLASSES, Column
-from lcscore.tables.reading.labels import labelled, matched
+from lcscore.tables.reading.column import MAX_CLASSES, Column, find_decimal_marks
+from lcscore.tables.reading.labels import labelled
+from lcscore.tables.reading.new_rows import read_rows, read_test_columns
 from lcscore.tables.reading.roles import choose_columns, wrong_class_count
-from lcscore.tables.reading.sheet import MISSING, Format, Kind, Sheet
-from lcscore.tables.reading.sources import PARQUET, WORKBOOKS, Source, read_sheet, suffix_of
+from lcscore.tables.reading.sheet import Format
+from lcscore.tables.reading.sources import (
+    PARQUET,
+    WORKBOOKS,
+    Source,
+    blaming,
+    read_sheet,
+    suffix_of,
+)
 from lcscore.tables.spelling import listed, spell
-from lcscore.tables.table import Attribute, Heading, Table
+from lcscore.tables.table import Attribute, Notation, Table
+
+__all__ = ["read_rows", "read_table"]
 
 SENTINELS = (-9, -99, -999, -9999, -99999)
 
@@ -38,12 +45,12 @@ def read_table(
 ) -> tuple[Table, list[str]]:
     """The table, and notes on how it was read. A test file decides no column's role."""
     form = Format(**how_written, known_names=[class_column] if class_column else [])
-    with _blaming(source):
+    with blaming(source):
         _refuse_idle_settings(source, form)
         sheet = read_sheet(source, form)
         layout = tuple(sheet.columns)
         if len(layout) < 2:
-            sheet.refuse("; ".join(["one column only", *sheet.notes, "separate columns by commas"]))
+            sheet.refuse("it has one column only; separate columns by commas, semicolons or tabs")
         named = class_column or sheet.declared_class
         (class_name,) = sheet.find([named], "class_column") if named else [None]
         ignored = sheet.find(ignore_columns, "ignore_columns")
@@ -54,49 +61,16 @@ def read_table(
         sheet.notes += [f"left out column '{name}': it is in ignore_columns" for name in ignored]
         wanted: dict[str, Any] = kinds | dict.fromkeys(numeric, "numbers")
         used = [name for name in layout if name not in ignored]
-        parts = [[Column(sheet, name, wanted.get(name), form.missing) for name in used]]
-        parts[0] = choose_columns(sheet, parts[0], class_name)
+        mark = find_decimal_marks(sheet, [n for n in used if n not in kinds], form.decimal_mark)
+        columns = [Column(sheet, n, wanted.get(n), form.missing, n in numeric) for n in used]
+        sheet.columns.clear()
+        parts = [columns := choose_columns(sheet, columns, class_name)]
+    units = {c.name: c.unit for c in columns[:-1] if c.unit and c.is_numeric}
+    notation = Notation(layout, mark, units)
     if test_source is not None:
-        with _blaming(test_source):
-            parts.append(_test_columns(test_source, form, parts[0], sheet.notes))
-    sheet.columns.clear()
-    with _blaming(source):
-        return _table(parts, layout, sheet.notes), sheet.notes
-
-
-def read_rows(
-    source: Source, heading: Heading, keep: Sequence[str] = (), **how_written: Any
-) -> tuple[Any, pd.DataFrame]:
-    """Values as in `Table.values`, and the columns to `keep` as they are written."""
-    names = [attribute.name for attribute in heading.attributes]
-    form = Format(**how_written, known_names=names, keeps_empty_rows=True)
-    with _blaming(source):
-        sheet = read_sheet(source, form)
-        kept = {name: _as_written(sheet, name) for name in sheet.find(keep, "keep")}
-        if not sheet.has_names:
-            _name_columns(sheet, heading)
-        values = np.empty((len(sheet.numbering), len(names)))
-        found = sheet.find(names, "the model")
-        for name, (_, labels), target in zip(found, heading.attributes, values.T, strict=True):
-            markers = [gap for gap in _markers(form) if gap not in labels]
-            column = Column(sheet, name, "labels" if labels else None, markers)
-            target[:] = matched(column, labels) if labels else column.numbers
-            if not labels and (fault := column.fault_as_numbers()):
-                sheet.faults.append(fault)
-            elif not labels and column.dressed:
-                warnings.warn(f"column '{name}': read {column.dressed}", stacklevel=1)
-        if sheet.faults:
-            sheet.refuse()
-    return values, pd.DataFrame(kept, range(len(values)))
-
-
-@contextmanager
-def _blaming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        name = "the data frame" if isinstance(source, pd.DataFrame) else source
-        raise InputError(f"{name}: {error}") from None
+        parts.append(read_test_columns(test_source, form, columns, notation, sheet.notes))
+    with blaming(source):
+        return _table(parts, notation, sheet.notes), sheet.notes
 
 
 def _refuse_idle_settings(source: Source, form: Format) -> None:
@@ -107,62 +81,7 @@ def _refuse_idle_settings(source: Source, form: Format) -> None:
         raise InputError("its columns have their names already, so leave out skip_rows")
 
 
-def _markers(form: Format) -> Sequence[str]:
-    return MISSING if form.missing is None else form.missing
-
-
-def _test_columns(
-    source: Source, form: Format, models: list[Column], notes: list[str]
-) -> list[Column]:
-    """Each is read as its model was. The class is the last."""
-    names = [column.name for column in models]
-    skipped = 0 if form.header else form.skip_rows  # the names show where the table starts
-    sheet = read_sheet(source, form._replace(known_names=names, skip_rows=skipped))
-    columns = []
-    for name, model in zip(sheet.find(names, "the table"), models, strict=True):
-        wanted: Kind = model.kind if model.is_wanted or model.kind == "numbers" else None
-        is_declared = model.kind in ("labels", "text") and not model.is_wanted
-        markers = form.missing
-        if markers is None and is_declared:
-            markers = [gap for gap in MISSING if gap not in model.spellings()[1]]
-        columns.append(Column(sheet, name, wanted, markers))
-        if model.is_numeric and model is not models[-1]:
-            sheet.faults += filter(None, [columns[-1].fault_as_numbers()])
-    if not 0 < columns[-1].distinct <= MAX_CLASSES:
-        sheet.faults.append(wrong_class_count(names[-1], columns[-1].distinct))
-    if sheet.faults:
-        sheet.refuse()
-    notes += [f"the test file: {note}" for note in sheet.notes]
-    return columns
-
-
-def _as_written(sheet: Sheet, name: str) -> list[str | None]:
-    cells = sheet.columns[name].values.to_pylist()
-    return [spell(cell) if isinstance(cell, float) else cell for cell in cells]
-
-
-def _name_columns(sheet: Sheet, heading: Heading) -> None:
-    """Without names, only the number of columns can tell which is which."""
-    attributes, layout = [name for name, _ in heading.attributes], heading.layout
-    without_class = [name for name in layout if name != heading.class_name]
-    by_width = {len(names): names for names in (layout, without_class, attributes)}
-    names = by_width.get(len(sheet.columns), ())
-    columns = dict(zip(names, sheet.columns.values(), strict=False))
-    width, sheet.columns = len(sheet.columns), columns
-    if heading.class_name in columns:
-        classes = Column(sheet, heading.class_name, None, None)
-        with warnings.catch_warnings(action="ignore"):
-            is_known = ~np.isnan(matched(classes, heading.classes))
-        names = names if is_known.sum() >= classes.filled / 2 else ()
-    if not names:
-        sheet.refuse(
-            f"without names, its {width} columns cannot be told apart. Give just"
-            f" these, in this order: {listed(attributes, 40)}. Or name the columns in a first line,"
-            " and add header=true"
-        )
-
-
-def _table(parts: list[list[Column]], layout: tuple[str, ...], notes: list[str]) -> Table:
+def _table(parts: list[list[Column]], notation: Notation, notes: list[str]) -> Table:
     """Joins the training file's columns to the test file's, without the rows that lack a class."""
     *inputs, target = zip(*parts, strict=True)
     notes += _remarks([*inputs, target])
@@ -181,7 +100,7 @@ def _table(parts: list[list[Column]], layout: tuple[str, ...], notes: list[str])
         if pieces[0].is_numeric:
             column[:] = np.concatenate([piece.numbers for piece in pieces])[kept]
         else:
-            ranks, categories = labelled(pieces, notes, pooled=True)
+            ranks, categories = labelled(pieces, notes, is_attribute=True)
             # A label that only the rows without a class hold is no part of the table.
             held = np.unique(ranks[kept & (ranks >= 0)])
             column[:] = np.where(ranks < 0, np.nan, held.searchsorted(ranks))[kept]
@@ -189,7 +108,7 @@ def _table(parts: list[list[Column]], layout: tuple[str, ...], notes: list[str])
         attributes.append(Attribute(pieces[0].name, categories))
         for piece in pieces:
             piece.release()
-    return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, layout)
+    return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, notation)
 
 
 def _remarks(columns: list[tuple[Column, ...]]) -> Iterator[str]:
@@ -200,7 +119,7 @@ def _remarks(columns: list[tuple[Column, ...]]) -> Iterator[str]:
         if counts:
             gaps.append(f"{name} ({', '.join(f'{n:,} × {gap}' for gap, n in counts.items())})")
         if pieces[0].is_numeric and pieces is not columns[-1]:
-            dressed += [name] * any(piece.dressed for piece in pieces)
+            dressed += [name] * any(piece.is_dressed for piece in pieces)
             two_least = np.partition(np.append(pieces[0].numbers, np.nan), 1)[:2]
             if (least := two_least[0]) in SENTINELS and least == two_least[1]:
                 setting = pieces[0].missing_with(spell(least))

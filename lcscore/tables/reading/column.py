@@ -1,7 +1,8 @@
 """A column's cells, sorted out into numbers, words and gaps."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lcscore.tables.reading.numerals import read_numerals
-from lcscore.tables.reading.sheet import MISSING, Kind, Sheet
+from lcscore.tables.reading.numerals import decimal_marks, read_numerals
+from lcscore.tables.reading.sheet import MISSING, Kind, Sheet, setting
 from lcscore.tables.spelling import NUMBER, is_number, quoted, spell
 
 MAX_CLASSES = 256
@@ -21,23 +22,29 @@ OPEN_ENDED = r"^([<>≤≥]=? ?[0-9]+|[0-9]+ ?(\+|(or )?more))$"  # as in 0, 1, 
 
 class Column:
     def __init__(
-        self, sheet: Sheet, name: str, wanted: Kind, missing: Sequence[str] | None
+        self,
+        sheet: Sheet,
+        name: str,
+        wanted: Kind,
+        missing: Sequence[str] | None,
+        any_unit: bool = False,
     ) -> None:
         """It takes its cells out of the sheet, so that they are not held twice."""
-        cells, declared = sheet.columns.pop(name)
+        cells, declared, self.unit = sheet.columns.pop(name)
         self.name, self.place, self.kind = name, sheet.place, wanted or declared
         self.is_wanted, self._markers = wanted is not None, sheet.markers
         self.gaps = Counter({sheet.null: cells.null_count})  # how often each marker occurs
-        self.dressed: str | None = None  # how a number with a unit or separators was read
-        self.doubt: str | None = None
+        self.is_dressed = False  # in a unit or thousands separators
+        self.doubt: str | None = None  # of what a mark means
         self.texts: Any = None  # null for a gap; None if the numbers say all
-        if pa.types.is_floating(cells.type):
-            self.numbers = cells.to_numpy()  # NaN for a gap or a word
-            self.gaps[sheet.null] = int(np.isnan(self.numbers).sum())
-        else:
+        self.numbers: Any  # NaN for a gap or a word
+        if cells.type == pa.string():
             markers = _usual_markers(cells, wanted, declared) if missing is None else missing
             self.texts = self._without(cells, ["", *markers])
-            self.numbers = self._parsed(sheet.decimal_marks)
+            self.numbers = self._parsed(sheet.decimal_marks, any_unit)
+        else:
+            self.numbers = cells.cast(pa.float64(), safe=False).to_numpy()
+            self.gaps[sheet.null] = int(np.isnan(self.numbers).sum())
         for marker in filter(is_number, missing or ()):  # among numbers, -999 is also -999.0
             is_gap = self.numbers == float(marker.replace(",", "."))
             if (self.texts is None or self.kind in (None, "numbers")) and is_gap.any():
@@ -90,8 +97,12 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Mostly numbers. Among words, whole numbers may be labels: 2, 3, 4, 5more, or tickets."""
-        if self.kind or not self.word_count:
-            return self.kind in ("numbers", None)
+        if self.kind:
+            return self.kind == "numbers"
+        if self.is_dressed and not self._is_finely_graded(self.texts):
+            return False  # such as 25%, 50% and 75%
+        if not self.word_count:
+            return True
         numbers = self.distinct - self.distinct_words
         if not numbers:
             return False
@@ -114,18 +125,20 @@ class Column:
             <= 0.5
         ):
             return False
-        is_long = pc.match_substring_regex(self.words, r"[0-9][\p{Zs},.'’][0-9]")
         units = pc.replace_substring_regex(self.words, r"[-+0-9\p{Zs},.'’]", "")
         has_few_units = pc.count_distinct(units).as_py() <= 3  # unlike 1Story, 1.5Fin, 2Unf, SLvl
-        return has_few_units and (self.distinct > 12 or pc.any(is_long).as_py())
+        return has_few_units and self._is_finely_graded(self.words)
+
+    def _is_finely_graded(self, texts: Any) -> bool:
+        has_mark = pc.match_substring_regex(pc.unique(texts), r"[0-9][\p{Zs},.'’][0-9]")
+        return self.distinct > 12 or bool(has_mark.true_count)
 
     def fault_as_numbers(self, advice: str = "") -> str | None:
         if self.word_count:
             row, word = self.first_word()
             cause = f"{quoted(word)} is no plain number, in a column of numbers"
-            as_gap = (
-                f"add {self.missing_with(word)} if it marks a gap, or " if len(word) < 12 else ""
-            )
+            is_short = len(word) < 12 and not re.match(r"\W*\d", word)
+            as_gap = f"add {self.missing_with(word)} if it marks a gap, or " if is_short else ""
             return self.at(row, f"{cause}; {as_gap}correct it{advice}")
         if (infinite := np.isinf(self.numbers)).any():
             return self.at(int(infinite.argmax()), "the number is infinite")
@@ -145,7 +158,7 @@ class Column:
 
     def missing_with(self, marker: str) -> str:
         """The setting replaces the usual markers, so it must repeat those that the file has."""
-        return f"missing={','.join(sorted({*self._markers, marker}))}"
+        return setting("missing", *sorted({*self._markers, marker}))
 
     def release(self) -> None:
         """Once the table has its values, so that a large one is not in memory twice."""
@@ -161,7 +174,7 @@ class Column:
         self.gaps.update({gap["values"] or "empty": gap["counts"] for gap in found})
         return pc.if_else(is_gap, None, cells) if found else cells
 
-    def _parsed(self, marks: set[str]) -> Any:
+    def _parsed(self, marks: set[str], any_unit: bool) -> Any:
         with suppress(pa.ArrowInvalid):  # most columns of numbers are plain, and Arrow reads those
             numbers = _with_points(self.texts, marks).cast(pa.float64()).to_numpy()
             if np.count_nonzero(~np.isfinite(numbers)) == self.texts.null_count:
@@ -169,10 +182,8 @@ class Column:
         if not pc.match_substring_regex(pc.unique(self.texts), r"^\PL*\pN").true_count:
             return np.full(len(self.texts), np.nan)
         positions, texts = _encoded(self.texts)
-        any_unit = self.is_wanted and self.kind == "numbers"
-        numbers, dressed, doubtful = read_numerals(texts, marks, any_unit)
-        if dressed >= 0:
-            self.dressed = f"{quoted(texts[dressed].as_py())} as {spell(numbers[dressed].as_py())}"
+        numbers, unit, self.is_dressed, doubtful = read_numerals(texts, marks, any_unit)
+        self.unit = unit or self.unit
         if doubtful >= 0:
             self.doubt = self.at(
                 int(np.argmax(positions == doubtful)),
@@ -180,6 +191,17 @@ class Column:
                 " write all numbers alike, and add decimal_mark=point or decimal_mark=comma",
             )
         return np.append(numbers.to_numpy(zero_copy_only=False), np.nan)[positions]
+
+
+def find_decimal_marks(
+    sheet: Sheet, names: Iterable[str], said: str | None, usual: str | None = None
+) -> str | None:
+    """Notes in the sheet which marks these columns show. Returns it, if there is just one."""
+    texts = [v[:1000] for name in names if (v := sheet.columns[name].values).type == pa.string()]
+    head = pa.chunked_array([part for cells in texts for part in cells.chunks], pa.string())
+    shown = {said} if said else decimal_marks(pc.unique(head))
+    sheet.decimal_marks = shown or ({usual} if usual else sheet.decimal_marks)
+    return min(sheet.decimal_marks) if len(sheet.decimal_marks) == 1 else None
 
 
 def _usual_markers(cells: Any, wanted: Kind, declared: Kind) -> Sequence[str]:

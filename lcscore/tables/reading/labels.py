@@ -16,7 +16,7 @@ RARE = "(rare labels)"
 
 
 def labelled(
-    parts: Sequence[Column], notes: list[str], pooled: bool = False
+    parts: Sequence[Column], notes: list[str], is_attribute: bool = False
 ) -> tuple[Any, tuple[str, ...]]:
     """The rows of all parts as positions (-1 for a gap) in their sorted labels, and those."""
     name, spelt = parts[0].name, [part.spellings() for part in parts]
@@ -27,19 +27,22 @@ def labelled(
         for text, rows in zip(texts, np.bincount(positions[positions >= 0]).tolist(), strict=True):
             count[respelt[text]] += rows
     total = sum(counts, Counter[str]())
-    key = str if is_declared or _case_matters(total) else fold
+    key = str if is_declared or _case_matters(total) or _case_matters(counts[0]) else fold
     usual: dict[str, str] = {}
     label = {text: usual.setdefault(key(text), text) for text in _commonest_first(total)}
     merged = [f"{quoted(a)} is read as {quoted(b)}" for a, b in label.items() if a != b]
     if merged and len(usual) <= MAX_LABELS:  # a rare label may identify a row, and notes are kept
-        notes.append(f"column '{name}': {listed(merged)}")
-    if pooled and max(len({label[text] for text in count}) for count in counts) > MAX_LABELS:
+        notes.append(f"column '{name}': {listed(merged)}; categorical_columns keeps them apart")
+    if is_attribute and max(len({label[text] for text in count}) for count in counts) > MAX_LABELS:
         in_first = Counter[str]()
         for text, rows in counts[0].items():
             in_first[label[text]] += rows
         kept = {text for text in _commonest_first(in_first)[: MAX_LABELS - 1] if in_first[text] > 1}
         label = {text: usual if usual in kept else RARE for text, usual in label.items()}
         notes.append(f"column '{name}': {len(usual) - len(kept):,} labels are pooled as '{RARE}'")
+    new = {*label.values()} - {label[text] for text in counts[0]} - {RARE}
+    if is_attribute and new:
+        notes.append(f"column '{name}': only the test file has {listed(map(quoted, sorted(new)))}")
     rank = {text: position for position, text in enumerate(sorted({*label.values()}, key=_order))}
     ranks = [
         np.array([*(rank[label[respelt[text]]] for text in texts), -1], np.int32)[positions]
@@ -74,7 +77,7 @@ def _respelling(parts: list[list[str]], is_declared: bool) -> dict[str, str]:
     shortest = {text: _as_number(text) for text in written}
     are_codes = len({*shortest.values()}) < len({*written.values()})
     if is_declared:
-        are_codes |= written != shortest
+        are_codes |= written != shortest or any("," in text for text in written)
     respelt = {text: tidy(text) for text in texts} | ({} if are_codes else shortest)
     if is_declared and any(len({respelt[text] for text in part}) < len(part) for part in parts):
         return {text: text for text in texts}
@@ -97,7 +100,7 @@ def _case_matters(labels: Collection[str]) -> bool:
     """Yes and YES are one label. The vowels hid and hId are two, as are the genes Aa and AA."""
     uses = Counter(map(fold, labels))
     alike = (label for label in labels if uses[fold(label)] > 1)
-    return len(uses) == 1 or any(re.match("[a-z]+[A-Z]", label) for label in alike)
+    return len(uses) == 1 or any(re.match(r"[a-z]+[A-Z]|(?i:([a-z])\1$)", text) for text in alike)
 
 
 def _commonest_first(counts: Counter[str]) -> list[str]:

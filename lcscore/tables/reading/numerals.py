@@ -1,5 +1,6 @@
 """Numbers as people write them: with decimal commas, thousands separators, a currency or a unit."""
 
+import unicodedata
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -21,7 +22,8 @@ WITH_POINT, WITH_COMMA = (
 
 class Numerals(NamedTuple):
     numbers: Any  # null for a text that is none
-    dressed: int  # the first that has a unit or thousands separators, or -1
+    unit: str | None
+    is_dressed: bool  # in a unit or thousands separators
     doubtful: int  # the first whose mark may mean thousands or decimals, or -1
 
 
@@ -36,7 +38,7 @@ def decimal_marks(texts: Any) -> set[str]:
 def read_numerals(texts: Any, marks: set[str], any_unit: bool) -> Numerals:
     """A column's distinct texts. `marks` are its source's, and count if it shows none itself."""
     is_negative, units, digits = _parts(texts)
-    if not _share_a_unit(units, digits, any_unit):
+    if not (unit := _shared_unit(units, digits, any_unit)):
         digits = pc.if_else(pc.equal(units, ""), digits, None)
     point, comma = (pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA))
     own = decimal_marks(digits)
@@ -46,12 +48,16 @@ def read_numerals(texts: Any, marks: set[str], any_unit: bool) -> Numerals:
     )
     bare = pc.if_else(is_comma, without_points, pc.if_else(point, without_commas, None))
     numbers = pc.replace_substring(bare, ",", ".").cast(pa.float64())
-    is_dressed = pc.or_(pc.not_equal(bare, digits), pc.not_equal(units, ""))
-    doubts = {0: ",", 1: "$^", 2: "," if own else "[.,]"}[len(own or marks)]
+    if len(own or marks) == 1:
+        doubtful = -1
+    else:  # a point is taken for a decimal mark, unless the source may have decimal commas
+        has_mark = pc.match_substring_regex(digits, "[.,]" if marks and not own else ",")
+        doubtful = pc.index(pc.and_(has_mark, comma), True).as_py()
     return Numerals(
         pc.if_else(is_negative, pc.negate(numbers), numbers),
-        pc.index(is_dressed, True).as_py(),
-        pc.index(pc.and_(pc.match_substring_regex(digits, doubts), comma), True).as_py(),
+        unit,
+        bool(unit or pc.not_equal(bare, digits).true_count),
+        doubtful,
     )
 
 
@@ -65,9 +71,13 @@ def _parts(texts: Any) -> tuple[Any, Any, Any]:
     return is_negative, pc.binary_join_element_wise(before, after, ""), digits
 
 
-def _share_a_unit(units: Any, digits: Any, any_unit: bool) -> bool:
-    found = pa.array(set(pc.unique(units).to_pylist()) - {"", None}, pa.string())
-    if found.to_pylist() == ["%"]:  # beside 4%, a plain 0.05 is on another scale
-        return not pc.match_substring_regex(digits.filter(pc.equal(units, "")), "[1-9]").true_count
-    is_money = pc.match_substring_regex(found, f"^{CURRENCY}$").true_count
-    return len(found) == 1 and bool(any_unit or is_money)
+def _shared_unit(units: Any, digits: Any, any_unit: bool) -> str | None:
+    unit, *others = {*pc.unique(units).to_pylist()} - {"", None} or {None}
+    if unit is None or others:
+        return None
+    if unicodedata.category(unit[0]) == "Sc" and len(unit) == 1:
+        return unit
+    # Beside 4% or 6 mo, a plain number may be on another scale. 90+ is on the same.
+    plain = digits.filter(pc.equal(units, ""))
+    is_on_all = unit == "+" or not pc.match_substring_regex(plain, "[1-9]").true_count
+    return unit if is_on_all and (any_unit or unit == "%") else None

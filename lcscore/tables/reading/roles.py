@@ -7,7 +7,7 @@ import numpy as np
 
 from lcscore.tables.reading.column import MAX_CLASSES, Column
 from lcscore.tables.reading.labels import MAX_LABELS, labelled
-from lcscore.tables.reading.sheet import Sheet
+from lcscore.tables.reading.sheet import Sheet, setting
 from lcscore.tables.spelling import fold, listed, quoted
 
 # Names of the class. The less sure a name is, the more it needs a customary place as well.
@@ -22,7 +22,7 @@ IF_ALL_DIFFER = (
     r"index|idx|row|key|no|nr|num|number|serial|instance|record|sample|case|subject|patient|obs"
     r"|.* (no|nr|num|number|code|key)|(patient|customer|user|subject|sample|record|case|person)id"
 )
-OF_PEOPLE = r"((first|last|full|sur|patient|customer|user) ?)?name|patient|subject|participant"
+OF_PEOPLE = r"((first|last|full|sur|patient|customer|user) ?)?name|patient|subject|participant|mrn"
 IF_IT_COUNTS = r"|1|n|i|s ?n|s[lr]?no|seq|u[di]{2}|ind|observation|entry|.+ index|\w+id"
 
 
@@ -50,9 +50,16 @@ def choose_columns(sheet: Sheet, columns: list[Column], class_name: str | None) 
     for column in filter(reasons.get, columns):
         called = f"column '{column.name}'" if column.name else "the first column, unnamed"
         sheet.notes.append(f"left out {called}: {reasons[column]}")
+        if re.fullmatch(f"{ALWAYS}|{IF_MANY}|{OF_PEOPLE}", _words(column)) and _recurs(column):
+            sheet.notes.append(
+                f"rows that share a value of '{column.name}' can fall on both sides of a split. If"
+                " they are alike, as one patient's visits are, the held-out score flatters: put"
+                " all the rows of some values in a test_path"
+            )
     attributes = [column for column in attributes if not reasons[column]]
     if len(fit) < 2 or not attributes:
-        sheet.refuse(f"no column is left to learn from; {listed(sheet.notes)}")
+        unfit = (note for note in sheet.notes if note.startswith("left out"))
+        sheet.refuse(f"no column is left to learn from; {listed(unfit)}")
     if target and not 0 < target.distinct <= MAX_CLASSES:
         sheet.faults.append(wrong_class_count(target.name, target.distinct))
     if target and (row := _repeats_its_name(target)) is not None:
@@ -67,6 +74,10 @@ def wrong_class_count(name: str, count: int) -> str:
         f"the class column '{name}' has {count:,} different values, but must have 2 to"
         f" {MAX_CLASSES}; name the right one with class_column"
     )
+
+
+def _recurs(column: Column) -> bool:
+    return 1 < column.distinct < 0.9 * column.filled
 
 
 def _repeats_its_name(target: Column) -> int | None:
@@ -103,13 +114,13 @@ def _is_identifier(column: Column, sheet: Sheet) -> bool:
     name, nearly_all_differ = _words(column), column.distinct > max(2, 0.9 * column.filled)
     if not column.name or re.fullmatch(ALWAYS, name):
         return True
-    if re.fullmatch(IF_MANY, name) and (column.distinct > 20 or nearly_all_differ):
+    if re.fullmatch(f"{IF_MANY}|{OF_PEOPLE}", name) and (column.distinct > 20 or nearly_all_differ):
         return True  # a few values, as of region_id, are codes for categories
     if re.fullmatch(IF_ALL_DIFFER, name) and nearly_all_differ:
         return True
     if not column.is_numeric:
-        least = 0 if re.fullmatch(OF_PEOPLE, name) else column.filled / 2
-        many = column.distinct > max(MAX_LABELS, least)
+        many = column.distinct > max(MAX_LABELS, column.filled / 2)
+        many |= nearly_all_differ and column.distinct > 10
         return (many or column.distinct == len(column) > 2) and not column.may_be_measurements
     is_counter = not sheet.has_names or column.name == "X" or re.fullmatch(IF_IT_COUNTS, name)
     return bool(is_counter and _fills_a_range(column) and (np.diff(column.numbers) > 0).all())
@@ -126,9 +137,9 @@ def _fills_a_range(column: Column) -> bool:
 
 
 def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | None:
-    name = column.name
+    name, numeric = column.name, setting("numeric_columns", column.name)
     if column.may_be_measurements:
-        advice = f"add numeric_columns={name} if they are, or categorical_columns={name} if not"
+        advice = f"add {numeric} if they are, or {setting('categorical_columns', name)} if not"
         if column.kind == "text":
             return f"column '{name}' has the type of text, but its cells may be numbers; {advice}"
         row, word = column.first_word()
@@ -139,31 +150,40 @@ def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | No
     if not column.is_wanted and _may_be_record_numbers(column, sheet, classes):
         return (
             f"column '{name}' may hold record numbers, which can give the class away: if so, add"
-            f" ignore_columns={name}; if it is a measurement, add numeric_columns={name}"
+            f" {setting('ignore_columns', name)}; if it is a measurement, add {numeric}"
         )
     return column.fault_as_numbers(", or name the column in categorical_columns or ignore_columns")
 
 
 def _may_be_record_numbers(column: Column, sheet: Sheet, classes: np.ndarray | None) -> bool:
-    if not column.is_whole or column.dressed or column.word_count:
+    if not column.is_whole or column.is_dressed or column.word_count:
         return False
     if _fills_a_range(column):
         return True
     if column.distinct <= 20 or column.distinct < column.filled / 2:
         return False
     numbers = column.numbers[~np.isnan(column.numbers)]
-    least, all_differ = numbers.min(), column.distinct > 0.9 * column.filled
-    are_alike_long = least >= 10**5 and len(f"{least:.0f}") == len(f"{numbers.max():.0f}")
-    if all_differ and (are_alike_long or (least >= 10**4 and not sheet.has_names)):
+    least, most, steps = numbers.min(), numbers.max(), np.diff(numbers)
+    all_differ, is_long = column.distinct > 0.9 * len(numbers), least >= 10**4
+    is_sorted = max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.95
+    # Measurements in this range would be equal in so many pairs, or in more.
+    pairs = len(numbers) ** 2 / 2 / (most - least + 1)
+    avoid_repeats = all_differ and pairs > 7 + 4 * (len(numbers) - column.distinct)
+    if all_differ and (
+        (avoid_repeats and least in (0, 1))
+        or (is_long and (is_sorted or not sheet.has_names))
+        or (is_sorted and np.median(np.abs(steps)) == 1)
+        or (least >= 10**5 and len(f"{least:.0f}") == len(f"{most:.0f}"))
+    ):
         return True
-    steps = np.diff(numbers)
-    if max(np.mean(steps >= 0), np.mean(steps <= 0)) < 0.95:
-        return False
-    if classes is None or (all_differ and (least >= 10**4 or np.median(np.abs(steps)) == 1)):
-        return True
-    # The file is in this column's order. That does harm if it is in the classes' order too.
+    return (is_sorted or avoid_repeats) and (classes is None or _orders(column, classes))
+
+
+def _orders(column: Column, classes: np.ndarray) -> bool:
+    """Whether in its order a row has its neighbour's class far more often than by chance."""
     by_chance = np.sum(np.square(np.bincount(classes + 1) / len(classes)))
-    return bool(np.mean(np.diff(classes) == 0) > (1 + by_chance) / 2)
+    ordered = classes[np.argsort(column.numbers, kind="stable")]
+    return bool(np.mean(np.diff(ordered) == 0) > (1 + by_chance) / 2)
 
 
 def _settles(column: Column, classes: np.ndarray) -> bool:

@@ -1,7 +1,9 @@
 """What any source gives: named columns of cells. In rows of text, the names must first be found."""
 
+import re
+import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import Literal, NamedTuple, NoReturn
@@ -19,6 +21,8 @@ MAX_COLUMNS = 5_000
 HEAD = 100  # rows that show how a source is laid out
 FAULTS_SHOWN = 20
 MISSING = ("?", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
+TOTALS = r"((grand )?totals?|sum|summe|somme|suma|gesamt|totale)( ?\(.*\))?:?"
+MEANS = r"(mean|average|mittelwert|moyenne)( ?\(.*\))?:?"
 
 Row = tuple[int, list[str]]  # its number in the source, and its cells
 Kind = Literal["numbers", "labels", "text"] | None  # text is labels that no one has listed
@@ -39,8 +43,9 @@ class Format(NamedTuple):
 
 
 class Cells(NamedTuple):
-    values: pa.ChunkedArray  # text, or float64
+    values: pa.ChunkedArray  # text, or numbers
     declared: Kind = None  # by the source
+    unit: str | None = None  # likewise
 
 
 @dataclass
@@ -55,6 +60,7 @@ class Sheet:
     null: str = "null"  # what the source calls a gap
     declared_class: str | None = None
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # reading goes on, to name them all at once
 
     def add(self, name: str, cells: Cells) -> None:
@@ -70,9 +76,13 @@ class Sheet:
 
     def find(self, names: Iterable[str], asked_by: str) -> list[str]:
         """Each column of that very name, or else the only one whose name looks like it."""
-        folded = Counter(map(fold, self.columns))
-        alike = {fold(name): name for name in self.columns if folded[fold(name)] == 1}
-        found = [(name, name if name in self.columns else alike.get(fold(name))) for name in names]
+
+        def key(name: str) -> str:
+            return fold(name.replace(",", ""))  # a setting's list cannot hold a comma
+
+        uses = Counter(map(key, self.columns))
+        alike = {key(name): name for name in self.columns if uses[key(name)] == 1}
+        found = [(name, name if name in self.columns else alike.get(key(name))) for name in names]
         if lacking := [f"'{name}'" for name, column in found if column is None]:
             present = listed(self.columns, 40)
             self.refuse(f"{asked_by} needs {listed(lacking)}, but the columns are {present}")
@@ -93,7 +103,13 @@ def check_size(rows: int, columns: int, blame: str = "the table is") -> None:
         raise InputError(f"{blame} past the limit of {MAX_CELLS:,} cells")
 
 
-def sheet_of(rows: Iterator[Row], unit: str, form: Format) -> Sheet:
+def setting(key: str, *items: str) -> str:
+    """As it can be typed in a shell."""
+    return f"{key}={shlex.quote(','.join(item.replace(',', '') for item in items))}"
+
+
+def sheet_of(rows: Iterator[Row], unit: str, form: Format, units: Mapping[int, str] = {}) -> Sheet:
+    """`units` are those of some columns, counted from 1."""
     sheet, leading, head = Sheet(unit, has_names=form.header), [], []
     for row in rows:
         leading.append(row)
@@ -115,7 +131,7 @@ def sheet_of(rows: Iterator[Row], unit: str, form: Format) -> Sheet:
     for position, (name, values) in enumerate(zip(names, columns, strict=True), 1):
         filled = np.flatnonzero(pc.binary_length(values)).tolist() if not name else []
         if name or (len(filled) and not sheet.columns):  # the first may hold the rows' names
-            sheet.add(name, Cells(values))
+            sheet.add(name, Cells(values, None, units.get(position)))
         elif len(filled) > len(values) / 2:
             sheet.faults.append(f"{unit} {number}: column {position} has no name; give it one")
         elif len(filled):
@@ -286,9 +302,9 @@ def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
 
 
 def _check_for_totals(sheet: Sheet) -> None:
-    """Spreadsheets often end in a row of sums, which is no example."""
-    for values, _ in sheet.columns.values():
-        word = values[-1].as_py()
-        is_total = fold(word).rstrip(":") in ("total", "totals", "grand total", "sum")
-        if is_total and pc.sum(pc.equal(values, word)).as_py() == 1:
-            sheet.faults.append(f"{sheet.place(-1)} is a row of totals; remove it")
+    """Spreadsheets often end in a row of sums or means, which is no example."""
+    for position, (values, *_) in enumerate(sheet.columns.values()):
+        for row, word in enumerate(reversed(values[-4:].to_pylist()), 1):
+            is_total = re.fullmatch(TOTALS if position else f"{TOTALS}|{MEANS}", fold(word))
+            if is_total and pc.sum(pc.equal(values, word)).as_py() == 1:
+                sheet.faults.append(f"{sheet.place(-row)} is a row of totals; remove it")

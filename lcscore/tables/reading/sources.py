@@ -4,7 +4,8 @@ import codecs
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.numerals import decimal_marks
 from lcscore.tables.reading.sheet import Cells, Format, Sheet, check_size
 from lcscore.tables.reading.text import read_text
 from lcscore.tables.reading.workbook import read_workbook
@@ -26,12 +26,22 @@ WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 DAMAGE = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException
 
 
+@contextmanager
+def blaming(source: Source) -> Iterator[None]:
+    if not isinstance(source, str | PathLike | pd.DataFrame):
+        raise InputError(
+            f"rows come as a file's path or a data frame, not as {type(source).__name__}"
+        )
+    try:
+        yield
+    except InputError as error:
+        name = "the data frame" if isinstance(source, pd.DataFrame) else source
+        raise InputError(f"{name}: {error}") from None
+
+
 def read_sheet(source: Source, form: Format) -> Sheet:
     sheet = _opened(source, form)
-    texts = [cells[:1000] for cells, _ in sheet.columns.values() if cells.type == pa.string()]
-    head = pa.chunked_array([part for cells in texts for part in cells.chunks], pa.string())
-    shown = {form.decimal_mark} if form.decimal_mark else decimal_marks(pc.unique(head))
-    sheet.decimal_marks = shown or sheet.decimal_marks
+    sheet.markers.update(form.missing or ())
     return sheet
 
 
@@ -88,7 +98,7 @@ def _cells(values: Any) -> Cells:
             return Cells(pa.table({"": values.astype("string").str.strip()})[0].cast(pa.string()))
     kind = values.type
     if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_null(kind):
-        return Cells(values.cast(pa.float64(), safe=False), "numbers")
+        return Cells(values, "numbers")
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):  # by its digits: 0.1 stays 0.1
         return Cells(values.cast(pa.string()).cast(pa.float64()), "numbers")
     stored = kind.value_type if pa.types.is_dictionary(kind) else kind

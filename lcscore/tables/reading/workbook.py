@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.sheet import MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
 from lcscore.tables.spelling import listed
 
 MAX_WORKBOOK = 32 * 2**20
@@ -23,7 +23,8 @@ def read_workbook(path: Path, form: Format) -> Sheet:
         with warnings.catch_warnings(action="ignore"), _opened(path, values=False) as book:
             name, others = _chosen_sheet(book, form)
             try:
-                sheet = sheet_of(_rows(path, book[name], form.skip_rows), "row", form)
+                units: dict[int, str] = {}
+                sheet = sheet_of(_rows(path, book[name], form.skip_rows, units), "row", form, units)
             except InputError as error:
                 raise InputError(f"sheet '{name}'{others}: {error}") from None
     except InputError:
@@ -31,7 +32,7 @@ def read_workbook(path: Path, form: Format) -> Sheet:
     except (KeyError, IndexError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"not a readable workbook ({error})") from None
     if others:
-        sheet.notes.insert(0, f"read the sheet '{name}'{others}")
+        sheet.notes.insert(0, f"read the sheet '{name}'; sheet= chooses another")
         sheet.origin = f"sheet '{name}'{others}: "
     return sheet
 
@@ -65,14 +66,15 @@ def _chosen_sheet(book: Any, form: Format) -> tuple[str, str]:
     choices = {str(number): name for number, name in enumerate(visible, 1)}
     choices |= {name.casefold(): name for name in names}
     usual = choices.get((form.usual_sheet or "").casefold(), visible[0])
-    name = usual if form.sheet is None else choices.get(form.sheet.casefold())
+    name = usual if form.sheet is None else choices.get(str(form.sheet).casefold())
     if name is None:
         raise InputError(f"it has no sheet '{form.sheet}'; give sheet= one of {listed(names)}")
     others = [other for other in names if other != name]
     return name, f" (sheet= chooses another: {listed(others)})" if others else ""
 
 
-def _rows(path: Path, page: Any, skipped: int) -> Iterator[Row]:
+def _rows(path: Path, page: Any, skipped: int, units: dict[int, str]) -> Iterator[Row]:
+    """It notes in `units` which columns show 0.5 as 50%."""
     results, width, last = _results(path, page.title), 2, skipped
     for number, cells in _numbered(page):
         if any(cell.data_type == "f" for cell in cells):
@@ -88,6 +90,9 @@ def _rows(path: Path, page: Any, skipped: int) -> Iterator[Row]:
         while texts and not texts[-1]:
             texts.pop()
         if texts and number > skipped:
+            for cell in cells[: len(texts)] if number <= skipped + HEAD else ():
+                if isinstance(cell.value, int | float) and "%" in cell.number_format:
+                    units[cell.column] = "fractions that are shown as %"
             width, farthest = max(width, len(texts)), cells[len(texts) - 1].coordinate
             check_size(number - 1, width, f"cell {farthest} takes the table")
             yield from ((empty, [""] * width) for empty in range(last + 1, number))

@@ -216,6 +216,8 @@ def test_random_tables_survive_the_file_in_several_batches(save):
     [
         (["2", "3", "4", "5more"], ("2", "3", "4", "5more")),
         (["hid", "hId", "had"], ("had", "hId", "hid")),
+        (["AA", "Aa", "aa", "unknown"], ("AA", "Aa", "aa", "unknown")),
+        (["25%", "50%", "75%"], ("25%", "50%", "75%")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["0", "1", "2"] * 5 + ["3+"], ("0", "1", "2", "3+")),
         (["250.1", "250.10", "V45", "V46"], ("250.1", "250.10", "V45", "V46")),
@@ -247,6 +249,7 @@ def test_a_test_file_follows_the_rows_and_is_matched_by_name(save):
     assert table.attributes[0].categories[0] == "pink"
     assert (table.values[-1].tolist(), table.labels[-1]) == ([0, 1, 7.5], 1)
     assert "left out 1 of 56 rows: no class" in notes
+    assert "column 'colour': only the test file has 'pink'" in notes
     with pytest.raises(InputError, match=r"test\.csv: the table needs 'flag'"):
         read_table(FRAME, test_source=save("class,size,colour\nno,1,red\n", "test.csv"))
     with pytest.raises(InputError, match="lacks the test file's classes 'n', 'y'"):
@@ -277,6 +280,8 @@ def lines(cell, count=40):
         (CLEAN + "red,1,2,5,no\n", "line 56: 5 cells"),
         (CLEAN * 2, "line 56: the column names are repeated"),
         (CLEAN + 'red,1,2,"no\nred,1,2,no\n', "stray quote"),
+        (CLEAN + "Total (n=54),27,76.5,no\nSource: us,,,\n", "line 56 is a row of totals"),
+        (CLEAN + "Mean,0.5,1.4,\n", "line 56 is a row of totals"),
         (CLEAN + "Total,27,76.5,\n", "line 56 is a row of totals"),
         (CLEAN + "Colour,,,Class\n", "line 56: the column names are repeated"),
         (CLEAN.replace("flag", ""), "column 2 has no name"),
@@ -356,7 +361,7 @@ def test_new_rows_of_empty_cells_keep_their_places(save):
 
 def test_the_advice_on_a_marker_keeps_those_that_the_file_has(save):
     path = save(CLEAN + "NA,1,-,no\nred,?,1,no\n")
-    with pytest.raises(InputError, match=r"add missing=-,\?,NA if"):
+    with pytest.raises(InputError, match=r"add missing='-,\?,NA' if"):
         read_table(path)
     assert np.isnan(read_table(path, missing=["-", "?", "NA"])[0].values).sum() == 3
 
@@ -370,3 +375,18 @@ def test_new_rows_without_names_never_shift(save):
     for line in "1.5", "1.5,2,21,0", "1.5,2,3,4,5":
         with pytest.raises(InputError, match="in this order: column2, column3"):
             rows_of(save(line), table, header=False)
+
+
+def test_a_file_without_names_that_may_lack_the_id_or_the_class_is_refused(save):
+    frame = pd.DataFrame({"id": range(30), "x": np.arange(30) / 7, "class": [0, 1] * 15})
+    table, _ = read_table(frame)
+    assert rows_of(save("31,2.5\n"), table, header=False).tolist() == [[2.5]]
+    with pytest.raises(InputError, match="cannot be told apart"):
+        rows_of(save("2.5,1\n"), table, header=False)
+
+
+def test_a_column_whose_name_has_a_comma_can_be_named_as_the_message_says():
+    frame = pd.DataFrame({"dose, mg": range(30), "class": [0, 1] * 15})
+    with pytest.raises(InputError, match="numeric_columns='dose mg'"):
+        read_table(frame)
+    assert read_table(frame, numeric_columns=["dose mg"])[0].attributes[0].name == "dose, mg"

@@ -65,6 +65,7 @@ def test_an_empty_class_is_not_replaced_by_another_column():
         ("Unnamed: 0", np.arange(ROWS) * 7),
         ("S.No", np.arange(ROWS) + 1),
         ("n", np.delete(np.arange(1000, 1003 + ROWS), [5, 6, 50])),
+        ("owner", [f"Doe {i}" if i < 50 else None for i in range(ROWS)]),
         ("animal", [f"animal {i % 99}" for i in range(ROWS)]),
         ("ticket", [f"PC {i}" if i % 4 == 0 else str(i * 91) for i in range(ROWS)]),
     ],
@@ -109,6 +110,9 @@ def test_long_numbers_that_differ_and_have_no_name_are_asked_about(tmp_path):
         np.random.default_rng(1).permutation(ROWS) + 1,
         np.arange(ROWS) * 9 // 10,
         np.arange(ROWS) // 2,
+        np.random.default_rng(1).permutation(ROWS) * 3 + 1,
+        np.append(*(start + np.random.default_rng(1).permutation(50) for start in (5001, 5051))),
+        np.random.default_rng(1).permutation(ROWS) % 98 + 1,
         np.arange(ROWS)[::-1] ** 2,
         np.random.default_rng(1).permutation(10**5)[:ROWS] + 10**6,
     ],
@@ -128,9 +132,10 @@ def test_a_measurement_with_an_identifiers_name_can_be_kept():
 
 
 def test_people_who_come_back_are_no_labels():
-    frame = pd.DataFrame({"patient": [f"P{i % 70}" for i in range(300)], "a": np.arange(300) / 7})
-    table, _ = read_table(frame.assign(**{"class": np.resize(TWO, 300)}))
+    frame = pd.DataFrame({"patient": [f"P{i % 40}" for i in range(300)], "a": np.arange(300) / 7})
+    table, notes = read_table(frame.assign(**{"class": np.resize(TWO, 300)}))
     assert [name for name, _ in table.attributes] == ["a"]
+    assert "rows that share a value of 'patient' can fall on both sides" in notes[1]
 
 
 def test_a_column_that_only_renames_the_class_is_left_out():

@@ -1,6 +1,7 @@
 """What a cell is taken to mean."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -58,8 +59,51 @@ def test_a_unit_is_dropped_once_the_column_is_called_numeric(save):
     with pytest.raises(InputError, match="numeric_columns=a"):
         read_table(path)
     assert cells_of(read_table(path, numeric_columns=["a"])[0]) == [2.5, 10, 3]
-    with pytest.raises(InputError, match=r"'2\.5 cm' is no plain number"):
-        read_table(save(csv_of(["2.5 cm", "10 mm"])), numeric_columns=["a"])
+    for other in "10 mm", "10":
+        with pytest.raises(InputError, match=r"'2\.5 cm' is no plain number"):
+            read_table(save(csv_of(["2.5 cm", other])), numeric_columns=["a"])
+
+
+def test_new_rows_must_be_in_the_tables_unit(save):
+    path, options = save(csv_of(["2.5 cm", "10cm"])), {"numeric_columns": ["a"]}
+    heading = read_table(path, **options)[0].heading
+    assert read_rows(save("a,b\n4 cm,1\n", "new.csv"), heading)[0].tolist() == [[4]]
+    other = save(csv_of(["25 mm", "4 mm"]), "new.csv")
+    with pytest.raises(InputError, match="is in mm, but the table's was in cm"):
+        read_rows(other, heading)
+    with pytest.raises(InputError, match="is in mm, but the table's was in cm"):
+        read_table(path, test_source=other, **options)
+
+
+def test_percentages_are_not_taken_for_a_workbooks_fractions(save, tmp_path):
+    heading = read_table(save(csv_of(["66.5%", "20%"])))[0].heading
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "a", 0.66
+    book.active["A2"].number_format = "0%"
+    book.save(tmp_path / "new.xlsx")
+    with pytest.raises(InputError, match="fractions that are shown as %"):
+        read_rows(tmp_path / "new.xlsx", heading)
+    with pytest.warns(UserWarning, match="may hold fractions"):
+        read_rows(pd.DataFrame({"a": [0.66]}), heading)
+
+
+def test_new_rows_have_the_tables_decimal_mark_unless_they_show_another(save):
+    heading = read_table(save(csv_of(["14.200", "950"], "\t", b="25,5")))[0].heading
+    assert read_rows(save("a\tb\n14.200\t27\n"), heading)[0].tolist() == [[14200, 27]]
+    assert read_rows(save("a\tb\n14.200\t27.5\n"), heading)[0].tolist() == [[14.2, 27.5]]
+
+
+def test_codes_do_not_show_the_decimal_mark(save):
+    path = save(csv_of(["11.200", "850"], ";", icd="250.1"))
+    for role in "ignore_columns", "categorical_columns":
+        with pytest.raises(InputError, match="decimal_mark"):
+            read_table(path, **{role: ["icd"]})
+
+
+def test_a_kept_id_keeps_all_its_digits(save):
+    heading, ids = read_table(save(csv_of(["1.5", "2"])))[0].heading, [10**17 + 1, 10**17 + 2]
+    kept = read_rows(pd.DataFrame({"a": 1.5, "id": ids}), heading, ["id"])[1]
+    assert kept["id"].tolist() == list(map(str, ids))
 
 
 DECLARED = [["250.1", "250.10", "038", "38"], ["a", "A", "b", "B"], ["NA", "EU", "null", "."]]

@@ -74,7 +74,7 @@ def test_a_problem_cannot_be_turned_into_another_under_its_name(cli, words):
 
 
 def test_a_table_has_a_legend_a_held_out_score_and_a_watched_file(cli):
-    rows = "".join(f"{c},{i % 2},{'ab'[i % 2]}\n" for i, c in enumerate("rgb" * 20))
+    rows = "".join(f"{c},{i % 2},{'ab'[i % 2 and c != 'r']}\n" for i, c in enumerate("rgb" * 20))
     Path("t.csv").write_text("colour,odd,class\n" + rows)
     found = finding_of("problem=table", "path=t.csv", "trials=2000", "bins=4")
     assert found["Held out"].startswith("xcs: accuracy 1.000")
