@@ -23,7 +23,7 @@ from lcscore.tables.spelling import listed, spell
 
 NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 ALL_ROWS_TRAIN = {"validation_share": 0, "test_share": 0, "folds": None, "save_population": True}
-ROLES = ("ignore_columns", "categorical_columns")
+NAMING_COLUMNS = ("ignore_columns", "categorical_columns")
 NOT_FOR_ARRAYS = {"path", "test_path", "class_column", "numeric_columns", *FORMAT, *UNSPLIT}
 NOT_FOR_ARRAYS |= {"keep_table", "save_population", "save_curves"}
 
@@ -74,7 +74,7 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"y has {len(self.classes_)} class(es), but needs 2 to {MAX_ACTIONS}")
         settings = self._settings()
         names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
-        ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in ROLES)
+        ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in NAMING_COLUMNS)
         self.codes_ = {
             i: np.unique(column[~np.isnan(column)]) if i in coded else np.empty(0)
             for i, column in enumerate(X.T)

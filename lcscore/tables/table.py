@@ -157,12 +157,12 @@ class Table:
         if missing := np.count_nonzero(np.isnan(self.values)):
             lines[1] += f"; missing values: {missing:,}"
         if copies := self.heading.copies:
-            lines.append(f"copies: {copies:,} rows have the attributes of an earlier row")
+            lines.append(f"rows that are copies of an earlier row: {copies:,}")
         if self.test_rows:
             lines[0] += f", of which {self.test_rows:,} from the test file"
             first_test = len(self) - self.test_rows
             if seen := np.count_nonzero(self.first_copies[first_test:] < first_test):
-                lines.append(f"{seen:,} rows of the test file have the attributes of a row of path")
+                lines.append(f"rows of the test file that are copies of a row in path: {seen:,}")
         return lines
 
 

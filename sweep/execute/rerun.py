@@ -32,8 +32,8 @@ def differences(
     store: StoreReader,
     run_id: str,
     say: Callable[[str], None],
-    allow_code: bool = False,
-    files: TableFiles = TableFiles(),  # noqa: B008
+    allow_code: bool,
+    files: TableFiles,
 ) -> list[str]:
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}

@@ -1,8 +1,8 @@
 """Reads a table to learn from, or new rows to classify. Only this part needs pandas and pyarrow.
 
-A source becomes a `Sheet` of cells (`sources`, by way of `text`, `arff` or `workbook`), and each
-of its columns a `Column` of numbers, words and gaps. `roles` picks the attributes and the class,
-which make the `Table`. `new_rows` reads a second source in the same way.
+A source becomes a `Sheet` of cells (`sources`, by way of `text`, `workbook` and `layout`, or
+`arff`), and each of its columns a `Column` of numbers, words and gaps. `roles` picks the attributes
+and the class, which make the `Table`. `new_rows` reads a second source in the same way.
 """
 
 from collections import Counter

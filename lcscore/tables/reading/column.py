@@ -120,10 +120,8 @@ class Column:
             return self.distinct - self.distinct_words > 12 and self.distinct_words <= 5
         if self.kind or self.is_numeric or not self.word_count:
             return False
-        if (
-            pc.mean(pc.match_substring_regex(self.words.drop_null()[:1000], WITH_UNIT)).as_py()
-            <= 0.5
-        ):
+        sample = self.words.drop_null()[:1000]
+        if pc.mean(pc.match_substring_regex(sample, WITH_UNIT)).as_py() <= 0.5:
             return False
         units = pc.replace_substring_regex(self.words, r"[-+0-9\p{Zs},.'’]", "")
         has_few_units = pc.count_distinct(units).as_py() <= 3  # unlike 1Story, 1.5Fin, 2Unf, SLvl

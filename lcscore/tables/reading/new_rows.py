@@ -21,10 +21,9 @@ def read_rows(
 ) -> tuple[Any, pd.DataFrame]:
     """Values as in `Table.values`, and the columns to `keep` as they are written."""
     names = [attribute.name for attribute in heading.attributes]
-    form, notation = (
-        Format(**how_written, known_names=names, keeps_empty_rows=True),
-        heading.notation,
-    )
+    known = {label for _, labels in heading.attributes for label in labels}
+    form = Format(**how_written, known_names=names, known_labels=known, keeps_empty_rows=True)
+    notation = heading.notation
     with blaming(source):
         sheet = read_sheet(source, form)
         kept = {name: _as_written(sheet.columns[name]) for name in sheet.find(keep, "keep")}
@@ -53,7 +52,9 @@ def read_test_columns(
     names = [column.name for column in models]
     skipped = 0 if form.header else form.skip_rows  # the names show where the table starts
     with blaming(source):
-        sheet = read_sheet(source, form._replace(known_names=names, skip_rows=skipped))
+        known = {text for model in models if not model.is_numeric for text in model.spellings()[1]}
+        form = form._replace(known_names=names, known_labels=known, skip_rows=skipped)
+        sheet = read_sheet(source, form)
         found = dict(zip(sheet.find(names, "the table"), models, strict=True))
         numeric = [name for name, model in found.items() if model.is_numeric]
         find_decimal_marks(sheet, numeric, form.decimal_mark, notation.decimal_mark)

@@ -15,7 +15,8 @@ from typing import Any, TextIO
 
 from lcscore.errors import InputError
 from lcscore.tables.reading.arff import read_arff
-from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.reading.layout import sheet_of
+from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size
 from lcscore.tables.spelling import is_number, listed
 
 MAX_LINE = 2**20

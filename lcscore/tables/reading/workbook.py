@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size, sheet_of
+from lcscore.tables.reading.layout import sheet_of
+from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size
 from lcscore.tables.spelling import listed
 
 MAX_WORKBOOK = 32 * 2**20

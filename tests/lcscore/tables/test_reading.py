@@ -284,6 +284,7 @@ def lines(cell, count=40):
         (CLEAN + "Mean,0.5,1.4,\n", "line 56 is a row of totals"),
         (CLEAN + "Total,27,76.5,\n", "line 56 is a row of totals"),
         (CLEAN + "Colour,,,Class\n", "line 56: the column names are repeated"),
+        ("a,b\n" + "".join(f"{i / 7},1,{i % 2}\n" for i in range(9)), "line 2: 3 cells"),
         (CLEAN.replace("flag", ""), "column 2 has no name"),
         (lines(lambda i: f"{i + 1},250"), "may mean thousands or decimals"),
         (lines(lambda i: f"{i + 1}.250"), "may mean thousands or decimals"),
@@ -390,3 +391,8 @@ def test_a_column_whose_name_has_a_comma_can_be_named_as_the_message_says():
     with pytest.raises(InputError, match="numeric_columns='dose mg'"):
         read_table(frame)
     assert read_table(frame, numeric_columns=["dose mg"])[0].attributes[0].name == "dose, mg"
+
+
+def test_a_label_that_looks_like_a_total_is_none(save):
+    table, _ = read_table(FRAME.replace({"red": "total"}))
+    assert rows_of(save("colour,flag,size\ntotal,1,2\n"), table).tolist() == [[1, 1, 2]]

@@ -1,0 +1,164 @@
+"""Finds the table in rows of text: below any title, with its names, and above any totals."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain, zip_longest
+
+import numpy as np
+import pyarrow.compute as pc
+
+from lcscore.errors import InputError
+from lcscore.tables.reading.sheet import HEAD, MISSING, Cells, Format, Row, Sheet, collect
+from lcscore.tables.spelling import fold, is_number, listed, quoted
+
+TOTALS = r"((grand )?totals?|sum|summe|somme|suma|gesamt|totale)( ?\(.*\))?:?"
+MEANS = r"(mean|average|mittelwert|moyenne)( ?\(.*\))?:?"
+
+
+def sheet_of(rows: Iterator[Row], unit: str, form: Format, units: Mapping[int, str] = {}) -> Sheet:
+    """`units` are those of some columns, counted from 1."""
+    sheet, leading, head = Sheet(unit, has_names=form.header), [], []
+    for row in rows:
+        leading.append(row)
+        if any(cells := [cell.strip() for cell in row[1]]):
+            head.append((row[0], cells))
+        if len(head) == HEAD:
+            break
+    if not head:
+        raise InputError("the table has no rows")
+    (number, top), *below = head = head[_find_top(sheet, head, form) :]
+    names = top if sheet.has_names else [f"column{n}" for n in range(1, len(top) + 1)]
+    if sheet.has_names and _has_row_names(top, [cells for _, cells in below]):
+        names = ["", *top]
+    if sheet.has_names:
+        body = _find_body(sheet, head, form)
+        leading = [row for row in leading if row[0] >= body]
+    needed = max(n for n, (name, cell) in enumerate(zip_longest(names, top), 1) if name or cell)
+    columns = collect(sheet, chain(leading, rows), names, form, needed)
+    for position, (name, values) in enumerate(zip(names, columns, strict=True), 1):
+        filled = np.flatnonzero(pc.binary_length(values)).tolist() if not name else []
+        if name or (len(filled) and not sheet.columns):  # the first may hold the rows' names
+            sheet.add(name, Cells(values, None, units.get(position)))
+        elif len(filled) > len(values) / 2:
+            sheet.faults.append(f"{unit} {number}: column {position} has no name; give it one")
+        elif len(filled):
+            few = f"few cells, the first in {sheet.place(filled[0])}"
+            sheet.notes.append(f"left out column {position}: it has no name, and {few}")
+    _check_for_totals(sheet, form)
+    return sheet
+
+
+def _find_top(sheet: Sheet, head: list[Row], form: Format) -> int:
+    """Where in `head` the table starts. Where that seems unlike `form`, it says so and goes on."""
+    rows, unit = [cells for _, cells in head], sheet.unit
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = sorted(filled)[len(filled) // 2]
+    named = [_has_known_names(cells, form) for cells in rows[:20]] + [False] * HEAD
+    top = 0
+    while form.header and usual > 1 and _is_title(rows[top], rows[-1]) and rows[top + 1 :]:
+        top += 1
+    if form.header and any(named[top:]):
+        top = named.index(True, top)
+    if top:
+        sheet.notes.append(f"skipped the title above {unit} {head[top][0]}")
+    full = next((i for i in range(top, len(rows)) if filled[i] >= usual - 1), top)
+    if not named[top] and full > top and form.header and _looks_like_names(rows[full:]):
+        top, number = full, head[full][0]
+        sheet.faults.append(f"the names seem to be in {unit} {number}: add skip_rows={number - 1}")
+    elif (named[top] or _looks_like_names(rows[top:])) is (not form.header):
+        sheet.has_names = not form.header
+        sheet.faults.append(
+            f"{unit} {head[top][0]} looks like data; name the columns above it, or add header=false"
+            if form.header
+            else f"{unit} {head[top][0]} looks like column names; leave out header=false"
+        )
+    return top
+
+
+def _find_body(sheet: Sheet, head: list[Row], form: Format) -> int:
+    """The number of the first row of data. `head` starts with the names."""
+    rows = [cells for _, cells in head]
+    if not _is_second_heading(rows) or any(cell in form.known_labels for cell in rows[1]):
+        return head[0][0] + 1
+    fault = f"{sheet.unit} {head[1][0]} looks like a second row of names"
+    if form.keeps_empty_rows:
+        sheet.refuse(f"{fault}; correct or delete it")
+    if not _has_known_names(rows[0], form):
+        sheet.refuse(
+            f"{fault}. If they are the names, add skip_rows={head[1][0] - 1}; if they are units or"
+            f" types, give class_column one of {listed(map(quoted, filter(None, rows[0])), 40)}"
+        )
+    # Orange's files have a third, with each column's role.
+    has_numbers = [any(map(is_number, cells)) for cells in rows[2:]]
+    body = head[3 if not has_numbers[0] and all(has_numbers[1:]) else 2][0]
+    sheet.notes.append(f"skipped the units or types above {sheet.unit} {body}")
+    return body
+
+
+def _has_known_names(cells: list[str], form: Format) -> bool:
+    known = {fold(name) for name in form.known_names if not is_number(name)}
+    return bool(known) and 2 * len(known.intersection(map(fold, cells))) > len(known)
+
+
+def _is_title(cells: list[str], row: list[str]) -> bool:
+    is_beside_index = len(cells) == len(row) == 2 and not cells[0]
+    return sum(map(bool, cells)) == 1 and not is_beside_index
+
+
+def _above_others(rows: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
+    """Each cell of the first row with the cells below it, all without gaps."""
+    others = [row for row in rows if row != rows[0]]  # joined files repeat their names
+    for cell, texts in zip(rows[0], zip_longest(*others), strict=False):
+        below = [text for text in texts if text and text not in MISSING]
+        if cell and cell not in MISSING and below:
+            yield cell, below
+
+
+def _looks_like_names(rows: list[list[str]]) -> bool | None:
+    """Whether the first row differs in kind from the rows below it; None if that is unclear."""
+    if len(rows[0]) > 3 and rows[0] == [str(number) for number in range(len(rows[0]))]:
+        return None  # as pandas saves a frame without names
+    numbers = new_words = old_words = 0
+    for cell, below in _above_others(rows):
+        if is_number(cell):
+            numbers += 1
+        elif cell in below:
+            old_words += 1
+        elif all(map(is_number, below)):
+            return True if len(below) > 10 or not numbers else None
+        elif len(set(below)) < 0.9 * len(below):  # among identifiers, any word is new
+            new_words += 1
+    if old_words > new_words or (numbers and not new_words):
+        return False
+    return True if new_words > 1 and not numbers + old_words else None
+
+
+def _is_second_heading(rows: list[list[str]]) -> bool:
+    """Whether the second row has words that the rows below lack. One alone may be a slip."""
+    columns = list(_above_others(rows[1:])) if len(rows) > 4 else []
+    if any(is_number(cell) for cell, _ in columns):
+        return False
+    above_numbers = sum(all(map(is_number, below)) for _, below in columns)
+    among_labels = [cell in below for cell, below in columns if 5 * len(set(below)) < len(below)]
+    are_all_new = len(among_labels) > 2 and not any(among_labels)
+    return are_all_new or above_numbers > (1 if all(rows[0][1:]) else 0)
+
+
+def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """R's `write.table` starts each row with its name, and gives that column none."""
+    firsts = {cells[0] for cells in rows if len(cells) == len(names) + 1}
+    are_measured = any(is_number(cell) and not cell.isdigit() for cell in firsts)
+    return len(firsts) == len(rows) and not are_measured and any(cells[-1] for cells in rows)
+
+
+def _check_for_totals(sheet: Sheet, form: Format) -> None:
+    """Spreadsheets often end in a row of sums or means, which is no example."""
+    for position, (values, *_) in enumerate(sheet.columns.values()):
+        for row, word in enumerate(reversed(values[-4:].to_pylist()), 1):
+            is_total = re.fullmatch(TOTALS if position else f"{TOTALS}|{MEANS}", fold(word))
+            if (
+                is_total
+                and word not in form.known_labels
+                and pc.sum(pc.equal(values, word)).as_py() == 1
+            ):
+                sheet.faults.append(f"{sheet.place(-row)} is a row of totals; remove it")
