@@ -47,7 +47,7 @@ def everything_in(folder):
 
 
 def bounds_of(rules):
-    return values_in(" ".join(rules["bounds"]).encode())
+    return values_in(" ".join([*rules["bounds"], *rules["rounded_bounds"]]).encode())
 
 
 @pytest.fixture
