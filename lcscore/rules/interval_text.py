@@ -1,6 +1,6 @@
 """Interval conditions as text, such as `0.1200:0.5000 # 3`: an interval, a wildcard, a category."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,20 @@ def bounds_as_text(lows: Any, highs: Any, is_category: Any) -> Any:
     """One ASCII string for each row of levels."""
     words = np.full(lows.shape, "#", object)
     asked = highs - lows < LEVELS
-    levels, places = np.unique([lows[asked], highs[asked]], return_inverse=True)
-    ends = np.array([f"{level / LEVELS:.4f}" for level in levels.tolist()], object)[places]
-    words[asked] = ends[0] + ":" + ends[1]
+    words[asked] = interval_words(lows[asked], highs[asked], lambda level: f"{level / LEVELS:.4f}")
     labelled = asked & np.asarray(is_category, bool)
     words[labelled] = list(map(str, lows[labelled].tolist()))
+    return joined_rows(words)
+
+
+def interval_words(lows: Any, highs: Any, spell: Callable[[Any], str]) -> Any:
+    """`low:high` for each pair. Ends repeat, so each is spelt only once."""
+    ends, places = np.unique([lows, highs], return_inverse=True)
+    texts = np.array([spell(end) for end in ends.tolist()], object)[places]
+    return texts[0] + ":" + texts[1]
+
+
+def joined_rows(words: Any) -> Any:
     return np.array([" ".join(row) for row in words.tolist()], "S")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.rules.interval_text import interval_words, joined_rows
 from lcscore.spaces import LEVELS
 from lcscore.tables.encodings import Scale
 
@@ -23,10 +24,10 @@ def in_units(conditions: Sequence[str], scales: Sequence[Scale | None]) -> dict[
         asking = np.flatnonzero(exact[:, attribute] != "#")
         if scale and len(asking):
             lows, highs = (_pairs(exact[asking, attribute]) * LEVELS).round().astype(int).T
-            exact[asking, attribute] = _joined(_cuts(scale, lows), _cuts(scale, highs + 1))
-            rounded[asking, attribute] = _joined(*_rounded_ends(scale, lows, highs))
-    texts = (np.array([" ".join(row) for row in words.tolist()], "S") for words in (exact, rounded))
-    return dict(zip(COLUMNS, texts, strict=True))
+            cuts = _cuts(scale, lows), _cuts(scale, highs + 1)
+            exact[asking, attribute] = interval_words(*cuts, repr)
+            rounded[asking, attribute] = interval_words(*_rounded_ends(scale, lows, highs), repr)
+    return dict(zip(COLUMNS, map(joined_rows, (exact, rounded)), strict=True))
 
 
 def from_text(texts: Sequence[str], attributes: int) -> tuple[Any, Any]:
@@ -47,12 +48,6 @@ def _words(texts: Sequence[str], attributes: int) -> Any:
 
 def _pairs(words: Any) -> Any:
     return np.array(" ".join(words).replace(":", " ").split(), float).reshape(len(words), 2)
-
-
-def _joined(lows: Any, highs: Any) -> list[str]:
-    numbers, places = np.unique(np.stack([lows, highs]), return_inverse=True)
-    texts = np.array([repr(number) for number in numbers.tolist()], object)[places]
-    return (texts[0] + ":" + texts[1]).tolist()
 
 
 def _cuts(scale: Scale, levels: Any) -> Any:

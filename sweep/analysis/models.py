@@ -37,18 +37,23 @@ class StoredRun:
 
     @cached_property
     def examples(self) -> Examples:
-        settings = settings_of(self.run, TableProblem.parameters)
-        inputs = whole_inputs(
-            self.store, self.run["input_digest"], TableProblem, settings, self.files
-        )
-        return examples_of(inputs["path"], settings)
+        settings, table = settings_of(self.run, TableProblem.parameters), self._stored_table
+        if not isinstance(table, bytes):
+            digest = self.run["input_digest"]
+            table = whole_inputs(self.store, digest, TableProblem, settings, self.files)["path"]
+        return examples_of(table, settings)
+
+    @cached_property
+    def _stored_table(self) -> bytes | Heading | None:
+        """None for an older run: it has no coding, so a heading would be of no use to it."""
+        if pd.isna(self.run.get("coding")):
+            return None
+        return self.store.inputs(self.run["input_digest"])["path"]
 
     @cached_property
     def stored_coding(self) -> Coding | None:
         """None where the rows must tell: an older run has none, and a folder may hold them."""
-        if pd.isna(self.run.get("coding")):
-            return None
-        table = self.store.inputs(self.run["input_digest"])["path"]
+        table = self._stored_table
         return Coding.from_json(self.run["coding"], table) if isinstance(table, Heading) else None
 
     @property

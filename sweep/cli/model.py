@@ -64,9 +64,9 @@ def predict(options: argparse.Namespace) -> int:
         values, kept = model.read(options.file, keep, **{key: vars(options)[key] for key in FORMAT})
     except InputError as error:
         raise InputError(_with_options(str(error))) from None
-    predictions = pd.Series(model.classes[model.answers(values)], name="prediction")
     if "prediction" in kept:
         raise InputError("--keep prediction would give two columns of that name")
+    predictions = pd.Series(model.classes[model.answers(values)], name="prediction")
     _print_csv(pd.concat([kept, predictions], axis=1))
     return 0
 

@@ -51,12 +51,14 @@ def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]], keep_t
         outline = outline_of(contents)
         write_plugins(folder, sources_among(contents))
         for name, part in contents.items():
-            if is_table := isinstance(part, bytes) and part.startswith(SIGNATURE):
+            if not isinstance(part, bytes):
+                continue
+            if is_table := part.startswith(SIGNATURE):
                 heading = heading_of(part)
                 text = json.dumps({"heading": heading, "crc32": _checksum(heading)})
                 folder.write(_hashed_path(outline[name], HEADING), text.encode())
-            path = _hashed_path(outline[name], BYTES) if isinstance(part, bytes) else None
-            if path and (keep_table or not is_table or folder.is_file(path)):  # it may be damaged
+            path = _hashed_path(outline[name], BYTES)
+            if keep_table or not is_table or folder.is_file(path):  # it may be damaged
                 folder.write(path, part)
         folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(outline).encode())
 

@@ -38,7 +38,7 @@ def labelled(
         for text, rows in counts[0].items():
             in_first[label[text]] += rows
         kept = {text for text in _commonest_first(in_first)[: MAX_LABELS - 1] if in_first[text] > 1}
-        label = {text: usual if usual in kept else RARE for text, usual in label.items()}
+        label = {text: spelt if spelt in kept else RARE for text, spelt in label.items()}
         notes.append(f"column '{name}': {len(usual) - len(kept):,} labels are pooled as '{RARE}'")
     new = {*label.values()} - {label[text] for text in counts[0]} - {RARE}
     if is_attribute and new:

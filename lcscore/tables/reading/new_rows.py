@@ -52,7 +52,8 @@ def read_test_columns(
     names = [column.name for column in models]
     skipped = 0 if form.header else form.skip_rows  # the names show where the table starts
     with blaming(source):
-        known = {text for model in models if not model.is_numeric for text in model.spellings()[1]}
+        labels = {m: m.spellings()[1] for m in models if not m.is_numeric or m is models[-1]}
+        known = {text for model, texts in labels.items() if not model.is_numeric for text in texts}
         form = form._replace(known_names=names, known_labels=known, skip_rows=skipped)
         sheet = read_sheet(source, form)
         found = dict(zip(sheet.find(names, "the table"), models, strict=True))
@@ -60,11 +61,10 @@ def read_test_columns(
         find_decimal_marks(sheet, numeric, form.decimal_mark, notation.decimal_mark)
         columns = []
         for name, model in found.items():
-            if model.is_numeric and model is not models[-1]:
-                columns.append(_numbers(sheet, name, model.unit, form))
+            if model in labels:
+                columns.append(Column(sheet, name, None, _markers(form, labels[model])))
             else:
-                markers = _markers(form, model.spellings()[1])
-                columns.append(Column(sheet, name, None, markers))
+                columns.append(_numbers(sheet, name, model.unit, form))
         if not columns[-1].filled:
             sheet.faults.append(f"its class column '{names[-1]}' is empty")
         if sheet.faults:
@@ -73,7 +73,7 @@ def read_test_columns(
     return columns
 
 
-def _markers(form: Format, labels: Sequence[str] = ()) -> list[str]:
+def _markers(form: Format, labels: Sequence[str]) -> list[str]:
     """What the table has as a label is no gap here either."""
     return [gap for gap in (MISSING if form.missing is None else form.missing) if gap not in labels]
 

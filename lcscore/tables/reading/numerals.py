@@ -29,10 +29,7 @@ class Numerals(NamedTuple):
 
 def decimal_marks(texts: Any) -> set[str]:
     """Those that some text plainly has: 1.25 has a point, while 1.250 may be 1250."""
-    digits = _parts(texts)[2]
-    point, comma = (pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA))
-    only = {"point": pc.and_not(point, comma), "comma": pc.and_not(comma, point)}
-    return {mark for mark, found in only.items() if found.true_count}
+    return _plain_marks(*_readable(_parts(texts)[2]))
 
 
 def read_numerals(texts: Any, marks: set[str], any_unit: bool) -> Numerals:
@@ -40,8 +37,8 @@ def read_numerals(texts: Any, marks: set[str], any_unit: bool) -> Numerals:
     is_negative, units, digits = _parts(texts)
     if not (unit := _shared_unit(units, digits, any_unit)):
         digits = pc.if_else(pc.equal(units, ""), digits, None)
-    point, comma = (pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA))
-    own = decimal_marks(digits)
+    point, comma = _readable(digits)
+    own = _plain_marks(point, comma)
     is_comma = comma if (own or marks) == {"comma"} else pc.and_not(comma, point)
     without_points, without_commas = (
         pc.replace_substring_regex(digits, f"[{group}'’ ]", "") for group in ".,"
@@ -69,6 +66,16 @@ def _parts(texts: Any) -> tuple[Any, Any, Any]:
     sign, before, minus, digits, after = pc.extract_regex(texts, PARTS).flatten()
     is_negative = pc.or_(pc.equal(sign, "-"), pc.equal(minus, "-"))
     return is_negative, pc.binary_join_element_wise(before, after, ""), digits
+
+
+def _readable(digits: Any) -> list[Any]:
+    """Whether each can be read with a decimal point, and whether with a decimal comma."""
+    return [pc.match_substring_regex(digits, form) for form in (WITH_POINT, WITH_COMMA)]
+
+
+def _plain_marks(point: Any, comma: Any) -> set[str]:
+    only = {"point": pc.and_not(point, comma), "comma": pc.and_not(comma, point)}
+    return {mark for mark, found in only.items() if found.true_count}
 
 
 def _shared_unit(units: Any, digits: Any, any_unit: bool) -> str | None:
