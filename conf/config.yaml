@@ -1,8 +1,5 @@
-# What a sweep does when neither a study nor the command line says otherwise.
+# The options of a sweep when neither a study nor the command line chooses others.
 defaults:
   - algorithm: xcs
   - problem: mux6
   - executor: local
-  - _self_
-
-seeds: 1

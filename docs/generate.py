@@ -52,8 +52,8 @@ def parameters() -> str:
         page += parameter_section(f"### {name}", sentence(learner.summary), learner.parameters)
     page += "\n## Problem families\n"
     for name, family in lcscore.FAMILIES.items():
-        options = catalog.options("problem")
-        problems = [code(p) for p in options if catalog.peek("problem", p)["family"] == name]
+        options = catalog.options("problem").items()
+        problems = [code(problem) for problem, option in options if option["family"] == name]
         text = f"{sentence(family.summary)} Problems: {', '.join(problems)}."
         declared = lcscore.parameters_of("xcs", name)
         own = [p.name for p in family.parameters]

@@ -14,6 +14,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from omegaconf import DictConfig
+
 import lcscore
 import sweep
 from sweep.errors import InputError
@@ -40,6 +42,8 @@ from sweep.wording import NO_CREDENTIALS, command, duration, has_credentials, qu
 
 if TYPE_CHECKING:
     from sweep.results import Results
+
+Argument = str | os.PathLike[str] | DictConfig
 
 RECORDED_PACKAGES = ("numba", "llvmlite", "numpy", "pyarrow", "hydra-core", "ray")
 
@@ -163,7 +167,7 @@ def _package_versions() -> dict[str, str]:
 
 @lcscore.using_plugins([])
 def run(
-    *arguments: str | os.PathLike[str],
+    *arguments: Argument,
     overrides: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
@@ -171,28 +175,33 @@ def run(
 ) -> Results:
     """Do the missing runs of a sweep, and return all that its folder then holds.
 
-    Positional arguments are those of `lcs-sweep run`. A keyword sets a key, and a list sweeps it:
+    Positional arguments are those of `lcs-sweep run`, and the first may be the `DictConfig` of a
+    Hydra app. `config_dir` is `--config-dir`. Any other keyword sets a key, and a list sweeps it:
 
         sweep.run("my_study.yaml", "executor=ray", beta=[0.1, 0.2], seeds=30, out="results/a")
 
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
-    words = [*map(str, arguments), *overrides]
-    refuse_credentials(words, values)
-    launch = Launch.of(load_study(words, values), out)
-    launch.execute(call_text("run", words, values, launch.location), Display(quiet))
-    return sweep.load(launch.location)
+    study, location, call = read_call("run", [*arguments, *overrides], values, out)
+    Launch.of(study, location).execute(call, Display(quiet))
+    return sweep.load(location)
 
 
-def refuse_credentials(words: Sequence[str], values: Mapping[str, Any]) -> None:
-    if any(has_credentials(str(given)) for given in (*words, *with_frames_named(values).values())):
+def read_call(
+    name: str,
+    arguments: Sequence[Argument],
+    values: Mapping[str, Any],
+    out: str | os.PathLike[str] | None,
+) -> tuple[Study, str, str]:
+    """A call from Python: its study, its folder, and its text as it can be made again."""
+    given = [each if isinstance(each, DictConfig) else str(each) for each in arguments]
+    named = with_frames_named(values)
+    if any(has_credentials(str(each)) for each in (*given, *named.values())):
         raise InputError(NO_CREDENTIALS)
-
-
-def call_text(name: str, words: Sequence[str], values: Mapping[str, Any], location: str) -> str:
-    """A call from Python, as it can be made again."""
-    if not values:
-        return command(name, *words, "--out", location)
-    named = with_frames_named(values) | {"out": location}
-    keywords = [f"{key}={value!r}" for key, value in named.items()]
-    return f"sweep.{name}({', '.join([*map(repr, words), *keywords])})"
+    study = load_study(given, values, search=None if name == "run" else name)
+    location, words = location_of(study, out), [each for each in given if isinstance(each, str)]
+    if not values and words == given:
+        return study, location, command(name, *words, "--out", location)
+    texts = [repr(each) if isinstance(each, str) else "config" for each in given]
+    texts += [f"{key}={value!r}" for key, value in (named | {"out": location}).items()]
+    return study, location, f"sweep.{name}({', '.join(texts)})"

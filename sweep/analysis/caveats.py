@@ -17,7 +17,7 @@ from sweep.analysis.declarations import (
 )
 from sweep.analysis.groups import format_value, parameters
 from sweep.analysis.numbering import first_rows, number_groups
-from sweep.study.catalog import Pair
+from sweep.study.catalog import Pair, naming
 
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
 _SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
@@ -37,8 +37,10 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
     names = [name for name in parameters(runs) if name not in {"code", *problem_parameters(runs)}]
     by_pair = runs.groupby(["algorithm", "problem"])[names]
     only_values = by_pair.first().astype(object).where(by_pair.nunique() == 1)
+    kinds = expanded(runs[naming(runs)].iloc[first_rows(number_groups(runs, naming(runs)))])
     for algorithm, values in only_values.groupby("algorithm"):
-        pairs = [pair_of({"algorithm": algorithm, "problem": p}) for _, p in values.index]
+        pairs = [pair_of(run) for _, run in kinds[kinds["algorithm"] == algorithm].iterrows()]
+        pairs += [None] * ("problem_base" in kinds and kinds["problem_base"].notna().any().item())
         differing = [n for n in names if values[n].nunique() > 1 and not _one_default(pairs, n)]
         if set(differing) - RUN_PARAMETERS:
             listing = "; ".join(_by_value(values[name].droplevel(0)) for name in differing)
@@ -80,15 +82,17 @@ def _by_value(of_problem: pd.Series) -> str:
 def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
     if "epsilon0" not in runs:
         return
-    keys = ["problem", *(name for name in _SETTINGS if name in runs)]
+    keys = ["problem", *(name for name in ("problem_base", *_SETTINGS) if name in runs)]
     distinct = expanded(runs[keys].iloc[np.sort(first_rows(number_groups(runs, keys)))])
-    distinct = distinct.reindex(columns=["problem", *_SETTINGS]).reset_index(drop=True)
+    distinct = distinct.reindex(columns=["problem", "problem_base", *_SETTINGS]).reset_index(
+        drop=True
+    )
     scores = runs.groupby("problem")[[name for name in _RETURNS if name in runs]]
     extremes = pd.concat([scores.min(), scores.max()], axis=1).abs().max(axis=1)
     for problem, part in distinct.groupby("problem"):
-        family, top = family_of(str(problem)), top_reward(str(problem))
-        if family is None:
+        if (family := family_of(part.iloc[0])) is None:
             continue
+        top = top_reward(family)
         # An outside environment declares no rewards, so its returns are all there is to go by.
         returns = max(1, extremes[str(problem)])
         payoff = returns * part["reward_scale"] if top is None else top

@@ -38,7 +38,8 @@ def with_chance(runs: pd.DataFrame, source: InputSource = lambda digest: {}) -> 
     given = runs["chance"] if "chance" in runs else pd.Series(np.nan, runs.index)
     if "problem" not in runs or given.notna().all():
         return runs.assign(chance=given)
-    deciding = [name for name in runs if name in {"problem", "input_digest", *PROBLEM_PARAMETERS}]
+    of_problem = {"problem", "problem_base", "input_digest", *PROBLEM_PARAMETERS}
+    deciding = [name for name in runs if name in of_problem]
     problem = number_groups(runs, deciding)
     examples = runs[deciding].iloc[first_rows(problem)]
     inputs = lru_cache(1)(source)
@@ -136,7 +137,7 @@ def _mean_and_noise(
 
 
 def _level(run: dict[Any, Any], source: InputSource) -> float | None:
-    family, digest = family_of(run["problem"]), run.get("input_digest")
+    family, digest = family_of(run), run.get("input_digest")
     if family is None:
         return None
     try:

@@ -5,7 +5,6 @@ nothing. None of them builds a learner or an environment, or imports what a run 
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -33,23 +32,21 @@ def problem_parameters(runs: pd.DataFrame) -> set[str]:
     return PROBLEM_PARAMETERS | listed_in(runs, "task_columns")
 
 
-@cache
-def family_of(problem: str) -> type[lcscore.Problem] | None:
-    if problem not in catalog.shipped("problem"):
-        return None
-    return lcscore.FAMILIES[catalog.peek("problem", problem)["family"]]
+def family_of(run: pd.Series | Mapping[Any, Any]) -> type[lcscore.Problem] | None:
+    option = catalog.shipped("problem").get(catalog.base_of(run, "problem"))
+    return lcscore.FAMILIES[option["family"]] if option else None
 
 
 def pair_of(run: pd.Series | Mapping[str, Any]) -> catalog.Pair | None:
-    """The algorithm and problem of a run or a cell, with their parameters and defaults."""
-    known = all(run[group] in catalog.shipped(group) for group in ("algorithm", "problem"))
-    return catalog.pair(run["algorithm"], run["problem"]) if known else None
+    """The shipped algorithm and problem of a run or a cell, with their parameters and defaults."""
+    names = {group: catalog.base_of(run, group) for group in catalog.KIND}
+    known = all(name in catalog.shipped(group) for group, name in names.items())
+    return catalog.pair(*names.values()) if known else None
 
 
-def top_reward(problem: str) -> float | None:
+def top_reward(family: type[lcscore.Problem]) -> float | None:
     """The most that an episode pays, before noise. None where an outside environment decides."""
-    family = family_of(problem)
-    return None if family is None or not family.is_compiled else TOP_REWARD
+    return TOP_REWARD if family.is_compiled else None
 
 
 def settings_of(run: Mapping[Any, Any], parameters: Iterable[Parameter]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ from sweep.analysis.declarations import (
 )
 from sweep.analysis.idle import without_idle_values
 from sweep.analysis.numbering import codes_of, first_rows, number_groups
-from sweep.study.catalog import shipped
+from sweep.study.catalog import BASE_COLUMNS, base_of, naming, shipped
 
 Columns = str | Sequence[str]
 
@@ -38,6 +38,7 @@ _PROBLEM_NAMES = ["problem", "env", "env_options", *FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
 _NOT_PARAMETERS = {"run_id", "seed", "fold", "algorithm", "problem", "chance", "chosen_by"}
 _NOT_PARAMETERS |= {"ranked_by", "task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
+_NOT_PARAMETERS |= {*BASE_COLUMNS}
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def worth_naming(runs: pd.DataFrame, columns: list[str]) -> list[str]:
         return []
     pair = number_groups(runs, _PAIR)
     fixed = constant_within(runs, columns, pair)
-    examples = runs[[*_PAIR, *fixed]].iloc[first_rows(pair)]
+    examples = runs[[*naming(runs), *fixed]].iloc[first_rows(pair)]
     return [name for name in columns if name not in fixed or _is_beyond_defaults(examples, name)]
 
 
@@ -203,16 +204,19 @@ def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
     A `core_version` is `LEARNER.FAMILY`, so it differs between algorithms and problems anyway.
     """
     by_name = [name for name in _PROBLEM_NAMES if name in runs]
-    columns = ["algorithm", *by_name, *(name for name in _VERSIONS if name in runs)]
+    columns = ["algorithm", *by_name, *(n for n in (*_VERSIONS, *BASE_COLUMNS) if n in runs)]
     kinds = expanded(runs[columns].iloc[first_rows(number_groups(runs, columns))])
-    kinds = kinds.reindex(columns=["algorithm", *by_name, *_VERSIONS])
+    kinds = kinds.reindex(columns=["algorithm", *by_name, *_VERSIONS, *BASE_COLUMNS])
+    rows = kinds.to_dict("records")
+    learner = pd.Series([base_of(row, "algorithm") for row in rows], kinds.index)
     version = kinds["core_version"].astype("str")
     kinds = kinds.assign(
         of_learner=version.str.replace(r"\.[^+]*", "", regex=True),
         of_family=version.str.extract(r"\.([^+]*)", expand=False),
-        family=[getattr(family_of(problem), "name", problem) for problem in kinds["problem"]],
+        family=[getattr(family_of(row), "name", base_of(row, "problem")) for row in rows],
+        learner=learner,
         # A plugin may read files of its own, which are part of its runs' digest.
-        plugin=kinds["algorithm"].mask(kinds["algorithm"].isin(shipped("algorithm"))),
+        plugin=learner.mask(learner.isin(list(shipped("algorithm")))),
     )
 
     def differs(column: str, *within: str, among: pd.DataFrame = kinds) -> bool:
@@ -222,6 +226,9 @@ def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
         "core_version": differs("of_learner", "algorithm", *by_name)
         or differs("of_family", *by_name),
         "input_digest": differs("input_digest", "plugin", *by_name),
+        # A lab's option may have been edited to extend another.
+        "algorithm_base": differs("learner", "algorithm"),
+        "problem_base": differs("family", "problem"),
     }
     unequal = {
         "core_version": differs("of_learner", "algorithm") or differs("of_family", "family"),

@@ -20,6 +20,7 @@ from lcscore.tables.examples import Coding, Examples, examples_of
 from sweep.analysis.declarations import family_of, pair_of, settings_of
 from sweep.store import StoreReader
 from sweep.store.tables import TableFiles, whole_inputs
+from sweep.study.catalog import base_of
 
 
 @dataclass
@@ -31,9 +32,7 @@ class StoredRun:
     @property
     def is_on_table(self) -> bool:
         """Of the table family as it is now. Release 0.1.1 split the rows in another way."""
-        return family_of(self.run["problem"]) is TableProblem and pd.notna(
-            self.run.get("split_seed")
-        )
+        return family_of(self.run) is TableProblem and pd.notna(self.run.get("split_seed"))
 
     @cached_property
     def examples(self) -> Examples:
@@ -63,11 +62,11 @@ class StoredRun:
     def model(self, rules: pd.DataFrame) -> Model:
         run, pair = self.run, pair_of(self.run)
         name = f"Run {run['run_id']}"
-        if family_of(run["problem"]) is not TableProblem:
+        if family_of(run) is not TableProblem:
             raise InputError(
                 f"{name} is on {run['problem']}, and only problem=table gives a model."
             )
-        check_has_model(pair.learner if pair else run["algorithm"])
+        check_has_model(pair.learner if pair else base_of(run, "algorithm"))
         if pair is None or not self.is_on_table:
             raise InputError(
                 f"{name} was stored by release 0.1.1 or earlier, which broke ties by chance, so no"
@@ -99,7 +98,7 @@ class StoredRun:
 
     def legend(self) -> list[str]:
         """What its bits and actions stand for, where a file decides that."""
-        run, family = self.run, family_of(self.run["problem"])
+        run, family = self.run, family_of(self.run)
         if self.is_on_table:
             return self.coding.legend()
         if pd.isna(run["input_digest"]) or family is None:

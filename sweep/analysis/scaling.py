@@ -26,6 +26,7 @@ from sweep.analysis.intervals import LEVEL, with_interval
 from sweep.analysis.laws import Line, fit_line
 from sweep.analysis.survival import NO_TARGET
 from sweep.analysis.thresholds import settings_beside, settings_of_series
+from sweep.study.catalog import BASE_COLUMNS, naming
 
 TIMES = ("median_converged_at", "ert")
 MOST_SERIES = 200
@@ -116,10 +117,11 @@ def _with_size(points: pd.DataFrame, x: str) -> pd.DataFrame:
 
 def _series_names(points: pd.DataFrame) -> pd.Series:
     """Settings that move with the size, such as its budget, leave its points in one series."""
-    pairs = [pair_of(row) for _, row in points[["algorithm", "problem"]].iterrows()]
+    pairs = [pair_of(row) for _, row in points[naming(points)].iterrows()]
     families = [p.family if p else name for p, name in zip(pairs, points["problem"], strict=True)]
     names = points["algorithm"] + " on " + pd.Series(families, points.index)
     settings = points.drop(columns=["algorithm", "theory", *POINT_COLUMNS])
+    settings = settings.drop(columns=list(BASE_COLUMNS), errors="ignore")
     for column in settings.nunique(dropna=False).sort_values(kind="stable").index:
         values = settings[column].groupby(
             names if column in _NEVER_MIXED else [names, points["size"]]

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sweep.analysis.declarations import pair_of
+from sweep.study.catalog import base_of
 
 _ACTIONS = 2
 
@@ -81,7 +82,7 @@ def expected_times(run: Mapping[Any, Any]) -> dict[str, float]:
 
 
 def _has_theory(run: Mapping[Any, Any]) -> bool:
-    is_xcs = run["algorithm"] in ("xcs", "xcs_butz_wilson")
+    is_xcs = base_of(run, "algorithm") in ("xcs", "xcs_butz_wilson")
     return is_xcs and _family(run) in ("multiplexer", "parity")
 
 

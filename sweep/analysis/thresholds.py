@@ -9,6 +9,7 @@ import pandas as pd
 from lcscore import InputError
 from sweep.analysis.groups import format_value, group_runs, parameters
 from sweep.analysis.intervals import with_interval
+from sweep.study.catalog import naming
 
 _ESTIMATES = ["parameter", "success", *with_interval("threshold"), "falls_again", "note"]
 _ESTIMATES += ["runs", "searched_low", "searched_high", "tallies"]
@@ -34,7 +35,7 @@ def found_series(runs: pd.DataFrame, findings: Iterable[Mapping[str, Any]]) -> p
 
 def settings_beside(runs: pd.DataFrame, taken: Iterable[str]) -> pd.DataFrame:
     """What sets runs apart. A plugin's parameter whose name is taken becomes NAME_setting."""
-    labels = ["algorithm", "problem", "core_version", "input_digest", "task_columns"]
+    labels = [*naming(runs), "core_version", "input_digest", "task_columns"]
     settings = runs[[*runs.columns.intersection(labels), *parameters(runs)]]
     return settings.rename(columns={name: f"{name}_setting" for name in taken})
 

@@ -4,16 +4,16 @@ import argparse
 import math
 
 import sweep
+from sweep.cli.study import study_of
 from sweep.cli.tables import show, show_table
 from sweep.launch import location_of
 from sweep.search.bisect import find_thresholds
 from sweep.search.progress import SearchDisplay
-from sweep.study.compose import load_study
 from sweep.wording import command
 
 
 def bisect(options: argparse.Namespace) -> int:
-    study = load_study(options.words, search="bisect")
+    study = study_of(options, "bisect")
     location = location_of(study, options.out)
     run_ids = find_thresholds(study, location, command(*options.arguments), SearchDisplay())
     found = sweep.load(location).where(run_id=run_ids).thresholds()

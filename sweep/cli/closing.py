@@ -160,7 +160,9 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
 
 def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
     """This launch's runs and caveats, in as little memory as will do: there may be millions."""
-    families = filter(None, (family_of(block.problem) for block in launch.plan.blocks))
+    families = filter(
+        None, (family_of({"problem": b.problem, **b.roles}) for b in launch.plan.blocks)
+    )
     for_chance = [parameter.name for family in families for parameter in family.parameters]
     swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
     if launch.plan.inputs:  # their names explain why digests differ

@@ -5,40 +5,57 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import Any
+from pathlib import Path
 
 import lcscore
 from lcscore import Parameter
 from lcscore.problems.gym.problem import FOR_BOXES, GymProblem
+from lcscore.textfiles import read_text
 from sweep.cli.tables import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.catalog import Pair
-from sweep.study.files import read_study
+from sweep.study.compose import open_configs
+from sweep.study.configs import Configs
+from sweep.study.files import read_file, studies
 from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SAMPLES, SEED, SEEDS
 from sweep.study.plugins import PLUGINS, activate, take_plugins
 from sweep.wording import value_text
-
-GROUPS = ("study", "algorithm", "problem")
 
 
 def list_options(options: argparse.Namespace) -> int:
     files, chosen, _ = take_plugins(options.names, {})
     activate(files or [])
+    configs, _ = open_configs([], options.config_dir)
     if chosen:
-        _show_in_full(chosen)
+        _show_in_full(chosen, configs)
         return 0
-    studies = {
-        name: read_study(catalog.path("study", name))[0] for name in catalog.options("study")
+    _show_group("study", {name: _summary(path) for name, path in studies(configs.folders).items()})
+    learners = {
+        name: lcscore.LEARNERS[c["learner"]] for name, c in catalog.options("algorithm").items()
     }
-    _show_group("study", {name: text.partition("\n")[0] for name, text in studies.items()})
-    learners = {name: lcscore.LEARNERS[c["learner"]] for name, c in _configs("algorithm").items()}
-    _show_group("algorithm", {name: learner.summary for name, learner in learners.items()})
-    _show_group("problem", {name: c["description"] for name, c in _configs("problem").items()})
+    summaries = {"algorithm": {name: learner.summary for name, learner in learners.items()}}
+    for group in ("problem", "executor"):
+        summaries[group] = {name: c["description"] for name, c in catalog.options(group).items()}
+    for (group, name), path in _own_options(configs).items():
+        summaries.setdefault(group, {})[name] = _summary(path)
+    for group, descriptions in summaries.items():
+        _show_group(group, descriptions)
     names = {kind: " ".join(p.name for p in declared) for kind, declared in _parameters().items()}
     _show_group("parameters of", names)
     show("Defaults, ranges and meanings: lcs-sweep list xcs mux11", "bold")
     return 0
+
+
+def _own_options(configs: Configs) -> dict[tuple[str, str], Path]:
+    """The lab's, by group and name. Groups within groups are left to `--info defaults`."""
+    groups = {inner.name for folder in configs.folders for inner in folder.glob("[!.]*/")}
+    names = [(g, name) for g in sorted(groups - {"study", "hydra"}) for name in configs.options(g)]
+    return {name: path for name in names if (path := configs.find("/".join(name)))}
+
+
+def _summary(path: Path) -> str:
+    return str(read_file(path).content.get("description") or "").strip().partition("\n")[0]
 
 
 def _parameters() -> dict[str, tuple[Parameter, ...]]:
@@ -46,17 +63,15 @@ def _parameters() -> dict[str, tuple[Parameter, ...]]:
     return catalog.parameters_by_kind() | {"every run": general}
 
 
-def _configs(group: str) -> dict[str, dict[str, Any]]:
-    return {name: catalog.peek(group, name) for name in catalog.options(group)}
-
-
 def _show_group(title: str, descriptions: Mapping[str, str]) -> None:
     show_table([title, ""], descriptions.items(), left=1, wrap_last=True)
     show()
 
 
-def _show_in_full(names: Iterable[str]) -> None:
-    known = {name: group for group in GROUPS for name in catalog.options(group)}
+def _show_in_full(names: Iterable[str], configs: Configs) -> None:
+    files = studies(configs.folders) | {n: p for (_, n), p in _own_options(configs).items()}
+    known = {name: group for group in catalog.KIND for name in catalog.options(group)}
+    known |= dict.fromkeys(files, "file")
     known = {p.name: "parameter" for p in chain(*_parameters().values())} | known
     chosen, parameters = {}, []
     for name in names:
@@ -69,10 +84,10 @@ def _show_in_full(names: Iterable[str]) -> None:
             parameters.append(name)
         else:
             chosen[known[name]] = name
-    if "study" in chosen:
-        show(catalog.path("study", chosen["study"]).read_text(encoding="utf-8").rstrip())
+    if "file" in chosen:
+        show(read_text(str(files[chosen["file"]])).rstrip())
         return
-    groups = catalog.base() | chosen
+    groups = catalog.BASE | chosen
     pair = catalog.pair(groups["algorithm"], groups["problem"])
     if parameters:
         for name in parameters:

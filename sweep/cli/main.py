@@ -60,17 +60,13 @@ keys:
 Intervals, and lists of a learner's values, are searched. With none, its main parameters are.
 The winner is written to DIR/best.yaml. Running again with a larger budget goes on."""
 
-SEARCHES = ("tune", "bisect")
-CONFIG_FLAGS = ("--config-name", "-cn", "--config-dir", "-cd", "--config-path", "-cp")
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # UTF-8, as files are read, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
-    will_run = options.handler == ("run", "run") and not (options.dry_run or options.cfg)
-    will_run |= options.handler[0] in SEARCHES
+    will_run = "words" in options and not (options.dry_run or options.cfg or options.info)
     try:
         with interruptible(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _tell(f"warning: {message}")  # type: ignore[assignment,misc]
@@ -117,39 +113,25 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         command.set_defaults(handler=handler, arguments=arguments)
         return command
 
-    run = add(
-        "run",
-        ("run", "run"),
-        "do the missing runs of a sweep",
-        usage="lcs-sweep run [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR] [--dry-run]",
-        epilog=RUN_HELP,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    run.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    run.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
-    run.add_argument("--dry-run", action="store_true", help="show the plan and its cost only")
-    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
-    run.add_argument("-m", "--multirun", "--resolve", action="store_true", help=argparse.SUPPRESS)
-
     for name, summary, epilog in (
+        ("run", "do the missing runs of a sweep", RUN_HELP),
         ("tune", "search for the best settings, under a budget", TUNE_HELP),
         ("bisect", "find the least value of a parameter at which runs converge", BISECT_HELP),
     ):
-        search = add(
-            name,
-            (name, name),
-            summary,
-            usage=f"lcs-sweep {name} [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR]",
-            epilog=epilog,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        search.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-        search.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
+        usage = f"lcs-sweep {name} [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR] [--dry-run]"
+        form = argparse.RawDescriptionHelpFormatter
+        command = add(name, (name, name), summary, usage=usage, epilog=epilog, formatter_class=form)
+        _add_study_options(command)
+    run = commands.choices["run"]
+    run.add_argument("--shard", metavar="I/N", help="do only the Ith of N shares, counted from 1")
+    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
+    run.add_argument("--info", "-i", choices=["defaults"], help="print Hydra's defaults lists only")
 
     listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
     listing.add_argument(
         "names", nargs="*", metavar="NAME", help="show this one in full; also plugins=FILE.py"
     )
+    _add_config_dir(listing)
 
     for name, summary in {
         "status": "count the runs done, failed and remaining, also during a sweep",
@@ -210,16 +192,44 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.exit(BAD_INPUT, f"error: {NO_CREDENTIALS}\n")
     for word in (word for word in arguments if re.search("[\ud800-\udfff]", word)):
         parser.exit(BAD_INPUT, f"error: {word!a} is no text in this locale: set PYTHONUTF8=1\n")
-    if any(word.partition("=")[0] in CONFIG_FLAGS for word in arguments):
-        parser.error("give the study file by its path: lcs-sweep run DIR/NAME.yaml")
-    if first in ("-m", "--multirun", "--cfg") or "=" in first or first.endswith((".yaml", ".yml")):
+    if (
+        re.match("-m|--multirun|-c|--c|--info", first)
+        or "=" in first
+        or first.endswith((".yaml", ".yml"))
+    ):
         parser.error("start with the command, as in: lcs-sweep run beta=0.1,0.2")
-    if first in ("run", *SEARCHES):  # so that options may stand between the overrides
+    if first in (
+        "run",
+        "tune",
+        "bisect",
+        "list",
+    ):  # so that options may stand between the overrides
         options, unknown = commands.choices[first].parse_known_intermixed_args(arguments[1:])
         if unknown:
             commands.choices[first].error(f"unknown option {unknown[0]}: a setting is KEY=VALUE")
         return options
     return parser.parse_args(arguments or ["--help"])
+
+
+def _add_study_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    command.add_argument("--out", metavar="DIR", help="a folder or s3:// URI (results/STUDY)")
+    command.add_argument("--dry-run", action="store_true", help="show the plan and its cost only")
+    _add_config_dir(command)
+    command.add_argument("--config-name", "-cn", metavar="NAME", help="the study in that folder")
+    hidden = ("-m", "--multirun", "--resolve")
+    command.add_argument(*hidden, action="store_true", help=argparse.SUPPRESS)
+    command.set_defaults(cfg=None, info=None)
+
+
+def _add_config_dir(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        *("--config-dir", "-cd", "--config-path", "-cp"),
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of your own algorithm/, problem/, executor/ and other groups",
+    )
 
 
 def _tell(text: str) -> None:

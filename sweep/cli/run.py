@@ -2,6 +2,7 @@
 
 import argparse
 
+from sweep.cli.study import show_defaults, study_of
 from sweep.cli.tables import show
 from sweep.execute.estimate import estimate
 from sweep.execute.local import usable_cpus
@@ -12,7 +13,6 @@ from sweep.plan.ids import among, from_text, to_text
 from sweep.plan.plan import Block, Runs
 from sweep.progress import Display
 from sweep.store import StoreReader
-from sweep.study.compose import load_study
 from sweep.study.config import as_yaml
 from sweep.wording import command, duration, quantity, size, value_text
 
@@ -20,7 +20,11 @@ VALUES_SHOWN = 8
 
 
 def run(options: argparse.Namespace) -> int:
-    launch = Launch.of(load_study(options.words), options.out)
+    study = study_of(options)
+    if options.info:
+        show_defaults(study)
+        return 0
+    launch = Launch.of(study, options.out)
     if options.cfg:
         print(as_yaml(launch.study), end="")
         return 0

@@ -9,17 +9,17 @@ import pandas as pd
 
 from sweep.analysis.intervals import with_interval
 from sweep.analysis.tuning import Tuning, figure_text
+from sweep.cli.study import study_of
 from sweep.cli.tables import show, show_table
 from sweep.launch import location_of
 from sweep.search.progress import SearchDisplay
 from sweep.search.tuning.best import BEST
 from sweep.search.tuning.command import Tuner
-from sweep.study.compose import load_study
 from sweep.wording import command
 
 
 def tune(options: argparse.Namespace) -> int:
-    study = load_study(options.words, search="tune")
+    study = study_of(options, "tune")
     location = location_of(study, options.out)
     tuning = Tuner(study).execute(location, command(*options.arguments), SearchDisplay())
     show(f"\n{tuning.algorithm}: {tuning.extent()}", "bold")

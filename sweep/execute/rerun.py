@@ -81,7 +81,7 @@ def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
 
 
 def _spec_of(row: dict[str, Any]) -> RunSpec:
-    pair = catalog.pair(row["algorithm"], row["problem"])
+    pair = catalog.pair(*(catalog.base_of(row, group) for group in catalog.KIND))
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:
         raise InputError(

@@ -8,7 +8,7 @@ import numpy as np
 from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.ids import term
-from sweep.study.compose import Grid
+from sweep.study.compose import Grid, check_lengths
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile
 from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced
@@ -93,7 +93,5 @@ def _take_zipped(keys: Sequence[str], lists: Axis) -> Axis:
                 "in no other zip"
             )
     axis = {key: lists.pop(key) for key in dict.fromkeys(keys) if len(lists[key]) > 1}
-    if len({len(values) for values in axis.values()}) > 1:
-        lengths = ", ".join(f"{key} has {len(values)}" for key, values in axis.items())
-        raise InputError(f"zipped keys need equally many values, but {lengths}")
+    check_lengths(axis)
     return axis

@@ -80,7 +80,7 @@ def build_block(
         input_digests=[structure.input_digest for structure in structures],
         kernels={structure.kernels for structure in structures},
         idle=idle,
-        roles=_roles(pair),
+        roles=_roles(pair) | pair.bases,
         distinct_cells=_count_cells(pair, arrays, grid),
         read=list(dict.fromkeys(filter(None, (s.account for s in structures)))),
     )

@@ -52,6 +52,7 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
     for rows in product(*map(rows_of, choosing)):
         chosen = {key: value for row in rows for key, value in row.items()}
         pair = catalog.pair(chosen["algorithm"], chosen["problem"])
+        chosen |= {"algorithm": pair.algorithm, "problem": pair.problem}
         single: list[Axis] = [{key: [value]} for key, value in chosen.items()]
         resolved = resolve_ties(single + others, pair)
         kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in resolved]
@@ -61,7 +62,11 @@ def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
 def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
     for grid in study.grids:
         for key in sorted(grid.values.keys() - GROUPS):
-            pairs = [pair for other, pair in parts if other is grid or key not in grid.own_keys]
+            pairs = [
+                pair
+                for other, pair in parts
+                if other.entry == grid.entry or key not in grid.own_keys
+            ]
             if not any(key in pair.parameters for pair in pairs):
                 kinds = catalog.parameters_by_kind()
                 owners = [kind for kind in kinds if key in (p.name for p in kinds[kind])]

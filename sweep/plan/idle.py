@@ -42,14 +42,16 @@ def deciding_columns(names: Iterable[str]) -> list[str]:
     needed = {
         key for p in declared if p.matters and p.name in names for key in (p.name, *p.deciders)
     }
-    return ["algorithm", "problem", *sorted(needed & {p.name for p in declared})]
+    return [*catalog.KIND, *catalog.BASE_COLUMNS, *sorted(needed & {p.name for p in declared})]
 
 
 def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarray, Mask]]:
     """Each pair and parameter that needs collapsing: the pair's rows, and where it is idle."""
     algorithms, problems = catalog.options("algorithm"), catalog.options("problem")
+    names = runs[catalog.naming(runs)]
     by_pair: Any = runs.groupby(["algorithm", "problem"]).indices
-    for (algorithm, problem), rows in by_pair.items():
+    for rows in by_pair.values():
+        algorithm, problem = (catalog.base_of(names.iloc[rows[0]], g) for g in catalog.KIND)
         if algorithm not in algorithms or problem not in problems:
             continue
         pair = catalog.pair(algorithm, problem)

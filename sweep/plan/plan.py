@@ -72,7 +72,7 @@ class Block:
     idle: dict[str, tuple[Any, np.ndarray]]
     kernels: set[Kernels]
     distinct_cells: int  # once those have collapsed
-    roles: dict[str, str]  # of a plugin's own columns, for an analysis that cannot ask its code
+    roles: dict[str, str]  # what analysis must know of a plugin or a lab's option, without them
     read: list[Account]
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 

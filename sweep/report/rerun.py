@@ -28,7 +28,7 @@ from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results
 from sweep.store.layout import PLUGINS
-from sweep.study.catalog import Pair
+from sweep.study.catalog import AS, KIND, Pair, base_of, general_option
 from sweep.study.paths import FRAME
 from sweep.study.references import escape
 from sweep.wording import command
@@ -39,8 +39,14 @@ _FEWEST_SEEDS = 30
 def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -> str:
     """It writes to another folder, where the new seeds are not averaged with the flattered ones."""
     run = cell_runs.iloc[0]
-    settings = run[["algorithm", "problem"]].to_dict()
+    settings: dict[Any, Any] = {group: base_of(run, group) for group in KIND}
     settings["algorithm"] = settings["algorithm"].partition("@")[0]
+    if pd.notna(run.get("problem_base")) and (family := family_of(run)):
+        # The option that a lab's problem extends may stand for values that it has changed.
+        settings["problem"] = general_option("problem", family.name)
+        run = pd.Series({**run, "problem_base": settings["problem"]})
+    for group in (group for group in KIND if pd.notna(run.get(f"{group}_base"))):
+        settings[group] += AS + run[group].partition("@")[0]
     folder = folder_name(results.store.location).rstrip("/")
     if pair := pair_of(run):
         stored = settings_of(run.to_dict(), pair.parameters.values())
@@ -122,7 +128,7 @@ def rerun_advice(run: pd.Series) -> str:
 
 def changed_file(run: pd.Series) -> bool:
     """Whether the file that this run read is known to be missing or different now."""
-    pair, family = pair_of(run), family_of(run["problem"])
+    pair, family = pair_of(run), family_of(run)
     # An outside environment would have to be made first, which runs whatever module it names.
     if pd.isna(run["input_digest"]) or not pair or not family or not family.is_compiled:
         return False

@@ -12,12 +12,12 @@ from lcscore import using_plugins
 from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
-from sweep.launch import call_text, location_of, refuse_credentials
+from sweep.launch import Argument, read_call
 from sweep.plan.axes import axes_of, length_of
 from sweep.search.bisection import Bisection
 from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
-from sweep.study.compose import Grid, Study, load_study
+from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.wording import quantity
 
@@ -39,7 +39,7 @@ class Series(NamedTuple):
 
 @using_plugins([])  # those of the study stay in use until it returns
 def bisect(
-    *arguments: str | os.PathLike[str],
+    *arguments: Argument,
     overrides: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
@@ -51,13 +51,8 @@ def bisect(
 
         sweep.bisect("problem=mux6,mux11", population_size="interval(20,2000)", success=0.9)
     """
-    words = [*map(str, arguments), *overrides]
-    refuse_credentials(words, values)
-    study = load_study(words, values, search="bisect")
-    location = location_of(study, out)
-    find_thresholds(
-        study, location, call_text("bisect", words, values, location), SearchDisplay(quiet)
-    )
+    study, location, call = read_call("bisect", [*arguments, *overrides], values, out)
+    find_thresholds(study, location, call, SearchDisplay(quiet))
     return sweep.load(location)
 
 

@@ -21,14 +21,17 @@ def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
         if not {group, name} <= set(rows.column_names) or (parameter.nullable and name in stored):
             continue
         if (column := rows[name]).null_count:
+            options = rows[group]
+            if f"{group}_base" in rows.column_names:
+                options = pc.coalesce(rows[f"{group}_base"], options)
             # What a plugin declares is unknown here, but its other runs may show it.
-            shown = pc.unique(rows[group].filter(column.is_valid())).to_pylist()
+            shown = pc.unique(options.filter(column.is_valid())).to_pylist()
             owners = [
                 option
-                for option in pc.unique(rows[group]).to_pylist()
+                for option in pc.unique(options).to_pylist()
                 if option in shown or name in _declared_by(group, option)
             ]
-            is_owned = pc.is_in(rows[group], pa.array(owners, pa.string()))
+            is_owned = pc.is_in(options, pa.array(owners, pa.string()))
             filled = pc.if_else(is_owned, column.fill_null(parameter.neutral), column)
             rows = rows.set_column(rows.column_names.index(name), name, filled)
     return rows
@@ -51,7 +54,6 @@ def _later_parameters() -> dict[tuple[str, str], Parameter]:
 @cache
 def _declared_by(group: str, option: str) -> set[str]:
     own: tuple[Parameter, ...] = ()
-    if option in catalog.shipped(group):
-        config = catalog.peek(group, option)
-        own = catalog.parameters_by_kind()[config.get("learner") or config["family"]]
+    if config := catalog.shipped(group).get(option):
+        own = catalog.parameters_by_kind()[config[catalog.KIND[group]]]
     return {parameter.name for parameter in (*own, *lcscore.RUN_PARAMETERS)}

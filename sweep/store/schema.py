@@ -18,6 +18,8 @@ IDENTITY = {
     "code": str,
     "input_digest": str,
     "chosen_by": str,
+    "algorithm_base": str,
+    "problem_base": str,
 }
 ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
 # What the worker measures around a run, whether it finishes or fails.

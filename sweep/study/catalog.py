@@ -1,6 +1,6 @@
-"""The shipped configs under conf/, composed by Hydra, and what the plugins in use add."""
+"""The shipped configs under conf/, and what the plugins in use add."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, wraps
 from itertools import chain
@@ -18,6 +18,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout keeps it beside.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+_CONFIG = yaml.safe_load((CONF / "config.yaml").read_bytes())
+BASE = dict(next(iter(entry.items())) for entry in _CONFIG["defaults"])  # group -> default option
+KIND = {"algorithm": "learner", "problem": "family"}  # the key by which an option names its code
+AS = " as "
+BASE_COLUMNS = ("algorithm_base", "problem_base")
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Pair:
     parameters: dict[str, Parameter]
     defaults: dict[str, Any]
     fixed: list[str]  # parameters that the problem's name stands for
+    bases: dict[str, str]  # by column: what a lab's own option extends
 
 
 def plugin_classes() -> tuple[Any, ...]:
@@ -43,29 +49,24 @@ def cached_per_plugins(function: Function) -> Function:
     return cast(Function, wraps(function)(lambda *arguments: cached(plugin_classes(), *arguments)))
 
 
-def shipped(group: str) -> list[str]:
-    return sorted(file.stem for file in (CONF / group).glob("*.yaml"))
+@cache
+def shipped(group: str) -> dict[str, dict[str, Any]]:
+    """What each option's file says. None has a defaults list, so analysis needs no Hydra."""
+    files = sorted((CONF / group).glob("*.yaml"), key=lambda file: file.stem)
+    return {file.stem: yaml.load(file.read_bytes(), yaml.CSafeLoader) for file in files}
 
 
-def options(group: str) -> list[str]:
-    return [*shipped(group), *_plugin_options(group)]
+def options(group: str) -> dict[str, dict[str, Any]]:
+    """The shipped ones, and what those of plugins would say if they had a file."""
+    kinds: Any = {"algorithm": lcscore.LEARNERS, "problem": lcscore.FAMILIES}.get(group, {})
+    own = (kind for kind in kinds.values() if is_users(kind))
+    return shipped(group) | {k.name: {KIND[group]: k.name, "description": k.summary} for k in own}
 
 
-def _plugin_options(group: str) -> dict[str, dict[str, Any]]:
-    """What each would say, if it had a file under conf/."""
-    if group == "algorithm":
-        return {name: {"learner": name} for name, c in lcscore.LEARNERS.items() if is_users(c)}
-    families = lcscore.FAMILIES.items() if group == "problem" else ()
-    return {name: {"family": name, "description": c.summary} for name, c in families if is_users(c)}
-
-
-def path(group: str, name: str) -> Path:
-    return CONF / group / f"{name}.yaml"
-
-
-def peek(group: str, name: str) -> dict[str, Any]:
-    """An option's own file, for listings: composing each would take seconds."""
-    return _plugin_options(group).get(name) or yaml.safe_load(path(group, name).read_bytes())
+def general_option(group: str, kind: str) -> str | None:
+    """The option for a learner or a family whose name stands for none of its parameters."""
+    found = options(group).items()
+    return next((n for n, c in found if c[KIND[group]] == kind and "fixed" not in c), None)
 
 
 def parameters_by_kind() -> dict[str, tuple[Parameter, ...]]:
@@ -80,55 +81,42 @@ def declarations() -> tuple[Parameter, ...]:
     return (*chain(*parameters_by_kind().values()), *lcscore.RUN_PARAMETERS)
 
 
+def naming(columns: Iterable[Any]) -> list[str]:
+    """Those that tell a stored run's algorithm and problem."""
+    return [name for name in (*KIND, *BASE_COLUMNS) if name in columns]
+
+
+def base_of(run: Any, group: str) -> str:
+    """A stored run's algorithm or problem or, if that was a lab's own, the one it extended."""
+    return base if isinstance(base := run.get(f"{group}_base"), str) else run[group]
+
+
 @cached_per_plugins
 def pair(algorithm: str, problem: str) -> Pair:
-    of_algorithm, of_problem = option("algorithm", algorithm), option("problem", problem)
+    """Either may be `BASE as NAME`: an option under a lab's own name."""
+    (algorithm, _, own_algorithm), (problem, _, own_problem) = (
+        option.partition(AS) for option in (algorithm, problem)
+    )
+    for group, name in ("algorithm", algorithm), ("problem", problem):
+        if name not in options(group):
+            raise lcscore.InputError(f"this release of lcs-sweep has no {group} {name!r}")
+    of_algorithm, of_problem = options("algorithm")[algorithm], options("problem")[problem]
     learner, family = of_algorithm["learner"], of_problem["family"]
-    parameters = lcscore.parameters_of(learner, family)
-    # A variant gets the settings of the learner that it extends, so that the two can be compared.
-    kind, by_algorithm = lcscore.LEARNERS[learner], of_problem.get("defaults_for", {})
-    lineage = [algorithm, *(vars(base).get("name") for base in kind.__mro__)]
-    stock = next((name for name in lineage if name in shipped("algorithm")), None)
-    given = of_algorithm | of_problem | by_algorithm.get(stock, {}) | kind.own_defaults
+    parameters, kind = lcscore.parameters_of(learner, family), lcscore.LEARNERS[learner]
+    fitted = of_problem.get("defaults_for", {}).get(stock_algorithm(learner), {})
+    given = of_algorithm | of_problem | fitted | kind.own_defaults
     defaults = {
         name: parameter.parse(given[name]) if name in given else parameter.default
         for name, parameter in parameters.items()
     }
-    return Pair(
-        algorithm, problem, learner, family, parameters, defaults, of_problem.get("fixed", [])
-    )
+    names = own_algorithm or algorithm, own_problem or problem
+    bases = {"algorithm_base": algorithm} if own_algorithm else {}
+    bases |= {"problem_base": problem} if own_problem else {}
+    fixed = [] if own_problem else of_problem.get("fixed", [])
+    return Pair(*names, learner, family, parameters, defaults, fixed, bases)
 
 
-def base() -> dict[str, Any]:
-    """The default option of each group, and the other top-level values."""
-    config = _compose()
-    return {"seeds": config["seeds"], **config["choices"]}
-
-
-def option(group: str, name: str) -> dict[str, Any]:
-    if name in _plugin_options(group):
-        return peek(group, name)
-    if name not in shipped(group):  # it may come from a stranger's folder, and Hydra would obey it
-        raise lcscore.InputError(f"this release of lcs-sweep has no {group} {name!r}")
-    return (_compose() if base()[group] == name else _compose(f"{group}={name}"))[group]
-
-
-@cache
-def _compose(*overrides: str) -> dict[str, Any]:
-    # Imported here because workers and readers of results need no Hydra.
-    from hydra import compose, initialize_config_dir
-    from hydra.core.global_hydra import GlobalHydra
-    from omegaconf import OmegaConf
-
-    callers_hydra, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
-    try:
-        with initialize_config_dir(str(CONF), version_base="1.3"):
-            config = compose("config", list(overrides), return_hydra_config=True)
-    finally:
-        GlobalHydra.instance().hydra = callers_hydra
-    groups = ("algorithm", "problem", "executor")
-    return {
-        "seeds": config.seeds,
-        "choices": {group: config.hydra.runtime.choices[group] for group in groups},
-        **{group: OmegaConf.to_container(config[group], resolve=True) for group in groups},
-    }
+def stock_algorithm(learner: str) -> str | None:
+    """A variant gets the settings of the learner that it extends, so that the two compare."""
+    lineage = (vars(base).get("name") for base in lcscore.LEARNERS[learner].__mro__)
+    return next((name for name in lineage if name in shipped("algorithm")), None)

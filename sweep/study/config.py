@@ -1,10 +1,12 @@
 """A composed study as plain data, which is itself a valid study file."""
 
+from collections import Counter
 from dataclasses import asdict, replace
 from typing import Any
 
 import yaml
 
+from sweep.study import catalog
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile, without_home
@@ -32,11 +34,13 @@ def as_yaml(study: Study) -> str:
 def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
     """Files go by their names as typed, or else by their `locations`."""
     executor = asdict(study.executor)
-    grids = [_grid(grid, locations) for grid in study.grids]
+    entries = Counter(grid.entry for grid in study.grids)
+    parts = [_applicable(grid) if entries[grid.entry] > 1 else grid for grid in study.grids]
+    grids = [_grid(grid, locations) for grid in parts]
     # An entry's own keys must apply to it. Those that entries share need only apply to one.
     shared: dict[str, Any] = {}
-    for grid, config in zip(study.grids, grids, strict=True):
-        for key in grid.values if len(grids) > 1 else ():
+    for grid, config in zip(parts, grids, strict=True):
+        for key in (k for k in grid.values if parts[1:] and all(k in g.values for g in parts)):
             if key not in grid.own_keys and shared.setdefault(key, config[key]) == config[key]:
                 del config[key]
     plugins = [_plain("plugins", file, locations) for file in study.plugin_files]
@@ -53,6 +57,13 @@ def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
         **shared,
         "grid": grids if len(grids) > 1 else grids[0],
     }
+
+
+def _applicable(grid: Grid) -> Grid:
+    """One pair's part of an entry becomes an entry itself, so it drops the other pairs' keys."""
+    keys = {*catalog.KIND, *catalog.pair(*(grid.values[g][0] for g in catalog.KIND)).parameters}  # type: ignore[index]
+    values = {key: given for key, given in grid.values.items() if key in keys}
+    return replace(grid, values=values, zips=[[k for k in z if k in keys] for z in grid.zips])
 
 
 def _grid(grid: Grid, locations: bool) -> dict[str, Any]:

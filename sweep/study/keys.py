@@ -1,6 +1,7 @@
 """The keys that a study may set, and the right spelling for those it may not."""
 
 import difflib
+import re
 import unicodedata
 from itertools import chain
 
@@ -59,31 +60,31 @@ GREEK = {
     **{"α": "alpha", "β": "beta", "γ": "gamma", "θ": "theta", "μ": "mu", "ν": "nu"},
     **dict.fromkeys(("ε0", "ε_0"), "epsilon0"),
 }
+# In a file, these only concern the logs and the jobs of Hydra's own launcher.
+HARMLESS = re.compile(r"hydra[./](\w+_logging|verbose|mode|output_subdir|run|job\.(name|chdir))\b")
 HYDRA_HABITS = {
     ("hydra.run.dir", "hydra.sweep.", "out"): "the results folder is given as --out DIR",
     ("hydra.launcher",): "use executor=local or executor=ray, with executor.workers=N",
     ("hydra.sweeper",): "list values as beta=0.1,0.2, or sample 'beta=interval(0.1,1)' samples=64",
-    ("hydra.",): "of Hydra's own settings, only hydra.sweeper.params applies",
+    ("hydra.",): "of Hydra's own settings, only hydra.sweeper.params and hydra.searchpath apply",
 }
 
 
 @catalog.cached_per_plugins
 def known_keys() -> dict[str, Parameter]:
     """One declaration for each key. It tells a parameter's type; its range depends on the pair."""
-    groups = [
-        Parameter(group, str, None, f"the {group}", choices=tuple(catalog.options(group)))
-        for group in ("algorithm", "problem", "executor")
-    ]
+    groups = [Parameter(g, str, None, g, choices=tuple(catalog.options(g))) for g in catalog.BASE]
     zipped = Parameter("zip", str, None, "keys whose lists move together, as in zip=[beta,mu]")
     keys = (*catalog.declarations(), *groups, SEED, SEEDS, SAMPLES, zipped, KEEP_TABLE)
     return {key.name: key for key in chain(keys, EXECUTOR_KEYS, *SEARCH_KEYS.values())}
 
 
+def is_key(typed: str) -> bool:
+    return _spelt(typed) in known_keys()
+
+
 def canonical_key(typed: str) -> str:
-    key = unicodedata.normalize("NFKC", typed.strip()).removeprefix("hydra.sweeper.params.")
-    key = key.lstrip("+")
-    key = GREEK.get(key, key)
-    if key in known_keys():
+    if (key := _spelt(typed)) in known_keys():
         return key
     dotted = key.replace("/", ".")
     for prefixes, advice in HYDRA_HABITS.items():
@@ -94,5 +95,16 @@ def canonical_key(typed: str) -> str:
         if spelling in known_keys():
             if difflib.get_close_matches(dotted.partition(".")[0], ["grid"], cutoff=0.7):
                 raise InputError(f"unknown key '{typed}': a study file lists axes under 'grid:'")
-            raise InputError(f"unknown key '{typed}': it is spelt '{spelling}'")
+            header = ". A file in a group of your own starts with '# @package _global_'"
+            advice = f"it is spelt '{spelling}'{header if '.' in key else ''}"
+            raise InputError(f"unknown key '{typed}': {advice}")
     raise lcscore.unknown_key(key, [*known_keys(), "plugins"])
+
+
+def _spelt(typed: str) -> str:
+    key = unicodedata.normalize("NFKC", typed.strip()).lstrip("+")
+    key = key.removeprefix("hydra.sweeper.params.").lstrip("+")
+    group, _, name = key.rpartition(".")
+    name = GREEK.get(name, name)
+    is_parameter = group in catalog.KIND and any(p.name == name for p in catalog.declarations())
+    return name if is_parameter or not group else key

@@ -1,30 +1,38 @@
-"""One source of settings: the command line, a file's fixed values, or an entry of its grid."""
+"""One source of settings: the command line, a config's fixed values, or an entry of its grid."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from omegaconf import MISSING
+
 from lcscore.tables.table import FrameName
 from sweep.errors import InputError
+from sweep.study import catalog
+from sweep.study.configs import Configs
 from sweep.study.keys import canonical_key, known_keys
-from sweep.study.paths import NamedFile, locate, with_frames_named
-from sweep.study.references import MARK, Tie, interpolate
-from sweep.study.values import Interval, Values, parse_text
+from sweep.study.paths import NamedFile, locate
+from sweep.study.references import MARK, Tie, interpolate, ties_in
+from sweep.study.values import Interval, Values, parse_names, parse_text, parse_values
+from sweep.wording import value_text
+
+SEED_KEYS = {"seed", "seeds"}  # two ways to say one thing
 
 
 @dataclass
 class Layer:
-    folder: Path  # where a relative file name starts
+    configs: Configs
+    folder: Path = field(default_factory=Path.cwd)  # where the next file's name starts
     values: dict[str, Values] = field(default_factory=dict)
     zips: list[list[str]] = field(default_factory=list)
     removed: set[str] = field(default_factory=set)  # by Hydra's ~key
-    copies: list[tuple[str, str]] = field(default_factory=list)  # made as the file was read
 
     def set(self, key: str, values: Values) -> None:
         if key in self.values:
             raise InputError(f"{key} is given twice. To sweep it, list its values once")
-        if {key, *self.values} >= {"seed", "seeds"}:
+        if {key, *self.values} >= SEED_KEYS:
             raise InputError("give either seeds (how many) or seed (which ones), not both")
         if known_keys()[key].names and isinstance(values, list):
             values = [_joined(key, values)]
@@ -37,8 +45,13 @@ class Layer:
     def set_text(self, key: str, text: str) -> None:
         if key == "zip" and text.strip():
             self.zip(text.strip().strip("[]").split(","))
+        elif MARK in text or text == MISSING:
+            self.set(key, [text])
+        elif key in catalog.BASE and text.strip():
+            options = sorted({*catalog.options(key), *self.configs.options(key)})
+            self.set(key, parse_names(key, text, options))
         else:
-            self.set(key, [text] if MARK in text else parse_text(key, text, known_keys()[key]))
+            self.set(key, parse_text(key, text, known_keys()[key]))
 
     def set_typed(self, key: str, text: str) -> None:
         """Text from the command line, whose `${...}` no file has resolved."""
@@ -48,8 +61,43 @@ class Layer:
         else:
             self.set_text(key, str(interpolate({key: text})[key]))
 
+    def set_from_file(self, key: str, value: Any) -> None:
+        declared = known_keys()[key]
+        items = value if isinstance(value, list) else [value]
+        if key == "zip":
+            return self._zip_from_file(value)
+        for item in items:
+            if isinstance(item, list | dict):
+                raise InputError(f"{key}={item}: it must be {declared.allowed}, or a list of such")
+            if declared.type is not str and re.fullmatch(r"\d+,\d+", str(item)):
+                raise InputError(
+                    f"'{key}: {item}' is ambiguous. Write one number as 0.25 or 10000, and "
+                    f"several as [{str(item).replace(',', ', ')}]"
+                )
+        is_free_text = declared.type is str and not declared.choices
+        if not isinstance(value, list) and (not is_free_text or value == ""):
+            self.set_text(key, value_text(value))
+        elif declared.type is str:
+            self.set(key, [None if item is None else str(item) for item in items])
+        else:
+            self.set(key, [_one_value(key, value_text(item)) for item in items])
+
     def zip(self, keys: Iterable[str]) -> None:
         self.zips.append([canonical_key(key) for key in keys])
+
+    def _zip_from_file(self, zipped: Any) -> None:
+        """`zip` holds keys with their lists, or only their names, or a list of such sets."""
+        if isinstance(zipped, dict):
+            for key, value in zipped.items():
+                self.set_from_file(canonical_key(key), value)
+            self.zip(zipped)
+        elif not isinstance(zipped, list):
+            self.set_text("zip", str(zipped))
+        elif all(isinstance(name, str) for name in zipped):
+            self.zip(zipped)
+        else:
+            for group in zipped:
+                self._zip_from_file(group)
 
     def _read(self, key: str, value: Any) -> Any:
         declared = known_keys()[key]
@@ -63,6 +111,30 @@ class Layer:
         return value
 
 
+def stacked(*layers: Layer) -> dict[str, Values]:
+    """Each beats those before it."""
+    values: dict[str, Values] = {}
+    for layer in layers:
+        replaced = layer.removed | (SEED_KEYS if SEED_KEYS & layer.values.keys() else set())
+        # An entry's `beta: ${beta}` means the study's.
+        new = {k: v for k, v in layer.values.items() if not (k in values and copied(v) == k)}
+        values = {key: given for key, given in values.items() if key not in replaced} | new
+    return values
+
+
+def copied(values: Values) -> str | None:
+    """The key that these values are a plain copy of, if any."""
+    ties = ties_in(values)
+    return ties[0].copies if ties and values == ties[:1] else None
+
+
+def _one_value(key: str, text: str) -> Any:
+    values = [text] if MARK in text else parse_values(key, text)
+    if isinstance(values, Interval) or len(values) != 1:
+        raise InputError(f"{key}: a list holds single values; write '{key}: {text}' without it")
+    return values[0]
+
+
 def _joined(key: str, items: list[Any]) -> str | None:
     """One list of names, spelt so that the same names give the same run ids."""
     if items == [None]:
@@ -73,9 +145,11 @@ def _joined(key: str, items: list[Any]) -> str | None:
     return text if MARK in text else ",".join(names) or none
 
 
-def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> Layer:
+def command_line_layer(
+    configs: Configs, overrides: Sequence[str], values: Mapping[str, Any]
+) -> Layer:
     """Hydra-style overrides, and the keyword arguments of `sweep.run`."""
-    layer = Layer(Path.cwd())
+    layer = Layer(configs)
     for override in overrides:
         key, equals, text = override.partition("=")
         if key.startswith("~"):
@@ -86,7 +160,7 @@ def command_line_layer(overrides: Sequence[str], values: Mapping[str, Any]) -> L
             raise InputError(
                 f"'{override}' is no override. Write KEY=VALUE with no spaces, as in beta=0.1,0.2"
             )
-    for typed, value in with_frames_named(values).items():
+    for typed, value in values.items():
         key = canonical_key(typed)
         if isinstance(value, FrameName):
             layer.set(key, [value])

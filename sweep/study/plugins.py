@@ -21,7 +21,7 @@ RESERVED = {
     *("description", "out", "run_id", "core_version", "code", "input_digest", "error"),
     *("task_columns", "result_columns", "criterion", "task", "cell", "rank", "runs", "group"),
     *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
-    "precision",
+    *("precision", "config_dir", "shard", *catalog.BASE_COLUMNS),
 }
 # As `NamedFile.readings`, for the study in use: an edit must not reach a search's later rounds.
 readings_without_files: dict[str, Any] = {}

@@ -61,7 +61,7 @@ class Tie:
 
     def with_environment(self) -> "Tie":
         names = [name for name in self.parts[1::2] if name.startswith(ENVIRONMENT)]
-        return self.given({name: _resolve({"it": f"${{{name}}}"})["it"] for name in names})
+        return self.given({name: resolve({"it": f"${{{name}}}"})["it"] for name in names})
 
     def values(self, key: str, known: Mapping[str, Any]) -> Values:
         """What it gives `key`, once every key that it refers to is known."""
@@ -83,7 +83,7 @@ class Tie:
 def interpolate(config: dict[str, Any]) -> dict[str, Any]:
     """Mark the references to keys, and resolve the rest."""
     marked = _marked(config)
-    return _resolve(marked) if "${" in repr(config) else config
+    return resolve(marked) if "${" in repr(config) else config
 
 
 def escape(text: str) -> str:
@@ -144,13 +144,13 @@ def _mark(found: re.Match[str]) -> str:
     if name.startswith(ENVIRONMENT) and "$" not in name:
         return f"{backslashes[::2]}{MARK}{name}{MARK}"
     with suppress(InputError):
-        key = canonical_key(name.lstrip(".").removeprefix("grid."))
+        key = canonical_key(re.sub(r"^\.*(grid\.|hydra:runtime\.choices\.)?", "", name))
         if key != "zip":
             return f"{backslashes[::2]}{MARK}{key}{MARK}"
-    return found[0]
+    return found[0].replace("${hydra:", "${hydra.")  # its resolver serves only Hydra's own jobs
 
 
-def _resolve(config: dict[str, Any]) -> Any:
+def resolve(config: dict[str, Any]) -> Any:
     try:
         return OmegaConf.to_container(OmegaConf.create(config), resolve=True)
     except OmegaConfBaseException as error:

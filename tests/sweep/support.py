@@ -30,12 +30,11 @@ WOODS101 = "OOOOOOO\nO.....O\nO.O.O.O\nO.OFO.O\nOOOOOOO\n"  # two of its cells l
 
 def grid_studies():
     """The shipped studies that are for `run`. Those for `bisect` give its `success`."""
-    paths = [catalog.path("study", name) for name in catalog.options("study")]
-    return [path.stem for path in paths if "success" not in yaml.safe_load(path.read_bytes())]
+    return [name for name, study in catalog.shipped("study").items() if "success" not in study]
 
 
 def plan_of(*words, **values):
-    return build_plan(load_study([str(word) for word in words], values))
+    return build_plan(load_study(words, values))
 
 
 def specs_of(*words, **values):

@@ -7,7 +7,7 @@ from typing import Any
 
 from lcscore.tables.table import FrameName
 from sweep.search.tuning.space import Space, Values
-from sweep.study.compose import ExecutorSettings, Study
+from sweep.study.compose import ExecutorSettings, Grid, Study
 from sweep.study.config import as_yaml
 from sweep.study.paths import NamedFile, without_home
 
@@ -15,28 +15,34 @@ BEST = "best.yaml"
 
 
 def best_study(study: Study, space: Space, best: Values, seeds: int, location: str) -> str:
-    (grid,) = study.grids
+    grids = [
+        replace(_tuned(grid, space, best, location), seeds=range(seeds)) for grid in study.grids
+    ]
+    description = "the best settings that lcs-sweep tune found"
+    if not best:
+        description = "the defaults, as lcs-sweep tune found nothing better"
+    lists = (given for grid in grids for given in grid.values.values() if type(given) is list)
+    if any(_is_frame(value) for given in lists for value in given):
+        description += ". Give the data frame again, or name a file in its place"
+    return as_yaml(
+        replace(
+            study,
+            description=description,
+            grids=grids,
+            executor=ExecutorSettings("local"),
+            plugin_files=tuple(_from_folder(file, location) for file in study.plugin_files),
+        )
+    )
+
+
+def _tuned(grid: Grid, space: Space, best: Values, location: str) -> Grid:
     values = {
         key: [_from_folder(value, location) for value in given] if type(given) is list else given
         for key, given in (grid.values | {key: [value] for key, value in best.items()}).items()
         if key in best or key not in space.keys
     }
     zips = [keys for keys in grid.zips if not set(keys) & set(space.keys)]
-    tuned = replace(grid, values=values, zips=zips, seeds=range(seeds))
-    description = "the best settings that lcs-sweep tune found"
-    if not best:
-        description = "the defaults, as lcs-sweep tune found nothing better"
-    if any(_is_frame(v) for given in values.values() if type(given) is list for v in given):
-        description += ". Give the data frame again, or name a file in its place"
-    return as_yaml(
-        replace(
-            study,
-            description=description,
-            grids=[tuned],
-            executor=ExecutorSettings("local"),
-            plugin_files=tuple(_from_folder(file, location) for file in study.plugin_files),
-        )
-    )
+    return replace(grid, values=values, zips=zips)
 
 
 def _is_frame(value: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.search.session import Request
+from sweep.search.tuning.space import pair_of
 from sweep.wording import duration
 
 Row = dict[str, Any]  # of the table `runs`
@@ -85,7 +86,7 @@ class Account:
 
     def price(self, request: Request) -> float:
         """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
-        trials, costs = request.values["trials"], self._by_problem[request.values["problem"]]
+        trials, costs = request.values["trials"], self._by_problem[pair_of(request.values).problem]
         return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
     def run(self, requests: Sequence[Request]) -> list[Row]:

@@ -5,24 +5,30 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import lcscore
 import sweep
 from sweep.analysis.tuning import Tuning, figure_text
 from sweep.errors import InputError
-from sweep.launch import call_text, location_of, refuse_credentials
+from sweep.launch import Argument, read_call
 from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
 from sweep.search.tuning.best import BEST, best_study
 from sweep.search.tuning.budget import Account, Budget, Row
 from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
-from sweep.search.tuning.space import Values, pair_of, settings_of, space_of, with_a_space
+from sweep.search.tuning.space import (
+    Values,
+    pair_of,
+    settings_of,
+    space_of,
+    with_a_space,
+    with_values,
+)
 from sweep.search.tuning.verdict import SCORE, Verdict
 from sweep.store import StoreReader
-from sweep.study.compose import Study, load_study
+from sweep.study.compose import Study
 from sweep.study.paths import NamedFile
 from sweep.study.references import Tie
 from sweep.wording import quantity, setting
@@ -41,10 +47,8 @@ class Tuner:
         study = with_a_space(study)
         self.aim = study.search["aim"] or _usual_aim(study)
         if self.aim == "ert_seconds":  # only a run that stops tells the time that it took
-            grid = study.grids[0]
-            stopping = replace(grid, values=grid.values | {"stop_at_convergence": [True]})
-            study = replace(study, grids=[stopping])
-        self.study, self.space = study, space_of(study.grids[0])
+            study = with_values(study, {"stop_at_convergence": [True]})
+        self.study, self.space = study, space_of(*study.grids)
         self.tasks = [_spelt_out(task) for task in self.space.tasks]
         if self.aim != SCORE and any(task["target"] is None for task in self.tasks):
             raise InputError(f"aim={self.aim} needs a target. Give one, or use aim={SCORE}")
@@ -93,7 +97,7 @@ class Tuner:
             shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
             search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
         return self._changes(races.leader.values), {
-            "algorithm": self.tasks[0]["algorithm"],
+            "algorithm": pair_of(self.tasks[0]).algorithm,
             "aim": self.aim,
             "unit": self.budget.unit,
             "budget": self.budget.amount,
@@ -175,9 +179,12 @@ class Tuner:
 
     def _labels(self) -> list[str]:
         tasks = [_plain(task | _tied(task, {})) for task in self.space.tasks]
-        keys = [key for key in tasks[0] if len({str(task[key]) for task in tasks}) > 1]
-        keys = [key for key in keys if key != "problem"]
-        return [" ".join([t["problem"], *(setting(key, t[key]) for key in keys)]) for t in tasks]
+        keys = dict.fromkeys(key for task in tasks for key in task if key != "problem")
+        differing = [key for key in keys if len({str(task.get(key)) for task in tasks}) > 1]
+        return [
+            " ".join([pair_of(t).problem, *(setting(k, t[k]) for k in differing if k in t)])
+            for t in tasks
+        ]
 
 
 def _plain(values: Values) -> Values:
@@ -198,14 +205,14 @@ def _spelt_out(task: Values) -> Values:
 
 def _usual_aim(study: Study) -> str:
     """A table is there to be predicted well, and a problem with a target to be solved fast."""
-    tasks = space_of(study.grids[0]).tasks
+    tasks = space_of(*study.grids).tasks
     scored = any(pair_of(t).family == "table" or settings_of(t)["target"] is None for t in tasks)
     return SCORE if scored else "ert"
 
 
 @lcscore.using_plugins([])
 def tune(
-    *arguments: str | os.PathLike[str],
+    *arguments: Argument,
     overrides: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
@@ -217,9 +224,6 @@ def tune(
 
         sweep.tune(problem="mux11", beta="interval(0.05,0.5)", budget="1min").tuning().best
     """
-    words = [*map(str, arguments), *overrides]
-    refuse_credentials(words, values)
-    study = load_study(words, values, search="tune")
-    location = location_of(study, out)
-    Tuner(study).execute(location, call_text("tune", words, values, location), SearchDisplay(quiet))
+    study, location, call = read_call("tune", [*arguments, *overrides], values, out)
+    Tuner(study).execute(location, call, SearchDisplay(quiet))
     return sweep.load(location)

@@ -1,6 +1,7 @@
 """What tuning may vary, and the tasks that it must serve. A setting is a point in a unit cube."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -152,7 +153,7 @@ class Space:
         return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
 
 
-def pair_of(task: Values) -> Pair:
+def pair_of(task: Mapping[str, Any]) -> Pair:
     return catalog.pair(task["algorithm"], task["problem"])
 
 
@@ -163,18 +164,18 @@ def settings_of(values: Values) -> Values:
 
 def with_a_space(study: Study) -> Study:
     """The study or, if it leaves nothing to search, with the spans that its learner declares."""
-    grid, *others = study.grids
-    if others or len(grid.values["algorithm"]) > 1:  # type: ignore[arg-type]
+    algorithms = {name for grid in study.grids for name in grid.values["algorithm"]}  # type: ignore[union-attr]
+    if len(algorithms) > 1 or len({grid.entry for grid in study.grids}) > 1:
         raise InputError(
             "tune takes one algorithm and one grid. Tune each into a folder of its own"
         )
-    if space_of(grid).dimensions:
+    if (space := space_of(*study.grids)).dimensions:
         return study
-    task = space_of(grid).tasks[0]
+    task = space.tasks[0]
     pair = pair_of(task)
     settings, spans = settings_of(task), {}
     for parameter in lcscore.LEARNERS[pair.learner].parameters:
-        is_free = parameter.span and parameter.name not in task
+        is_free = parameter.span and not any(parameter.name in each for each in space.tasks)
         if is_free and not idle_where(parameter, pair.family, settings):
             spans[parameter.name] = _declared_values(parameter, settings[parameter.name])
     if not spans:
@@ -182,10 +183,22 @@ def with_a_space(study: Study) -> Study:
             f"{pair.algorithm} has no main parameter left to tune. Name some, as in "
             "'beta=interval(0.05,0.5)'"
         )
-    return replace(study, grids=[replace(grid, values=grid.values | spans)])
+    return with_values(study, spans)
 
 
-def space_of(grid: Grid) -> Space:
+def with_values(study: Study, values: Values) -> Study:
+    return replace(study, grids=[replace(g, values=g.values | values) for g in study.grids])
+
+
+def space_of(*grids: Grid) -> Space:
+    """A lab's own problems come as a grid each."""
+    first, *others = spaces = list(map(_space_of, grids))
+    if any(other.dimensions != first.dimensions for other in others):
+        raise InputError("tune searches one space, but these problems list different values")
+    return Space(first.dimensions, [task for space in spaces for task in space.tasks])
+
+
+def _space_of(grid: Grid) -> Space:
     """A list of a learner's values is a choice. Any other list, as of problems, makes tasks."""
     for key in intervals_of(grid).keys() & {p.name for p in lcscore.RUN_PARAMETERS}:
         raise InputError(f"{key} says how runs are judged, so it cannot be tuned: give one value")

@@ -78,7 +78,7 @@ def test_values(override, expected):
         ("algorithm=xsc", "one of bucket_brigade"),
         ("problem=glob(nothing*)", "problem has no values"),
         ("c_bid=0.1", "no parameter of xcs on mux6; it belongs to bucket_brigade"),
-        ("algorithm.beta=0.1", "it is spelt 'beta'"),
+        ("params.beta=0.1", "it is spelt 'beta'"),
         ("workers=2", "it is spelt 'executor.workers'"),
         ("executor.workers=0", "executor.workers must be"),
         ("executor=local,ray", "takes one value"),
@@ -153,7 +153,7 @@ def test_a_choice_in_the_defaults_list_outlives_a_mapping_of_its_group(study):
 
 
 def test_each_layer_beats_the_one_below(study):
-    of_pair = catalog.peek("problem", "mux11")["defaults_for"]["xcs"]["population_size"]
+    of_pair = catalog.shipped("problem")["mux11"]["defaults_for"]["xcs"]["population_size"]
     assert values("population_size", "problem=mux11") == [of_pair]
     assert values("population_size", "problem=multiplexer") != [of_pair]
     assert values("mu", "problem=mux11") != values("mu", "problem=mux11", "algorithm=holland")
@@ -187,7 +187,6 @@ def test_every_shipped_study_can_be_planned(name):
 
 def test_a_callers_own_hydra_is_left_alone(study, tmp_path):
     study("mine: 1", "mine.yaml")
-    catalog._compose.cache_clear()
     with initialize_config_dir(str(tmp_path), version_base="1.3"):
         assert len(ids_of("problem=mux3")) == 1
         assert compose("mine") == {"mine": 1}

@@ -1,0 +1,74 @@
+"""The config of a caller's own Hydra app, as a study."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigKeyError, InterpolationKeyError
+
+from sweep.study import catalog
+from sweep.study.configs import Configs
+from sweep.study.files import File, search_folder
+from sweep.study.references import escape
+
+
+def from_app(config: DictConfig, folders: list[Path]) -> Configs:
+    """Its groups come composed. Each goes by its option's name, with what the app has changed."""
+    runtime: Any = HydraConfig.get().runtime if HydraConfig.initialized() else None
+    for source in runtime.config_sources if runtime else ():
+        if source.provider not in ("hydra", "schema") and source.schema in ("file", "pkg"):
+            folder = search_folder(f"{source.schema}://{source.path}", Path(runtime.cwd))
+            folders = [*folders, folder] if folder.resolve() != catalog.CONF else folders
+    content: Any = OmegaConf.to_container(config)
+    with suppress(ConfigKeyError):  # a whole config has no parent
+        OmegaConf.select(config, "..")
+        _resolve_outside(config, content)
+    study = File(content, [], Path(runtime.cwd) if runtime else Path.cwd())
+    known = Configs(File({}, [], study.folder), folders)
+    for group in (group for group in catalog.BASE if isinstance(content.get(group), dict)):
+        chosen = runtime.choices.get(group) if runtime else None
+        for name in [chosen] if chosen else _alike(group, content[group]):
+            if known.find(f"{group}/{name}") or name in catalog.shipped(group):
+                study.defaults.append({group: name})
+                option = known.compose(((group, name),)).config[group]
+                content[group] = _changed(content[group], option)
+                break
+    return Configs(study, folders)
+
+
+def _resolve_outside(config: Any, raw: Any) -> None:
+    """In part of a config, resolve what refers to the rest. Other references wait for a cell."""
+    for key, value in raw.items() if isinstance(raw, dict) else enumerate(raw):
+        if isinstance(value, dict | list):
+            _resolve_outside(config[key], value)
+        elif isinstance(value, str) and re.search(r"\$\{(?!\.\w)", value):
+            with suppress(InterpolationKeyError):
+                found = config[key]
+                is_node = OmegaConf.is_config(found)
+                found = OmegaConf.to_container(found, resolve=True) if is_node else found
+                raw[key] = escape(found) if isinstance(found, str) else found
+
+
+def _alike(group: str, node: dict[str, Any]) -> Iterator[str]:
+    """Outside `@hydra.main`, the options that have this description or this learner."""
+    key = "learner" if group == "algorithm" else "description"
+    return (n for n, option in catalog.shipped(group).items() if option[key] == node.get(key))
+
+
+def _changed(node: dict[str, Any], option: dict[str, Any]) -> dict[str, Any]:
+    changed = {}
+    for key, value in node.items():
+        before = option.get(key, ...)
+        if isinstance(value, dict) and isinstance(before, dict):
+            changed[key] = _changed(value, before)
+        elif value != before and not (isinstance(before, str) and value == _typed(before)):
+            changed[key] = value
+    return changed
+
+
+def _typed(text: str) -> Any:
+    return OmegaConf.from_dotlist([f"it={text}"]).it if re.fullmatch(r"[\w.+-]+", text) else text

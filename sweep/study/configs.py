@@ -1,0 +1,195 @@
+"""A study's search path, as a source of configs from which Hydra composes.
+
+Hydra gets each value of a lab's file as a token. So the value stays as it was typed, its `${key}`
+waits for a cell, and a file's name stays relative to the config that holds it.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import hydra
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobRuntime
+from hydra.errors import HydraException
+from hydra.plugins.config_source import ConfigResult, ConfigSource
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra.types import RunMode
+from hydra.version import VersionBase
+from omegaconf import MISSING, OmegaConf
+
+from sweep.errors import InputError
+from sweep.study import catalog
+from sweep.study.files import SUFFIXES, File, read_file
+from sweep.study.keys import HARMLESS
+
+STUDY, TOKEN = "_study_", "_value_"
+EXTENDS = "_extends_"  # in a group's mapping: the last option there that is not the lab's
+
+Choices = tuple[tuple[str, str], ...]  # groups with their options, and a lab's keys with values
+
+
+class Composed(NamedTuple):
+    config: dict[str, Any]  # a file's `hydra` and `problem: NAME` are under "+hydra", "+problem"
+    files: dict[str, File]  # for each dotted key that the lab gave, the file that did
+    runtime: dict[str, Any]  # Hydra's
+    is_conditional: bool  # a defaults list has a `${group}`
+
+
+class Configs:
+    def __init__(self, study: File, folders: list[Path]) -> None:
+        self.study, self.folders = study, folders
+        self._values: list[tuple[Any, File]] = []
+        self._composed: dict[Choices, Composed] = {}
+
+    def find(self, name: str) -> Path | None:
+        files = (folder / f"{name}{end}" for folder in self.folders for end in ("", *SUFFIXES))
+        return next((file for file in files if file.suffix in SUFFIXES and file.is_file()), None)
+
+    def options(self, group: str) -> list[str]:
+        """Those that the lab has."""
+        files = (file for at in self.folders for file in (at / group).glob("[!.]*"))
+        return sorted({file.stem for file in files if file.suffix in SUFFIXES})
+
+    def compose(self, chosen: Choices = ()) -> Composed:
+        if chosen not in self._composed:
+            tree: Any = OmegaConf.to_container(self._ask("load_configuration", chosen))
+            runtime, files = tree.pop("hydra")["runtime"], dict[str, File]()
+            config = self._restored(tree, "", files)
+            self._composed[chosen] = Composed(config, files, runtime, "${" in str(self._entries))
+        return self._composed[chosen]
+
+    def defaults_list(self, chosen: Choices) -> list[Any]:
+        found = self._ask("compute_defaults_list", chosen).defaults
+        return [default for default in found if not default.config_path.startswith("hydra/")]
+
+    def has(self, name: str) -> bool:
+        group, _, option = name.rpartition("/")
+        is_ours = group in catalog.KIND or option in catalog.shipped(group)  # or a plugin's, later
+        return name == STUDY or is_ours or self.find(name) is not None
+
+    def load(self, name: str) -> tuple[dict[str, Any], str | None]:
+        """The config of that name, and the package in its header."""
+        path, (group, _, option) = self.find(name), name.rpartition("/")
+        if name == "config" and path in (None, self.study.path):  # `_base` stands for ours
+            return {}, None
+        if name != STUDY and not path:
+            return catalog.shipped(group).get(option, {}) | {EXTENDS: option}, None
+        file = read_file(path) if path else self.study
+        defaults: list[Any] = [] if path else [{g: catalog.BASE[g]} for g in self._base]
+        config: dict[str, Any] = {"defaults": defaults}
+        for entry in file.defaults:
+            key = next(iter(entry)) if isinstance(entry, dict) else entry
+            target = key.rpartition(" ")[2].lstrip("/")
+            if not target.startswith("hydra/"):
+                defaults.append(entry)
+                self._entries.append(entry)
+            elif not HARMLESS.match(target):
+                config[target] = "refused by name"
+            if target in catalog.BASE:
+                config[f"+{target}"] = None  # in place of an earlier file's `problem: NAME`
+                self._listed |= set() if key.startswith("override") else {target}
+        if defaults and "_self_" not in defaults:
+            defaults.append("_self_")
+        for key, value in file.content.items():
+            is_aside = key == "hydra" or (key in catalog.BASE and not isinstance(value, dict))
+            config[f"+{key}" if is_aside else str(key)] = self._tokens(value, file)
+        return config, file.package
+
+    def _ask(self, method: str, chosen: Choices, listed: frozenset[str] = frozenset()) -> Any:
+        """Our three groups lead the defaults list, unless the lab's files turn out to list them."""
+        overrides = [self._override(chosen[:place], *each) for place, each in enumerate(chosen)]
+        self._base = [group for group in catalog.BASE if group not in listed]
+        self._listed, self._entries = set[str](), list[Any]()
+        try:
+            with _own_hydra(self):
+                loader = GlobalHydra.instance().config_loader()
+                return getattr(loader, method)(STUDY, overrides, RunMode.MULTIRUN)
+        except RecursionError:
+            raise InputError("a config is in its own defaults list: give it another name") from None
+        except (HydraException, ValueError) as error:
+            if self._listed - listed:
+                return self._ask(method, chosen, listed | self._listed)
+            places = ", ".join([*map(str, self.folders), "the shipped configs"])
+            cause = re.sub(
+                r"\s*Config search path:.*", f"\nSearched: {places}", str(error), flags=re.S
+            )
+            raise InputError(cause.replace(STUDY, str(self.study.path or "the study"))) from None
+
+    def _override(self, earlier: Choices, key: str, value: str) -> str:
+        option = value if value.startswith("[") else repr(value)
+        if key in catalog.BASE or key in self.compose(earlier).runtime["choices"]:
+            return f"{key}={'[]' if value == 'null' else option}"
+        if self.options(key.partition("@")[0]):
+            return f"+{key}={'[]' if value == 'null' else option}"
+        return f"++{key}={self._tokens(value, self.study)}"
+
+    def _tokens(self, node: Any, file: File) -> Any:
+        if isinstance(node, dict):
+            return {str(key): self._tokens(value, file) for key, value in node.items()}
+        self._values.append((node, file))
+        return node if node == MISSING else f"{TOKEN}{len(self._values) - 1}"
+
+    def _restored(self, node: Any, key: str, files: dict[str, File]) -> Any:
+        if isinstance(node, dict):
+            given = {k: v for k, v in node.items() if v is not None or not k.startswith("+")}
+            return {k: self._restored(v, f"{key}.{k}", files) for k, v in given.items()}
+        if node == MISSING:
+            files[key[1:]] = self.study
+        elif isinstance(node, str) and node.startswith(TOKEN):
+            node, files[key[1:]] = self._values[int(node.removeprefix(TOKEN))]
+        return node
+
+
+class _Source(ConfigSource, SearchPathPlugin):
+    """Hydra makes its own instances of a plugin, so the class holds the study in hand."""
+
+    configs: ClassVar[Any] = None
+
+    def __init__(self, provider: str = "lcs-sweep", path: str = "lcs://") -> None:
+        super().__init__(provider, path)
+
+    def manipulate_search_path(self, search_path: Any) -> None:
+        if self.configs:
+            search_path.prepend(self.provider, self.full_path())
+
+    @staticmethod
+    def scheme() -> str:
+        return "lcs"
+
+    def available(self) -> bool:
+        return True
+
+    def is_config(self, config_path: str) -> bool:
+        return not config_path.startswith("hydra/") and self.configs.has(config_path)
+
+    def is_group(self, config_path: str) -> bool:
+        return bool(self.list(config_path, None))
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        config, package = self.configs.load(config_path)
+        return ConfigResult(
+            self.provider, self.path, OmegaConf.create(config), {"package": package}
+        )
+
+    def list(self, config_path: str, results_filter: Any) -> list[str]:
+        return [*self.configs.options(config_path), *catalog.shipped(config_path)]
+
+
+@contextmanager
+def _own_hydra(configs: Configs) -> Iterator[None]:
+    """Hydra keeps its state in singletons, which a calling app gets back as they were."""
+    theirs, version, job = GlobalHydra.instance(), VersionBase.instance(), JobRuntime()
+    saved = theirs.hydra, version.version_base, deepcopy(job.conf)
+    Plugins.instance().register(_Source)
+    theirs.hydra, _Source.configs = None, configs
+    try:
+        hydra.initialize(config_path=None, job_name="lcs-sweep", version_base="1.3")
+        yield
+    finally:
+        theirs.hydra, version.version_base, job.conf = saved
+        _Source.configs = None
