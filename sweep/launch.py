@@ -31,8 +31,10 @@ from sweep.plan.build import build_plan
 from sweep.plan.idle import deciding_columns, stored_twins
 from sweep.plan.ids import Ids, among
 from sweep.plan.plan import Plan, Runs, lines_by_files
+from sweep.plan.shares import Share, take_share
 from sweep.progress import Display
 from sweep.store import StoreReader, StoreWriter
+from sweep.store.checkpoints import partly_done
 from sweep.store.folder import check_location
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
@@ -54,17 +56,29 @@ class Launch:
     plan: Plan
     runs: Runs
     location: str
+    share: Share | None = None  # of the study's runs, if `runs` are not all
 
     @classmethod
-    def of(cls, study: Study, out: str | os.PathLike[str] | None) -> Launch:
-        location = location_of(study, out)
+    def of(
+        cls, study: Study, out: str | os.PathLike[str] | None, shard: str | None = None
+    ) -> Launch:
+        location = location_of(study, out, shard)
         check_location(location)
         if "://" not in location and "runtime_resources" in Path(location).resolve().parts:
             raise InputError(
                 f"{location} is inside a Ray job's working folder, which Ray deletes when the job "
                 "ends. Give --out an absolute path or an s3:// URI"
             )
-        return cls(study, *build_plan(study), location)
+        plan, runs = build_plan(study)
+        share, runs = (None, runs) if shard is None else take_share(shard, plan, runs)
+        return cls(study, plan, runs, location, share)
+
+    @property
+    def extent(self) -> str:
+        runs, share = quantity(len(self.runs), "run"), self.share
+        if share:
+            runs = f"shard {share.number}/{share.among}, {runs} of {share.study_runs:,},"
+        return f"{self.study.name}: {runs} into {self.location}"
 
     def find_stored(self, stored: Ids) -> Runs:
         """Give `runs` the ids under which the folder holds them, and return those that it lacks."""
@@ -85,14 +99,14 @@ class Launch:
         with interruptible(), StoreWriter(self.location, display.say) as store:
             missing = self.find_stored(store.run_ids())
             stored = len(self.runs) - len(missing)
-            display.say(
-                f"{self.study.name}: {quantity(len(self.runs), 'run')} into {self.location}"
-                + (f"; {stored:,} already there, {len(missing):,} to do" if stored else "")
-            )
+            left = f"; {stored:,} already there, {len(missing):,} to do" if stored else ""
+            display.say(self.extent + left)
             self.say_what_was_read(display.say)
             self.admit_code(missing, store, display)
             store.record_inputs(self.plan.inputs, self.study.keep_table)
-            store.record_launch(self.manifest(command_line), self.runs.ids)
+            saved = StoreReader(self.location).standings()
+            done = {"done_before": stored + partly_done(saved, missing.ids)}
+            store.record_launch(self.manifest(command_line) | done, self.runs.ids)
             if not len(missing):
                 return
             setup = self.setup()
@@ -138,23 +152,32 @@ class Launch:
         return {
             "study": self.study.name,
             "description": self.study.description,
-            "command": without_home(command_line),
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            **circumstances(command_line),
+            **({"shard": self.share._asdict()} if self.share else {}),
             "config": as_config(self.study),
             "planned_runs": len(self.runs),
             "plan": [block.describe() for block in self.plan.blocks],
             "read": [account._asdict() for account in self.plan.read],
-            "versions": {
-                "lcs-sweep": sweep.__version__,
-                "python": platform.python_version(),
-                "platform": f"{sys.platform} {platform.machine()}",
-                **_package_versions(),
-            },
         }
 
 
-def location_of(study: Study, out: str | os.PathLike[str] | None) -> str:
-    return f"results/{study.name}" if out is None else os.fspath(out)
+def circumstances(command_line: str) -> dict[str, Any]:
+    """What every manifest says."""
+    return {
+        "command": without_home(command_line),
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
+        "versions": {
+            "lcs-sweep": sweep.__version__,
+            "python": platform.python_version(),
+            "platform": f"{sys.platform} {platform.machine()}",
+            **_package_versions(),
+        },
+    }
+
+
+def location_of(study: Study, out: str | os.PathLike[str] | None, shard: str | None = None) -> str:
+    inner = "" if shard is None else f"-shards/{str(shard).partition('/')[0].strip()}"
+    return f"results/{study.name}{inner}" if out is None else os.fspath(out)
 
 
 def _package_versions() -> dict[str, str]:
@@ -171,19 +194,20 @@ def run(
     overrides: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
+    shard: str | None = None,
     **values: Any,
 ) -> Results:
     """Do the missing runs of a sweep, and return all that its folder then holds.
 
     Positional arguments are those of `lcs-sweep run`, and the first may be the `DictConfig` of a
-    Hydra app. `config_dir` is `--config-dir`. Any other keyword sets a key, and a list sweeps it:
+    Hydra app. `config_dir` and `shard` are its options. Any other keyword sets a key, or sweeps it:
 
         sweep.run("my_study.yaml", "executor=ray", beta=[0.1, 0.2], seeds=30, out="results/a")
 
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
-    study, location, call = read_call("run", [*arguments, *overrides], values, out)
-    Launch.of(study, location).execute(call, Display(quiet))
+    study, location, call = read_call("run", [*arguments, *overrides], values, out, shard)
+    Launch.of(study, location, shard).execute(call, Display(quiet))
     return sweep.load(location)
 
 
@@ -192,6 +216,7 @@ def read_call(
     arguments: Sequence[Argument],
     values: Mapping[str, Any],
     out: str | os.PathLike[str] | None,
+    shard: str | None = None,
 ) -> tuple[Study, str, str]:
     """A call from Python: its study, its folder, and its text as it can be made again."""
     given = [each if isinstance(each, DictConfig) else str(each) for each in arguments]
@@ -199,8 +224,12 @@ def read_call(
     if any(has_credentials(str(each)) for each in (*given, *named.values())):
         raise InputError(NO_CREDENTIALS)
     study = load_study(given, values, search=None if name == "run" else name)
-    location, words = location_of(study, out), [each for each in given if isinstance(each, str)]
-    if not values and words == given:
+    location, words = (
+        location_of(study, out, shard),
+        [each for each in given if isinstance(each, str)],
+    )
+    named |= {} if shard is None else {"shard": shard}
+    if not named and words == given:
         return study, location, command(name, *words, "--out", location)
     texts = [repr(each) if isinstance(each, str) else "config" for each in given]
     texts += [f"{key}={value!r}" for key, value in (named | {"out": location}).items()]

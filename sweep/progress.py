@@ -15,7 +15,7 @@ from rich.text import Text
 
 from lcscore import PLAIN_PYTHON
 from sweep.execute.protocol import Progress
-from sweep.wording import duration, printable, quantity, setting
+from sweep.wording import duration, per_time, printable, quantity, setting
 
 LINE_SECONDS = 10.0
 RATE_WINDOW_SECONDS = 60.0
@@ -69,9 +69,13 @@ class Display:
             slowest = min(long_runs, key=lambda run: run.trials_done / run.trials)
             parts.append(f"trial {slowest.trials_done:,}/{slowest.trials:,}")
         if workers and (rate := self._rate(completed)) > 0:
-            parts += [_per_time(rate), f"{duration((self._total - completed) / rate)} left"]
+            parts += [per_time(rate), f"{duration((self._total - completed) / rate)} left"]
         parts.append(quantity(workers, "worker") if workers else "starting workers")
         self._show(completed, parts)
+
+    def copied(self, runs: int, total: int) -> None:
+        self._total = total
+        self._show(runs, [f"{runs:,}/{total:,} runs copied"])
 
     def forget_rate(self) -> None:
         """After a leap in progress that took no time, and would make the end seem near."""
@@ -101,9 +105,3 @@ class Display:
         percent = f"{math.floor(100 * completed / self._total):3d}%"
         row.add_row(ProgressBar(self._total, completed, width), percent, Text(text, no_wrap=True))
         return row
-
-
-def _per_time(rate: float) -> str:
-    if rate >= 1:
-        return f"{rate:,.0f} runs/s" if rate >= 10 else f"{rate:.1f} runs/s"
-    return f"{60 * rate:.1f} runs/min" if rate >= 1 / 60 else f"{3600 * rate:.2g} runs/h"

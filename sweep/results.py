@@ -1,6 +1,7 @@
 """A results folder, or a selection of its runs, and the questions that can be put to it."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,9 +32,9 @@ from sweep.store.tables import TableFiles
 from sweep.wording import quantity
 
 
-def load(location: str | Path) -> "Results":
-    """Open a results folder or s3:// URI, as it is at this moment."""
-    store = StoreReader(location)
+def load(location: str | Path | Iterable[str | Path]) -> "Results":
+    """Open a results folder or s3:// URI, or several as one, as they are at this moment."""
+    store = StoreReader(*([location] if isinstance(location, str | os.PathLike) else location))
     return Results(store, store.runs())
 
 
@@ -49,7 +50,7 @@ class Results:
     runs: pd.DataFrame
 
     def __repr__(self) -> str:
-        return f"<Results: {len(self.runs):,} runs in {self.store.location}>"
+        return f"<Results: {len(self.runs):,} runs in {self.store.describe()}>"
 
     @cached_property
     def failures(self) -> pd.DataFrame:
@@ -123,7 +124,7 @@ class Results:
     def tuning(self) -> Tuning:
         """What the folder's latest `tune` found."""
         if not (findings := self.store.findings("tune")):
-            raise InputError(f"No tune has finished in {self.store.location}.")
+            raise InputError(f"No tune has finished in {self.store.describe()}.")
         return Tuning.of(findings[-1])
 
     def ranked_by(self, score: str) -> "Results":
@@ -199,7 +200,7 @@ class Results:
     def _run(self, run_id: str) -> dict[Any, Any]:
         run = self.runs[self.runs["run_id"] == run_id]
         if run.empty:
-            raise InputError(f"There is no run {run_id!r} in {self.store.location}.")
+            raise InputError(f"There is no run {run_id!r} in {self.store.describe()}.")
         return run.iloc[0].to_dict()
 
     def _classes(self, digest: str) -> Sequence[str]:

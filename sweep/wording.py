@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
 
@@ -44,6 +46,19 @@ def quantity(number: int, noun: str) -> str:
 def some_of(items: list[str], most: int = 3) -> str:
     more = f", and {len(items) - most:,} more" if len(items) > most else ""
     return "; ".join(items[:most]) + more
+
+
+def spans(numbers: Iterable[int]) -> str:
+    """Rising numbers as `sbatch --array` takes them: 1,3-5."""
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    ends = ([number for _, number in run] for _, run in runs)
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in ends)
+
+
+def per_time(rate: float) -> str:
+    if rate >= 1:
+        return f"{rate:,.0f} runs/s" if rate >= 10 else f"{rate:.1f} runs/s"
+    return f"{60 * rate:.1f} runs/min" if rate >= 1 / 60 else f"{3600 * rate:.2g} runs/h"
 
 
 def duration(seconds: float) -> str:

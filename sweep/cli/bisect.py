@@ -2,19 +2,28 @@
 
 import argparse
 import math
+from dataclasses import replace
 
 import sweep
+from sweep.cli.run import cpu_time, timed
 from sweep.cli.study import study_of
 from sweep.cli.tables import show, show_table
 from sweep.launch import location_of
-from sweep.search.bisect import find_thresholds
+from sweep.progress import Display
+from sweep.search.bisect import at_middle, distinct_series, find_thresholds
+from sweep.search.bisection import MOST_AT_TOP
 from sweep.search.progress import SearchDisplay
-from sweep.wording import command
+from sweep.search.session import outline_launch
+from sweep.study.compose import Study
+from sweep.wording import command, quantity
 
 
 def bisect(options: argparse.Namespace) -> int:
     study = study_of(options, "bisect")
     location = location_of(study, options.out)
+    if options.dry_run:
+        _show_plan(study, location)
+        return 0
     run_ids = find_thresholds(study, location, command(*options.arguments), SearchDisplay())
     found = sweep.load(location).where(run_id=run_ids).thresholds()
     found = found[found["success"] == study.search["success"]]
@@ -38,6 +47,25 @@ def bisect(options: argparse.Namespace) -> int:
     show_table(header, rows, left=2, wrap_last=True)
     show(f"Next: {command('report', location)}", "bold")
     return 0
+
+
+def _show_plan(study: Study, location: str) -> None:
+    series = distinct_series(study)
+    outline_launch(study, location)  # which refuses what a search would
+    launch = outline_launch(replace(study, grids=list(map(at_middle, study.grids))), location)
+    show(f"{study.name}: {quantity(len(series), 'threshold')} into {location}", "bold")
+    launch.say_what_was_read(show)
+    for block in launch.plan.blocks:
+        show(f"  {block.algorithm} on {block.problem}: {block.distinct_cells:,} series")
+    for parameter, span in dict.fromkeys((each.parameter, each.span) for each in series):
+        show(f"{parameter} is searched from {_number(span.low)} to {_number(span.high)}.")
+    runs = len(series) * (study.search["max_runs"] + MOST_AT_TOP)
+    seconds = timed(launch, launch.runs, Display()).cpu_seconds / len(launch.runs)
+    show(
+        f"At most {quantity(runs, 'run')}, which is about {cpu_time(runs * seconds, launch, runs)}"
+        ", judged by runs in the middle of the interval. A series ends once it is precise enough."
+    )
+    show("Nothing was written.")
 
 
 def _interval(low: float, high: float) -> str:

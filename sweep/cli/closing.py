@@ -1,16 +1,17 @@
 """The table that closes a sweep, and what its reader must know."""
 
+from collections import defaultdict
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 
-from lcscore import FAMILIES
-from lcscore.problems.table import TableProblem
 from lcscore.tables.spelling import listed
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
 from sweep.analysis.compact import compact_frame, expanded
-from sweep.analysis.declarations import FILE_PARAMETERS, family_of
+from sweep.analysis.declarations import FILE_PARAMETERS, PROBLEM_PARAMETERS
 from sweep.analysis.frame import numbers, stopped_early
 from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
 from sweep.analysis.survival import convergence_times, reached_target
@@ -18,10 +19,12 @@ from sweep.analysis.versions import versions
 from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
+from sweep.plan.ids import Ids
 from sweep.store import StoreReader
 from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
+LEADERS_SHOWN = 3
 MOST_ROWS = 30
 ALWAYS_READ = (
     "algorithm",
@@ -54,7 +57,9 @@ STATISTICS = {
 
 def show_ranking(launch: Launch) -> bool:
     """Returns whether there was any finished run to rank."""
-    runs, cautions = _read_for_ranking(launch)
+    store, blocks = StoreReader(launch.location), launch.plan.blocks
+    keys = {key for block in blocks for axis in ([block.fixed], *block.axes) for key in axis[0]}
+    runs, cautions = _read_for_ranking(store, launch.runs.ids, keys, launch.plan.swept)
     if runs.empty:
         return False
     ranking, counts = leading_cells(runs, CELLS_SHOWN)
@@ -79,12 +84,27 @@ def show_ranking(launch: Launch) -> bool:
         )
     if "validation_share" in runs:
         _show_tables(expanded(runs))
-    for algorithm, sentence in versions(StoreReader(launch.location).manifests()):
-        if any(block.algorithm == algorithm for block in launch.plan.blocks):
+    for algorithm, sentence in versions(store.manifests()):
+        if any(block.algorithm == algorithm for block in blocks):
             show(f"\n{sentence} The table shows the last; the report and summary() compare them.")
     for caution in cautions:
         show(f"\n{caution}", "yellow")
     return True
+
+
+def show_leaders(store: StoreReader, ids: Ids, blocks: list[dict[str, Any]]) -> None:
+    """The best few cells among these runs, which are of the blocks that manifests describe."""
+    values: dict[str, set[Any]] = defaultdict(set)
+    for block in blocks:
+        for axis in {key: [value] for key, value in block["fixed"].items()}, *block["axes"]:
+            for key, taken in axis.items():
+                values[key].update(taken)
+    swept = [key for key, taken in values.items() if len(taken) > 1]
+    runs, _ = _read_for_ranking(store, ids, set(values), swept)
+    if len(runs):
+        ranking, counts = leading_cells(runs, LEADERS_SHOWN)
+        for problem, cells in ranking.drop(columns="reached_rate").groupby("problem", sort=False):
+            _show_problem(str(problem), cells, int(counts[str(problem)]))
 
 
 def _show_tables(runs: pd.DataFrame) -> None:
@@ -158,25 +178,23 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
         show(RANKED_BY_TESTS)
 
 
-def _read_for_ranking(launch: Launch) -> tuple[pd.DataFrame, list[str]]:
-    """This launch's runs and caveats, in as little memory as will do: there may be millions."""
-    families = filter(
-        None, (family_of({"problem": b.problem, **b.roles}) for b in launch.plan.blocks)
-    )
-    for_chance = [parameter.name for family in families for parameter in family.parameters]
-    swept = [*launch.plan.swept, *deciding_columns(launch.plan.swept)]
-    if launch.plan.inputs:  # their names explain why digests differ
-        swept += FILE_PARAMETERS
-    of_tables = (*HELD_OUT_COLUMNS, "oversampling") * any(
-        issubclass(FAMILIES[block.family], TableProblem) for block in launch.plan.blocks
-    )
-    store = StoreReader(launch.location)
+def _read_for_ranking(
+    store: StoreReader, ids: Ids, keys: set[str], swept: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Some runs and their caveats, in as little memory as will do: there may be millions.
+
+    `keys` are all their parameters.
+    """
+    for_chance = sorted(keys & PROBLEM_PARAMETERS)
+    # The names of files explain why digests differ.
+    swept = [*swept, *deciding_columns(swept), *sorted(keys & {*FILE_PARAMETERS})]
+    of_tables = (*HELD_OUT_COLUMNS, "oversampling") if "validation_share" in keys else ()
     stored = store.columns("runs")  # which lack a plugin's own if all its runs failed
     kept = [name for name in (*ALWAYS_READ, *swept, *OF_PLUGINS, *of_tables) if name in stored]
     wanted = [*kept, *for_chance, *ERROR_COLUMNS]
     _release_memory()
-    batches = store.batches("runs", list(dict.fromkeys(wanted)), launch.runs.ids)
-    runs = compact_frame(batches, len(launch.runs))
+    batches = store.batches("runs", list(dict.fromkeys(wanted)), ids)
+    runs = compact_frame(batches, len(ids))
     _release_memory()
     if runs.empty:
         return runs, []

@@ -25,6 +25,8 @@ examples:
   lcs-sweep run problem=mux11 beta=0.1,0.2 'theta=range(2,6)' seeds=30 --out results/a
   lcs-sweep run plugins=my_ideas.py algorithm=xcs,my_xcs seeds=30
   lcs-sweep run my_study.yaml executor=ray executor.address=auto
+  lcs-sweep run --config-dir lab algorithm=my_xcs +experiment=quick
+  lcs-sweep run my_study.yaml --shard 3/8 --out results/shards/3
 
 axes:
   beta=0.1,0.2                          a list
@@ -134,15 +136,19 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     _add_config_dir(listing)
 
     for name, summary in {
-        "status": "count the runs done, failed and remaining, also during a sweep",
-        "report": "write DIR/report.html",
+        "status": "show the runs done and remaining, the time left and the leading cells",
+        "merge": "join results folders, such as those of a job array, into one",
+        "report": "write report.html, into the first DIR",
         "rules": "show the top of the population that a run evolved",
         "predict": "classify a file's rows with the rules of a run on a table, and print CSV",
         "rerun": "do a stored run again, and check it against what was stored",
     }.items():
-        command = add(name, ("model" if name in ("rules", "predict") else "folder", name), summary)
-        command.add_argument("folder", metavar="DIR")
-        if name in ("rules", "predict", "rerun"):
+        module = {"rules": "model", "predict": "model", "status": "status"}.get(name, "folder")
+        command = add(name, (module, name), summary)
+        if name in ("status", "merge", "report"):
+            command.add_argument("folders", nargs="+", metavar="DIR")
+        else:
+            command.add_argument("folder", metavar="DIR")
             command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
             for option, key in ("--table", "path"), ("--test-table", "test_path"):
                 moved = f"where the run's {key} is now, if its rows are needed"
@@ -172,6 +178,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
                 "--header",
                 action=argparse.BooleanOptionalAction,
                 help="whether its first line names the columns, if unlike the run's table",
+            )
+        if name == "status":
+            command.add_argument("--watch", action="store_true", help="repeat until the sweep ends")
+        if name == "merge":
+            command.add_argument(
+                "--out", required=True, metavar="DIR", help="a folder or s3:// URI"
             )
         if name == "report":
             command.add_argument(

@@ -4,7 +4,7 @@ import argparse
 
 from sweep.cli.study import show_defaults, study_of
 from sweep.cli.tables import show
-from sweep.execute.estimate import estimate
+from sweep.execute.estimate import Estimate, estimate
 from sweep.execute.local import usable_cpus
 from sweep.execute.repeatable import check_repeatable
 from sweep.execute.variants import try_out_plugins
@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
     if options.info:
         show_defaults(study)
         return 0
-    launch = Launch.of(study, options.out)
+    launch = Launch.of(study, options.out, options.shard)
     if options.cfg:
         print(as_yaml(launch.study), end="")
         return 0
@@ -33,9 +33,7 @@ def run(options: argparse.Namespace) -> int:
         _show_plan(launch, display)
         return 0
     launch.execute(command(*options.arguments), display)
-    from sweep.cli.closing import show_ranking  # not before now: pandas is slow to import
-
-    ranked = show_ranking(launch)
+    ranked = not launch.share and _show_ranking(launch)  # a share's few seeds would mislead
     if display.failed:
         show(f"{quantity(display.failed, 'run')} failed; the same command tries again.", "red")
         if launch.study.executor.time_limit:
@@ -46,31 +44,47 @@ def run(options: argparse.Namespace) -> int:
             first = to_text(launch.runs.ids[:1])[0]
             show(f"One run's rules: {command('rules', launch.location, first)}", "dim")
         show(f"Next: {command('report', launch.location)}", "bold")
+    if launch.share:
+        show("When all shards have run, join their folders: lcs-sweep merge DIR... --out DIR")
     return 1 if display.failed else 0
 
 
+def _show_ranking(launch: Launch) -> bool:
+    from sweep.cli.closing import show_ranking  # not before now: pandas is slow to import
+
+    return show_ranking(launch)
+
+
 def _show_plan(launch: Launch, display: Display) -> None:
-    show(f"{launch.study.name}: {quantity(len(launch.runs), 'run')} into {launch.location}", "bold")
+    show(launch.extent, "bold")
     launch.say_what_was_read(show)
     for block in launch.plan.blocks:
         _show_block(block, launch.plan.swept)
     missing = _missing(launch)
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
-        try_out_plugins(launch.plan, missing, launch.study.executor.time_limit, display.say)
-        check_repeatable(launch.plan, missing, launch.study.executor.time_limit, display.say)
-        cost = estimate(launch.plan, missing, display.say)
-        workers = min(launch.study.executor.workers or usable_cpus(), len(missing))
+        cost = timed(launch, missing, display)
         show(
-            f"About {duration(cost.cpu_seconds)} of CPU time "
-            f"({duration(cost.cpu_seconds / workers)} on {quantity(workers, 'core')}) and "
-            f"{size(cost.disk_bytes)} of disk, judged by {quantity(cost.timed_runs, 'timed run')}."
+            f"About {cpu_time(cost.cpu_seconds, launch, len(missing))} and {size(cost.disk_bytes)} "
+            f"of disk, judged by {quantity(cost.timed_runs, 'timed run')}."
         )
         if cost.extrapolated:
             show("Long runs were timed over their first trials only.")
         if saved := _saved_runs(launch, missing):
             show(f"It will take less, as {quantity(saved, 'run')} will go on from a checkpoint.")
     show("Nothing was written.")
+
+
+def timed(launch: Launch, runs: Runs, display: Display) -> Estimate:
+    try_out_plugins(launch.plan, runs, launch.study.executor.time_limit, display.say)
+    check_repeatable(launch.plan, runs, launch.study.executor.time_limit, display.say)
+    return estimate(launch.plan, runs, display.say)
+
+
+def cpu_time(seconds: float, launch: Launch, runs: int) -> str:
+    workers = min(launch.study.executor.workers or usable_cpus(), runs)
+    wall = f"{duration(seconds / workers)} on {quantity(workers, 'core')}"
+    return f"{duration(seconds)} of CPU time ({wall})"
 
 
 def _show_block(block: Block, swept: list[str]) -> None:

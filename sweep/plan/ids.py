@@ -34,11 +34,15 @@ def parameter_term(parameter: Parameter, value: object) -> int:
 
 
 def seed_terms(seeds: Sequence[int]) -> Ids:
+    return mixed(np.fromiter(seeds, np.uint64, len(seeds)))
+
+
+def mixed(numbers: Ids) -> Ids:
     """SplitMix64, which is one-to-one and takes ten million seeds in its stride."""
-    mixed: Any = (np.fromiter(seeds, np.uint64, len(seeds)) + 1) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> 27)) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> 31)
+    bits: Any = (numbers + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
 
 
 def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,6 +79,12 @@ def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
         return np.zeros(len(ids), bool)
     ordered = np.sort(others)
     return ordered.take(np.searchsorted(ordered, ids), mode="clip") == ids
+
+
+def distinct(ids: Ids) -> Ids:
+    """`np.unique`, by sorting, which is many times faster than its hashing."""
+    ordered = np.sort(ids)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ids)]]
 
 
 def join_ids(parts: Iterable[Ids]) -> Ids:

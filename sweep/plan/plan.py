@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -82,6 +82,15 @@ class Block:
 
     def __len__(self) -> int:
         return self.cells * len(self.seeds)
+
+    def column(self, key: str, as_number: Callable[[Any], int]) -> np.ndarray:
+        """For each cell, a whole number that follows from this parameter's value."""
+        values = np.array(as_number(self.fixed.get(key)), np.uint64)
+        for axis in self.axes:
+            own = [as_number(row[key]) for row in axis] if key in axis[0] else None
+            values = np.repeat(values[..., None], len(axis), -1)
+            values[...] = values if own is None else np.array(own, np.uint64)
+        return values.ravel()
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -27,7 +27,7 @@ from sweep.report.task import Task
 from sweep.report.tuning import tunings
 from sweep.results import Results
 from sweep.study.compose import UNNAMED
-from sweep.wording import duration, quantity
+from sweep.wording import duration, quantity, spans
 
 MOST_TASKS = 8
 _HEADLINE = {"runs", "stopped", "success_rate", "reached_rate", "median_converged_at", "ert"}
@@ -42,7 +42,8 @@ def write_report(results: Results) -> str:
 
 def render_report(results: Results) -> str:
     manifests = results.store.manifests()
-    paths = Shortener([str(Path.home()), results.store.location, *texts_in(manifests)])
+    locations = (folder.location for folder in results.store.folders)
+    paths = Shortener([str(Path.home()), *locations, *texts_in(manifests)])
     manifests = paths.data(manifests)
     title, description = _title(results, manifests)
     assets = files(__package__)
@@ -83,7 +84,7 @@ def _extent(results: Results) -> str:
     return (
         f"{quantity(len(runs), 'run')} on {quantity(runs['seed'].nunique(), 'seed')}, "
         f"{duration(seconds.sum())} of CPU time, "
-        f"stored in {folder_name(results.store.location)}"
+        f"stored in {results.store.describe(folder_name)}"
     )
 
 
@@ -96,6 +97,12 @@ def _cautions(results: Results) -> Iterator[Element]:
             f"The sweep is not complete: there is no result for {missing:,} of the "
             f"{quantity(len(planned), 'run')} that its latest launch planned."
         )
+    for array in results.store.arrays():
+        if array.absent:
+            texts.append(
+                f"Of the job array's {array.among:,} shards, these are missing, with "
+                f"{quantity(array.absent_runs, 'run')}: {spans(array.absent)}."
+            )
     if failed:
         texts.append(
             f"{quantity(failed, 'run')} failed; failures count in no statistic."

@@ -76,10 +76,16 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     overrides = [f"{name}={_spell(value)}" for name, value in Shortener().data(settings).items()]
     overrides.append(f"seed=range({first},{first + count})")
     if marks := plugin_marks(run["core_version"]):
-        files = (_spell(escape(f"{folder}/{PLUGINS}/{mark}/{MAIN}")) for mark in marks)
+        files = (_spell(escape(_kept(results, f"{PLUGINS}/{mark}/{MAIN}"))) for mark in marks)
         overrides.insert(0, f"plugins={','.join(files)}")
     out = f"../{Path(folder).resolve().name}" if folder in (".", "") else folder.removesuffix("/.")
     return command("run", *overrides, "--out", f"{out}-confirm")
+
+
+def _kept(results: Results, name: str) -> str:
+    folders = results.store.folders
+    holder = next((folder for folder in folders if folder.is_file(name)), folders[0])
+    return f"{folder_name(holder.location).rstrip('/')}/{name}"
 
 
 def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sweep
@@ -19,6 +20,7 @@ from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
+from sweep.study.values import Spaced
 from sweep.wording import quantity
 
 if TYPE_CHECKING:
@@ -122,6 +124,12 @@ def distinct_series(study: Study) -> list[Series]:
                 raise InputError(f"{pair} has no target, so no run can converge: give target=")
             distinct.setdefault((low[0], high[0]), series)
     return list(distinct.values())
+
+
+def at_middle(grid: Grid) -> Grid:
+    parameter, span = _searched(grid)
+    middle = math.sqrt(span.low * span.high) if span.low > 0 else (span.low + span.high) / 2
+    return replace(grid, values=grid.values | {parameter: [Spaced(middle)]})
 
 
 def _searched(grid: Grid) -> tuple[str, Span]:

@@ -16,7 +16,7 @@ from sweep.analysis.success_curve import Span, SuccessCurve
 # A round runs these quantiles of the threshold. Those far out are what narrows its interval.
 ROUND = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.98])
 _FEWEST_RUNS = 48  # a narrow interval that comes sooner is too often luck
-_TOP_ROUND, _MOST_AT_TOP, _FALL_LEVEL = 4, 16, 0.005
+_TOP_ROUND, MOST_AT_TOP, _FALL_LEVEL = 4, 16, 0.005
 
 
 class Bisection:
@@ -88,4 +88,4 @@ class Bisection:
         if self.threshold[0] >= self.span.high or self.falls_again:
             return False
         runs = len(self.at_top)
-        return not runs or (runs < _MOST_AT_TOP and sum(self.at_top) < self.success * runs)
+        return not runs or (runs < MOST_AT_TOP and sum(self.at_top) < self.success * runs)

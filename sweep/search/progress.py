@@ -9,9 +9,10 @@ from sweep.wording import quantity
 
 class SearchDisplay(Display):
     share = 0.0  # of the search that is done
+    spent = ""  # of its budget, if it has one
     note = ""  # such as the best so far
 
     def refresh(self, workers: int, long_runs: Sequence[Progress]) -> None:
-        parts = [self.note, quantity(self.done, "run")]
+        parts = [self.spent, self.note, quantity(self.done, "run")]
         parts.append(quantity(workers, "worker") if workers else "starting workers")
         self._show(min(self.share, 1), list(filter(None, parts)))

@@ -80,6 +80,11 @@ def plan_cell(request: Request, inputs: dict[str, Inputs]) -> tuple[Block, Ids]:
     return block, ids
 
 
+def outline_launch(study: Study, out: str | os.PathLike[str] | None) -> Launch:
+    """One run of each series, with its intervals at their defaults."""
+    return Launch.of(replace(study, grids=list(map(_outline, study.grids))), out)
+
+
 @contextmanager
 def open_search(
     name: str,
@@ -89,7 +94,7 @@ def open_search(
     display: SearchDisplay,
 ) -> Iterator[Search]:
     """Check the study, lock the folder and record the launch. Workers start when first needed."""
-    launch = Launch.of(replace(study, grids=list(map(_outline, study.grids))), out)
+    launch = outline_launch(study, out)
     if study.executor.name == "ray":
         require_ray()
     with interruptible(), StoreWriter(launch.location, display.say) as store, ExitStack() as stack:

@@ -1,8 +1,11 @@
 """The saved states of unfinished runs, a file each. They are disposable."""
 
 import re
+from collections.abc import Mapping
+from itertools import compress
 
 from lcscore.checkpoint import Standing, standing
+from sweep.plan.ids import Ids, among, from_text
 from sweep.store import layout
 from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing
 
@@ -32,3 +35,9 @@ def standings(folder: Folder) -> dict[str, Standing]:
             if not is_missing(error):  # then the run has just finished
                 raise
     return {run_id: state for run_id, state in found.items() if state}
+
+
+def partly_done(saved: Mapping[str, Standing], ids: Ids) -> float:
+    """How many runs the saved parts of these add up to."""
+    counted = compress(saved.values(), among(from_text(saved), ids))
+    return sum(each.trials_done / each.trials for each in counted)

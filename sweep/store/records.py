@@ -5,9 +5,9 @@ import json
 import re
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,17 +17,18 @@ from lcscore.plugins.source import sources_among
 from lcscore.tables.table import SIGNATURE, Heading, ReadTable, heading_of
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, digest_of, outline_of
+from sweep.plan.shares import MAX_SHARES, Share
 from sweep.store import layout
-from sweep.store.folder import Folder, is_missing
+from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing
 from sweep.store.neutral import with_neutral_values
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
-from sweep.store.plugins import write_plugins
+from sweep.store.plugins import read_plugin, write_plugins
 from sweep.store.schema import conform, schema_of, widest_schema
 from sweep.wording import without_credentials
 
 Manifest = dict[str, Any]
 
-_MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z\.json")
+_MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z(-\d+)?\.json")
 _FINDING_NAME = re.compile(r"(\w+)-[0-9a-f]{16}\.json")
 _MANIFEST_FIELDS = {"study": str, "command": str, "started": str, "versions": dict}
 _PLAN_CHECKSUM = "planned_ids_crc32"
@@ -38,11 +39,80 @@ class OtherContent(Exception):
     """A file that was read again does not give what the runs read."""
 
 
-def write_launch(folder: Folder, manifest: Mapping[str, Any], ids: Ids) -> None:
+def write_launch(
+    folder: Folder, manifest: Mapping[str, Any], ids: Ids, sources: Iterable[Folder] = ()
+) -> None:
+    """Its name sorts after those of the folder and of its sources, whatever their clocks said."""
     plan = ids.astype("<u8").tobytes()
+    if share := share_of(manifest):
+        folder.write(plan_path(share), plan)
     folder.write(layout.LATEST_PLAN, plan)
     text = json.dumps(_censored({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
-    folder.write(f"{layout.MANIFESTS}/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z.json", text.encode())
+    now = max(datetime.now(UTC), last_launched([folder, *sources]) + timedelta.resolution)
+    task = f"-{share.number}" if share else ""  # the tasks of an array start together
+    folder.write(f"{layout.MANIFESTS}/{now:%Y%m%dT%H%M%S.%f}Z{task}.json", text.encode())
+
+
+def last_launched(folders: Iterable[Folder]) -> datetime:
+    names = (name for folder in folders for name in folder.files(layout.MANIFESTS))
+    last = max(filter(_MANIFEST_NAME.fullmatch, names), default="19700101T000000Z")
+    return datetime.fromisoformat(last[: last.index("Z") + 1])
+
+
+def share_of(manifest: Mapping[str, Any]) -> Share | None:
+    return Share(**manifest["shard"]) if "shard" in manifest else None
+
+
+def plan_path(share: Share) -> str:
+    study = f"{int(share.study_ids, 16):016x}"
+    return f"{layout.MANIFESTS}/shard-{share.number:d}-of-{share.among:d}-{study}.bin"
+
+
+def copy_records(sources: Iterable[Folder], folder: Folder) -> None:
+    """The launches, findings, inputs and plugins that it lacks."""
+    places = layout.INPUTS, layout.PLUGINS, layout.MANIFESTS
+    held = {path for place in places for path in folder.tree(place)}
+    for source in sources:
+        for path in sorted(p for place in places for p in source.tree(place)):
+            name = path.rpartition("/")[2]
+            is_finding = path.startswith(layout.MANIFESTS) and _FINDING_NAME.fullmatch(name)
+            is_known = path == layout.LATEST_PLAN or (path in held and not is_finding)
+            if is_known or TEMPORARY_NAME.fullmatch(name):
+                continue
+            data = source.read(path)
+            if is_finding and _written(data) <= (
+                _written(folder.read(path)) if path in held else ""
+            ):
+                continue
+            if not _is_sound(source, path, data):  # another source may have a good copy
+                warnings.warn(f"{source.where(path)} is damaged, and is left out", stacklevel=1)
+                continue
+            folder.write(path, data)
+            held.add(path)
+
+
+def _written(finding: bytes) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(finding)["written"])
+    return ""
+
+
+def _is_sound(folder: Folder, path: str, data: bytes) -> bool:
+    place, name = path.split("/")[:2]
+    try:
+        if place == layout.PLUGINS:
+            read_plugin(folder, name)
+        elif place == layout.MANIFESTS:
+            return not _MANIFEST_NAME.fullmatch(name) or _parse_manifest(data) is not None
+        elif name.endswith(BYTES):
+            return name == hashlib.sha256(data).hexdigest() + BYTES
+        elif name.endswith(HEADING):
+            _read_heading(folder, path)
+        else:
+            read_outline(folder, name.removesuffix(".json"))
+    except InputError:
+        return False
+    return True
 
 
 def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
@@ -79,6 +149,10 @@ def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
     return {path: _parse_manifest(folder.read(path)) for path in paths}
 
 
+def latest_launch(folder: Folder) -> Manifest | None:
+    return next(reversed(read_manifests(folder).values()), None)
+
+
 def write_finding(folder: Folder, search: str, question: Any, finding: Mapping[str, Any]) -> None:
     """What a search found. It replaces an earlier answer to the same question."""
     key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:16]
@@ -86,32 +160,34 @@ def write_finding(folder: Folder, search: str, question: Any, finding: Mapping[s
     folder.write(f"{layout.MANIFESTS}/{search}-{key}.json", text.encode())
 
 
-def read_findings(folder: Folder, search: str) -> list[dict[str, Any]]:
-    """Oldest first."""
-    findings = []
+def read_findings(folder: Folder, search: str) -> dict[str, dict[str, Any]]:
+    """By the time of writing."""
+    findings = {}
     for name in folder.files(layout.MANIFESTS):
         if (found := _FINDING_NAME.fullmatch(name)) and found[1] == search:
             path = f"{layout.MANIFESTS}/{name}"
             try:
                 finding = json.loads(folder.read(path))
-                findings.append((str(finding["written"]), finding))
+                findings[str(finding["written"])] = finding
             except (ValueError, KeyError, TypeError):
                 warnings.warn(
                     f"{folder.where(path)} is damaged. The same {search} command writes it again, "
                     "and redoes no run",
                     stacklevel=1,
                 )
-    return [finding for _, finding in sorted(findings, key=lambda dated: dated[0])]
+    return findings
 
 
-def read_plan(folder: Folder, latest: Manifest | None) -> Ids | None:
-    """The ids that the latest launch planned, or None if they are not what its manifest says."""
+def read_plan(
+    folder: Folder, launch: Manifest | None, path: str = layout.LATEST_PLAN
+) -> Ids | None:
+    """The ids that a launch planned, or None if they are not what its manifest says."""
     try:
-        plan = folder.read(layout.LATEST_PLAN)
+        plan = folder.read(path)
     except FileNotFoundError:
         plan = b""
     found = {"planned_runs": len(plan) / 8, _PLAN_CHECKSUM: zlib.crc32(plan)}
-    if len(plan) % 8 or any((latest or {}).get(key, found[key]) != found[key] for key in found):
+    if len(plan) % 8 or any((launch or {}).get(key, found[key]) != found[key] for key in found):
         return None
     return np.frombuffer(plan, "<u8")
 
@@ -204,6 +280,9 @@ def _parse_manifest(data: bytes) -> Manifest | None:
     try:
         manifest = json.loads(data)
         sound = all(isinstance(manifest[key], kind) for key, kind in _MANIFEST_FIELDS.items())
+        if share := share_of(manifest):
+            sound &= bool(plan_path(share)) and type(share.study_runs) is int
+            sound &= 1 <= share.number <= share.among <= MAX_SHARES
     except (ValueError, KeyError, TypeError):
         return None
     return _censored(manifest) if sound else None

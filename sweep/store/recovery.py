@@ -16,7 +16,7 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
     survey = Surveyor(folder).survey()
     confirm()  # or what we saw may be another writer's work in hand
     for shard in survey.replaced:
-        delete_shard(folder, shard)
+        delete_shard(shard)
     counted = {path for shard in survey.live + survey.replaced for path in shard.paths.values()}
     whole = {shard.name for shard in survey.live + survey.replaced}
     broken, orphans, strays = [], [], []
@@ -35,7 +35,7 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
     if broken:
         say(
             f"{some_of(list(survey.unusable.values()))}. What is left of "
-            f"{quantity(len(survey.unusable), 'shard')} is kept in {set_aside(folder, broken)}, "
+            f"{quantity(len(survey.unusable), 'part')} is kept in {set_aside(folder, broken)}, "
             "and is taken back if good copies return. Until then those runs count as missing."
         )
     if orphans:
@@ -60,7 +60,7 @@ def set_aside(folder: Folder, paths: Iterable[str]) -> str:
     return folder.where(place)
 
 
-def delete_shard(folder: Folder, shard: Shard) -> None:
+def delete_shard(shard: Shard) -> None:
     """Only for a shard whose runs are all in shards with later names."""
     for table in layout.SHARD_TABLES:
-        folder.delete(shard.paths[table])
+        shard.folder.delete(shard.paths[table])

@@ -58,7 +58,7 @@ def launch_schema(table: str) -> pa.Schema:
 
 def schema_to_write(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
     """The columns of a folder, and those of this launch."""
-    held = widest_schema(table, stored)
+    held = common_schema(table, stored)
     for field in launch_schema(table):
         if field.name in held.names and held.field(field.name).type != field.type:
             raise lcscore.InputError(
@@ -72,6 +72,16 @@ def schema_to_write(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
     """This release's columns, then any that only another release or a plugin wrote."""
     return pa.unify_schemas([schema_of(table), *stored])
+
+
+def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
+    """The same, for files that may lie in several folders."""
+    try:
+        return widest_schema(table, stored)
+    except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
+        raise lcscore.InputError(
+            f"these folders cannot be joined, as their plugins disagree on a column: {error}"
+        ) from None
 
 
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -30,6 +30,7 @@ Copies = dict[str, dict[str, int]]  # of one shard's files: table -> path -> byt
 
 @dataclass(frozen=True, eq=False)
 class Shard:
+    folder: Folder
     name: str
     ids: Ids  # the runs that count here
     size: int  # bytes, in all its files
@@ -83,7 +84,7 @@ class Surveyor:
             before, listing = listing, self._list() if faults else listing
             if all(before[name] == listing.get(name) for name in faults):
                 break
-        survey = _settle_overlaps(whole)
+        survey = settle_overlaps(whole)
         for name, fault in faults.items():
             if f"runs/{name}" in listing[name]["runs"]:  # else it has been set aside already
                 survey.unusable[name] = fault
@@ -143,7 +144,7 @@ class Surveyor:
                 state = "empty, truncated or damaged" if home in copies[table] else "missing"
                 raise DamagedShardError(f"{self._folder.where(home)} is {state}")
         size = sum(copies[table][path] for table, path in paths.items())
-        return Shard(name, ids, size, schemas, paths)
+        return Shard(self._folder, name, ids, size, schemas, paths)
 
 
 def _repeated_ids(shards: list[Shard]) -> Ids:
@@ -151,7 +152,7 @@ def _repeated_ids(shards: list[Shard]) -> Ids:
     return everything[1:][everything[1:] == everything[:-1]]
 
 
-def _settle_overlaps(shards: list[Shard]) -> Survey:
+def settle_overlaps(shards: list[Shard]) -> Survey:
     """`shards` are in the order of their names."""
     if not len(_repeated_ids(shards)):
         return Survey(live=shards)

@@ -16,7 +16,7 @@ from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, among, from_text, join_ids, to_text
 from sweep.store import checkpoints, layout, records
-from sweep.store.folder import LocalFolder, open_folder
+from sweep.store.folder import Folder, LocalFolder, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.parquet import Piece, assemble, encode, ids_of
 from sweep.store.plugins import write_plugins
@@ -35,8 +35,15 @@ MERGE_WIDTH = 8
 class StoreWriter:
     """A context manager, which holds the folder's lock. Leaving it commits what is buffered."""
 
-    def __init__(self, location: str | os.PathLike[str], say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        say: Callable[[str], None],
+        columns: Mapping[str, pa.Schema] | None = None,
+    ) -> None:
+        """`columns` are those of each table in the folders that it is to take runs from."""
         self._location = os.fspath(location)
+        self._columns = {table: [schema] for table, schema in (columns or {}).items()}
         self._say = say
         self._buffer: list[Mapping[str, Piece]] = []
         self._buffered_bytes = 0
@@ -111,6 +118,39 @@ class StoreWriter:
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
 
+    def take_records(self, sources: list[Folder], merge: Mapping[str, Any], ids: Ids) -> None:
+        """This merge's manifest, unless it would repeat the last, and then the sources' records."""
+        with self._writing():
+            self._lock.confirm()
+            latest = records.latest_launch(self._folder) or {}
+            is_newest = records.last_launched([self._folder]) > records.last_launched(sources)
+            if not ("merged" in latest and latest.get("planned_runs") == len(ids) and is_newest):
+                records.write_launch(self._folder, merge, ids, sources)
+            records.copy_records(sources, self._folder)
+
+    def take(self, shards: list[Shard]) -> None:
+        """Store the runs of other folders' shards. One that suits ours is copied as it is."""
+        first, ids = shards[0], join_ids(shard.ids for shard in shards)
+        if len(shards) == 1 and self._suits_plain_readers(first):
+            files = {table: [first.folder.read(path)] for table, path in first.paths.items()}
+        else:
+            files = self._assembled({t: self._pieces(t, shards) for t in layout.SHARD_TABLES})
+        with self._writing():
+            self._write_files(files, ids)
+            self._drop_checkpoints(ids)
+
+    def take_unfinished(self, failures: pa.Table, sources: Iterable[Folder]) -> None:
+        """The failures and the checkpoints of the runs that this folder lacks."""
+        finished = self.run_ids()
+        kept = records.without(self._failures, join_ids([finished, ids_of(failures)]))
+        with self._writing():
+            self._write_failures([kept, conform(records.without(failures, finished), kept.schema)])
+        for source in sources:
+            saved = from_text(checkpoints.saved_runs(source) - self._checkpointed)
+            for run_id in to_text(saved[~among(saved, finished)]) if len(saved) else ():
+                with suppress(OSError):  # then the run starts afresh
+                    self.save_checkpoint(run_id, source.read(checkpoints.path_of(run_id)))
+
     def keep_up(self) -> None:
         """Call often: it commits and merges when either is due."""
         if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
@@ -142,7 +182,7 @@ class StoreWriter:
             layout.stamp(self._folder)
         self._shards = recover(self._folder, self._lock.confirm, self._say)
         self._schemas = {
-            table: schema_to_write(table, (shard.schemas[table] for shard in self._shards))
+            table: self._widened(table, *(shard.schemas[table] for shard in self._shards))
             for table in layout.SHARD_TABLES
         }
         returned = sum(len(shard.ids) for shard in self._shards if not shard.is_in_place)
@@ -154,6 +194,9 @@ class StoreWriter:
         self._checkpointed = checkpoints.saved_runs(self._folder)
         checkpoints.delete_unfinished_writes(self._folder)
         self._drop_checkpoints(self.run_ids())
+
+    def _widened(self, table: str, *stored: pa.Schema) -> pa.Schema:
+        return schema_to_write(table, [*stored, *self._columns.get(table, ())])
 
     def _with_checkpoints(self, ids: Ids) -> list[str]:
         saved = from_text(list(self._checkpointed))
@@ -179,14 +222,23 @@ class StoreWriter:
             self._say(f"{self._folder.where(path)} is damaged. Moved to {place}; no run is lost.")
         if failures is None:
             failures = schema_of("failures").empty_table()
-        failures = conform(failures, schema_to_write("failures", [failures.schema]))
+        failures = conform(failures, self._widened("failures", failures.schema))
         self._write_failures([records.without(failures, self.run_ids())])
 
     def _write_shard(self, pieces: Mapping[str, Iterable[Piece]], ids: Ids) -> None:
-        files = {table: assemble(pieces[table], schema) for table, schema in self._schemas.items()}
-        sizes = {table: sum(map(len, parts)) for table, parts in files.items()}
-        name = new_shard_name(after=self._shards)
-        shard = Shard(name, ids, sum(sizes.values()), self._schemas, paths_of(name))
+        files = self._assembled(pieces)
+        shard = self._write_files(files, ids)
+        for table, path in shard.paths.items() if shard.size < FULL_SHARD_BYTES else ():
+            held = pieces[table]
+            if isinstance(held, list) and _is_compact(held, sum(map(len, files[table]))):
+                self._held[path] = held
+
+    def _assembled(self, pieces: Mapping[str, Iterable[Piece]]) -> dict[str, list[bytes]]:
+        return {table: assemble(pieces[table], schema) for table, schema in self._schemas.items()}
+
+    def _write_files(self, files: Mapping[str, list[bytes]], ids: Ids) -> Shard:
+        name, size = new_shard_name(after=self._shards), sum(map(len, chain(*files.values())))
+        shard = Shard(self._folder, name, ids, size, self._schemas, paths_of(name))
         self._lock.confirm()
         try:
             for table in reversed(layout.SHARD_TABLES):
@@ -195,27 +247,23 @@ class StoreWriter:
             # An upload that seemed to fail may have arrived, and another writer may rely on it.
             if isinstance(self._folder, LocalFolder):
                 with suppress(OSError):  # then the next launch sets them aside
-                    delete_shard(self._folder, shard)
+                    delete_shard(shard)
             raise
         self._shards.append(shard)
         self._merge_is_due = True
-        if shard.size < FULL_SHARD_BYTES:
-            for table, path in shard.paths.items():
-                if isinstance(held := pieces[table], list) and _is_compact(held, sizes[table]):
-                    self._held[path] = held
+        return shard
 
     def _merge(self, sources: list[Shard]) -> None:
         pieces = {table: self._pieces(table, sources) for table in layout.SHARD_TABLES}
         self._write_shard(pieces, join_ids(shard.ids for shard in sources))
         for shard in sources:
-            delete_shard(self._folder, shard)
+            delete_shard(shard)
             self._shards.remove(shard)
 
     def _pieces(self, table: str, shards: list[Shard]) -> Iterable[Piece]:
         """A list if all are held. Otherwise they are read as they are needed."""
         found: list[Iterable[Piece]] = [
-            self._held.pop(shard.paths[table], [])
-            or read_shard(self._folder, shard, table, self._schemas[table], shard.ids)
+            self._held.pop(shard.paths[table], []) or read_shard(shard, table, self._schemas[table])
             for shard in shards
         ]
         return list(chain(*found)) if all(isinstance(f, list) for f in found) else chain(*found)

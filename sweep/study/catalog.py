@@ -18,8 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries conf/ inside the package; a checkout keeps it beside.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-_CONFIG = yaml.safe_load((CONF / "config.yaml").read_bytes())
-BASE = dict(next(iter(entry.items())) for entry in _CONFIG["defaults"])  # group -> default option
+# As in conf/config.yaml, which a cluster's workers lack.
+BASE = {"algorithm": "xcs", "problem": "mux6", "executor": "local"}
 KIND = {"algorithm": "learner", "problem": "family"}  # the key by which an option names its code
 AS = " as "
 BASE_COLUMNS = ("algorithm_base", "problem_base")

@@ -77,6 +77,7 @@ class Tuner:
     def _race(self, search: Search) -> tuple[Values, dict[str, Any]]:
         def run(requests: Sequence[Request]) -> list[Row]:
             search.display.share = account.spent / self.budget.amount
+            search.display.spent = f"{search.display.share:.0%} of the budget spent"
             return search.run(requests).to_dict("records")  # type: ignore[return-value]
 
         account = Account(self.budget, run)
@@ -109,9 +110,10 @@ class Tuner:
 
     def _judge(self, search: Search, leader: Values) -> tuple[Values, dict[str, Any]]:
         """The changes to recommend, which are none unless fresh seeds bear the leader out."""
+        search.display.spent = ""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
         verdict = Verdict(
-            search, dict(zip(self._labels(), self.tasks, strict=True)), leader, self.seeds
+            search, dict(zip(self.labels(), self.tasks, strict=True)), leader, self.seeds
         )
         best, rejected = (leader, {}) if verdict.confirms(self.aim) else ({}, leader)
         measure = verdict.measure(self.aim)
@@ -177,7 +179,7 @@ class Tuner:
         before, after = (_tied(self.tasks[0], values) for values in ({}, best))
         return {key: value for key, value in after.items() if value != before[key]}
 
-    def _labels(self) -> list[str]:
+    def labels(self) -> list[str]:
         tasks = [_plain(task | _tied(task, {})) for task in self.space.tasks]
         keys = dict.fromkeys(key for task in tasks for key in task if key != "problem")
         differing = [key for key in keys if len({str(task.get(key)) for task in tasks}) > 1]

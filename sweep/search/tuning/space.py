@@ -13,6 +13,7 @@ import lcscore
 from sweep.errors import InputError
 from sweep.plan.axes import axes_of, parse_value, rows_of
 from sweep.plan.idle import idle_where
+from sweep.plan.inputs import name_of
 from sweep.search.session import Request, intervals_of, plan_cell
 from sweep.study import catalog
 from sweep.study.catalog import Pair
@@ -20,6 +21,7 @@ from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.references import ties_in
 from sweep.study.values import Interval
+from sweep.wording import some_of, value_text
 
 Values = dict[str, Any]
 
@@ -27,6 +29,7 @@ WIDE_SPAN = 8  # a declared span whose ends differ by this factor is searched in
 STEPS = 200  # values are rounded to so few digits as tell this many apart
 NEAR_A_BOUND = 0.02
 MOST_TASKS = MOST_OPTIONS = 100
+OPTIONS_SHOWN = 8
 MARGIN = 0.25  # a default that lies further outside the cube is placed this far out
 
 
@@ -41,6 +44,10 @@ class Scale:
     @property
     def keys(self) -> list[str]:
         return [self.key]
+
+    def __str__(self) -> str:
+        low, high = map(value_text, (self.span.low, self.span.high))
+        return f"{low} to {high}{', by the logarithm' if self.span.log else ''}"
 
     def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
         return random.random((count, 1))
@@ -70,6 +77,9 @@ class Ladder(Scale):
 
     rungs: list[float]
 
+    def __str__(self) -> str:
+        return some_of([*map(value_text, self.rungs)], OPTIONS_SHOWN)
+
     def values(self, at: np.ndarray) -> Values:
         return {self.key: self.rungs[round(at[0] * (len(self.rungs) - 1))]}
 
@@ -93,6 +103,10 @@ class Choice:
     @property
     def width(self) -> int:
         return len(self.options)
+
+    def __str__(self) -> str:
+        rows = (map(value_text, map(name_of, option.values())) for option in self.options)
+        return some_of([*map(", ".join, rows)], OPTIONS_SHOWN)
 
     def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
         return np.eye(self.width)[random.integers(self.width, size=count)] / 2

@@ -57,7 +57,7 @@ def test_a_learner_whose_frozen_policy_loops_is_not_said_to_have_learnt_nothing(
     ("typed", "said"),
     [
         ("run beta=2", "beta=2: beta must be"),
-        ("run --config-name mine", "by its path"),
+        ("run --config-name mine", "is no .yaml file"),
         ("-m beta=0.1", "lcs-sweep run"),
         ("run --out gs://bucket", "local folder or at an s3:// URI"),
         ("run --out /dev/null/out", "cannot write to /dev/null/out"),

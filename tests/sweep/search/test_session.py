@@ -1,3 +1,5 @@
+import re
+
 import psutil
 import pytest
 
@@ -86,3 +88,26 @@ def test_the_time_of_a_failed_attempt_counts_as_its_runs_in_every_replay(tmp_pat
     retried, replayed = seconds(), seconds()
     stored = sweep.load(tmp_path / "out").runs["total_cpu_seconds"].item()
     assert retried == replayed == stored + lost > stored
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("tune beta=interval(0.1,0.5) mam=true,false budget=1e6", "or 100 whole runs"),
+        ("tune theta=1,2,9 budget=1min", "theta: 1; 2; 9"),
+        ("bisect problem=mux3,mux6 population_size=interval(9,99) max_runs=84", "At most 200 runs"),
+    ],
+)
+def test_a_dry_run_tells_the_cost_and_writes_nothing(cli, tmp_path, words, said):
+    output = cli(*words.split(), "--dry-run")
+    assert said in output and "of CPU time" in output
+    assert not list(tmp_path.iterdir())
+    assert "betta" in cli(*words.split(), "betta=1", "--dry-run", status=2)
+
+
+def test_tune_shows_how_much_of_its_budget_is_spent(cli, monkeypatch):
+    monkeypatch.setattr("sweep.progress.LINE_SECONDS", 0)
+    monkeypatch.setattr("sweep.execute.scheduler.TICK_SECONDS", 0.001)
+    output = cli("tune", "problem=mux3", "beta=interval(0.1,0.5)", "budget=1e6", "seeds=2")
+    shares = [int(share) for share in re.findall(r"(\d+)% of the budget spent", output)]
+    assert shares == sorted(shares) and shares[0] < 50 < shares[-1] <= 100

@@ -204,7 +204,7 @@ def test_few_files_and_few_rewrites_for_a_long_sweep(commit_bytes):
         size = int(commit_bytes * draw.uniform(0.5, 1.5))
         stored += size
         while size:
-            shards.append(Shard("", np.empty(0), size, {}, {}))
+            shards.append(Shard(None, "", np.empty(0), size, {}, {}))
             sources = writer.shards_to_merge(shards)
             shards = [shard for shard in shards if shard not in sources]
             size = sum(shard.size for shard in sources)

@@ -56,7 +56,10 @@ PATTERNS = {
         "",
     ),
     "override": ("defaults: [base, override problem: mux20, override algorithm: slow]", "~beta"),
-    "an override from the command line": ("defaults: [config, override problem: mux20]", "problem=short"),
+    "an override from the command line": (
+        "defaults: [config, override problem: mux20]",
+        "problem=short",
+    ),
     "extending an option twice": ("defaults: [config]", "algorithm=slower"),
     "an option that yields to its base": ("defaults: [config]", "algorithm=beaten"),
     "an option from scratch": ("defaults: [config]", "algorithm=scratch"),
@@ -81,8 +84,14 @@ PATTERNS = {
     "a package overridden": ("defaults: [config, rates@algorithm: low]", "rates@algorithm=high"),
     "a package appended": ("defaults: [config]", "+rates@algorithm=high"),
     "a package in the header": ("defaults: [config, rates: headed]", ""),
-    "a group to refer to": ("defaults: [config, rates: low, _self_]\nmu: ${rates.beta}", "rates=high"),
-    "its key overridden": ("defaults: [config, rates: low, _self_]\nmu: ${rates.beta}", "rates.beta=0.6"),
+    "a group to refer to": (
+        "defaults: [config, rates: low, _self_]\nmu: ${rates.beta}",
+        "rates=high",
+    ),
+    "its key overridden": (
+        "defaults: [config, rates: low, _self_]\nmu: ${rates.beta}",
+        "rates.beta=0.6",
+    ),
     "a key in a group": ("defaults: [config]", "problem.trials=123"),
     "a mandatory value": ("defaults: [config, _self_]\nbeta: ???", "beta=0.4"),
     "a search path": ("defaults: [config, far: away]", ""),
@@ -91,7 +100,7 @@ PATTERNS = {
         "hydra: {verbose: true, job_logging: {root: {level: ERROR}}, output_subdir: null}",
         "",
     ),
-}  # fmt: skip
+}
 
 
 @pytest.fixture

@@ -44,13 +44,17 @@ def cells(keys, *words):
 def test_an_algorithms_value_beats_a_problems_and_both_beat_the_shipped_defaults(study):
     words = "algorithm=xcs,small,brigade", "problem=short,mux11"
     assert cells("algorithm problem population_size beta", *words) == [
-        ("brigade", "mux11", *cells("population_size beta", "algorithm=bucket_brigade", "problem=mux11")[0]),
+        (
+            "brigade",
+            "mux11",
+            *cells("population_size beta", "algorithm=bucket_brigade", "problem=mux11")[0],
+        ),
         ("brigade", "short", 70, None),
         ("small", "mux11", 50, 0.2),
         ("small", "short", 50, 0.3),
         ("xcs", "mux11", *cells("population_size beta", "problem=mux11")[0]),
         ("xcs", "short", 70, 0.3),
-    ]  # fmt: skip
+    ]
     assert cells("population_size", *words, "population_size=9") == [(9,)]
     study("defaults: [short]\ndefaults_for: {small: {population_size: 60}}", "lab/problem/for.yaml")
     assert cells("population_size", "algorithm=xcs,small", "problem=for") == [(60,), (70,)]
@@ -69,23 +73,48 @@ def test_an_options_value_beats_a_default_that_is_fitted_to_a_table():
     [
         ("", "algorithm=tied beta=0.1,0.4", "mu", [(0.1,), (0.4,)]),
         ("", "problem=glob([short,mux3])", "problem", [("mux3",), ("short",)]),
-        ("", "problem=short,wide mu=0.1,0.2 zip=mu,problem", "problem mu", [("short", 0.1), ("wide", 0.2)]),
-        ("", "problem=short,wide algorithm=xcs,small zip=algorithm,problem", "problem algorithm", [("short", "xcs"), ("wide", "small")]),
+        (
+            "",
+            "problem=short,wide mu=0.1,0.2 zip=mu,problem",
+            "problem mu",
+            [("short", 0.1), ("wide", 0.2)],
+        ),
+        (
+            "",
+            "problem=short,wide algorithm=xcs,small zip=algorithm,problem",
+            "problem algorithm",
+            [("short", "xcs"), ("wide", "small")],
+        ),
         ("", "+experiment=quick,null", "trials", [(100,), (10000,)]),
         ("", "+experiment=many", "algorithm beta", [("small", 0.2), ("xcs", 0.1), ("zcs", 0.6)]),
         ("grid: {experiment: [quick, null]}", "", "trials", [(100,), (10000,)]),
         ("grid: [{experiment: quick}, {mu: 0.3}]", "", "trials mu", [(100, 0.1), (10000, 0.3)]),
-        ("hydra: {sweeper: {params: {+experiment: 'quick,null'}}}", "", "trials", [(100,), (10000,)]),
+        (
+            "hydra: {sweeper: {params: {+experiment: 'quick,null'}}}",
+            "",
+            "trials",
+            [(100,), (10000,)],
+        ),
         ("experiment: quick", "~experiment", "trials", [(10000,)]),
-        ("grid: {algorithm: [small, brigade], beta: [0.1, 0.4]}", "", "algorithm beta", [("brigade", None), ("small", 0.1), ("small", 0.4)]),
+        (
+            "grid: {algorithm: [small, brigade], beta: [0.1, 0.4]}",
+            "",
+            "algorithm beta",
+            [("brigade", None), ("small", 0.1), ("small", 0.4)],
+        ),
         ("size: 10\ntrials: ${size}0", "size=range(2,4)", "trials", [(20,), (30,)]),
         ("problem: {trials: 5}", "problem=mux3,short", "trials", [(5,)]),
         ("problem: short", "~problem", "problem trials", [("mux6", 10000)]),
         ("defaults: [problem: short]", "problem=mux3", "problem beta", [("mux3", 0.2)]),
         ("defaults: [problem: [short, mux3]]", "", "problem", [("mux3",), ("short",)]),
-        ("defaults: [demo]\nseeds: 1", "beta=0.1 mu=0.1", "population_size", [(100,), (200,), (400,)]),
+        (
+            "defaults: [demo]\nseeds: 1",
+            "beta=0.1 mu=0.1",
+            "population_size",
+            [(100,), (200,), (400,)],
+        ),
     ],
-)  # fmt: skip
+)
 def test_any_option_can_be_an_axis_and_prints_without_its_file(study, text, typed, keys, expected):
     words = study(text or "seeds: 1"), *typed.split()
     assert cells(keys, *words) == expected
@@ -135,9 +164,24 @@ def test_an_option_may_extend_a_plugin(study):
     ("name", "text", "typed", "said"),
     [
         ("algorithm/x", "beta: 0.1", "algorithm=x", "algorithm/x must extend another algorithm"),
-        ("algorithm/x", "defaults: [xsc]", "algorithm=x", "algorithm=xsc: algorithm must be one of"),
-        ("algorithm/x", "defaults: [xcs]\nbetta: 1", "algorithm=x", "x.yaml: unknown key 'algorithm.betta'"),
-        ("algorithm/x", "defaults: [xcs]\nc_bid: 0.1", "algorithm=x", "c_bid is no parameter of algorithm=x"),
+        (
+            "algorithm/x",
+            "defaults: [xsc]",
+            "algorithm=x",
+            "algorithm=xsc: algorithm must be one of",
+        ),
+        (
+            "algorithm/x",
+            "defaults: [xcs]\nbetta: 1",
+            "algorithm=x",
+            "x.yaml: unknown key 'algorithm.betta'",
+        ),
+        (
+            "algorithm/x",
+            "defaults: [xcs]\nc_bid: 0.1",
+            "algorithm=x",
+            "c_bid is no parameter of algorithm=x",
+        ),
         ("algorithm/x", "defaults: [xcs]\nbeta: 7", "algorithm=x", "beta=7: beta must be"),
         ("algorithm/x", "defaults: [xcs]\nseeds: 7", "algorithm=x", "'algorithm.seeds'"),
         ("algorithm/x", "defaults: [xcs]\nbeta: ???", "algorithm=x", "beta=???"),
@@ -145,9 +189,14 @@ def test_an_option_may_extend_a_plugin(study):
         ("problem/x", "defaults: [mux6]\ndefaults_for: {xsc: {mu: 0.1}}", "problem=x", "xsc"),
         ("problem/x", "defaults: [mux6]", "problem=x bits=11", "bits among its fixed keys"),
         ("executor/x", "address: head:1", "executor=x", "executor.address does not apply"),
-        ("experiment/x", GLOBAL + "executor: ray", "+experiment=x,quick", "executor holds for the whole"),
+        (
+            "experiment/x",
+            GLOBAL + "executor: ray",
+            "+experiment=x,quick",
+            "executor holds for the whole",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_option_is_named(study, name, text, typed, said):
     study(text, f"lab/{name}.yaml")
     with pytest.raises(InputError) as refusal:

@@ -1,0 +1,85 @@
+"""Joins results folders. It only reads them, and what it writes is right after any kill."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sweep.errors import InputError
+from sweep.plan.ids import Ids, among, distinct, join_ids
+from sweep.store import layout, records
+from sweep.store.folder import is_missing, open_folder
+from sweep.store.reader import StoreReader
+from sweep.store.shards import FULL_SHARD_BYTES, Shard
+from sweep.store.writer import StoreWriter
+
+
+def merge(
+    locations: Sequence[str],
+    out: str,
+    manifest: Mapping[str, Any],
+    say: Callable[[str], None],
+    count: Callable[[int, int], None],
+) -> int:
+    """Returns how many runs were new to `out`. `count` hears of those copied, and of all."""
+    sources = StoreReader(*_without(out, locations))
+    columns = {table: sources.schema(table) for table in (*layout.SHARD_TABLES, "failures")}
+    with StoreWriter(out, say, columns) as store:
+        # Records first, so that no run is without its inputs and `status` knows what remains.
+        planned = distinct(join_ids(each.planned_ids() for each in (sources, StoreReader(out))))
+        latest = (sources.manifests() or [{}])[-1]
+        record = {key: latest.get(key, "") for key in ("study", "description")} | {**manifest}
+        store.take_records(
+            sources.folders, record | {"planned_runs": len(planned), "merged": True}, planned
+        )
+        wanted = sources.run_ids()
+        wanted = wanted[~among(wanted, store.run_ids())]
+        _copy_runs(sources, store, wanted, count)
+        store.take_unfinished(sources.failed_rows(), sources.folders)
+    return len(wanted)
+
+
+def _copy_runs(
+    sources: StoreReader, store: StoreWriter, wanted: Ids, count: Callable[[int, int], None]
+) -> None:
+    done = 0
+    while shards := sources.shards(wanted[~among(wanted, store.run_ids())]):
+        for group in _filling(shards):
+            try:
+                store.take(group)
+            except OSError as error:
+                if not is_missing(error):  # else a running sweep has moved them: look again
+                    raise
+                break
+            done += sum(len(shard.ids) for shard in group)
+            count(done, len(wanted))
+
+
+def _filling(shards: list[Shard]) -> Iterator[list[Shard]]:
+    """Each full shard alone, and the small ones in groups that fill one."""
+    group: list[Shard] = []
+    for shard in shards:
+        if shard.size >= FULL_SHARD_BYTES:
+            yield [shard]
+            continue
+        group.append(shard)
+        if sum(each.size for each in group) >= FULL_SHARD_BYTES:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _without(out: str, locations: Sequence[str]) -> list[str]:
+    """An earlier merge may be among them, as when `results/*` is merged into `results/all`."""
+    others = [each for each in locations if _address(each) != _address(out)]
+    if len(others) < len(locations):
+        launches = records.read_manifests(open_folder(out)).values()
+        is_merged = any("merged" in (launch or ()) for launch in launches)
+        if not others or (launches and not is_merged):
+            raise InputError(f"a merge changes none of its folders, so --out cannot be {out}")
+    return others
+
+
+def _address(location: str) -> str:
+    is_local = "://" not in location
+    return os.path.realpath(os.path.expanduser(location)) if is_local else location.rstrip("/")
