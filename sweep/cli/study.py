@@ -7,9 +7,9 @@ from typing import Any
 from sweep.cli.tables import show, show_table
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
+from sweep.study.composed import Composed
 from sweep.study.configs import STUDY
 from sweep.study.paths import without_home
-from sweep.study.presets import Config
 
 
 def study_of(options: argparse.Namespace, search: str | None = None) -> Study:
@@ -24,7 +24,7 @@ def show_defaults(study: Study) -> None:
     configs, lists = study.configs, {}
     for grid in study.grids:
         for names in product(*(list[Any](grid.values[group]) for group in catalog.KIND)):  # type: ignore[arg-type]
-            config = Config(configs, grid.chosen)
+            config = Composed(configs, grid.chosen)
             for group, name in zip(catalog.KIND, names, strict=True):
                 config = config if catalog.AS in name else config.choosing(group, name)
             lists[config.chosen] = configs.defaults_list(config.chosen)

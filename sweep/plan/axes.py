@@ -8,10 +8,10 @@ import numpy as np
 from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.ids import term
-from sweep.study.compose import Grid, check_lengths
+from sweep.study.compose import Grid
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile
-from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced
+from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced, check_lengths
 
 Axis = dict[str, Sequence[Any]]  # columns of one length
 SOBOL_BITS = 30

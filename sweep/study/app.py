@@ -10,6 +10,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigKeyError, InterpolationKeyError
 
+from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.configs import Configs
 from sweep.study.files import File, search_folder
@@ -21,8 +22,9 @@ def from_app(config: DictConfig, folders: list[Path]) -> Configs:
     runtime: Any = HydraConfig.get().runtime if HydraConfig.initialized() else None
     for source in runtime.config_sources if runtime else ():
         if source.provider not in ("hydra", "schema") and source.schema in ("file", "pkg"):
-            folder = search_folder(f"{source.schema}://{source.path}", Path(runtime.cwd))
-            folders = [*folders, folder] if folder.resolve() != catalog.CONF else folders
+            with suppress(InputError):  # Hydra passes over one that is absent, too
+                found = search_folder(f"{source.schema}://{source.path}", Path(runtime.cwd))
+                folders = [*folders, found]
     content: Any = OmegaConf.to_container(config)
     with suppress(ConfigKeyError):  # a whole config has no parent
         OmegaConf.select(config, "..")

@@ -4,7 +4,6 @@ Hydra gets each value of a lab's file as a token. So the value stays as it was t
 waits for a cell, and a file's name stays relative to the config that holds it.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -24,7 +23,7 @@ from omegaconf import MISSING, OmegaConf
 
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.files import SUFFIXES, File, read_file
+from sweep.study.files import STUDIES, SUFFIXES, File, read_file
 from sweep.study.keys import HARMLESS
 
 STUDY, TOKEN = "_study_", "_value_"
@@ -33,7 +32,7 @@ EXTENDS = "_extends_"  # in a group's mapping: the last option there that is not
 Choices = tuple[tuple[str, str], ...]  # groups with their options, and a lab's keys with values
 
 
-class Composed(NamedTuple):
+class Tree(NamedTuple):
     config: dict[str, Any]  # a file's `hydra` and `problem: NAME` are under "+hydra", "+problem"
     files: dict[str, File]  # for each dotted key that the lab gave, the file that did
     runtime: dict[str, Any]  # Hydra's
@@ -42,9 +41,10 @@ class Composed(NamedTuple):
 
 class Configs:
     def __init__(self, study: File, folders: list[Path]) -> None:
-        self.study, self.folders = study, folders
+        self.study = study
+        self.folders = [*(each for each in folders if each.resolve() != catalog.CONF), STUDIES]
         self._values: list[tuple[Any, File]] = []
-        self._composed: dict[Choices, Composed] = {}
+        self._composed: dict[Choices, Tree] = {}
 
     def find(self, name: str) -> Path | None:
         files = (folder / f"{name}{end}" for folder in self.folders for end in ("", *SUFFIXES))
@@ -55,12 +55,12 @@ class Configs:
         files = (file for at in self.folders for file in (at / group).glob("[!.]*"))
         return sorted({file.stem for file in files if file.suffix in SUFFIXES})
 
-    def compose(self, chosen: Choices = ()) -> Composed:
+    def compose(self, chosen: Choices = ()) -> Tree:
         if chosen not in self._composed:
             tree: Any = OmegaConf.to_container(self._ask("load_configuration", chosen))
             runtime, files = tree.pop("hydra")["runtime"], dict[str, File]()
             config = self._restored(tree, "", files)
-            self._composed[chosen] = Composed(config, files, runtime, "${" in str(self._entries))
+            self._composed[chosen] = Tree(config, files, runtime, "${" in str(self._entries))
         return self._composed[chosen]
 
     def defaults_list(self, chosen: Choices) -> list[Any]:
@@ -115,17 +115,16 @@ class Configs:
             if self._listed - listed:
                 return self._ask(method, chosen, listed | self._listed)
             places = ", ".join([*map(str, self.folders), "the shipped configs"])
-            cause = re.sub(
-                r"\s*Config search path:.*", f"\nSearched: {places}", str(error), flags=re.S
-            )
-            raise InputError(cause.replace(STUDY, str(self.study.path or "the study"))) from None
+            cause, has_path, _ = str(error).partition("Config search path:")
+            cause = cause.strip().replace(STUDY, str(self.study.path or "the study"))
+            raise InputError(f"{cause}\nSearched: {places}" if has_path else cause) from None
 
     def _override(self, earlier: Choices, key: str, value: str) -> str:
-        option = value if value.startswith("[") else repr(value)
+        option = "[]" if value == "null" else value if value.startswith("[") else repr(value)
         if key in catalog.BASE or key in self.compose(earlier).runtime["choices"]:
-            return f"{key}={'[]' if value == 'null' else option}"
+            return f"{key}={option}"
         if self.options(key.partition("@")[0]):
-            return f"+{key}={'[]' if value == 'null' else option}"
+            return f"+{key}={option}"
         return f"++{key}={self._tokens(value, self.study)}"
 
     def _tokens(self, node: Any, file: File) -> Any:

@@ -71,8 +71,21 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
     return File(content, defaults, path.absolute().parent, path, header and header[1])
 
 
-def find_study(arguments: list[str], folders: Sequence[Path]) -> tuple[Path | None, list[str]]:
-    """The file that a command names, if any, and the rest of the command."""
+def open_study(arguments: list[str], folders: list[Path]) -> tuple[File, list[Path], list[str]]:
+    """The study that a command names, its whole search path, and the rest of the command."""
+    path, words = _find_study(arguments, folders)
+    study = read_file(path, may_be_empty=False) if path else File({}, [], Path.cwd())
+    of_hydra = study.content.get("hydra")
+    further = of_hydra.pop("searchpath", None) if isinstance(of_hydra, dict) else None
+    for word in [word for word in words if word.lstrip("+").startswith("hydra.searchpath=")]:
+        words.remove(word)
+        further = re.findall(r"[^\[\],'\" ][^\[\],'\"]*", word.partition("=")[2])
+    further = [further] if isinstance(further, str) else further or []
+    folders = [*folders, *(search_folder(str(name), study.folder) for name in further)]
+    return study, [study.folder, *folders] if path else folders, words
+
+
+def _find_study(arguments: list[str], folders: Sequence[Path]) -> tuple[Path | None, list[str]]:
     for argument in arguments:
         key, equals, name = argument.lstrip("+").partition("=")
         rest = [other for other in arguments if other is not argument]

@@ -60,6 +60,7 @@ GREEK = {
     **{"α": "alpha", "β": "beta", "γ": "gamma", "θ": "theta", "μ": "mu", "ν": "nu"},
     **dict.fromkeys(("ε0", "ε_0"), "epsilon0"),
 }
+SWEPT = "hydra.sweeper.params."
 # In a file, these only concern the logs and the jobs of Hydra's own launcher.
 HARMLESS = re.compile(r"hydra[./](\w+_logging|verbose|mode|output_subdir|run|job\.(name|chdir))\b")
 HYDRA_HABITS = {
@@ -103,7 +104,7 @@ def canonical_key(typed: str) -> str:
 
 def _spelt(typed: str) -> str:
     key = unicodedata.normalize("NFKC", typed.strip()).lstrip("+")
-    key = key.removeprefix("hydra.sweeper.params.").lstrip("+")
+    key = key.removeprefix(SWEPT).lstrip("+")
     group, _, name = key.rpartition(".")
     name = GREEK.get(name, name)
     is_parameter = group in catalog.KIND and any(p.name == name for p in catalog.declarations())

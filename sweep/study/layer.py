@@ -1,7 +1,7 @@
 """One source of settings: the command line, a config's fixed values, or an entry of its grid."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sweep.study import catalog
 from sweep.study.configs import Configs
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.paths import NamedFile, locate
-from sweep.study.references import MARK, Tie, interpolate, ties_in
+from sweep.study.references import MARK, Tie, copied, interpolate
 from sweep.study.values import Interval, Values, parse_names, parse_text, parse_values
 from sweep.wording import value_text
 
@@ -122,12 +122,6 @@ def stacked(*layers: Layer) -> dict[str, Values]:
     return values
 
 
-def copied(values: Values) -> str | None:
-    """The key that these values are a plain copy of, if any."""
-    ties = ties_in(values)
-    return ties[0].copies if ties and values == ties[:1] else None
-
-
 def _one_value(key: str, text: str) -> Any:
     values = [text] if MARK in text else parse_values(key, text)
     if isinstance(values, Interval) or len(values) != 1:
@@ -146,10 +140,14 @@ def _joined(key: str, items: list[Any]) -> str | None:
 
 
 def command_line_layer(
-    configs: Configs, overrides: Sequence[str], values: Mapping[str, Any]
+    configs: Configs, overrides: Sequence[str], values: Mapping[str, Any], taken: Set[str]
 ) -> Layer:
-    """Hydra-style overrides, and the keyword arguments of `sweep.run`."""
-    layer = Layer(configs)
+    """Hydra-style overrides and the keywords of `sweep.run`, but for the keys that Hydra took."""
+    layer, keys = Layer(configs), [word.partition("=")[0].lstrip("+~") for word in overrides]
+    for key in (key for key in taken if [*keys, *values].count(key) > 1):
+        raise InputError(f"{key} is given twice. To sweep it, list its values once")
+    overrides = [word for word, key in zip(overrides, keys, strict=True) if key not in taken]
+    values = {key: value for key, value in values.items() if key.lstrip("+") not in taken}
     for override in overrides:
         key, equals, text = override.partition("=")
         if key.startswith("~"):

@@ -15,9 +15,10 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sweep.errors import InputError
-from sweep.study.keys import canonical_key, known_keys
+from sweep.study import catalog
+from sweep.study.keys import SEEDS, canonical_key, known_keys
 from sweep.study.paths import NamedFile, locate
-from sweep.study.values import Interval, Spaced, Values, parse_text
+from sweep.study.values import Interval, Spaced, Values, listed, parse_text
 from sweep.wording import value_text
 
 MARK = "\0"  # no command line and no file name can hold it
@@ -95,7 +96,30 @@ def ties_in(values: Values) -> list[Tie]:
     return [value for value in values if isinstance(value, Tie)] if type(values) is list else []
 
 
-def settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
+def copied(values: Values) -> str | None:
+    """The key that these values are a plain copy of, if any."""
+    ties = ties_in(values)
+    return ties[0].copies if ties and values == ties[:1] else None
+
+
+def settled(key: str, values: Mapping[str, Values]) -> Values:
+    """Only a parameter may still refer to another, or to the pair: the plan resolves those."""
+    parameters = {parameter.name for parameter in catalog.declarations()}
+    per_cell = {*parameters, *catalog.KIND}
+    base: dict[str, Values] = {name: [value] for name, value in catalog.BASE.items()}
+    base["seeds"] = [SEEDS.default]
+    if "seed" in values:
+        base["seeds"] = [len(listed("seed", _settle("seed", {**base, **values})))]
+    found = _settle(key, {**base, **values})
+    for tie in ties_in(found):
+        for source in tie.keys:
+            if key not in parameters or source not in per_cell:
+                raise InputError(f"{key}={tie}: for this, {source} must be given a single value")
+    # A plain copy stays one, so that the printed study still follows an override.
+    return values[key] if key in parameters and copied(values[key]) in per_cell else found
+
+
+def _settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
     """The values of `key`, with each reference to a key that has a single value replaced."""
     if key in trail:
         raise InputError(f"{' refers to '.join((*trail, key))}: give one of them a value")
@@ -104,20 +128,20 @@ def settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) 
         return given
     known = {}
     for source in {source for tie in ties for source in tie.keys if source in values}:
-        found = settle(source, values, (*trail, key))
+        found = _settle(source, values, (*trail, key))
         if not isinstance(found, Interval) and len(found) == 1 and not ties_in(found):
             known[source] = found[0]
-    settled: list[Any] = []
+    result: list[Any] = []
     for value in given:
         if not isinstance(value, Tie):
-            settled.append(value)
+            result.append(value)
         elif not known.keys() >= set(value.keys):
-            settled.append(value.given(known))
+            result.append(value.given(known))
         elif len(given) == 1:
             return value.values(key, known)
         else:
-            settled.append(one_value(key, value, known))
-    return settled
+            result.append(one_value(key, value, known))
+    return result
 
 
 def one_value(key: str, tie: Tie, known: Mapping[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -52,6 +52,18 @@ class DecimalRange(Sequence[float]):
 
 
 Values = Sequence[Any] | Interval
+
+
+def listed(key: str, values: Values) -> Sequence[Any]:
+    if isinstance(values, Interval):
+        raise InputError(f"{key} cannot be sampled from an interval: list its values")
+    return values
+
+
+def check_lengths(zipped: Mapping[str, Sequence[Any]]) -> None:
+    if len({len(values) for values in zipped.values()}) > 1:
+        lengths = ", ".join(f"{key} has {len(values)}" for key, values in zipped.items())
+        raise InputError(f"zipped keys need equally many values, but {lengths}")
 
 
 def parse_text(key: str, text: str, declared: Parameter) -> Values:
@@ -123,8 +135,8 @@ def _parse(key: str, text: str) -> Any:
 
 def _elements(parsed: Any) -> list[Any]:
     elements = parsed.list if isinstance(parsed, hydra.ChoiceSweep) else parsed
-    listed = elements if isinstance(elements, list) else [elements]
-    return [item.text if isinstance(item, hydra.QuotedString) else item for item in listed]
+    items = elements if isinstance(elements, list) else [elements]
+    return [item.text if isinstance(item, hydra.QuotedString) else item for item in items]
 
 
 def _range(key: str, text: str, sweep: Any) -> Sequence[Any]:

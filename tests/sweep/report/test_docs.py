@@ -55,3 +55,18 @@ def test_every_link_leads_to_a_file_and_a_heading():
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
             assert not anchor or anchor in anchors(target), f"{page.name}: {file}#{anchor}"
+
+
+def test_a_labs_configs_work_as_printed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in re.findall(
+        r"# (lab/\S+)\n(.*?)(?=# lab/|defaults: \[dataset)", code("configs.md", "yaml"), re.S
+    ):
+        Path(name).parent.mkdir(parents=True), Path(name).write_text(text)
+    for line in code("configs.md", "sh").splitlines():
+        assert main(shlex.split(line, comments=True)[1:]) == 0
+    runs = sweep.load("results/lab").runs.query("algorithm == 'small_xcs'")
+    assert (
+        runs[["problem", "population_size", "trials"]].values.tolist()
+        == [["short_mux", 200, 500]] * 2
+    )
