@@ -24,6 +24,13 @@ CHECKOUTS = [THIS_CHECKOUT]
 PROBLEMS = os.environ.get("PROBLEMS", "mux6,mux11,mux20,woods1,maze4").split(",")
 TINY = "trials=10"
 LEAN = ("save_curves=false", "save_population=false")
+MILLION = [f"{key}=range(0.05,1,0.1)" for key in ("beta", "alpha", "mu", "nu", "p_wildcard")]
+MILLION += ["theta=range(1,11)", TINY]
+LAB = {
+    "algorithm/own.yaml": "defaults: [xcs]\ntheta: 5",
+    "problem/own.yaml": "defaults: [mux6]\nwindow: 400",
+    "experiment/own.yaml": "# @package _global_\nmu: 0.05",
+}
 BARE_PROCESS = """
 import pathlib, pickle, sys, time, lcscore
 file = pathlib.Path(sys.argv[1])
@@ -50,14 +57,23 @@ def bare_runs(*words):
 
 
 def startup():
-    command = [sys.executable, "-m", "sweep", "run", "beta=0.1,0.2", "seeds=3", "--out"]
+    six = "beta=0.1,0.2", "seeds=3"
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["LCS_SWEEP_CACHE"] = scratch
-        first, *later = (timed([*command, f"{scratch}/{i}"]) for i in range(6))
+        print(f"six runs with the first compilation: {measure(*six).in_all:.1f} s")
         del os.environ["LCS_SWEEP_CACHE"]
-    print(
-        f"six runs: {first:.1f} s with the first compilation, then {statistics.median(later):.2f} s"
-    )
+        for name, text in LAB.items():
+            Path(scratch, name).parent.mkdir()
+            Path(scratch, name).write_text(text)
+        own = "--config-dir", scratch, "algorithm=own", "problem=own", "+experiment=own"
+        cases = [(six, c) for c in CHECKOUTS] + [(("demo", "seeds=1"), c) for c in CHECKOUTS]
+        cases.append(((*six, *own), THIS_CHECKOUT))
+        rounds = [[measure(*words, checkout=c) for words, c in cases] for _ in range(ROUNDS)]
+    for (words, checkout), found in zip(cases, zip(*rounds, strict=True), strict=True):
+        first, in_all = (
+            spread([vars(f)[span] for f in found], ".2f") for span in ("first", "in_all")
+        )
+        print(f"{checkout}, {' '.join(words)}: first result at {first} s, {in_all} s in all")
 
 
 def spread(values, form):
@@ -121,8 +137,7 @@ def efficiency():
 
 def large_launch(checkout, *more_axes):
     """Every run is a cell of its own, which is the hardest case for ids and for the ranking."""
-    axes = [f"{key}=range(0.05,1,0.1)" for key in ("beta", "alpha", "mu", "nu", "p_wildcard")]
-    words = [TINY, *axes, "theta=range(1,11)", *more_axes]
+    words = [*MILLION, *more_axes]
     with tempfile.TemporaryDirectory() as out:
         found, again = (measure(*words, out=out, checkout=checkout) for _ in range(2))
         files = list(Path(out).glob("*/*.parquet"))
@@ -142,6 +157,22 @@ def million():
 
 def ten_million():
     large_launch(THIS_CHECKOUT, "epsilon0=range(1,11)")
+
+
+def merge():
+    """Few shards have full files, which are copied. Many have small ones, which are encoded anew."""
+    for count in (8, 100):
+        with tempfile.TemporaryDirectory() as scratch:
+            tasks = [f"{scratch}/shards/{number}" for number in range(1, count + 1)]
+            for number, task in enumerate(tasks, 1):
+                measure(*MILLION, "--shard", f"{number}/{count}", out=task)
+            copy = timed(["cp", "-r", f"{scratch}/shards", f"{scratch}/copy"])
+            found, again = (measure(*tasks, out=f"{scratch}/all", command="merge") for _ in "12")
+            status = timed([sys.executable, "-m", "sweep", "status", *tasks])
+        print(
+            f"{count} shards: {found.in_all:.1f} s and {found.memory / 1e6:.0f} MB, again "
+            f"{again.in_all:.1f} s; cp -r {copy:.1f} s; status {status:.1f} s"
+        )
 
 
 def driver():
@@ -176,7 +207,7 @@ def cores():
                 print(f"  {case}: {spent} µs on the driver, {fed} cores")
 
 
-USUAL_PARTS = (startup, overhead, peers, efficiency, million, driver, cores)
+USUAL_PARTS = (startup, overhead, peers, efficiency, million, merge, driver, cores)
 PARTS = {part.__name__: part for part in (*USUAL_PARTS, ten_million)}
 
 if __name__ == "__main__":
@@ -186,7 +217,7 @@ if __name__ == "__main__":
         "--beside",
         type=Path,
         metavar="CHECKOUT",
-        help="overhead, million, driver and cores measure it too, in turns with this one",
+        help="startup, overhead, million, driver and cores measure it too, in turns with this one",
     )
     options = parser.parse_args()
     CHECKOUTS += [options.beside.resolve()] if options.beside else []

@@ -24,12 +24,12 @@ def python(checkout, *arguments):
     return ended.stdout
 
 
-def measure(*words, out=None, checkout=THIS_CHECKOUT):
+def measure(*words, out=None, checkout=THIS_CHECKOUT, command="run"):
     """Seconds `in_all`, to the `first` result, and `working` after it; driver `cpu`; `memory`."""
     with tempfile.TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.json")
         started, spent = time.time(), _cpu_of_children()
-        python(checkout, __file__, notes, "run", *words, "--out", out or f"{scratch}/out")
+        python(checkout, __file__, notes, command, *words, "--out", out or f"{scratch}/out")
         in_all = time.time() - started
         found = json.loads(notes.read_text())
         first, last = (found.pop(moment, started) - started for moment in ("first", "last"))

@@ -120,7 +120,7 @@ def _show_array(array: Array, store: StoreReader, missing: Ids) -> None:
     parts = [f"{spans(sorted(numbers))} {state}" for state, numbers in states.items() if numbers]
     show(f"Shards of {array.study}, 1 to {array.among}: {'; '.join(parts)}.")
     if not running and len(array.planned) > 1 and (again := sorted({*unfinished, *array.absent})):
-        show(f"Unless they are queued, submit them again with --array={spans(again)}")
+        show(f"If no task is queued, submit the array again with --array={spans(again)}")
 
 
 def _show_unfinished(store: StoreReader, planned: Ids, stored: Ids, failures: pd.DataFrame) -> None:

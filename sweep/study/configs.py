@@ -75,7 +75,8 @@ class Configs:
     def load(self, name: str) -> tuple[dict[str, Any], str | None]:
         """The config of that name, and the package in its header."""
         path, (group, _, option) = self.find(name), name.rpartition("/")
-        if name == "config" and path in (None, self.study.path):  # `_base` stands for ours
+        is_study = path and self.study.path and path.samefile(self.study.path)
+        if name == "config" and (is_study or not path):  # ours, for which `_base` stands
             return {}, None
         if name != STUDY and not path:
             return catalog.shipped(group).get(option, {}) | {EXTENDS: option}, None

@@ -62,8 +62,8 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
     for entry in given if isinstance(given, list) else [given]:
         for key, option in entry.items() if isinstance(entry, dict) else [(entry, ...)]:
             group = str(key).rpartition(" ")[2].lstrip("/")
-            if group in catalog.BASE and re.search(r"[,(\[]", str(option)):  # an axis
-                content.setdefault(group, option)
+            if group in catalog.BASE and re.search(r"[,(\[]|\$\{oc\.", str(option)):
+                content = {f"+{group}": option} | content  # an axis, as `problem: [a, b]` is
             else:
                 defaults.append(str(key) if option is ... else {str(key): option})
     defaults.sort(key=lambda entry: "override " in str(entry))  # Hydra wants those last

@@ -250,3 +250,8 @@ def test_a_search_takes_the_labs_options():
         (s.identity["problem"], s.settings["population_size"]) for s in specs_of("tuned/best.yaml")
     }
     assert best == {("short", 50), ("wide", 50)}
+
+
+def test_a_study_named_config_may_list_the_shipped_one_and_an_axis(study):
+    file = study("defaults: [/config, problem: [mux3, mux6]]\nproblem: {}", "own/config.yaml")
+    assert ids_of(file) == ids_of("problem=mux3,mux6")
