@@ -104,9 +104,7 @@ class Launch:
             self.say_what_was_read(display.say)
             self.admit_code(missing, store, display)
             store.record_inputs(self.plan.inputs, self.study.keep_table)
-            saved = StoreReader(self.location).standings()
-            done = {"done_before": stored + partly_done(saved, missing.ids)}
-            store.record_launch(self.manifest(command_line) | done, self.runs.ids)
+            store.record_launch(self.manifest(command_line) | self._start(missing), self.runs.ids)
             if not len(missing):
                 return
             setup = self.setup()
@@ -122,7 +120,17 @@ class Launch:
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
 
+    def _start(self, missing: Runs) -> dict[str, Any]:
+        """What `status` must know of the folder as this launch found it."""
+        folder = StoreReader(self.location)
+        done = len(self.runs) - len(missing) + partly_done(folder.standings(), missing.ids)
+        return {"done_before": done, "replaces": [array.name for array in folder.arrays()]}
+
     def say_what_was_read(self, say: Callable[[str], None]) -> None:
+        for group in catalog.KIND:
+            own = {getattr(b, group) for b in self.plan.blocks if f"{group}_base" in b.roles}
+            for name in sorted(own & catalog.shipped(group).keys()):
+                say(f"{group}={name} is your own config, in place of the shipped one.")
         for files, lines in lines_by_files(self.plan.read).items():
             say("\n  ".join([f"Read {files}", *lines]))
 

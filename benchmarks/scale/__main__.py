@@ -160,7 +160,7 @@ def ten_million():
 
 
 def merge():
-    """Few shards have full files, which are copied. Many have small ones, which are encoded anew."""
+    """Few shards have full files, which are copied. Many have small ones, to be encoded anew."""
     for count in (8, 100):
         with tempfile.TemporaryDirectory() as scratch:
             tasks = [f"{scratch}/shards/{number}" for number in range(1, count + 1)]

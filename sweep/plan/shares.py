@@ -24,6 +24,10 @@ class Share(NamedTuple):
     study_runs: int
     study_ids: str  # their sum, by which the tasks of one study know each other
 
+    @property
+    def array(self) -> str:
+        return f"{self.among:d}-{int(self.study_ids, 16):016x}"
+
 
 def take_share(text: Any, plan: Plan, runs: Runs) -> tuple[Share, Runs]:
     found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(text), re.ASCII)

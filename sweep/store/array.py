@@ -9,6 +9,7 @@ from sweep.store.records import Manifest, share_of
 
 
 class Array(NamedTuple):
+    name: str  # as `Share.array`
     study: str
     among: int
     study_runs: int
@@ -26,15 +27,17 @@ class Array(NamedTuple):
 def arrays(
     manifests: Sequence[Manifest], plan_of: Callable[[Manifest], Ids | None]
 ) -> Iterator[Array]:
-    """One for each study whose latest launch was a shard. Those of an earlier grid do not count."""
-    launches = [manifest for manifest in manifests if "merged" not in manifest]
-    for study, latest in {launch["study"]: share_of(launch) for launch in launches}.items():
-        if latest:
-            tasks = {s.number: m for m in launches if (s := share_of(m)) and _alike(s, latest)}
-            plans = {number: plan_of(tasks[number]) for number in sorted(tasks)}
-            planned = {number: ids for number, ids in plans.items() if ids is not None}
-            yield Array(study, latest.among, latest.study_runs, planned)
-
-
-def _alike(share: Share, other: Share) -> bool:
-    return share._replace(number=other.number) == other
+    """Those that no later launch into the same folder has replaced, as with more seeds."""
+    tasks: dict[str, dict[int, Manifest]] = {}
+    current: dict[str, tuple[str, Share]] = {}
+    for launch in manifests:
+        current = {
+            name: each for name, each in current.items() if name not in launch.get("replaces", ())
+        }
+        if share := share_of(launch):
+            tasks.setdefault(share.array, {})[share.number] = launch
+            current[share.array] = launch["study"], share
+    for name, (study, share) in current.items():
+        plans = {number: plan_of(launch) for number, launch in sorted(tasks[name].items())}
+        planned = {number: ids for number, ids in plans.items() if ids is not None}
+        yield Array(name, study, share.among, share.study_runs, planned)

@@ -25,7 +25,7 @@ def merge(
     columns = {table: sources.schema(table) for table in (*layout.SHARD_TABLES, "failures")}
     with StoreWriter(out, say, columns) as store:
         # Records first, so that no run is without its inputs and `status` knows what remains.
-        planned = distinct(join_ids(each.planned_ids() for each in (sources, StoreReader(out))))
+        planned = distinct(join_ids([*sources.whole_plans(), *StoreReader(out).whole_plans()]))
         latest = (sources.manifests() or [{}])[-1]
         record = {key: latest.get(key, "") for key in ("study", "description")} | {**manifest}
         store.take_records(

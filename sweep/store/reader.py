@@ -43,7 +43,7 @@ class StoreReader:
 
     def __init__(self, *locations: str | os.PathLike[str]) -> None:
         named = list(dict.fromkeys(os.fspath(location) for location in locations))
-        self.folders = [f for each in named if (f := _open(each, may_be_empty=len(named) > 1))]
+        self.folders = [f for each in named if (f := _open(each, among_others=len(named) > 1))]
         if not self.folders:
             raise InputError(f"there is no results folder among [{some_of(named)}]")
         self.location = self.folders[0].location
@@ -178,8 +178,14 @@ class StoreReader:
     def planned_ids(self) -> Ids:
         """The runs that the latest launch into each folder, or its job array, set out to have."""
         plans = [ids for array in self.arrays() for ids in array.planned.values()]
-        plans += [reader.latest_plan() for reader in self.each()]
+        plans += self.whole_plans()
         return plans[0] if len(plans) == 1 else distinct(join_ids(plans))
+
+    def whole_plans(self) -> list[Ids]:
+        """Those of the latest launches that were no shards."""
+        return [
+            one.latest_plan() for one in self.each() if "shard" not in (one.latest_launch() or ())
+        ]
 
     def latest_plan(self) -> Ids:
         """Those of `latest_launch` alone. Empty if they are unknown."""
@@ -272,15 +278,16 @@ def read_shard(shard: Shard, table: str, schema: pa.Schema) -> Iterator[pa.Table
         ) from None
 
 
-def _open(location: str, may_be_empty: bool) -> Folder | None:
-    """A task of a job array may be killed before it has written anything."""
+def _open(location: str, among_others: bool) -> Folder | None:
     try:
         folder = open_folder(location)
         if layout.is_stamped(folder):
             return folder
         if "://" not in location and not os.path.exists(os.path.expanduser(location)):
             raise InputError(f"{location} is no results folder: it does not exist")
-        if may_be_empty and (names := folder.files("")) and all(map(is_hidden, names)):
+        # A pattern may take in a job's log, or the folder of a task that was killed at once.
+        if among_others and (os.path.isfile(location) or all(map(is_hidden, folder.tree("")))):
+            warnings.warn(f"{location} holds no results, and is passed over", stacklevel=1)
             return None
     except OSError as error:
         raise InputError(f"cannot read {location}: {error}") from None

@@ -64,8 +64,7 @@ def share_of(manifest: Mapping[str, Any]) -> Share | None:
 
 
 def plan_path(share: Share) -> str:
-    study = f"{int(share.study_ids, 16):016x}"
-    return f"{layout.MANIFESTS}/shard-{share.number:d}-of-{share.among:d}-{study}.bin"
+    return f"{layout.MANIFESTS}/shard-{share.number:d}-of-{share.array}.bin"
 
 
 def copy_records(sources: Iterable[Folder], folder: Folder) -> None:
@@ -280,6 +279,7 @@ def _parse_manifest(data: bytes) -> Manifest | None:
     try:
         manifest = json.loads(data)
         sound = all(isinstance(manifest[key], kind) for key, kind in _MANIFEST_FIELDS.items())
+        sound &= isinstance(manifest.get("replaces", []), list)
         if share := share_of(manifest):
             sound &= bool(plan_path(share)) and type(share.study_runs) is int
             sound &= 1 <= share.number <= share.among <= MAX_SHARES

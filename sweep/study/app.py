@@ -12,7 +12,7 @@ from omegaconf.errors import ConfigKeyError, InterpolationKeyError
 
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.configs import Configs
+from sweep.study.configs import EXTENDS, Configs
 from sweep.study.files import File, search_folder
 from sweep.study.references import escape
 
@@ -32,13 +32,17 @@ def from_app(config: DictConfig, folders: list[Path]) -> Configs:
     study = File(content, [], Path(runtime.cwd) if runtime else Path.cwd())
     known = Configs(File({}, [], study.folder), folders)
     for group in (group for group in catalog.BASE if isinstance(content.get(group), dict)):
-        chosen = runtime.choices.get(group) if runtime else None
-        for name in [chosen] if chosen else _alike(group, content[group]):
-            if known.find(f"{group}/{name}") or name in catalog.shipped(group):
-                study.defaults.append({group: name})
-                option = known.compose(((group, name),)).config[group]
-                content[group] = _changed(content[group], option)
-                break
+        choices = runtime.choices.items() if runtime else ()
+        names = [name for key, name in choices if name and key.partition("@")[0] == group]
+        for name in [*names, *_alike(group, content[group])]:
+            if known.is_labs(group, name) or name in catalog.shipped(group):
+                option, key = known.compose(((group, name),)).config[group], catalog.KIND.get(group)
+                if option.keys() - {EXTENDS} <= content[group].keys() and option.get(
+                    key
+                ) == content[group].get(key):
+                    study.defaults.append({group: name})
+                    content[group] = _changed(content[group], option)
+                    break
     return Configs(study, folders)
 
 

@@ -15,7 +15,7 @@ from sweep.study.composed import Composed
 from sweep.study.configs import Choices, Configs
 from sweep.study.files import open_study, search_folder
 from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SEARCH_KEYS, SEEDS, known_keys
-from sweep.study.layer import command_line_layer, stacked
+from sweep.study.layer import OF_PRESETS, command_line_layer, stacked
 from sweep.study.paths import NamedFile, with_frames_named
 from sweep.study.plugins import activate, take_plugins
 from sweep.study.presets import preset_of, values_of_pair
@@ -77,11 +77,16 @@ def load_study(
     configs, words = open_configs(arguments, values.pop("config_dir", None) or [])
     files, words, values = take_plugins(words, values)
     typed = _by_key(words) | values
+    root = Composed(configs)
+    for group in ("problem", "algorithm"):  # either may bring a group that the command chooses from
+        if isinstance(name := typed.get(group), str) and configs.is_labs(group, name):
+            root = root.choosing(group, name)
     # Plugins come first, as they add to the keys that the configs may use.
-    first, _ = next(own_variants(Composed(configs), typed))
+    first, _ = next(own_variants(root, typed))
     plugins = activate(first.plugins if files is None else files)
-    composed = list(own_variants(Composed(configs), typed))
-    top = command_line_layer(configs, words, values, {k for c, _ in composed for k, _ in c.chosen})
+    composed = list(own_variants(Composed(configs, root.chosen), typed))
+    taken = {key for config, _ in composed for key, _ in config.chosen} - catalog.BASE.keys()
+    top = command_line_layer(configs, words, values, taken)
     variants = [(n, v) for n, each in enumerate(composed) for v in Variant(*each, top).split()]
     settings, *others = [_of_whole_study(variant, search, files) for _, variant in variants]
     for key in (key for other in others for key in other if other[key] != settings[key]):
@@ -165,6 +170,8 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
     names: dict[str, Any] = {group: variant.names(group) for group in catalog.KIND}
     if variant.pinned:
         preset = values_of_pair(variant.config, {g: name for g, (name,) in names.items()}, values)
+        dropped = variant.top.removed
+        preset = {key: given for key, given in preset.items() if OF_PRESETS + key not in dropped}
         values, names = preset | values, {group: preset[group] for group in names}
     sources = frozenset(key for given in values.values() for t in ties_in(given) for key in t.keys)
     values = {key: settled(key, values) for key in values if not key.startswith("executor")}

@@ -23,10 +23,9 @@ from omegaconf import MISSING, OmegaConf
 
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.files import STUDIES, SUFFIXES, File, read_file
-from sweep.study.keys import HARMLESS
+from sweep.study.files import STUDIES, SUFFIXES, File, group_of, read_file
 
-STUDY, TOKEN = "_study_", "_value_"
+STUDY, TOKEN, ORDER = "_study_", "_value_", "_order_"
 EXTENDS = "_extends_"  # in a group's mapping: the last option there that is not the lab's
 
 Choices = tuple[tuple[str, str], ...]  # groups with their options, and a lab's keys with values
@@ -35,6 +34,7 @@ Choices = tuple[tuple[str, str], ...]  # groups with their options, and a lab's 
 class Tree(NamedTuple):
     config: dict[str, Any]  # a file's `hydra` and `problem: NAME` are under "+hydra", "+problem"
     files: dict[str, File]  # for each dotted key that the lab gave, the file that did
+    order: list[File]  # those of the global package, as they were merged
     runtime: dict[str, Any]  # Hydra's
     is_conditional: bool  # a defaults list has a `${group}`
 
@@ -42,13 +42,20 @@ class Tree(NamedTuple):
 class Configs:
     def __init__(self, study: File, folders: list[Path]) -> None:
         self.study = study
-        self.folders = [*(each for each in folders if each.resolve() != catalog.CONF), STUDIES]
+        self.folders = [folder for folder in folders if folder.resolve() != catalog.CONF]
         self._values: list[tuple[Any, File]] = []
         self._composed: dict[Choices, Tree] = {}
 
     def find(self, name: str) -> Path | None:
-        files = (folder / f"{name}{end}" for folder in self.folders for end in ("", *SUFFIXES))
+        places = [
+            *(folder / name for folder in self.folders),
+            STUDIES / name.removeprefix("study/"),
+        ]
+        files = (Path(f"{place}{end}") for place in places for end in ("", *SUFFIXES))
         return next((file for file in files if file.suffix in SUFFIXES and file.is_file()), None)
+
+    def is_labs(self, group: str, option: Any) -> bool:
+        return self.find(f"{group}/{option}") is not None
 
     def options(self, group: str) -> list[str]:
         """Those that the lab has."""
@@ -60,7 +67,8 @@ class Configs:
             tree: Any = OmegaConf.to_container(self._ask("load_configuration", chosen))
             runtime, files = tree.pop("hydra")["runtime"], dict[str, File]()
             config = self._restored(tree, "", files)
-            self._composed[chosen] = Tree(config, files, runtime, "${" in str(self._entries))
+            order = [self._values[int(token.removeprefix(TOKEN))][1] for token in tree[ORDER]]
+            self._composed[chosen] = Tree(config, files, order, runtime, "${" in str(self._entries))
         return self._composed[chosen]
 
     def defaults_list(self, chosen: Choices) -> list[Any]:
@@ -69,8 +77,11 @@ class Configs:
 
     def has(self, name: str) -> bool:
         group, _, option = name.rpartition("/")
-        is_ours = group in catalog.KIND or option in catalog.shipped(group)  # or a plugin's, later
-        return name == STUDY or is_ours or self.find(name) is not None
+        # Any algorithm or problem may be a plugin's, which is known only after composing.
+        is_ours = group in catalog.KIND or (
+            group == "executor" and option in catalog.shipped(group)
+        )
+        return name in (STUDY, "config") or is_ours or self.find(name) is not None
 
     def load(self, name: str) -> tuple[dict[str, Any], str | None]:
         """The config of that name, and the package in its header."""
@@ -81,25 +92,35 @@ class Configs:
         if name != STUDY and not path:
             return catalog.shipped(group).get(option, {}) | {EXTENDS: option}, None
         file = read_file(path) if path else self.study
-        defaults: list[Any] = [] if path else [{g: catalog.BASE[g]} for g in self._base]
-        config: dict[str, Any] = {"defaults": defaults}
-        for entry in file.defaults:
-            key = next(iter(entry)) if isinstance(entry, dict) else entry
-            target = key.rpartition(" ")[2].lstrip("/")
-            if not target.startswith("hydra/"):
-                defaults.append(entry)
-                self._entries.append(entry)
-            elif not HARMLESS.match(target):
-                config[target] = "refused by name"
-            if target in catalog.BASE:
-                config[f"+{target}"] = None  # in place of an earlier file's `problem: NAME`
-                self._listed |= set() if key.startswith("override") else {target}
-        if defaults and "_self_" not in defaults:
-            defaults.append("_self_")
+        config = self._defaults_of(file, [] if path else self._base)
         for key, value in file.content.items():
             is_aside = key == "hydra" or (key in catalog.BASE and not isinstance(value, dict))
             config[f"+{key}" if is_aside else str(key)] = self._tokens(value, file)
-        return config, file.package
+        return config | {ORDER: {self._tokens(None, file): None}}, file.package
+
+    def _defaults_of(self, file: File, leading: list[str]) -> dict[str, Any]:
+        """Its defaults list. What that says of Hydra's own groups becomes keys, to be judged."""
+        defaults: list[Any] = [{group: catalog.BASE[group]} for group in leading]
+        config: dict[str, Any] = {"defaults": defaults}
+        for entry in file.defaults:
+            if (group := group_of(entry)) == "hydra" and isinstance(entry, dict):
+                name = f"hydra/{next(iter(entry.values()))}"
+                own = read_file(self.find(name) or Path(name))
+                config["++hydra"] = self._tokens(own.content, own)
+                config |= {
+                    f"hydra/{group_of(each)}": "" for each in own.defaults if each != "_self_"
+                }
+            elif group.startswith("hydra/"):
+                config[group] = ""
+            else:
+                defaults.append(entry)
+                self._entries.append(entry)
+            if group in catalog.BASE:
+                config[f"+{group}"] = None  # in place of an earlier file's `problem: NAME`
+                self._listed |= set() if "override " in str(entry) else {group}
+        if defaults and "_self_" not in defaults:
+            defaults.append("_self_")
+        return config
 
     def _ask(self, method: str, chosen: Choices, listed: frozenset[str] = frozenset()) -> Any:
         """Our three groups lead the defaults list, unless the lab's files turn out to list them."""
@@ -137,7 +158,9 @@ class Configs:
     def _restored(self, node: Any, key: str, files: dict[str, File]) -> Any:
         if isinstance(node, dict):
             given = {k: v for k, v in node.items() if v is not None or not k.startswith("+")}
-            return {k: self._restored(v, f"{key}.{k}", files) for k, v in given.items()}
+            return {
+                k: self._restored(v, f"{key}.{k}", files) for k, v in given.items() if k != ORDER
+            }
         if node == MISSING:
             files[key[1:]] = self.study
         elif isinstance(node, str) and node.startswith(TOKEN):

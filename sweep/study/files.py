@@ -61,14 +61,21 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
     defaults, given = list[Any](), content.pop("defaults", [])
     for entry in given if isinstance(given, list) else [given]:
         for key, option in entry.items() if isinstance(entry, dict) else [(entry, ...)]:
-            group = str(key).rpartition(" ")[2].lstrip("/")
-            if group in catalog.BASE and re.search(r"[,(\[]|\$\{oc\.", str(option)):
+            if (group := group_of(key)) in catalog.BASE and re.search(
+                r"[,(\[]|\$\{oc\.", str(option)
+            ):
                 content = {f"+{group}": option} | content  # an axis, as `problem: [a, b]` is
             else:
                 defaults.append(str(key) if option is ... else {str(key): option})
     defaults.sort(key=lambda entry: "override " in str(entry))  # Hydra wants those last
     header = _PACKAGE.match(text)
     return File(content, defaults, path.absolute().parent, path, header and header[1])
+
+
+def group_of(entry: Any) -> str:
+    """That of an entry in a defaults list, without its keywords."""
+    key = next(iter(entry)) if isinstance(entry, dict) else entry
+    return str(key).rpartition(" ")[2].lstrip("/")
 
 
 def open_study(arguments: list[str], folders: list[Path]) -> tuple[File, list[Path], list[str]]:

@@ -84,6 +84,11 @@ def is_key(typed: str) -> bool:
     return _spelt(typed) in known_keys()
 
 
+def is_like_a_key(typed: str) -> bool:
+    last = _spelt(typed.rpartition(".")[2])
+    return bool(difflib.get_close_matches(last, known_keys(), cutoff=0.8))
+
+
 def canonical_key(typed: str) -> str:
     if (key := _spelt(typed)) in known_keys():
         return key
@@ -99,6 +104,7 @@ def canonical_key(typed: str) -> str:
             header = ". A file in a group of your own starts with '# @package _global_'"
             advice = f"it is spelt '{spelling}'{header if '.' in key else ''}"
             raise InputError(f"unknown key '{typed}': {advice}")
+    key = last if dotted.partition(".")[0] in catalog.KIND else key
     raise lcscore.unknown_key(key, [*known_keys(), "plugins"])
 
 

@@ -13,12 +13,13 @@ from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.configs import Configs
 from sweep.study.keys import canonical_key, known_keys
-from sweep.study.paths import NamedFile, locate
+from sweep.study.paths import NamedFile, locate, named_from_here
 from sweep.study.references import MARK, Tie, copied, interpolate
 from sweep.study.values import Interval, Values, parse_names, parse_text, parse_values
 from sweep.wording import value_text
 
 SEED_KEYS = {"seed", "seeds"}  # two ways to say one thing
+OF_PRESETS = "preset."  # marks a key that `~algorithm.key` drops from a lab's options too
 
 
 @dataclass
@@ -107,7 +108,9 @@ class Layer:
             return Tie(tuple(value.split(MARK)), self.folder)
         if declared.file and isinstance(value, str | Path) and value != declared.default:
             is_word = isinstance(value, Path) and str(value).isidentifier()
-            return locate(f"./{value}" if is_word else str(value), self.folder)
+            file = locate(f"./{value}" if is_word else str(value), self.folder)
+            is_in_preset = self.folder not in (Path.cwd(), self.configs.study.folder)
+            return named_from_here(file) if is_in_preset and isinstance(file, NamedFile) else file
         return value
 
 
@@ -151,7 +154,8 @@ def command_line_layer(
     for override in overrides:
         key, equals, text = override.partition("=")
         if key.startswith("~"):
-            layer.removed.add(canonical_key(key[1:]))
+            name = canonical_key(key[1:])
+            layer.removed |= {name, OF_PRESETS + name} if "." in key else {name}
         elif equals:
             layer.set_typed(canonical_key(key), text)
         else:

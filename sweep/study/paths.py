@@ -1,5 +1,6 @@
 """Files that a study names. A results folder gets the name, and never learns the location."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,15 @@ def locate(text: str, folder: Path, typed: str | None = None) -> NamedFile | str
     if text.isidentifier() and not path.is_file():
         return text
     return NamedFile(without_home(typed or text), str(path.resolve()))
+
+
+def named_from_here(file: NamedFile) -> NamedFile:
+    """So that a later command finds it without the preset, if the way there tells of no home."""
+    shared = Path(os.path.commonpath([file.location, Path.cwd()]))
+    if file.name.startswith(("/", "~")) or shared in Path.home().parents:
+        return file
+    name = os.path.relpath(file.location)
+    return NamedFile(f"./{name}" if name.isidentifier() else name, file.location)
 
 
 def with_frames_named(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,6 @@ from sweep.study.keys import known_keys
 from sweep.study.layer import Layer, stacked
 from sweep.study.values import Values
 
-NO_VALUES = (EXTENDS, "description", "learner", "family", "fixed", "defaults_for")
-
 
 def preset_of(config: Composed, group: str) -> tuple[str, Layer]:
     """The option that the chosen one extends, and the values that the lab adds."""
@@ -26,8 +24,7 @@ def preset_of(config: Composed, group: str) -> tuple[str, Layer]:
             f"{group}/{config.choices[group]} must extend another {group}, as with "
             f"'defaults: [{catalog.BASE[group]}]', or name its {KIND[group]}"
         )
-    values = {key: value for key, value in node.items() if key not in NO_VALUES}
-    return known_option(group, base or catalog.BASE[group]), config.layer({group: values})
+    return known_option(group, base or catalog.BASE[group]), config.of_option(group)
 
 
 def values_of_pair(
@@ -42,7 +39,7 @@ def values_of_pair(
         if config.choices.get(group) != name.partition(AS)[0]:
             raise InputError(f"algorithm={names['algorithm']} cannot override the {group}")
         bases[group], layers[group] = preset_of(config, group)
-        is_labs = name in config.configs.options(group)
+        is_labs = config.configs.is_labs(group, name)
         spelt[group] = [
             f"{bases[group]}{AS}{name}" if is_labs else name if AS in name else bases[group]
         ]
@@ -50,7 +47,7 @@ def values_of_pair(
     for group, layer in layers.items():
         for key in sorted(layer.values.keys() & _parameters(group) - pair.parameters.keys()):
             raise InputError(f"{key} is no parameter of {group}={names[group]}")
-    if names["problem"] in config.configs.options("problem"):
+    if config.configs.is_labs("problem", names["problem"]):
         for key in (key for key in problem.get("fixed") or () if key in given):
             raise InputError(f"problem={names['problem']} has {key} among its fixed keys")
     by_algorithm = _defaults_for(config, problem.get("defaults_for") or {})
@@ -80,5 +77,8 @@ def _defaults_for(config: Composed, given: Any) -> dict[str | None, Layer]:
     known = {*catalog.options("algorithm"), *config.configs.options("algorithm")}
     for name in given:
         if name not in known or not isinstance(given[name], dict):
-            raise InputError(f"defaults_for lists values under algorithms, and not under {name}")
+            problem = config.choices["problem"]
+            raise InputError(
+                f"problem/{problem}: {name} under defaults_for is no algorithm with values"
+            )
     return {name: config.layer(given[name], f"problem.defaults_for.{name}.") for name in given}

@@ -5,13 +5,13 @@ first rewritten as the key between two marks.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
+from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sweep.errors import InputError
@@ -81,10 +81,10 @@ class Tie:
         return parse_text(key, text, declared)
 
 
-def interpolate(config: dict[str, Any]) -> dict[str, Any]:
-    """Mark the references to keys, and resolve the rest."""
-    marked = _marked(config)
-    return resolve(marked) if "${" in repr(config) else config
+def interpolate(config: dict[str, Any], unless_used: Container[str] = ()) -> dict[str, Any]:
+    """Mark the references to keys, and resolve the rest. Some keys serve only to be referred to."""
+    marked, keys = _marked(config), [key for key in config if key not in unless_used]
+    return resolve(marked, keys) if "${" in repr(config) else {key: config[key] for key in keys}
 
 
 def escape(text: str) -> str:
@@ -174,9 +174,14 @@ def _mark(found: re.Match[str]) -> str:
     return found[0].replace("${hydra:", "${hydra.")  # its resolver serves only Hydra's own jobs
 
 
-def resolve(config: dict[str, Any]) -> Any:
+def resolve(config: dict[str, Any], keys: Sequence[str] = ("it",)) -> dict[str, Any]:
     try:
-        return OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+        whole = OmegaConf.create(config)
+        found = {key: MISSING if config[key] == MISSING else whole[key] for key in keys}
+        return {
+            key: OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+            for key, node in found.items()
+        }
     except OmegaConfBaseException as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{cause}. Write ${{key}} for a key's value, and \\${{ for text") from None

@@ -72,8 +72,7 @@ class Variant:
 
     @cached_property
     def layers(self) -> tuple[Layer, Layer, Layer]:
-        under_grid = self.config.layer(self.config.under_grid(self.entry), "grid.")
-        return self.config.fixed, under_grid, self.top
+        return self.config.fixed, self.config.of_entry(self.entry), self.top
 
     @cached_property
     def values(self) -> dict[str, Values]:
@@ -87,7 +86,7 @@ class Variant:
 
     def names(self, group: str) -> list[str]:
         names = listed(group, settled(group, {group: [catalog.BASE[group]]} | self.values))
-        for name in set(names) - set(self.config.configs.options(group)):
+        for name in (name for name in names if not self.config.configs.is_labs(group, name)):
             known_option(group, name and name.partition(catalog.AS)[0])
         return list(names)
 
@@ -97,8 +96,8 @@ class Variant:
             raise InputError(f"executor takes one value, not {len(executors)}")
         whole = replace(self, config=self.config.choosing("executor", executors[0]))
         names = [(group, name) for group in catalog.KIND for name in whole.names(group)]
-        options = self.config.configs.options
-        if whole.config.varies_by_pair or any(catalog.AS in n or n in options(g) for g, n in names):
+        is_labs = self.config.configs.is_labs
+        if whole.config.varies_by_pair or any(catalog.AS in n or is_labs(g, n) for g, n in names):
             # The problem comes first, as it may choose the algorithm.
             for on_problem in whole._each("problem"):
                 yield from on_problem._each("algorithm")

@@ -60,7 +60,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_a_labs_configs_work_as_printed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in re.findall(
-        r"# (lab/\S+)\n(.*?)(?=# lab/|defaults: \[dataset)", code("configs.md", "yaml"), re.S
+        r"# (lab/\S+)\n(.*?)(?=# lab/|defaults: \[mux20)", code("configs.md", "yaml"), re.S
     ):
         Path(name).parent.mkdir(parents=True), Path(name).write_text(text)
     for line in code("configs.md", "sh").splitlines():

@@ -64,10 +64,13 @@ def test_folders_are_read_as_they_lie_and_a_run_counts_once(array, cli):
     assert "12 runs" in page and "these are missing, with 4 runs: 4." in page
 
 
-def test_status_names_the_shards_that_are_missing_or_of_another_grid(array, cli):
+def test_status_names_the_shards_that_are_missing_of_each_array(array, cli):
     (first, _, third, _), _ = array
     Path("killed").mkdir(), Path("killed/.lock").touch()
-    cli("merge", first, third, "killed", "--out", "some")
+    Path("empty").mkdir(), Path("slurm-1.out").touch()
+    assert "slurm-1.out holds no results" in cli(
+        "merge", first, third, *Path().iterdir(), "--out", "some"
+    )
     for folders in (first, third, "killed"), ("some",):
         status = cli("status", *folders)
         assert "stopped\n8 done, 0 failed, 8 remaining, of 16" in status
@@ -75,7 +78,19 @@ def test_status_names_the_shards_that_are_missing_or_of_another_grid(array, cli)
         assert re.search(r"mux6: 2 cells\nrank +beta", status)
     assert "finished\n4 done" in cli("status", first)
     cli("run", *GRID[:1], "seeds=12", *GRID[2:], "--shard", "2/4")
-    assert "2 finished; 1,3-4 missing" in cli("status", "some", "results/default-shards/2")
+    status = cli("status", "some", "results/default-shards/2")
+    assert "2 finished; 1,3-4 missing" in status and "1,3 finished; 2,4 missing" in status
+
+
+def test_a_study_that_grows_replaces_its_array(array, cli):
+    tasks = [shutil.copytree(task, task.name) for task in array[0]]
+    cli("merge", *tasks, "--out", "all")
+    cli("run", *GRID[:1], "seeds=12", *GRID[2:], "--shard", "2/4", "--out", "2")
+    for status in cli("status", *tasks), cli("merge", *tasks, "--out", "all"):
+        assert "6 done, 0 failed, 18 remaining, of 24" in status
+        assert re.findall("Shards.*: (.*)", status) == ["2 finished; 1,3-4 missing."]
+    cli("run", *GRID[:1], "seeds=12", *GRID[2:], "--out", "all")
+    assert "Shards" not in cli("status", "all")
 
 
 def test_a_shard_without_runs_is_finished(cli):

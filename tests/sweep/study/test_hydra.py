@@ -27,6 +27,7 @@ LAB = {
     "algorithm/breeding/gentle.yaml": "nu: 0.1",
     "algorithm/breeding/wild.yaml": "nu: 0.9",
     "algorithm/borrowing.yaml": "defaults: [xcs, /rates/low@_here_]",
+    "algorithm/more/fast.yaml": "defaults: [/algorithm/xcs@_here_]\nbeta: 0.6",
     "problem/short.yaml": "defaults: [mux11]\ntrials: 700",
     "problem/for_ucs.yaml": GLOBAL
     + "defaults: [/problem/mux6@problem, override /algorithm: scratch]",
@@ -66,6 +67,11 @@ PATTERNS = {
     "extending from another group": ("defaults: [config]", "algorithm=borrowing"),
     "a nested group": ("defaults: [config]", "algorithm=nested"),
     "an option that overrides another group": ("defaults: [config]", "problem=for_ucs"),
+    "a nested group overridden": (
+        "defaults: [config]",
+        "algorithm=nested algorithm/breeding@algorithm=wild",
+    ),
+    "an option in a folder": ("defaults: [config]", "algorithm=more/fast"),
     "an executor": ("defaults: [config]", "executor=pair"),
     "an experiment": ("defaults: [base, _self_]", "+experiment=quick"),
     "an experiment that overrides": ("defaults: [base, _self_]", "+experiment=other"),
@@ -144,7 +150,7 @@ def test_the_whole_tree_is_hydras(lab, study, pattern):
         path = f"hydra.searchpath=[file://{catalog.CONF},file://{lab}/../elsewhere]"
         theirs = OmegaConf.to_container(compose("study", [path]))
     ours = load_study([file, "hydra.searchpath=[elsewhere]"]).configs.compose().config
-    assert as_text({key: ours[key] for key in ours if key != "+hydra"}) == as_text(theirs)
+    assert as_text({key: ours[key] for key in ours if "hydra" not in key}) == as_text(theirs)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +161,7 @@ def test_the_whole_tree_is_hydras(lab, study, pattern):
         ("hydra: {sweep: {dir: out}}", "", "'hydra.sweep.dir': the results folder is given as"),
         ("hydra: {job: {env_set: {A: b}}}", "", "'hydra.job.env_set.A'"),
         ("hydra: {callbacks: {a: {_target_: b}}}", "", "'hydra.callbacks.a._target_'"),
-        ("algorithm: {_target_: my.Learner}", "", "'algorithm._target_'"),
+        ("algorithm: {_target_: my.Learner}", "", "'_target_'"),
         ("defaults: [rates: low]", "", "low.yaml: unknown key 'rates.beta'"),
         ("defaults: [rates: low]", "", "# @package _global_"),
         ("defaults: [experiment: '???']", "", "give experiment=, of other, quick, quicker"),
@@ -241,3 +247,13 @@ def test_part_of_an_apps_config_may_refer_to_the_rest():
     )
     config = OmegaConf.create({"beta": 0.3, "lcs": {"mu": "${beta}", "nu": "${.mu}"}})
     assert ids_of(config.lcs) == ids_of("mu=0.3", "nu=0.3")
+
+
+def test_the_options_in_part_of_an_apps_config_keep_their_names_and_its_overrides(lab, study):
+    study("defaults: [short]\ndefaults_for: {slow: {beta: 0.33, mu: 0.3}}", "lab/problem/for.yaml")
+    text = "defaults: [algorithm@lcs.algorithm: slow, problem@lcs.problem: for, _self_]\n"
+    study(text + f"hydra: {{searchpath: ['file://{catalog.CONF}']}}", "lab/app.yaml")
+    app = study(APP.replace("run(config", "run(config.lcs"), "app.py")
+    Process([sys.executable, app, "lcs.algorithm.beta=0.44"], cwd=".").finish()
+    runs = sweep.load("out").runs[["algorithm", "problem", "beta", "mu"]]
+    assert runs.values.tolist() == [["slow", "for", 0.44, 0.3]]

@@ -174,7 +174,7 @@ def test_an_option_may_extend_a_plugin(study):
             "algorithm/x",
             "defaults: [xcs]\nbetta: 1",
             "algorithm=x",
-            "x.yaml: unknown key 'algorithm.betta'",
+            "x.yaml: unknown key 'betta': did you mean 'beta'",
         ),
         (
             "algorithm/x",
@@ -219,7 +219,8 @@ def test_the_command_line_lists_and_explains_them(cli, study):
 def test_a_folder_needs_no_presets(cli):
     words = "algorithm=small,xcs", "problem=wide,room", "seeds=2", "-cd", "lab", "--out", "out"
     assert "chance level" not in cli("run", *words)
-    Path("lab/problem/maps").rename("maps"), shutil.rmtree("lab")
+    for preset in Path("lab").glob("*/*.yaml"):
+        preset.unlink()
     results = sweep.load("out")
     summary = results.summary()
     assert len(summary) == 4 and summary["chance"].notna().all()
@@ -255,3 +256,41 @@ def test_a_search_takes_the_labs_options():
 def test_a_study_named_config_may_list_the_shipped_one_and_an_axis(study):
     file = study("defaults: [/config, problem: [mux3, mux6]]\nproblem: {}", "own/config.yaml")
     assert ids_of(file) == ids_of("problem=mux3,mux6")
+
+
+@pytest.mark.parametrize(
+    ("text", "typed", "beta"),
+    [
+        ("defaults: [_self_, later: nested]\nbeta: 0.5", "", 0.44),
+        ("defaults: [later: nested, _self_]\nβ: 0.5", "", 0.5),
+        ("defaults: [_self_, later: flat]\nalgorithm: {beta: 0.5}", "", 0.45),
+        ("algorithm: {beta: 0.5}", "", 0.5),
+        ("grid: {beta: 0.5}", "+later=swept", 0.46),
+        ("grid: {beta: 0.5}", "+later=flat", 0.5),
+        ("seeds: 1", "", 0.33),
+        ("beta: 0.5", "~beta", 0.33),
+        ("beta: 0.5", "~algorithm.beta", 0.2),
+    ],
+)
+def test_the_later_of_a_studys_files_wins_however_it_spells_a_key(study, text, typed, beta):
+    study("defaults: [mux11]\ndefaults_for: {small: {beta: 0.33}}", "lab/problem/for.yaml")
+    study(GLOBAL + "algorithm: {beta: 0.44}", "lab/later/nested.yaml")
+    study(GLOBAL + "beta: 0.45", "lab/later/flat.yaml")
+    study(GLOBAL + "hydra.sweeper.params.beta: 0.46", "lab/later/swept.yaml")
+    assert cells("beta", study(text), "algorithm=small", "problem=for", *typed.split()) == [(beta,)]
+
+
+def test_a_templates_paths_and_logging_do_no_harm(study):
+    study("root: maps\nlogs: ${hydra:runtime.output_dir}", "lab/paths/default.yaml")
+    study("defaults: [override job_logging: colorlog]\nrun: {dir: x}", "lab/hydra/default.yaml")
+    study("defaults: [room]\npath: ${paths.root}/room.txt", "lab/problem/far.yaml")
+    file = study("defaults: [_self_, paths: default, hydra: default, /study/demo@_global_]")
+    assert cells("problem path", file, "problem=far,mux3") == [
+        ("far", "lab/problem/maps/room.txt"),
+        ("mux3", None),
+    ]
+
+
+def test_an_option_in_place_of_a_shipped_one_is_named(cli, study):
+    study("family: multiplexer\nbits: 3", "problem/mux6.yaml")
+    assert "problem=mux6 is your own config" in cli("run", study("trials: 10"), "--dry-run")
