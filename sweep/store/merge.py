@@ -22,6 +22,7 @@ def merge(
 ) -> int:
     """Returns how many runs were new to `out`. `count` hears of those copied, and of all."""
     sources = StoreReader(*_without(out, locations))
+    wanted = sources.run_ids()  # first, as what a running sweep adds later may need more columns
     columns = {table: sources.schema(table) for table in (*layout.SHARD_TABLES, "failures")}
     with StoreWriter(out, say, columns) as store:
         # Records first, so that no run is without its inputs and `status` knows what remains.
@@ -31,7 +32,6 @@ def merge(
         store.take_records(
             sources.folders, record | {"planned_runs": len(planned), "merged": True}, planned
         )
-        wanted = sources.run_ids()
         wanted = wanted[~among(wanted, store.run_ids())]
         _copy_runs(sources, store, wanted, count)
         store.take_unfinished(sources.failed_rows(), sources.folders)

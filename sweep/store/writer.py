@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -132,6 +132,8 @@ class StoreWriter:
         """Store the runs of other folders' shards. One that suits ours is copied as it is."""
         first, ids = shards[0], join_ids(shard.ids for shard in shards)
         if len(shards) == 1 and self._suits_plain_readers(first):
+            for table in ("curves", "populations"):  # so that no damage hides a good copy
+                deque(read_shard(first, table, first.schemas[table]), maxlen=0)
             files = {table: [first.folder.read(path)] for table, path in first.paths.items()}
         else:
             files = self._assembled({t: self._pieces(t, shards) for t in layout.SHARD_TABLES})

@@ -203,3 +203,16 @@ def test_watching_gives_the_pace_and_ends_with_the_sweep(tmp_path):
             trouble.end()
             assert "finished\n61 done" in watcher.finish()
         driver.finish()
+
+
+def test_damage_in_a_full_file_is_named_and_not_copied(results, cli, monkeypatch):
+    for module in (merge, shards):
+        monkeypatch.setattr(module, "FULL_SHARD_BYTES", 1)
+    fill("good", results[:1]), fill("bad", results[:1])
+    (file,) = Path("bad/curves").iterdir()
+    whole = file.read_bytes()
+    file.write_bytes(whole[:40] + bytes([whole[40] ^ 1]) + whole[41:])
+    assert f"{file.name} is damaged" in cli("merge", "good", "bad", "--out", "all", status=1)
+    file.unlink()
+    cli("merge", "good", "bad", "--out", "all")
+    assert_holds("all", results[:1])
