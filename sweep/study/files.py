@@ -17,7 +17,7 @@ from sweep.study.references import resolve
 
 SUFFIXES = (".yaml", ".yml")
 STUDIES = catalog.CONF / "study"
-_PACKAGE = re.compile(r"(?:\s*#.*\n)*?\s*#\s*@package +(\S+)")
+_PACKAGE = re.compile(r"(?:[ \t\r]*(?:[#%].*|---\s*?)?\n)*?[ \t]*#\s*@package +(\S+)")
 
 
 class File(NamedTuple):

@@ -294,3 +294,9 @@ def test_a_templates_paths_and_logging_do_no_harm(study):
 def test_an_option_in_place_of_a_shipped_one_is_named(cli, study):
     study("family: multiplexer\nbits: 3", "problem/mux6.yaml")
     assert "problem=mux6 is your own config" in cli("run", study("trials: 10"), "--dry-run")
+
+
+@pytest.mark.parametrize("start", ["---\n", "\ufeff\r\n# Ours.\r\n\r\n", "%YAML 1.1\n--- \n"])
+def test_a_package_line_may_follow_the_start_of_a_document(study, start):
+    study(f"{start}{GLOBAL}trials: 7", "lab/experiment/x.yaml")
+    assert cells("trials", "+experiment=x") == [(7,)]
