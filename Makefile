@@ -4,7 +4,10 @@ BIN := $(VENV)/bin
 # The pinned numpy has no wheel for Python 3.15, and pip would try to build it.
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
-.PHONY: demo test lint docs stamp wheel pins
+# The oldest release that pyproject.toml allows.
+OLDEST_RAY := 2.52.0
+
+.PHONY: demo test test-oldest-ray lint docs stamp wheel pins
 
 # A real sweep, its ranked table, and its report.
 demo: $(VENV)/.installed
@@ -14,6 +17,10 @@ demo: $(VENV)/.installed
 # A test that lacks a program is skipped, and the summary says what to install.
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+# A private instance and a joined cluster, under strace.
+test-oldest-ray: build/ray-$(OLDEST_RAY)/.installed
+	$(<D)/bin/python -m pytest tests/sweep/execute/test_ray.py -k stays_on_loopback
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -43,6 +50,13 @@ pins:
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv $(VENV)
+
+# An environment with one release of Ray, and all else as pinned.
+build/ray-%/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	sed 's/^ray==.*/ray==$*/' constraints.txt > $(@D)/constraints.txt
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --constraint $(@D)/constraints.txt --editable . pytest
+	@echo > $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check $(PINS) --editable .

@@ -7,6 +7,8 @@ from importlib.util import find_spec
 import pytest
 
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+OWN_PROCESSES = [*PRIVATE_MOUNTS, "--pid", "--fork", "--mount-proc"]
+OWN_NETWORK = ["unshare", "--map-root-user", "--net"]
 
 
 def _can_mount():
@@ -14,6 +16,16 @@ def _can_mount():
         return False
     probe = [*PRIVATE_MOUNTS, "mount", "-t", "tmpfs", "tmpfs", "/tmp"]
     return subprocess.run(probe, capture_output=True).returncode == 0
+
+
+def require_namespace(unshare, preparation):
+    """A prefix that runs a command in new namespaces, after a line of shell. Or else a skip."""
+    __tracebackhide__ = True
+    require("unshare"), require(preparation.split()[0])
+    prefix = [*unshare, "sh", "-c", f'{preparation} && exec "$@"', "sh"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("allow user namespaces")
+    return prefix
 
 
 def require(*names):

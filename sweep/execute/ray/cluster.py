@@ -2,26 +2,26 @@
 
 import json
 import os
+import re
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import services
-from ray._raylet import GcsClient  # type: ignore[attr-defined]
-from ray.exceptions import RpcError
+from ray.exceptions import RayError
 
 from sweep.execute.child import HASH_SEED
 
 PACKAGES = [str(Path(__file__).parents[3] / name) for name in ("sweep", "lcscore")]
 JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 ANSWER_SECONDS = 8.0
-OWN_NODE_SECONDS = 5  # Ray would look for a minute
 HEAD_SECONDS = 45.0  # under the minute after which Ray ends a process that cannot reconnect
+HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+HEADS_ANSWERS = (b"\x00", b"\x15", b"")  # how a frame begins; under TLS, an alert or a hang-up
 
 GiveUp = Callable[[str], None]
 
@@ -33,26 +33,28 @@ def join(address: str, refused: GiveUp, lost: GiveUp) -> None:
             "give the head's own HOST:PORT (port 6379 as a rule), on a machine of the cluster. "
             "From elsewhere, use `ray job submit`"
         )
-    address = services.get_ray_address_from_environment(address, None)
-    silence = f"no answer from a Ray head in {ANSWER_SECONDS:g} s. Is {address} its address?"
-    with _deadline(ANSWER_SECONDS, refused, silence):
-        _knock(address)
-        head = GcsClient(address=address)  # fails at once on a wrong token
-    threading.Thread(target=_watch, args=(head, lost), daemon=True).start()
-    try:
-        services.get_node_to_connect_for_driver(head, timeout_seconds=OWN_NODE_SECONDS)
-    except RuntimeError as error:
-        if "No node info found" not in str(error):
-            raise
-        raise ConnectionError(
-            "this machine is no node of that cluster. Run the command on one, add this machine "
-            f"with `ray start --address={address} --num-cpus=0`, or use `ray job submit`"
-        ) from None
+    if address == "auto":
+        shut_out = f"the Ray that last ran on this machine gave no answer in {ANSWER_SECONDS:g} s"
+    else:
+        silence = f"no answer from a Ray head in {ANSWER_SECONDS:g} s. Is {address} its address?"
+        with _deadline(ANSWER_SECONDS, refused, silence):
+            _knock(address)
+        shut_out = (
+            f"Ray found no node here in {ANSWER_SECONDS:g} s, so this machine is no node of that "
+            f"cluster. Run the command on one, add this machine with `ray start --address={address}"
+            " --num-cpus=0`, or use `ray job submit`"
+        )
+    threading.Thread(target=_watch, args=(refused, shut_out, lost), daemon=True).start()
     runtime_env = {
         "py_modules": PACKAGES + _jobs_modules(),
         "env_vars": {"PYTHONHASHSEED": str(HASH_SEED)},
     }
-    ray.init(address, log_to_driver=False, runtime_env=runtime_env)
+    try:
+        ray.init(address, log_to_driver=False, runtime_env=runtime_env)
+    except ConnectionError as error:
+        # Ray hides the cause, such as a wrong token, behind this error and below a traceback.
+        cause = str(error.__context__ or error)
+        raise ConnectionError(re.split(r"(?m)^[\w.]+Error: ", cause)[-1]) from None
 
 
 def _jobs_modules() -> list[str]:
@@ -62,28 +64,35 @@ def _jobs_modules() -> list[str]:
 
 
 def _knock(address: str) -> None:
-    """Ray itself would retry a closed port for minutes."""
+    """Return once a gRPC server answers. Ray itself would retry any other port for minutes."""
     target = urlsplit(f"//{address}")
     if not (target.hostname and target.port):
         raise ValueError("an address is HOST:PORT, or auto")
-    socket.create_connection((target.hostname, target.port)).close()
+    with socket.create_connection((target.hostname, target.port)) as head:
+        head.sendall(HTTP2_GREETING)
+        with suppress(ConnectionResetError):
+            if head.recv(1) not in HEADS_ANSWERS:
+                raise ConnectionError("what answers there is no Ray head (port 6379 as a rule)")
 
 
-def _watch(head: GcsClient, lost: GiveUp) -> None:
-    """Ray notices a connection that closes, but not a head that loses its power or network."""
+def _watch(refused: GiveUp, shut_out: str, lost: GiveUp) -> None:
+    # `ray.init` would look for our node for a minute. Once it has found it, `ray.nodes` works,
+    # so the upload of our code, which comes later and may be slow, is under no deadline.
+    with _deadline(ANSWER_SECONDS, refused, shut_out):
+        _hear_from_head()
+    # Ray notices a connection that closes, but not a head that loses its power or network.
     while True:
-        with _deadline(HEAD_SECONDS, lost, f"its head has not answered for {HEAD_SECONDS:g} s"):
-            while not _answers(head):
-                time.sleep(1)
         time.sleep(HEAD_SECONDS / 5)
+        with _deadline(HEAD_SECONDS, lost, f"its head has not answered for {HEAD_SECONDS:g} s"):
+            _hear_from_head()
 
 
-def _answers(head: GcsClient) -> bool:
-    try:
-        head.check_alive([])
-    except RpcError:
-        return False
-    return True
+def _hear_from_head() -> None:
+    while True:
+        with suppress(RayError):
+            ray.nodes()
+            return
+        time.sleep(0.2)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from sweep.execute.worker import fingerprint
 
 SHUTDOWN_SECONDS = 10.0
 MAX_REQUESTED_CPUS = 2000
-LONGEST_TEMP_FOLDER = 30  # Ray's sockets go below it, and a socket's path has at most 107 bytes
+LONGEST_TEMP_FOLDER = 26  # Ray's sockets go below it, and a socket's path has at most 107 bytes
 
 
 def require_ray() -> None:

@@ -11,7 +11,6 @@ from itertools import count
 from typing import Any
 
 import ray
-from ray._private.state import available_resources_per_node
 from ray.autoscaler.sdk import request_resources
 
 from sweep.execute.child import CLOSING_SECONDS
@@ -91,18 +90,20 @@ class ActorPool:
         _close_environments(self._actors.values())
         self._request(0)
 
-    def _usable_cpus(self) -> int:
-        nodes = [n for n in ray.nodes() if n["Alive"] and n["NodeID"] not in self._unfit]
-        return sum(int(node["Resources"].get("CPU", 0)) for node in nodes)
+    def _cpus(self) -> tuple[int, int]:
+        """Those of the nodes that we can use, and those of the unfit ones."""
+        cpus = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
+        unfit = sum(cpus.get(node, 0) for node in self._unfit)
+        return sum(cpus.values()) - unfit, unfit
 
     def _grow(self) -> None:
-        cpus = self._usable_cpus()
+        cpus, unfit_cpus = self._cpus()
         if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
         # An autoscaler adds a CPU for each actor that waits, so few may wait for other jobs' CPUs.
-        spare = [r for node, r in available_resources_per_node().items() if node not in self._unfit]
-        within_reach = sum(actor.placed for actor in self._actors.values())
-        within_reach += sum(int(resources.get("CPU", 0)) for resources in spare)
+        # Ray does not say on which nodes the free ones are, so the unfit nodes' count as free.
+        spare = max(0, int(ray.available_resources().get("CPU", 0)) - unfit_cpus)
+        within_reach = spare + sum(actor.placed for actor in self._actors.values())
         for _ in range(min(self._wanted, cpus, max(within_reach, self._worth)) - len(self._actors)):
             self._start_actor()
 
@@ -158,7 +159,7 @@ class ActorPool:
             self._complain_at = now + PATIENCE_SECONDS
         elif now > self._complain_at:
             self._complain_at = now + REMINDER_SECONDS
-            cpus = self._usable_cpus()
+            cpus, _ = self._cpus()
             state = f"none of its {cpus} CPUs has come to us yet" if cpus else "it has no CPUs"
             self.events.append((NOBODY, Notice(f"Waiting for the cluster: {state}.")))
 

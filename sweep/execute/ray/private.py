@@ -1,16 +1,15 @@
 """Starts a private Ray instance. Apply its `settings` before importing this module."""
 
+from contextlib import suppress
+from ipaddress import ip_address
+
+import psutil
 import ray
-from ray._private.node import Node
 
 OBJECT_STORE_BYTES = 1 << 30
-# Actors need none of these, which take two fifths of the start. `ray.init` has no switch for them.
-IDLE_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
 
 
-def start(cpus: int, scratch: str) -> None:
-    for service in IDLE_SERVICES:  # if Ray renames one, the start is only slower
-        setattr(Node, service, lambda *_, **__: None)
+def start(cpus: int) -> None:
     ray.init(
         "local",
         num_cpus=cpus,
@@ -18,5 +17,24 @@ def start(cpus: int, scratch: str) -> None:
         include_dashboard=False,
         log_to_driver=False,
         object_store_memory=OBJECT_STORE_BYTES,
-        _temp_dir=scratch,
     )
+    # A later Ray may ignore the setting that keeps it to loopback.
+    if exposed := [address for address in _listening() if not is_loopback(address)]:
+        raise RuntimeError(
+            f"Ray {ray.__version__} listens on {exposed[0]}, where other machines could reach it, "
+            "so it was stopped. Install another release of Ray, or use executor=local"
+        )
+
+
+def is_loopback(address: str) -> bool:
+    return ip_address(address.removeprefix("::ffff:")).is_loopback  # IPv4 on an IPv6 socket
+
+
+def _listening() -> list[str]:
+    """The addresses at which we and our descendants, the instance, wait for TCP or UDP."""
+    relay = psutil.Process()
+    addresses = []
+    for process in relay, *relay.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            addresses += [c.laddr.ip for c in process.net_connections() if c.laddr and not c.raddr]
+    return addresses

@@ -68,7 +68,7 @@ def main() -> None:
             settings.for_private_instance(scratch)
             from sweep.execute.ray import private
 
-            private.start(cpus, scratch)
+            private.start(cpus)
         else:
             settings.for_cluster()
             from sweep.execute.ray import cluster

@@ -1,18 +1,23 @@
 """A real Ray cluster on loopback, each node under a process of its own."""
 
+import re
 import secrets
 import shutil
 import socket
 import sys
 import tempfile
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
+
+from packaging.version import Version
 
 import lcscore
 from tests.needs import require
-from tests.sweep.support import ENVIRONMENTS, Process
+from tests.sweep.support import ENVIRONMENTS, ROOT, Process
 
-# What `ray.cluster_utils` does. `ray start` adds no node to a cluster that is kept to loopback.
+# What `ray.cluster_utils` does. No public name will do: it keeps all nodes under one process, and
+# `ray start` adds no node to a cluster that is kept to loopback.
 NODE = """
 import signal
 from ray._private.node import Node
@@ -20,7 +25,7 @@ from ray._private.parameter import RayParams
 any_port = dict(min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0)
 small = dict(num_gpus=0, object_store_memory=200 << 20, include_dashboard=False)
 node = Node(RayParams(**any_port, **small, **{parameters}), head={head})
-print("node is up", flush=True)
+print(node.node_id, "node is up", flush=True)
 signal.pause()
 """
 
@@ -33,7 +38,7 @@ def free_port():
 class Cluster:
     """A head without CPUs. Its nodes are not told where our code is."""
 
-    def __init__(self):
+    def __init__(self, under=()):
         require("bash")  # by which Ray starts a worker that is sent code
         self.folder = Path(tempfile.mkdtemp(prefix="lcs", dir="/tmp"))  # short, for Ray's sockets
         # With this file in HOME and these variables, Ray stays on this machine.
@@ -42,6 +47,7 @@ class Cluster:
             "HOME": str(self.folder),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "",  # or the head would report that reports are off
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(16),
             "RAY_TMPDIR": str(self.folder),
@@ -49,8 +55,11 @@ class Cluster:
         }
         port = free_port()
         self.address = f"127.0.0.1:{port}"
-        self._nodes = []
-        self._start(gcs_server_port=port, num_cpus=0)
+        self._nodes, self._under = [], under
+        head = self._start(gcs_server_port=port, num_cpus=0)
+        if Version(metadata.version("ray")) < Version("2.54"):
+            self.env["HEAD_NODE_ID"] = re.search(r"(\w+) node is up", head.output)[1]
+            self.env["RAY_RUNTIME_ENV_HOOK"] = "tests.sweep.execute.on_the_head.hook"
 
     def add_node(self, first_on_path=None, cpus=1, **env):
         return self._start(first_on_path, env, gcs_address=self.address, num_cpus=cpus)
@@ -66,8 +75,9 @@ class Cluster:
             gcs.resume()
 
     def driver(self, code):
-        program = f"import ray; ray.init('{self.address}', logging_level='ERROR')\n{code}"
-        return Process([sys.executable, "-c", program], self.env)
+        join = f"ray.init('{self.address}', logging_level='ERROR', log_to_driver=False)"
+        program = f"import ray; {join}\n{code}"
+        return Process([sys.executable, "-c", program], self.env | {"PYTHONPATH": ROOT})
 
     def python(self, code):
         """What some code prints as a driver on the cluster."""
@@ -86,6 +96,7 @@ class Cluster:
             "RAY_health_check_period_ms": "500",  # notice a lost node sooner
         }
         code = NODE.format(parameters=parameters, head="gcs_address" not in parameters)
-        self._nodes.append(node := Process([sys.executable, "-c", code], env, cwd=self.folder))
+        node = Process([*self._under, sys.executable, "-c", code], env, cwd=self.folder)
+        self._nodes.append(node)
         node.wait_to_say("node is up")
         return node

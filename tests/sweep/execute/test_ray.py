@@ -6,20 +6,28 @@ import re
 import shutil
 import signal
 import socket
+import threading
+import time
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import psutil
 import pytest
 
 import lcscore
-from tests.needs import needs_ray, require
+from sweep.execute.ray.executor import LONGEST_TEMP_FOLDER
+from tests.needs import OWN_NETWORK, OWN_PROCESSES, needs_ray, require, require_namespace
 from tests.plugins.environment import WORDS, install, write, write_environment
 from tests.sweep.execute.cluster import Cluster, free_port
+from tests.sweep.execute.trace import Trace
 from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
 
 pytestmark = needs_ray
 
+# Ray shows requests and waiting actors in public only through its dashboard.
 REQUESTED_CPUS = """
 import json
 from ray.experimental.internal_kv import _internal_kv_get
@@ -27,8 +35,8 @@ print("CPUs:", len(json.loads(_internal_kv_get(b"autoscaler_resource_request")))
 """
 OTHER_JOB = """
 import signal
-holder = ray.remote(num_cpus=3)(type("Holder", (), {})).remote()
-ray.get(holder.__ray_ready__.remote())
+holder = ray.remote(num_cpus=3)(type("Holder", (), {"ready": lambda self: None})).remote()
+ray.get(holder.ready.remote())
 print("holding", flush=True)
 signal.pause()
 """
@@ -45,11 +53,10 @@ if "relay" in sys.orig_argv[2]:
     import ray
     ray.__version__ = "2.0.1"
 """
-NO_NODE_HERE = """
-import sys
-if "relay" in sys.orig_argv[2]:
-    import ray
-    ray._private.services.find_node_ids = set
+EXPOSED_AGENT = """
+import socket, sys
+if any(word.endswith("agent.py") for word in sys.orig_argv[:3]):
+    exposed = socket.create_server(("0.0.0.0", 0))
 """
 OWN_ENVIRONMENT = """
 import gymnasium
@@ -78,30 +85,56 @@ def on_path(folder, code):
 
 def test_private_instance_gives_the_same_numbers_and_stays_on_loopback(undisturbed, tmp_path):
     grid, expected = undisturbed
-    out, temp, trace = tmp_path / "données 实验 (a=1)", tmp_path / ("t" * 120), tmp_path / "trace"
+    out, temp, trace = tmp_path / "données 实验 (a=1)", tmp_path / ("t" * 120), Trace(tmp_path)
     temp.mkdir()
-    strace = [
-        "strace",
-        "-f",
-        "--seccomp-bpf",
-        "-e",
-        "trace=connect,listen,bind",
-        "-yy",
-        "-o",
-        trace,
-    ]
     lcs_sweep(
         *("run", *grid, "executor=ray", "executor.workers=3", "--out", out),
         env={"TMPDIR": str(temp)},
-        under=strace if shutil.which("strace") else [],
+        under=trace.command if shutil.which("strace") else [],
     ).finish()
     assert_same_results(out, expected)
     require("strace")
-    calls = [line for line in trace.read_text().splitlines() if " bind(" not in line]
-    contacted = re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', "\n".join(calls))
-    listening = re.findall(r"listen\(\d+<TCP(?:v6)?:\[\[?(.+?)\]?:\d+\]>", "\n".join(calls))
-    assert contacted and listening
-    assert {*contacted, *listening} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    trace.assert_stayed_on_loopback()
+
+
+def test_a_joined_cluster_gives_the_same_numbers_and_stays_on_loopback(undisturbed, tmp_path):
+    require("strace")
+    (grid, expected), out, trace = undisturbed, tmp_path / "out", Trace(tmp_path)
+    with closing(Cluster(under=trace.command)) as cluster:
+        cluster.add_node()
+        words = "run", *grid, "executor=ray", f"executor.address={cluster.address}", "--out", out
+        lcs_sweep(*words, env=cluster.env, under=trace.command).finish()
+    assert_same_results(out, expected)
+    trace.assert_stayed_on_loopback()
+
+
+def test_a_private_instance_that_listens_beyond_loopback_is_stopped(tmp_path):
+    alone = require_namespace(OWN_NETWORK, "ip link set lo up")  # so nobody can reach the listener
+    env, out = {"PYTHONPATH": on_path(tmp_path / "site", EXPOSED_AGENT)}, tmp_path / "out"
+    family = set()
+    with lcs_sweep("run", "executor=ray", "--out", out, env=env, under=alone) as driver:
+        driver.wait_for(lambda: family.update(driver.family()) or "cannot start" in driver.output)
+        wait_for(lambda: all(map(is_gone, family)))
+        assert "listens on 0.0.0.0" in driver.finish(2)
+    assert len(family) > 3
+    assert stored(out) == 0
+
+
+def test_only_loopback_addresses_pass_the_check():
+    from sweep.execute.ray.private import is_loopback
+
+    assert all(map(is_loopback, ["127.0.0.1", "127.0.1.1", "::1", "::ffff:127.0.0.1"]))
+    others = ["0.0.0.0", "::", "::ffff:0.0.0.0", "192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1"]
+    assert not any(map(is_loopback, others))
+
+
+def test_rays_sockets_fit_below_the_longest_temporary_folder_that_is_used(tmp_path):
+    with TemporaryDirectory(prefix="t" * (LONGEST_TEMP_FOLDER - 13), dir="/tmp") as temp:
+        assert len(temp) == LONGEST_TEMP_FOLDER
+        words = "run", "trials=5", "executor=ray", "--out", tmp_path
+        lcs_sweep(*words, env={"TMPDIR": temp}).finish()
+        assert not os.listdir(temp)
+    assert stored(tmp_path) == 1
 
 
 def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
@@ -128,28 +161,61 @@ def test_a_private_instance_leaves_nothing_when_its_client_crashes(tmp_path):
         driver.wait_for(trouble.pids)
         family, (relay,) = driver.family(), driver.popen.children()
         scratch = Path(relay.cmdline()[-1])
-        assert list(scratch.glob("session_*"))
+        assert list(scratch.glob("ray/session_*"))
         relay.kill()
         assert "connection to Ray was lost" in driver.finish(1)
     wait_for(lambda: all(map(is_gone, family)))
     assert not scratch.exists()
 
 
-@pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "version", "outside"])
+def refusal_to_join(cluster, out, env, under=()):
+    env = cluster.env | {"RAY_ADDRESS": cluster.address} | env
+    with lcs_sweep("run", "executor=ray", "--out", out, env=env, under=under) as driver:
+        driver.wait_to_say("Joining Ray")
+        start = time.monotonic()
+        output = driver.finish(2)
+    assert time.monotonic() - start < 15
+    assert f"cannot join Ray at {env['RAY_ADDRESS']}" in output
+    assert stored(out) == 0
+    return output
+
+
+@pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "no token", "version"])
 def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(cluster, tmp_path, fault):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         env, cause = {
             "closed port": ({"RAY_ADDRESS": f"127.0.0.1:{free_port()}"}, "Connection refused"),
             "silent port": ({"RAY_ADDRESS": f"127.0.0.1:{silent.getsockname()[1]}"}, "no answer"),
             "token": ({"RAY_AUTH_TOKEN": "wrong"}, "token"),
+            "no token": ({"RAY_AUTH_MODE": "disabled"}, "token"),
             "version": ({"PYTHONPATH": on_path(tmp_path / "site", OTHER_RAY)}, "Ray: 2.0.1"),
-            "outside": ({"PYTHONPATH": on_path(tmp_path / "far", NO_NODE_HERE)}, "is no node"),
         }[fault]
-        env = cluster.env | {"RAY_ADDRESS": cluster.address} | env
-        output = lcs_sweep("run", "executor=ray", "--out", tmp_path / "out", env=env).finish(2)
-    assert f"cannot join Ray at {env['RAY_ADDRESS']}" in output
-    assert cause in output
-    assert stored(tmp_path / "out") == 0
+        assert cause in refusal_to_join(cluster, tmp_path / "out", env)
+
+
+def test_a_web_server_is_not_taken_for_a_head(cluster, tmp_path):
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        env = {"RAY_ADDRESS": f"127.0.0.1:{server.server_port}"}
+        assert "is no Ray head" in refusal_to_join(cluster, tmp_path / "out", env)
+
+
+@pytest.fixture
+def elsewhere(cluster):
+    """As on another machine, a command sees neither the cluster's processes nor its files."""
+    return require_namespace(OWN_PROCESSES, f"mount -t tmpfs tmpfs {cluster.folder}/ray")
+
+
+def test_a_machine_outside_the_cluster_is_told_so(cluster, elsewhere, tmp_path):
+    assert "is no node" in refusal_to_join(cluster, tmp_path / "out", {}, elsewhere)
+
+
+def test_auto_is_refused_where_no_ray_runs_or_one_has_crashed(cluster, elsewhere, tmp_path):
+    env, out = {"RAY_ADDRESS": "auto", "RAY_TMPDIR": str(tmp_path)}, tmp_path / "out"
+    assert "Could not find any running Ray" in refusal_to_join(cluster, out, env, elsewhere)
+    (tmp_path / "ray").mkdir(exist_ok=True)
+    (tmp_path / "ray/ray_current_cluster").write_text(f"127.0.0.1:{free_port()}")
+    assert "gave no answer" in refusal_to_join(cluster, out, env, elsewhere)
 
 
 def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
