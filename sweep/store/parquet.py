@@ -52,6 +52,7 @@ def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> bytes:
     with pq.ParquetWriter(
         sink,
         schema,
+        data_page_version="1.0",  # fastparquet cannot read Arrow's pages of version 2
         use_dictionary=repetitive,
         write_statistics=False,
         write_page_checksum=True,
