@@ -7,6 +7,7 @@ import pytest
 for name in [name for name in os.environ if name.startswith(("RAY_", "AWS_"))]:
     del os.environ[name]
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
 
 
 def pytest_addoption(parser):

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from sweep.errors import InputError
+from sweep.store.aws_settings import endpoint_and_region
 from sweep.wording import NO_CREDENTIALS, has_credentials
 
 TEMPORARY_PREFIX = ".writing-"
@@ -109,12 +110,11 @@ class LocalFolder(Folder):
 class S3Folder(Folder):
     def __init__(self, location: str) -> None:
         root, bucket, options = _split_s3(location)
-        endpoint = options.pop("endpoint_override", None) or _environment(
-            "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"
-        )
+        endpoint, region = endpoint_and_region()
+        endpoint = options.pop("endpoint_override", None) or endpoint
         if endpoint and "@" in endpoint:
             raise InputError(f"the S3 endpoint holds credentials: {NO_CREDENTIALS}")
-        region = options.pop("region", None) or _environment("AWS_REGION", "AWS_DEFAULT_REGION")
+        region = options.pop("region", None) or region
         region = region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket))
         connect = partial(
             fs.S3FileSystem,
@@ -180,7 +180,3 @@ def is_missing(error: Exception) -> bool:
 def _split_s3(location: str) -> tuple[str, str, dict[str, str]]:
     root, _, query = location.removeprefix("s3://").partition("?")
     return root, root.partition("/")[0], dict(parse_qsl(query, keep_blank_values=True))
-
-
-def _environment(*names: str) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
