@@ -101,7 +101,7 @@ class ActorPool:
         if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
         # An autoscaler adds a CPU for each actor that waits, so few may wait for other jobs' CPUs.
-        # Ray does not say on which nodes the free ones are, so the unfit nodes' count as free.
+        # Ray does not say where the free CPUs are, so we suppose that all the unfit are free.
         spare = max(0, int(ray.available_resources().get("CPU", 0)) - unfit_cpus)
         within_reach = spare + sum(actor.placed for actor in self._actors.values())
         for _ in range(min(self._wanted, cpus, max(within_reach, self._worth)) - len(self._actors)):
