@@ -35,7 +35,7 @@ def ray_tune(scratch, log):
 
     from sweep.execute.ray import private
 
-    private.start(1, scratch)
+    private.start(1)
     tune.Tuner(
         lambda config: tiny_run(config["seed"], log),
         param_space={"seed": tune.grid_search(list(range(JOBS)))},
