@@ -1,7 +1,6 @@
 """The config of a caller's own Hydra app, as a study."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,15 +33,10 @@ def from_app(config: DictConfig, folders: list[Path]) -> Configs:
     for group in (group for group in catalog.BASE if isinstance(content.get(group), dict)):
         choices = runtime.choices.items() if runtime else ()
         names = [name for key, name in choices if name and key.partition("@")[0] == group]
-        for name in [*names, *_alike(group, content[group])]:
-            if known.is_labs(group, name) or name in catalog.shipped(group):
-                option, key = known.compose(((group, name),)).config[group], catalog.KIND.get(group)
-                if option.keys() - {EXTENDS} <= content[group].keys() and option.get(
-                    key
-                ) == content[group].get(key):
-                    study.defaults.append({group: name})
-                    content[group] = _changed(content[group], option)
-                    break
+        if chosen := _option_of(content[group], group, names, known):
+            name, option = chosen
+            study.defaults.append({group: name})
+            content[group] = _changed(content[group], option)
     return Configs(study, folders)
 
 
@@ -59,10 +53,20 @@ def _resolve_outside(config: Any, raw: Any) -> None:
                 raw[key] = escape(found) if isinstance(found, str) else found
 
 
-def _alike(group: str, node: dict[str, Any]) -> Iterator[str]:
-    """Outside `@hydra.main`, the options that have this description or this learner."""
-    key = "learner" if group == "algorithm" else "description"
-    return (n for n, option in catalog.shipped(group).items() if option[key] == node.get(key))
+def _option_of(
+    node: dict[str, Any], group: str, chosen: list[str], known: Configs
+) -> tuple[str, dict[str, Any]] | None:
+    """The option that the app chose, a shipped one of its description, or the general one."""
+    kind, shipped = catalog.KIND.get(group, "description"), catalog.shipped(group)
+    alike = [n for n, c in shipped.items() if c.get("description") == node.get("description")]
+    for name in (
+        name for name in [*chosen, *alike] if name in shipped or known.is_labs(group, name)
+    ):
+        option = known.compose(((group, name),)).config[group]
+        if option.keys() - {EXTENDS} <= node.keys() and option.get(kind) == node.get(kind):
+            return name, option
+    general = catalog.general_option(group, node.get(kind, "")) if group in catalog.KIND else None
+    return (general, {}) if general else None
 
 
 def _changed(node: dict[str, Any], option: dict[str, Any]) -> dict[str, Any]:

@@ -128,11 +128,11 @@ class Composed:
 
     def layer(self, config: dict[str, Any], prefix: str = "") -> Layer:
         """What the lab's files gave of a mapping that lies at `prefix`."""
-        layer, chosen = Layer(self.configs), dict(self.chosen).keys() - catalog.BASE
+        layer = Layer(self.configs)
         for typed, value in flatten(config):
             key, file = typed.rpartition(SWEPT)[2].lstrip("+"), self._file_of(prefix + typed)
             is_shipped = not file and _in_group(prefix + typed)
-            if is_shipped or key in chosen or self.is_own_key(key) or HARMLESS.match(key):
+            if is_shipped or self._is_taken(key, file) or HARMLESS.match(key):
                 continue
             file = file or self.configs.study
             layer.folder = file.folder
@@ -146,6 +146,13 @@ class Composed:
             except InputError as error:
                 raise InputError(f"{file.path or 'the config'}: {error}") from None
         return layer
+
+    def _is_taken(self, key: str, file: File | None) -> bool:
+        """By Hydra. A group may have the name of a key, which its options then set."""
+        option = dict(self.chosen).get(key)
+        if option is None or key in catalog.BASE:
+            return self.is_own_key(key)
+        return not (is_key(key) and file and file.folder.name == key)
 
     def _turn(self, key: str) -> int:
         """The place of its file among the global ones, or else -1."""

@@ -28,17 +28,17 @@ def own_variants(
     flat = dict(flatten(config.raw))
     in_files = {key: value for key, value in flat.items() if config.configs.options(key)}
     in_files |= {key.split(SWEPT)[1]: value for key, value in flat.items() if SWEPT in key}
-    axis = _own_axis(config, typed)
-    for entry in [only] if axis or only else config.entries:
-        if entry:
-            in_entry = dict(flatten(config.under_grid(entry, resolved=False)))
-            if not (axis := _own_axis(config, typed) or _own_axis(config, in_files | in_entry)):
-                yield config, entry
-        key, values = axis or ("", [])
+    axes = [(only, axis)] if (axis := _own_axis(config, typed)) else []
+    for entry in () if axes else [only] if only else config.entries:
+        in_entry = dict(flatten(config.under_grid(entry, resolved=False)))
+        if axis := _own_axis(config, in_files | in_entry):
+            axes.append((entry if entry.among > 1 else None, axis))  # an option may bring a list
+        else:
+            yield config, entry
+    for within, (key, values) in axes:
         if count * len(values) > MAX_VARIANTS:
             raise InputError(f"your own groups and keys make over {MAX_VARIANTS:,} combinations")
         for value in values:
-            within = entry if entry and entry.among > 1 else None  # an option may bring a list
             yield from own_variants(config.choosing(key, value), typed, within, count * len(values))
 
 

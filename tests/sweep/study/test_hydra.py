@@ -257,3 +257,10 @@ def test_the_options_in_part_of_an_apps_config_keep_their_names_and_its_override
     Process([sys.executable, app, "lcs.algorithm.beta=0.44"], cwd=".").finish()
     runs = sweep.load("out").runs[["algorithm", "problem", "beta", "mu"]]
     assert runs.values.tolist() == [["slow", "for", 0.44, 0.3]]
+
+
+def test_a_config_may_spell_out_its_problem():
+    config = OmegaConf.create(
+        {"problem": {"family": "multiplexer", "bits": 11}, "algorithm": {"learner": "ucs"}}
+    )
+    assert ids_of(config) == ids_of("problem=multiplexer", "bits=11", "algorithm=ucs")

@@ -300,3 +300,12 @@ def test_an_option_in_place_of_a_shipped_one_is_named(cli, study):
 def test_a_package_line_may_follow_the_start_of_a_document(study, start):
     study(f"{start}{GLOBAL}trials: 7", "lab/experiment/x.yaml")
     assert cells("trials", "+experiment=x") == [(7,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [("mu: 0.1", ["+trials=few"]), ("trials: few", []), ("grid: {trials: few}", [])],
+)
+def test_a_group_may_have_the_name_of_the_key_that_it_sets(study, text, typed):
+    study(GLOBAL + "trials: 7", "lab/trials/few.yaml")
+    assert cells("trials", study(text), *typed) == [(7,)]
