@@ -73,9 +73,10 @@ def load_study(
     `search` names the command, if the study is for one of those that search its intervals.
     The study's plugins are in use from here on. Callers scope that with `lcscore.using_plugins`.
     """
-    values = with_frames_named(values or {})
+    values = dict(values or {})
     configs, words = open_configs(arguments, values.pop("config_dir", None) or [])
     files, words, values = take_plugins(words, values)
+    values = with_frames_named(values)
     typed = _by_key(words) | values
     root = Composed(configs)
     for group in ("problem", "algorithm"):  # either may bring a group that the command chooses from
