@@ -137,9 +137,12 @@ class Launch:
     def admit_code(self, runs: Runs, store: StoreWriter, display: Display) -> None:
         """Name the code that is not the release's, try its plugins out, and keep their source."""
         name_the_code(self.plan, display.say)
+        self.check_code(runs, display)
+        store.keep_plugins(self.plan.plugins)
+
+    def check_code(self, runs: Runs, display: Display) -> None:
         try_out_plugins(self.plan, runs, self.study.executor.time_limit, display.say)
         check_repeatable(self.plan, runs, self.study.executor.time_limit, display.say)
-        store.keep_plugins(self.plan.plugins)
 
     def setup(self) -> Setup:
         settings = self.study.executor
@@ -232,10 +235,8 @@ def read_call(
     if any(has_credentials(str(each)) for each in (*given, *named.values())):
         raise InputError(NO_CREDENTIALS)
     study = load_study(given, values, search=None if name == "run" else name)
-    location, words = (
-        location_of(study, out, shard),
-        [each for each in given if isinstance(each, str)],
-    )
+    location = location_of(study, out, shard)
+    words = [each for each in given if isinstance(each, str)]
     named |= {} if shard is None else {"shard": shard}
     if not named and words == given:
         return study, location, command(name, *words, "--out", location)

@@ -6,8 +6,6 @@ from sweep.cli.study import show_defaults, study_of
 from sweep.cli.tables import show
 from sweep.execute.estimate import Estimate, estimate
 from sweep.execute.local import usable_cpus
-from sweep.execute.repeatable import check_repeatable
-from sweep.execute.variants import try_out_plugins
 from sweep.launch import Launch
 from sweep.plan.ids import among, from_text, to_text
 from sweep.plan.plan import Block, Runs
@@ -76,8 +74,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
 
 
 def timed(launch: Launch, runs: Runs, display: Display) -> Estimate:
-    try_out_plugins(launch.plan, runs, launch.study.executor.time_limit, display.say)
-    check_repeatable(launch.plan, runs, launch.study.executor.time_limit, display.say)
+    launch.check_code(runs, display)
     return estimate(launch.plan, runs, display.say)
 
 

@@ -14,7 +14,7 @@ from sweep.errors import InputError
 from sweep.plan.axes import Axis, parse_value
 from sweep.plan.fitted import with_fitted_defaults
 from sweep.plan.idle import Mask, idle_where, shifts_to_default
-from sweep.plan.ids import Ids, parameter_term, seed_terms, term
+from sweep.plan.ids import Ids, distinct, parameter_term, seed_terms, term
 from sweep.plan.inputs import name_of
 from sweep.plan.plan import Block
 from sweep.plan.structures import read_structures
@@ -93,7 +93,7 @@ def _count_cells(pair: Pair, arrays: dict[str, np.ndarray], ids: Ids) -> int:
     if (folds := arrays.get("fold")) is not None and folds.size > 1:
         terms = [parameter_term(pair.parameters["fold"], fold) for fold in folds.flat]
         ids = ids - np.array(terms, np.uint64).reshape(folds.shape)
-    return 1 + int(np.count_nonzero(np.diff(np.sort(ids, axis=None))))
+    return len(distinct(ids.ravel()))
 
 
 def _roles(pair: Pair) -> dict[str, str]:
@@ -147,8 +147,8 @@ def _collapse(
 def _without(keys: set[str], rows: list[Row]) -> list[Row]:
     if not keys & rows[0].keys():
         return rows
-    distinct = dict.fromkeys(tuple(i for i in row.items() if i[0] not in keys) for row in rows)
-    return list(map(dict, distinct))
+    remaining = dict.fromkeys(tuple(i for i in row.items() if i[0] not in keys) for row in rows)
+    return list(map(dict, remaining))
 
 
 def _named(row: Row) -> Row:
@@ -188,8 +188,8 @@ def _parse_axis(axis: Axis, declared: Mapping[str, Parameter]) -> list[Row]:
     columns = [
         [parse_value(declared[key], value) for value in values] for key, values in axis.items()
     ]
-    distinct = dict.fromkeys(zip(*columns, strict=True))
-    return [dict(zip(axis, row, strict=True)) for row in distinct]
+    rows = dict.fromkeys(zip(*columns, strict=True))
+    return [dict(zip(axis, row, strict=True)) for row in rows]
 
 
 def _parse_seeds(seeds: Sequence[Any]) -> Sequence[int]:

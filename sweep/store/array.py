@@ -25,19 +25,19 @@ class Array(NamedTuple):
 
 
 def arrays(
-    manifests: Sequence[Manifest], plan_of: Callable[[Manifest], Ids | None]
+    manifests: Sequence[Manifest], plan_of: Callable[[Share, Manifest], Ids | None]
 ) -> Iterator[Array]:
     """Those that no later launch into the same folder has replaced, as with more seeds."""
-    tasks: dict[str, dict[int, Manifest]] = {}
+    tasks: dict[str, dict[Share, Manifest]] = {}
     current: dict[str, tuple[str, Share]] = {}
     for launch in manifests:
         current = {
             name: each for name, each in current.items() if name not in launch.get("replaces", ())
         }
         if share := share_of(launch):
-            tasks.setdefault(share.array, {})[share.number] = launch
+            tasks.setdefault(share.array, {})[share] = launch
             current[share.array] = launch["study"], share
     for name, (study, share) in current.items():
-        plans = {number: plan_of(launch) for number, launch in sorted(tasks[name].items())}
+        plans = {task.number: plan_of(task, tasks[name][task]) for task in sorted(tasks[name])}
         planned = {number: ids for number, ids in plans.items() if ids is not None}
         yield Array(name, study, share.among, share.study_runs, planned)

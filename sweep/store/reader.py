@@ -205,8 +205,8 @@ class StoreReader:
             f"{layout.MANIFESTS}/{n}": f for f in self.folders for n in f.files(layout.MANIFESTS)
         }
 
-        def plan_of(launch: records.Manifest) -> Ids | None:
-            path = records.plan_path(Share(**launch["shard"]))
+        def plan_of(share: Share, launch: records.Manifest) -> Ids | None:
+            path = records.plan_path(share)
             return records.read_plan(held[path], launch, path) if path in held else None
 
         return list(arrays(self.manifests(), plan_of))

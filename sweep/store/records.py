@@ -54,8 +54,8 @@ def write_launch(
 
 
 def last_launched(folders: Iterable[Folder]) -> datetime:
-    names = (name for folder in folders for name in folder.files(layout.MANIFESTS))
-    last = max(filter(_MANIFEST_NAME.fullmatch, names), default="19700101T000000Z")
+    names = (name for folder in folders for name in _manifest_names(folder))
+    last = max(names, default="19700101T000000Z")
     return datetime.fromisoformat(last[: last.index("Z") + 1])
 
 
@@ -143,13 +143,17 @@ def _checksum(fields: Any) -> int:
 
 def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
     """By path, oldest first. None stands for one that is damaged."""
-    names = sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
-    paths = [f"{layout.MANIFESTS}/{name}" for name in names]
+    paths = [f"{layout.MANIFESTS}/{name}" for name in _manifest_names(folder)]
     return {path: _parse_manifest(folder.read(path)) for path in paths}
 
 
 def latest_launch(folder: Folder) -> Manifest | None:
-    return next(reversed(read_manifests(folder).values()), None)
+    names = _manifest_names(folder)
+    return _parse_manifest(folder.read(f"{layout.MANIFESTS}/{names[-1]}")) if names else None
+
+
+def _manifest_names(folder: Folder) -> list[str]:
+    return sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
 
 
 def write_finding(folder: Folder, search: str, question: Any, finding: Mapping[str, Any]) -> None:

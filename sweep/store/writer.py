@@ -149,7 +149,7 @@ class StoreWriter:
             self._write_failures([kept, conform(records.without(failures, finished), kept.schema)])
         for source in sources:
             saved = from_text(checkpoints.saved_runs(source) - self._checkpointed)
-            for run_id in to_text(saved[~among(saved, finished)]) if len(saved) else ():
+            for run_id in to_text(saved[~among(saved, finished)]):
                 with suppress(OSError):  # then the run starts afresh
                     self.save_checkpoint(run_id, source.read(checkpoints.path_of(run_id)))
 

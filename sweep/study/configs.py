@@ -43,7 +43,7 @@ class Configs:
     def __init__(self, study: File, folders: list[Path]) -> None:
         self.study = study
         self.folders = [folder for folder in folders if folder.resolve() != catalog.CONF]
-        self._values: list[tuple[Any, File]] = []
+        self._values: dict[str, tuple[Any, File]] = {}  # by token
         self._composed: dict[Choices, Tree] = {}
 
     def find(self, name: str) -> Path | None:
@@ -67,7 +67,7 @@ class Configs:
             tree: Any = OmegaConf.to_container(self._ask("load_configuration", chosen))
             runtime, files = tree.pop("hydra")["runtime"], dict[str, File]()
             config = self._restored(tree, "", files)
-            order = [self._values[int(token.removeprefix(TOKEN))][1] for token in tree[ORDER]]
+            order = [self._values[token][1] for token in tree[ORDER]]
             self._composed[chosen] = Tree(config, files, order, runtime, "${" in str(self._entries))
         return self._composed[chosen]
 
@@ -152,8 +152,9 @@ class Configs:
     def _tokens(self, node: Any, file: File) -> Any:
         if isinstance(node, dict):
             return {str(key): self._tokens(value, file) for key, value in node.items()}
-        self._values.append((node, file))
-        return node if node == MISSING else f"{TOKEN}{len(self._values) - 1}"
+        token = f"{TOKEN}{len(self._values)}"
+        self._values[token] = node, file
+        return node if node == MISSING else token
 
     def _restored(self, node: Any, key: str, files: dict[str, File]) -> Any:
         if isinstance(node, dict):
@@ -164,7 +165,7 @@ class Configs:
         if node == MISSING:
             files[key[1:]] = self.study
         elif isinstance(node, str) and node.startswith(TOKEN):
-            node, files[key[1:]] = self._values[int(node.removeprefix(TOKEN))]
+            node, files[key[1:]] = self._values[node]
         return node
 
 
