@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -28,6 +29,7 @@ Inbox = SimpleQueue[bytes | Callable[[], None] | None]
 def main() -> None:
     inbox: Inbox = SimpleQueue()
     joined = threading.Event()  # then we owe the cluster, or its actors, a goodbye
+    terminated: SimpleQueue[None] = SimpleQueue()  # safe in a signal handler, unlike an Event
     speaking = threading.Lock()
     scratch = sys.argv[2]
 
@@ -54,6 +56,11 @@ def main() -> None:
             tell(f"{what}: {cause}")
         leave()
 
+    def on_sigterm() -> None:
+        terminated.get()
+        on_hangup()
+
+    threading.Thread(target=on_sigterm, daemon=True).start()
     driver = listen(inbox.put, on_hangup)
     if not isinstance(first := inbox.get(), bytes):
         leave()
@@ -77,6 +84,9 @@ def main() -> None:
         joined.set()
     except Exception as error:
         refused(str(error).strip())
+    # `ray job stop` signals us as well as the driver. Ray's own handler would raise SystemExit,
+    # perhaps in the middle of the goodbye that takes back our request for CPUs.
+    signal.signal(signal.SIGTERM, lambda *_: terminated.put(None))
     try:
         _serve(tell, inbox, home)
     except Exception:
@@ -119,7 +129,7 @@ def _serve(tell: Callable[[object], None], inbox: Inbox, home: str | None) -> No
         tell(str(error))
     except ConnectionError:
         pass  # the driver is gone
-    finally:  # also on SIGTERM, which `ray job stop` sends to us as well as to the driver
+    finally:
         pool.close()
         if home is None:  # a private instance is simply killed
             ray.shutdown()

@@ -8,7 +8,7 @@ import signal
 import socket
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -261,6 +261,16 @@ def test_runs_that_raise_crash_or_hang_fail_alone(cluster, tmp_path):
     assert len(pd.read_parquet(out / "failures")) == 3
 
 
+def terminate_at_every_moment(driver):
+    """`ray job stop` signals each process of a job. The relay may already be saying goodbye."""
+    (relay,) = psutil.Process(driver.popen.pid).children()
+    driver.popen.terminate()
+    with suppress(psutil.NoSuchProcess):
+        while not is_gone(relay):
+            relay.terminate()
+            time.sleep(0.001)
+
+
 def test_a_sweep_queues_for_no_busy_cpus_and_frees_the_cluster_however_it_ends(cluster, tmp_path):
     trouble = Trouble(tmp_path, "hang", seeds=9)
     words = "executor=ray", f"executor.address={cluster.address}", "--out", tmp_path / "out"
@@ -276,8 +286,7 @@ def test_a_sweep_queues_for_no_busy_cpus_and_frees_the_cluster_however_it_ends(c
                     assert int(cluster.python(WAITING_ACTORS).split()[-1]) <= 1
                     driver.popen.send_signal(signal.SIGINT)
                 elif ending == "ray job stop":
-                    for process in (driver.popen, *driver.family()):
-                        process.terminate()
+                    terminate_at_every_moment(driver)
                 else:
                     driver.popen.kill()
                 wait_for(lambda family=family: all(map(is_gone, family)))
