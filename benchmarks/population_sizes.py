@@ -9,8 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import lcscore
-from lcscore.experiment import Experiment
-from lcscore.population import population_of
+from lcscore.population.columns import population_of
+from lcscore.runs.experiment import Experiment
 
 SIZES = (400, 2000, 10_000, 30_000, 100_000)
 GENERATION_SIZES = (25_000, 100_000, 400_000, 1_000_000)

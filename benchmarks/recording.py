@@ -7,8 +7,8 @@ import tempfile
 import time
 from contextlib import ExitStack
 
-from lcscore import checkpoint
-from lcscore.experiment import Experiment
+from lcscore.runs import checkpoint
+from lcscore.runs.experiment import Experiment
 from sweep.execute.protocol import Batch, Setup
 from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker

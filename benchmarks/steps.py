@@ -15,8 +15,8 @@ from pathlib import Path
 
 from kernels import PROBLEMS, time_ours
 
-from lcscore.rules.conditions import Conditions
-from lcscore.trials.loop import run_trials
+from lcscore.conditions.base import Conditions
+from lcscore.runs.trials import run_trials
 
 SECONDS = 5
 REST = "The rest"

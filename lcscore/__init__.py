@@ -1,6 +1,5 @@
 """Learning classifier systems and their problems, compiled with numba."""
 
-from lcscore.agent import Agent
 from lcscore.catalog import (
     FAMILIES,
     LEARNERS,
@@ -13,25 +12,25 @@ from lcscore.catalog import (
     parameters_of,
     read_inputs,
 )
-from lcscore.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS, Column
-from lcscore.component import column, curve
+from lcscore.compiler.cache import cache_folder
+from lcscore.compiler.kernels import PLAIN_PYTHON
+from lcscore.compiler.structs import Array
+from lcscore.conditions.intervals import Intervals
+from lcscore.conditions.ternary import Ternary
 from lcscore.errors import InputError, PluginError, unknown_key
-from lcscore.experiment import Result, run
+from lcscore.interface.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS, Column
+from lcscore.interface.component import column, curve
+from lcscore.interface.parameters import Parameter, derived, parameter, probability
+from lcscore.interface.spaces import BitStrings, RealVectors, Shape
+from lcscore.learners.auction import Bidder
 from lcscore.learners.base import Learner
+from lcscore.learners.bucket_brigade import BucketBrigade
+from lcscore.learners.holland import Holland
+from lcscore.learners.message_list import MessageList
 from lcscore.learners.q_learning import QEntry, QLearning
-from lcscore.learners.strength.bucket_brigade import BucketBrigade
-from lcscore.learners.strength.economy import Bidder
-from lcscore.learners.strength.holland import Holland
-from lcscore.learners.strength.zcs import ZCS, ZCSRule
-from lcscore.learners.ucs.formulas import UCSRule
-from lcscore.learners.ucs.learner import UCS
-from lcscore.learners.xcs.formulas import XCSRule
-from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
-from lcscore.message_list import MessageList
-from lcscore.native.cache import cache_folder
-from lcscore.native.compiler import PLAIN_PYTHON
-from lcscore.native.structs import Array
-from lcscore.parameters import Parameter, parameter, probability
+from lcscore.learners.ucs import UCS, UCSRule
+from lcscore.learners.xcs import XCS, ButzWilsonXCS, XCSRule
+from lcscore.learners.zcs import ZCS, ZCSRule
 from lcscore.plugins.registry import load_plugin, use_plugins, using_plugins
 from lcscore.plugins.source import PluginSource
 from lcscore.problems.base import Problem
@@ -40,7 +39,10 @@ from lcscore.problems.maze_map import Maze
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_bits import BooleanFunction, Episodes
 from lcscore.problems.on_reals import RealFunction
-from lcscore.readiness import (
+from lcscore.runs.agent import Agent
+from lcscore.runs.experiment import Result, run
+from lcscore.runs.parameters import RUN_PARAMETERS, SEED
+from lcscore.runs.readiness import (
     compile_learner,
     fingerprint,
     fingerprint_kernels,
@@ -48,10 +50,6 @@ from lcscore.readiness import (
     is_compiled,
     try_out,
 )
-from lcscore.rules.intervals import Intervals
-from lcscore.rules.ternary import Ternary
-from lcscore.spaces import RealVectors
-from lcscore.trials.parameters import RUN_PARAMETERS, SEED
 
 __all__ = [
     "CURVE_COLUMNS",
@@ -68,6 +66,7 @@ __all__ = [
     "Agent",
     "Array",
     "Bidder",
+    "BitStrings",
     "BooleanFunction",
     "BucketBrigade",
     "ButzWilsonXCS",
@@ -90,6 +89,7 @@ __all__ = [
     "RealFunction",
     "RealVectors",
     "Result",
+    "Shape",
     "Ternary",
     "UCSRule",
     "XCSRule",
@@ -100,6 +100,7 @@ __all__ = [
     "compile_learner",
     "core_version",
     "curve",
+    "derived",
     "fingerprint",
     "fingerprint_kernels",
     "fits_defaults",

@@ -6,18 +6,19 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
-from lcscore.columns import Column
-from lcscore.component import Component
+from lcscore.compiler.syntax import is_users
 from lcscore.errors import InputError
+from lcscore.interface.columns import Column
+from lcscore.interface.component import Component
+from lcscore.interface.parameters import Inputs, Parameter, Settings, resolve
+from lcscore.interface.spaces import Shape
 from lcscore.learners.base import Learner
+from lcscore.learners.bucket_brigade import BucketBrigade
+from lcscore.learners.holland import Holland
 from lcscore.learners.q_learning import QLearning
-from lcscore.learners.strength.bucket_brigade import BucketBrigade
-from lcscore.learners.strength.holland import Holland
-from lcscore.learners.strength.zcs import ZCS
-from lcscore.learners.ucs.learner import UCS
-from lcscore.learners.xcs.learner import XCS, ButzWilsonXCS
-from lcscore.native.syntax import is_users
-from lcscore.parameters import Inputs, Parameter, Settings, resolve
+from lcscore.learners.ucs import UCS
+from lcscore.learners.xcs import XCS, ButzWilsonXCS
+from lcscore.learners.zcs import ZCS
 from lcscore.plugins.source import PluginSource, sources_among
 from lcscore.problems.base import Problem
 from lcscore.problems.classification import Classification
@@ -27,9 +28,8 @@ from lcscore.problems.maze import MazeProblem
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_reals import Checkerboard, RealMultiplexer
 from lcscore.problems.table import TableProblem
-from lcscore.spaces import Shape
+from lcscore.runs.parameters import RUN_PARAMETERS, check_run
 from lcscore.stamp import MARK_DIGITS, edit_mark
-from lcscore.trials.parameters import RUN_PARAMETERS, check_run
 
 Entry = TypeVar("Entry", bound=type[Component])
 
@@ -118,7 +118,9 @@ def core_version(learner: str, family: str) -> str:
     kind, problems = LEARNERS[learner], FAMILIES[family]
     of_family = "-".join(filter(None, [str(problems.version), _mark(problems)]))
     edits = [_mark(kind), edit_mark() and f"core-{edit_mark()}"]
-    return "+".join(filter(None, [f"{kind.version + kind.version_offset}.{of_family}", *edits]))
+    # 0.3.1 checked a learner with memory as if it had none.
+    version = kind.version + kind.version_offset + 2 * (kind.has_memory and problems.multi_step)
+    return "+".join(filter(None, [f"{version}.{of_family}", *edits]))
 
 
 def plugin_marks(version: str) -> list[str]:
@@ -145,9 +147,7 @@ def read_inputs(learner: str, family: str, settings: Settings) -> Inputs:
 
 
 def learner_inputs(learner: str, family: str, settled: Settings, of_problem: Inputs) -> Inputs:
-    shape = FAMILIES[family].shape(settled, of_problem)
-    _check_pair(LEARNERS[learner], FAMILIES[family], shape)
-    return LEARNERS[learner].read_inputs(shape, settled)
+    return LEARNERS[learner].read_inputs(shape_of(learner, family, settled, of_problem), settled)
 
 
 def fits_defaults(family: str) -> bool:
@@ -181,16 +181,17 @@ def check(learner: str, family: str, settings: Settings, inputs: Inputs) -> None
 
 def checked_shape(learner: str, family: str, resolved: Settings, inputs: Inputs) -> Shape:
     check_run(resolved, FAMILIES[family].best_performance)
-    shape = FAMILIES[family].shape(resolved, inputs)
-    _check_pair(LEARNERS[learner], FAMILIES[family], shape)
+    shape = shape_of(learner, family, resolved, inputs)
     LEARNERS[learner].check(shape, resolved, inputs)
     return shape
 
 
-def _check_pair(learner: type[Learner], family: type[Problem], shape: Shape) -> None:
-    if learner.is_supervised and not issubclass(family, Classification):
+def shape_of(learner: str, family: str, settings: Settings, inputs: Inputs) -> Shape:
+    """The learner's inputs and actions on this problem. It refuses a pair that cannot run."""
+    kind, problems = LEARNERS[learner], FAMILIES[family]
+    shape = problems.shape(settings, inputs)
+    if kind.is_supervised and not issubclass(problems, Classification):
         raise InputError(
-            f"{learner.name} learns from each input's right action, which {family.name} problems"
-            " do not give"
+            f"{learner} learns from each input's right action, which {family} problems do not give"
         )
-    learner.check_space(shape.inputs)
+    return kind.checked_own_shape(shape, settings)

@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lcscore import is_idle, parameters_of
 from lcscore.errors import InputError
-from lcscore.experiment import Experiment
+from lcscore.interface.spaces import MAX_ACTIONS
 from lcscore.model import Model
 from lcscore.model.voting import check_has_model
 from lcscore.problems.table import FORMAT, UNSPLIT
-from lcscore.spaces import MAX_ACTIONS
+from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table
 from lcscore.tables.examples import examples_of
 from lcscore.tables.reading.labels import MAX_LABELS

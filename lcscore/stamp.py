@@ -50,32 +50,27 @@ def _words(node: object) -> Iterator[str]:
             yield ascii(node)
 
 
-@cache
-def _sources() -> dict[str, str]:
+def _read_sources() -> dict[str, str]:
     files = [*PACKAGE.rglob("[!.]*.py"), *PACKAGE.glob("problems/mazes/[!.]*.txt")]
     return {file.relative_to(PACKAGE).as_posix(): file.read_text("utf-8") for file in files}
 
 
-@cache
-def text_digest() -> str:
-    return digest_of_text(_sources())
-
-
-def current_stamp() -> dict[str, str]:
-    return {"text": text_digest(), "code": digest_of_code(_sources())}
+SOURCES = _read_sources()  # now, while the files are those that were imported
+RELEASED = json.loads(STAMP.read_bytes())
 
 
 @cache
+def code_digest() -> str:
+    """Of lcscore. The stamp also has a digest of the released text, which spares parsing it all."""
+    is_released = digest_of_text(SOURCES) == RELEASED["text"]
+    return str(RELEASED["code"]) if is_released else digest_of_code(SOURCES)
+
+
 def edit_mark() -> str:
     """Empty for the released code, and else a short name for the edited one."""
-    released = json.loads(STAMP.read_bytes())
-    if text_digest() == released["text"]:  # which spares parsing it all
-        return ""
-    code = digest_of_code(_sources())
-    return "" if code == released["code"] else code[:MARK_DIGITS]
+    return "" if code_digest() == RELEASED["code"] else code_digest()[:MARK_DIGITS]
 
-
-text_digest()  # now, while the files are those that were imported
 
 if __name__ == "__main__":
-    STAMP.write_text(json.dumps(current_stamp(), indent=1) + "\n", "utf-8")
+    stamp = {"text": digest_of_text(SOURCES), "code": digest_of_code(SOURCES)}
+    STAMP.write_text(json.dumps(stamp, indent=1) + "\n", "utf-8")

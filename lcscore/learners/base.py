@@ -1,66 +1,98 @@
-"""What every learner is."""
+"""What every learner is, and what those with a genetic algorithm add."""
 
 import inspect
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lcscore.columns import Column
-from lcscore.component import Component
-from lcscore.errors import InputError, PluginError
-from lcscore.native.compiler import inline, kernel
-from lcscore.native.items import index_of, items_at
-from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct
-from lcscore.native.syntax import is_users, stock_class
-from lcscore.parameters import TINY, Inputs, Settings, probability
-from lcscore.plugins.assignments import (
-    action_guard,
-    fixed_complaint,
-    fixed_guard,
-    number_guard,
-    numerosity_guard,
-)
-from lcscore.policy import best_action, best_value, roulette_action
-from lcscore.rules.conditions import CHANGED_IN_PLACE
-from lcscore.rules.intervals import Intervals
-from lcscore.rules.slots import SlotList
-from lcscore.rules.ternary import Ternary
-from lcscore.spaces import RealVectors, Shape
+from lcscore.compiler.formulas import formula
+from lcscore.compiler.items import copy_item, index_of, items_at
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array, Struct, with_inner_arrays
+from lcscore.compiler.syntax import is_users, stock_class
+from lcscore.conditions.base import ANY_ACTION, CHANGED_IN_PLACE
+from lcscore.conditions.intervals import Intervals
+from lcscore.conditions.mutation import Mutator
+from lcscore.conditions.ternary import Ternary
+from lcscore.errors import InputError
+from lcscore.interface.columns import Column
+from lcscore.interface.component import Component
+from lcscore.interface.parameters import HUGE, TINY, Inputs, Settings, parameter, probability
+from lcscore.interface.policy import best_action, best_value, roulette_action
+from lcscore.interface.raw_rows import Columns
+from lcscore.interface.spaces import RealVectors, Shape, Signals, Space
+from lcscore.plugins import guards
+from lcscore.population.slots import SlotList
 
-# Parameters that mean the same to several learners. Each learner sets its own defaults.
+MAX_POPULATION = 1_000_000
+
+# Parameters that mean the same to several learners, each of which may give them its own default.
 BETA = probability(0.2, "learning rate β", low=TINY, span=(0.01, 0.6))
 GAMMA = probability(
     0.71, "discount γ in multi-step problems", matters=lambda multi_step: multi_step
 )
+EXPLORATION = parameter("uniform", "how a learning step chooses its action")
+EXPLORATION_RATE = probability(
+    0.3,
+    "chance of a random action under epsilon_greedy",
+    matters=lambda exploration: exploration == "epsilon_greedy",
+)
+INITIAL_PREDICTION = parameter(10.0, "prediction of a new rule", low=-HUGE)
+INITIAL_STRENGTH = parameter(10.0, "strength of the first rules", TINY)
+MU = probability(0.1, "chance μ that each site of a child mutates", span=(0.002, 0.3))
+NU = probability(
+    0.2,
+    "chance ν that two children are crossed (χ in most XCS libraries)",
+    span=(0, 1),
+    too_high="Here nu is the crossover probability; the accuracy exponent is accuracy_power,"
+    " which applies under algorithm=xcs_butz_wilson or accuracy=power",
+)
+P_WILDCARD = probability(0.33, "chance of # at each position of a new rule", span=(0, 0.95))
+POPULATION_SIZE = parameter(
+    400,
+    "most rules N, counting copies",
+    2,
+    MAX_POPULATION,
+    span=(200, 4000),
+    structural=True,
+)
+
+
+def breeds(ga: bool) -> bool:
+    return ga
 
 
 class Rule(Struct):
     """A rule's numbers. Its condition lies in the same slot of the learner's `conditions`."""
+
+    _holds_its_arrays = True
 
     @classmethod
     def guard_for(cls, field: str, caller: type) -> Any:
         if cls.stock_hint(field) is None:
             return None
         if field == "action":  # only its learner can tell a draft. The audit sees to the rest
-            return action_guard if issubclass(caller, Learner) else None
-        return numerosity_guard if field == "numerosity" else number_guard(field, is_finite=True)
+            return guards.action_guard if issubclass(caller, Learner) else None
+        if field == "numerosity":
+            return guards.numerosity_guard
+        return guards.number_guard(field, is_finite=True)
 
 
 class Learner(Component):
-    """A learner reads `conditions.input`, and implements the kernels that raise below."""
+    """A learner reads `conditions.input`, and implements the steps that raise below."""
 
     predicts_payoff: ClassVar[bool] = False  # whether `values` are payoffs, and so have an error
     generalises_inputs: ClassVar[bool] = True  # whether its rules can be those of an optimal set
     takes_reals: ClassVar[bool] = False  # as well as bits
     is_supervised: ClassVar[bool] = False  # whether it learns from `label`, and not from rewards
-    # The parameters, beside the structural and the nullable, that Python reads to build a learner.
-    # A sweep writes any other into a learner that it has built already; see `reuse`.
-    _built_from: ClassVar[frozenset[str]] = frozenset(
-        {"test_episodes", "representation", "cover_spread", "mutation_step", "mutation_switch"}
-    )
+    # For a plugin's learner, plugins/short_cuts.py sets these.
+    reads_numbers: ClassVar[bool] = False  # whether it needs `input_values`
+    translates: ClassVar[bool] = False  # whether its inputs or actions differ from the problem's
+    has_memory: ClassVar[bool] = False  # whether an action depends on the episode's earlier steps
+    is_frozen: ClassVar[bool] = False  # see runs/frozen.py
 
     rules: Array[Rule]
     conditions: Ternary
@@ -68,7 +100,9 @@ class Learner(Component):
     everyone: SlotList
     random: Random
     actions: int
-    values: Array[float]  # per action; the greedy policy takes the highest
+    values: Array[float]  # for each action; the greedy policy takes the highest
+    input_values: Array[float]  # the input as numbers, if it `reads_numbers`
+    observed_values: Array[float]  # the problem's, which are the same unless it `translates`
     label: int  # the right action for the last input
     testing: bool
     learns_in_tests: bool  # in multi-step problems only
@@ -77,80 +111,7 @@ class Learner(Component):
     microclassifiers: int
     has_changed_a_rule: bool  # in place, by a way that no guard sees
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        own_conditions = inspect.get_annotations(cls, eval_str=True).get("conditions")
-        if isinstance(own_conditions, type) and issubclass(own_conditions, Ternary):
-            cls.takes_reals = False  # intervals would silently take their place
-
-    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
-        self.configure(settings)
-        self.random = Random(seed, "learner")
-        self.actions = shape.actions
-        self.allocate(values=shape.actions)
-
-    @classmethod
-    def started(
-        cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, input: Any
-    ) -> Any:
-        """A learner that is ready to act on what the array `input` holds."""
-        learner = cls._built(shape, settings, inputs, seed, input)
-        learner.start()
-        return learner
-
-    @classmethod
-    def _built(cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, input: Any) -> Any:
-        kind = cls.on_reals() if isinstance(shape.inputs, RealVectors) else cls
-        learner = kind(shape, settings, inputs, seed)
-        learner.conditions.input = input
-        learner.set_up()
-        for name in filter(kind.is_fixed, settings) if is_users(kind) else ():
-            if getattr(learner, name, settings[name]) != settings[name]:
-                raise PluginError.at(cls.defined_at, f"in set_up, {fixed_complaint(name)}")
-        return learner
-
-    @classmethod
-    def is_fixed(cls, parameter: str) -> bool:
-        """Whether it is spent on building the learner, so that to assign it would do nothing."""
-        return parameter in cls._built_from
-
-    @classmethod
-    def guard_for(cls, field: str, caller: type) -> Any:
-        return fixed_guard(field) if cls.is_fixed(field) else super().guard_for(field, caller)
-
-    @classmethod
-    def on_reals(cls) -> Any:
-        """The same learner with interval conditions."""
-        return _with_intervals(cls) if cls.takes_bits() else cls
-
-    @classmethod
-    def takes_bits(cls) -> bool:
-        return not issubclass(cls.class_of("conditions"), Intervals)
-
-    @classmethod
-    def check_space(cls, inputs: Any) -> None:
-        if isinstance(inputs, RealVectors) and not cls.takes_reals:
-            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs or ucs")
-        if not isinstance(inputs, RealVectors) and not cls.takes_bits():
-            raise InputError(f"{cls.name} has interval conditions, but the inputs are bits")
-
-    def make_room(
-        self, inputs: Any, settings: Settings, capacity: int, drafts: int, by_action: bool = False
-    ) -> None:
-        """`by_action`: whether the match set can be listed for one action."""
-        kind, actions = self.class_of("conditions"), self.actions * by_action
-        self.conditions = kind.for_inputs(inputs, capacity, drafts, actions, settings)
-        self.capacity, self.everyone = capacity, SlotList(capacity)
-        self.allocate(rules=capacity + drafts)
-
-    @classmethod
-    def read_inputs(cls, shape: Shape, settings: Settings) -> Inputs:
-        """The parsed content of the files that its settings name."""
-        return {}
-
-    @classmethod
-    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
-        """Raise `InputError` for structural settings that cannot run."""
+    # The steps that the trial loop calls.
 
     @kernel
     def start(self) -> None:
@@ -160,10 +121,21 @@ class Learner(Component):
     def begin_episode(self) -> None:
         """`testing` says which kind."""
 
+    @inline
+    def perceive(self) -> None:
+        """If it `translates`, make its own input from the problem's."""
+        for position in range(len(self.observed_values)):
+            self.set_input(position, self.observed_values[position])
+
     @kernel
     def act(self) -> int:
         """Choose an action for the input, to learn from."""
         raise NotImplementedError("a learner needs `act`")
+
+    @inline
+    def perform(self, action: int) -> int:
+        """The problem's action for one of its own."""
+        return action
 
     @inline
     def learn(self, reward: float, done: bool) -> None:
@@ -179,6 +151,18 @@ class Learner(Component):
         """Fill `values` for the input, and learn nothing."""
         raise NotImplementedError("a learner needs `evaluate`")
 
+    # For use in those steps.
+
+    @inline
+    def set_input(self, position: int, value: float) -> None:
+        guards.check_translates(self)
+        self.input_values[position] = value
+        self.conditions.write_input(position, value)
+
+    @inline
+    def choose_action(self) -> int:
+        return self.best_action(self.random)
+
     @inline
     def best_value(self) -> float:
         return best_value(self.values)
@@ -192,22 +176,46 @@ class Learner(Component):
         return roulette_action(self.values, self.random)
 
     @inline
-    def slot_of(self, rule: Any) -> int:
+    def members(self, chosen: SlotList) -> Iterable[Any]:
+        """The rules of a match set or an action set, for a `for` loop."""
+        return items_at(self.rules, chosen.slots, chosen.size)
+
+    @inline
+    def population(self) -> Iterable[Any]:
+        """All the rules, for a `for` loop."""
+        self.conditions.list_all(self.everyone)
+        return self.members(self.everyone)
+
+    @inline
+    def slot_of(self, rule: Rule) -> int:
         return index_of(self.rules, rule)
 
     @inline
-    def condition_of(self, rule: Any) -> Any:
+    def condition_of(self, rule: Rule) -> Any:
         return self.conditions.of[self.slot_of(rule)]
 
     @inline
-    def check_is_draft(self, rule: Any) -> None:
-        if self.is_variant and self.slot_of(rule) < self.capacity:
-            raise ValueError(CHANGED_IN_PLACE)
+    def copies_of(self, rule: Rule) -> float:
+        return 1.0
 
     @inline
-    def is_stored(self, rule: Any) -> bool:
-        slot = self.slot_of(rule)
-        return slot < self.capacity and self.conditions.is_in_use(slot)
+    def mean_specificity(self) -> float:
+        conditions, total = self.conditions, 0.0
+        for slot in range(conditions.top):
+            total += self.copies_of(self.rules[slot]) * conditions.specificity(conditions.of[slot])
+        return total / (self.microclassifiers * conditions.attributes)
+
+    # Checks on what a variant does to the rules.
+
+    @classmethod
+    def guard_for(cls, field: str, caller: type) -> Any:
+        is_fixed = any(p.name == field and p.builds for p in cls.parameters)
+        return guards.fixed_guard(field) if is_fixed else super().guard_for(field, caller)
+
+    @inline
+    def check_is_draft(self, rule: Rule) -> None:
+        if self.is_variant and self.slot_of(rule) < self.capacity:
+            raise ValueError(CHANGED_IN_PLACE)
 
     @inline
     def audit_rule(self, slot: int) -> None:
@@ -221,29 +229,88 @@ class Learner(Component):
         """What `conditions` should have as its action."""
         return self.conditions.entries[slot].action
 
-    @inline
-    def members(self, chosen: SlotList) -> Iterable[Any]:
-        """The rules of a match set or an action set, for a `for` loop."""
-        return items_at(self.rules, chosen.slots, chosen.size)
+    # Before a run.
 
-    @inline
-    def population(self) -> Iterable[Any]:
-        """All the rules, for a `for` loop."""
-        self.conditions.list_all(self.everyone)
-        return self.members(self.everyone)
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        own_conditions = inspect.get_annotations(cls, eval_str=True).get("conditions")
+        if isinstance(own_conditions, type) and issubclass(own_conditions, Ternary):
+            cls.takes_reals = False  # intervals would silently take their place
 
-    @inline
-    def copies_of(self, rule: Any) -> float:
-        return 1.0
+    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
+        self.configure(settings)
+        self.random = Random(seed, "learner")
+        self.actions = shape.actions
+        self.allocate(values=shape.actions)
 
-    @inline
-    def mean_specificity(self) -> float:
-        conditions, total = self.conditions, 0.0
-        for slot in range(conditions.top):
-            total += self.copies_of(self.rules[slot]) * conditions.specificity(conditions.of[slot])
-        return total / (self.microclassifiers * conditions.attributes)
+    @classmethod
+    def own_shape(cls, shape: Shape, settings: Settings) -> Shape:
+        """Its inputs and actions, given the problem's. The other methods are given this one."""
+        return shape
 
-    def rule_columns(self) -> tuple[Any, dict[str, Any]]:
+    @classmethod
+    def read_inputs(cls, shape: Shape, settings: Settings) -> Inputs:
+        """The parsed content of the files that its settings name."""
+        return {}
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        """Raise `InputError` for structural settings that cannot run."""
+
+    @classmethod
+    def checked_own_shape(cls, of_problem: Shape, settings: Settings) -> Shape:
+        shape = cls.own_shape(of_problem, settings)
+        if cls.translates:
+            guards.check_own_shape(cls, shape, of_problem)
+        if isinstance(shape.inputs, RealVectors) and not cls.takes_reals:
+            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs or ucs")
+        if not isinstance(shape.inputs, RealVectors) and not cls.takes_bits():
+            raise InputError(f"{cls.name} has interval conditions, but the inputs are bits")
+        return shape
+
+    @classmethod
+    def takes_bits(cls) -> bool:
+        return not issubclass(cls.class_of("conditions"), Intervals)
+
+    @classmethod
+    def on_reals(cls) -> type[Self]:
+        """The same learner with interval conditions."""
+        return _with_intervals(cls) if cls.takes_bits() else cls
+
+    @classmethod
+    def built(
+        cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, signals: Signals
+    ) -> Self:
+        """A learner that reads what a problem writes into `signals`. Call `start_from` next."""
+        kind = cls.on_reals() if isinstance(shape.inputs, RealVectors) else cls
+        learner = kind(shape, settings, inputs, seed)
+        learner.observed_values = signals.numbers
+        own = Signals.blank(shape.inputs) if cls.translates else signals
+        learner.conditions.input, learner.input_values = own
+        learner.set_up()
+        if is_users(cls):
+            guards.check_set_up(learner, settings)
+        return learner
+
+    def start_from(self, shape: Shape, inputs: Inputs) -> None:
+        self.start()
+
+    def make_room(
+        self, inputs: Space, settings: Settings, capacity: int, drafts: int, by_action: bool = False
+    ) -> None:
+        """`by_action`: whether the match set can be listed for one action."""
+        kind, actions = self.class_of("conditions"), self.actions * by_action
+        self.conditions = kind.for_inputs(inputs, capacity, drafts, actions, settings)
+        self.capacity, self.everyone = capacity, SlotList(capacity)
+        self.allocate(rules=capacity + drafts)
+
+    def allocate_per_rule(self, **shapes: int | tuple[int, int]) -> None:
+        """Give the array fields of every rule their lengths. They hold zeros."""
+        self.rules = with_inner_arrays(np.asarray(self.rules), shapes)
+
+    # After a run.
+
+    def rule_columns(self) -> tuple[np.ndarray, Columns]:
         """The slots of the distinct rules, and their columns."""
         raise NotImplementedError
 
@@ -252,13 +319,89 @@ class Learner(Component):
     def own_rule_fields(cls) -> dict[str, Column]:
         """Those that a plugin gave the rules. Each is a column of the population."""
         rule = cls.class_of("rules")
-        stock = stock_class(rule)
-        own = {name: kind for name, kind in rule._hints.items() if name not in stock._hints}
-        return {name: Column(kind, f"a field of {rule.__name__}") for name, kind in own.items()}
+        meaning, stock = f"a field of {rule.__name__}", stock_class(rule)._hints
+        return {
+            name: Column(rule.class_of(name), meaning, is_list=name in rule._inner_arrays)
+            for name in rule._hints
+            if name not in stock
+        }
 
-    def own_rule_columns(self, slots: Any) -> dict[str, Any]:
-        rules, fields = np.asarray(self.rules), self.own_rule_fields()
-        return {name: rules[name][slots].astype(field.type) for name, field in fields.items()}
+    def own_rule_columns(self, slots: np.ndarray) -> Columns:
+        """An array field gives a row of numbers for each rule, whatever its dimensions."""
+        rules, columns = np.asarray(self.rules), {}
+        for name, field in self.own_rule_fields().items():
+            values = rules[name].reshape(len(rules), -1) if field.is_list else rules[name]
+            columns[name] = values[slots].astype(field.type)
+        return columns
+
+
+class GeneticLearner(Learner):
+    """New rules take shape as drafts, in the slots beyond the population.
+
+    The first of those holds a spare rule, which pads a set of rules to whole groups. The second
+    holds the starting values of a new rule. The rest hold the drafts.
+    """
+
+    mu: float = MU
+    nu: float = NU
+    population_size: int = POPULATION_SIZE
+    p_wildcard: float = P_WILDCARD
+    ga: bool = parameter(True, "whether the genetic algorithm runs")
+
+    match_set: SlotList
+    mutator: Mutator
+
+    def make_room(
+        self, inputs: Space, settings: Settings, capacity: int, drafts: int, by_action: bool = False
+    ) -> None:
+        super().make_room(inputs, settings, capacity, 2 + drafts, by_action)
+        self.match_set, self.mutator = SlotList(capacity), Mutator(self.random)
+        for name, value in self.class_of("rules").starting_values.items():
+            np.asarray(self.rules)[name][capacity + 1 :] = value
+
+    @kernel
+    def start(self) -> None:
+        self.mutator.use_rate(self.mu)
+
+    @kernel
+    def form_match_set(self) -> None:
+        self.conditions.match(self.conditions.input, False)
+        self.conditions.collect(ANY_ACTION, self.match_set, self.rules)
+
+    @inline
+    def draft(self, number: int) -> Any:
+        return self.rules[self.capacity + 2 + number]
+
+    @inline
+    def draft_count(self) -> int:
+        return len(self.rules) - self.capacity - 2
+
+    @inline
+    def blank_draft(self) -> Any:
+        """Its fields are at their starting values, and its condition is yet to be written."""
+        rule = self.draft(0)
+        copy_item(self.rules, rule, self.rules[self.capacity + 1])
+        return rule
+
+    @inline
+    def copy_rule(self, target: Rule, source: Rule) -> None:
+        """Every field and the condition, into a draft."""
+        copy_item(self.rules, target, source)
+        self.conditions.copy(self.condition_of(target), self.condition_of(source))
+
+    @inline
+    def cover_condition(self, rule: Rule, input: Array[int]) -> None:
+        """Give a new rule a condition that matches the input."""
+        self.conditions.cover(self.condition_of(rule), input, self.p_wildcard, self.random)
+
+    @inline
+    def initialise(self, rule: Rule) -> None:
+        """Give a rule without parents its numbers."""
+
+    @formula(0, 1)
+    def mutation_rate(self, child: Rule) -> float:
+        """The chance that each of its sites mutates."""
+        return self.mu
 
 
 @cache

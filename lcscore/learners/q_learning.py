@@ -1,20 +1,27 @@
 """Tabular Q-learning (Watkins, 1989): the baseline that generalises nothing."""
 
-from typing import Any
-
 import numpy as np
 
+from lcscore.compiler.formulas import formula
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array
+from lcscore.conditions.bits import copy_items, first_positions, swap_items
 from lcscore.errors import InputError
-from lcscore.learners.base import BETA, Rule
-from lcscore.learners.exploration import Explorer
-from lcscore.native.compiler import inline, kernel
-from lcscore.native.formulas import formula
-from lcscore.native.random import Random
-from lcscore.native.structs import Array
-from lcscore.parameters import Inputs, Settings
-from lcscore.rules.bits import first_positions
-from lcscore.rules.slots import NOWHERE
-from lcscore.spaces import Shape
+from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
+from lcscore.interface.raw_rows import Columns
+from lcscore.interface.spaces import Shape
+from lcscore.learners.base import (
+    BETA,
+    EXPLORATION,
+    EXPLORATION_RATE,
+    GAMMA,
+    INITIAL_PREDICTION,
+    Learner,
+    Rule,
+)
+from lcscore.population.slots import NOWHERE
 
 MAX_ENTRIES = 2**21
 
@@ -23,34 +30,76 @@ class QEntry(Rule):
     prediction: float
 
 
-class QLearning(Explorer):
+class QLearning(Learner):
     """Tabular Q-learning.
 
     An entry is a fully specific rule; an input's entries lie side by side.
     """
 
     name = "q_learning"
+    predicts_payoff = True
     generalises_inputs = False
 
     beta: float = BETA
+    gamma: float = GAMMA
+    exploration: Exploration = EXPLORATION
+    exploration_rate: float = EXPLORATION_RATE
+    initial_prediction: float = INITIAL_PREDICTION
 
     rules: Array[QEntry]
     entry: int  # of the last action, until its payoff is known
+    entry_values: Array[float]  # its input as numbers, if the learner reads those
     reward: float
+    imposed_action: int = OWN_CHOICE
 
-    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
-        super().__init__(shape, settings, inputs, seed)
-        self.make_room(shape.inputs, settings, shape.inputs.distinct * shape.actions, drafts=1)
-        for name, value in self.class_of("rules").starting_values.items():
-            np.asarray(self.rules)[name] = value
+    @inline
+    def begin_episode(self) -> None:
+        self.entry = NOWHERE
 
-    @classmethod
-    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
-        if shape.inputs.distinct * shape.actions > MAX_ENTRIES:
-            raise InputError(
-                f"q_learning keeps an entry for each input and action, and {shape.inputs.length}"
-                f" bits with {shape.actions} actions are past its limit of {MAX_ENTRIES:,} entries"
-            )
+    @kernel
+    def act(self) -> int:
+        first = self.look_up()
+        if first == NOWHERE:
+            first = self.add_entries()
+        action = self.choose_action()
+        if self.entry != NOWHERE:
+            self.update(self.reward + self.gamma * self.best_value())
+        self.entry = first + action
+        if self.reads_numbers:
+            copy_items(self.entry_values, self.input_values)
+        return action
+
+    @inline
+    def choose_action(self) -> int:
+        if self.imposed_action != OWN_CHOICE:
+            return self.imposed_action
+        return self.best_action(self.random) if self.testing else self.explore()
+
+    @inline
+    def explore(self) -> int:
+        """The action of a learning step."""
+        return exploring_action(self)
+
+    @inline
+    def learn(self, reward: float, done: bool) -> None:
+        self.reward = reward
+        if done:
+            self.update(reward)
+
+    @inline
+    def learn_from_cut(self) -> None:
+        self.look_up()
+        self.update(self.reward + self.gamma * self.best_value())
+
+    @inline
+    def update(self, payoff: float) -> None:
+        """Meanwhile the formula sees the input of the entry."""
+        rule = self.rules[self.entry]
+        if self.reads_numbers:
+            swap_items(self.entry_values, self.input_values)
+        rule.prediction = self.new_prediction(rule, payoff)
+        if self.reads_numbers:
+            swap_items(self.entry_values, self.input_values)
 
     @formula()
     def new_prediction(self, rule: QEntry, payoff: float) -> float:
@@ -58,8 +107,10 @@ class QLearning(Explorer):
         return rule.prediction + self.beta * (payoff - rule.prediction)
 
     @inline
-    def begin_episode(self) -> None:
-        self.entry = NOWHERE
+    def evaluate(self, random: Random) -> None:
+        self.look_up()
+
+    # The table.
 
     @kernel
     def look_up(self) -> int:
@@ -80,21 +131,6 @@ class QLearning(Explorer):
         return first
 
     @inline
-    def evaluate(self, random: Random) -> None:
-        self.look_up()
-
-    @kernel
-    def act(self) -> int:
-        first = self.look_up()
-        if first == NOWHERE:
-            first = self.add_entries()
-        action = self.choose_action()
-        if self.entry != NOWHERE:
-            self.update(self.reward + self.gamma * self.best_value())
-        self.entry = first + action
-        return action
-
-    @inline
     def add_entries(self) -> int:
         conditions, first = self.conditions, self.conditions.top
         if first == self.capacity:
@@ -108,26 +144,27 @@ class QLearning(Explorer):
         return first
 
     @inline
-    def learn(self, reward: float, done: bool) -> None:
-        self.reward = reward
-        if done:
-            self.update(reward)
-
-    @inline
-    def learn_from_cut(self) -> None:
-        self.look_up()
-        self.update(self.reward + self.gamma * self.best_value())
-
-    @inline
-    def update(self, payoff: float) -> None:
-        rule = self.rules[self.entry]
-        rule.prediction = self.new_prediction(rule, payoff)
-
-    @inline
     def mean_specificity(self) -> float:
         return 1.0
 
-    def rule_columns(self) -> tuple[Any, dict[str, Any]]:
+    # Before and after a run.
+
+    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(shape, settings, inputs, seed)
+        self.make_room(shape.inputs, settings, shape.inputs.distinct * shape.actions, drafts=1)
+        self.allocate(entry_values=shape.inputs.length if self.reads_numbers else 0)
+        for name, value in self.class_of("rules").starting_values.items():
+            np.asarray(self.rules)[name] = value
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        if shape.inputs.distinct * shape.actions > MAX_ENTRIES:
+            raise InputError(
+                f"q_learning keeps an entry for each input and action, and {shape.inputs.length}"
+                f" bits with {shape.actions} actions are past its limit of {MAX_ENTRIES:,} entries"
+            )
+
+    def rule_columns(self) -> tuple[np.ndarray, Columns]:
         slots = np.arange(self.conditions.top)
         prediction = np.asarray(self.rules)["prediction"][slots]
         columns = {"prediction": prediction, "numerosity": np.ones_like(slots)}

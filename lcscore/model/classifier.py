@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from lcscore.errors import InputError
+from lcscore.interface.parameters import Settings
 from lcscore.model.compaction import few_of
 from lcscore.model.matching import PAIRS_AT_ONCE, Conditions
 from lcscore.model.voting import votes_of
 from lcscore.model.wording import in_words
-from lcscore.parameters import Settings
 from lcscore.problems.table import FORMAT, TIE, reading_options
 from lcscore.tables import bounds
 from lcscore.tables.encodings import AsLevels

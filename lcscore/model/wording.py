@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.interface.spaces import TOP_REWARD
 from lcscore.model.matching import symbols_of
-from lcscore.rewards import TOP_REWARD
 from lcscore.tables import Attribute, bounds
 from lcscore.tables.encodings import AsBits
 from lcscore.tables.examples import Coding

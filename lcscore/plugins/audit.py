@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler.kernels import kernel
+from lcscore.compiler.syntax import definition
 from lcscore.errors import PluginError
-from lcscore.learners.variants import own_functions
-from lcscore.native.compiler import kernel
-from lcscore.native.syntax import definition
+from lcscore.plugins.short_cuts import own_functions
 
 
 def audit(learner: Any) -> None:

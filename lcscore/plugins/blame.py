@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
+from lcscore.compiler.syntax import is_users
 from lcscore.errors import InputError, PluginError
-from lcscore.native.syntax import is_users
 from lcscore.plugins.importer import blamed_on_plugins
 
 # Stock code finds some faults only after a plugin's method has returned, and then names the method.

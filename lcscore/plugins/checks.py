@@ -9,14 +9,14 @@ from itertools import pairwise
 from typing import Any
 
 from lcscore.catalog import own_columns
-from lcscore.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
-from lcscore.component import Recording
+from lcscore.compiler.kernels import SCALARS, Kernel
+from lcscore.compiler.syntax import is_users, stock_class
 from lcscore.errors import PluginError, unknown_key
-from lcscore.native.compiler import SCALARS, Kernel
-from lcscore.native.syntax import is_users, stock_class
+from lcscore.interface.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
+from lcscore.interface.component import Recording
 from lcscore.plugins.source import PluginSource
 from lcscore.problems.base import Problem
-from lcscore.trials.parameters import RUN_PARAMETERS
+from lcscore.runs.parameters import RUN_PARAMETERS
 
 # Fields that a problem is meant to set, and those whose class a learner may narrow.
 FREE_TO_DECLARE = {"bits", "max_steps", "check_episodes", "rules", "conditions"}
@@ -87,7 +87,7 @@ def _check_replacement(cls: Any, name: str, function: Any, place: tuple[str, int
         inspect.signature(function).bind(*wanted)
     except TypeError:
         cause = f"it replaces {name}({', '.join(wanted)}), and must take as many arguments"
-        advice = ". To prepare a run, write set_up(self)" * (name == "__init__")
+        advice = ". To prepare a run, write set_up(self)" if name == "__init__" else ""
         raise PluginError.of(function, cause + advice) from None
     result = replaced.__annotations__.get("return")
     if result is not None and "None" not in str(result) and _may_return_nothing(function):
@@ -128,7 +128,12 @@ def _clashes(cls: Any, others: list[Any]) -> Iterator[str]:
             theirs_is = f"{parameter.name} is of type {known.type.__name__} in {owner.name}"
             yield f"{theirs_is}: give it that type or another name"
     for table, columns in own_columns(cls).items():
-        taken = {"run_id", *STOCK_COLUMNS[table], *([*theirs, *run_parameters] * (table == "runs"))}
+        taken = {
+            "run_id",
+            *STOCK_COLUMNS[table],
+        }
+        if table == "runs":
+            taken |= {*theirs, *run_parameters}
         yield from (
             f"{table} has a column {name} already: choose another name"
             for name in columns.keys() & taken

@@ -15,10 +15,10 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from lcscore.compiler import portable
+from lcscore.compiler.kernels import compile_on_demand
+from lcscore.compiler.syntax import POWER, is_users_frame, portable_tree
 from lcscore.errors import InputError, PluginError
-from lcscore.native import portable
-from lcscore.native.compiler import compile_on_demand
-from lcscore.native.syntax import POWER, is_users_frame, portable_tree
 from lcscore.plugins.inputs import plain_names
 from lcscore.plugins.inputs.copies import module_path, relocated
 from lcscore.plugins.inputs.isolation import Isolation

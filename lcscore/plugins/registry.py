@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
-from lcscore.component import Component
+from lcscore.compiler.syntax import is_users
 from lcscore.errors import PluginError
+from lcscore.interface.component import Component
 from lcscore.learners.base import Learner
-from lcscore.native.syntax import is_users
 from lcscore.plugins.checks import check_class
 from lcscore.plugins.importer import import_plugin
 from lcscore.plugins.inputs.unseeded import check_source
+from lcscore.plugins.short_cuts import fit
 from lcscore.plugins.source import PluginSource
 
 
@@ -77,8 +78,8 @@ def _register(source: PluginSource, may_replace: bool) -> list[str]:
             raise PluginError.at(cls.defined_at, f"the name {cls.name} is taken: choose another")
         check_class(cls, source, known.values())
         for owner in filter(is_users, cls.__mro__):  # a class may share its base's compiled code
-            if issubclass(owner, Component):
-                owner.fit_to_plugin()
+            if issubclass(owner, Learner):
+                fit(owner)
     for cls in named:
         cls.code_mark, cls._source = source.mark, source
         entries: dict[str, Any] = LEARNERS if issubclass(cls, Learner) else FAMILIES

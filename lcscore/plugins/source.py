@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from lcscore.compiler.syntax import PLUGIN_PREFIX
 from lcscore.errors import InputError, PluginError
-from lcscore.native.syntax import PLUGIN_PREFIX
 from lcscore.plugins.inputs.data_files import DataFile, DataFinder, Module, contents
 from lcscore.plugins.inputs.flow import Flow, walk
 from lcscore.plugins.inputs.packages import OURS, folder_of, is_installed, versions_in, versions_of

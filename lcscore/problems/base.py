@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lcscore.component import Component
-from lcscore.native.compiler import inline, kernel
-from lcscore.native.random import Normal, Random
-from lcscore.native.structs import Array
-from lcscore.parameters import Inputs, Settings, parameter
-from lcscore.policy import best_action
-from lcscore.raw_rows import RawRows
-from lcscore.rewards import MAX_REWARD
-from lcscore.spaces import Shape
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import Normal, Random
+from lcscore.compiler.structs import Array
+from lcscore.interface.component import Component
+from lcscore.interface.parameters import Inputs, Settings, parameter
+from lcscore.interface.raw_rows import RawRows
+from lcscore.interface.spaces import MAX_REWARD, Shape, Signals
 
 if TYPE_CHECKING:
     from lcscore.learners.base import Learner
@@ -52,29 +50,31 @@ class Problem(Component):
     score: float
     possible_score: int
 
-    # A check of the greedy policy: the learner fills `values` for one input after another.
-    values: Array[float]
+    input_values: Array[float]  # see `write_numbers`
+    values: Array[float]  # the learner's, for each action
+
+    # A check of the greedy policy. If it `has_cases`, the learner fills `values` for one input
+    # after another. Otherwise the check plays `check_episodes` episodes.
+    has_cases: bool
     is_checking: bool
-    case: int  # inputs answered so far
+    case: int  # inputs answered, or episodes played, so far
     needed: float  # the check may give up once `certain` cannot reach this
     # Two scores. A tie earns its mean score in `expected`, but in `certain` only if all are right:
     # a policy that tosses a coin on some input has not learnt it.
     expected: float
     certain: float
-    episodes_checked: int
-    steps_checked: int
-    possible_checked: int
 
     # Where the machine code of this class's kernels lies; see `linked`.
     begin_address: int
     observe_address: int
     take_action_address: int
+    write_numbers_address: int
     next_case_address: int
 
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         self.configure(settings)
         self.space = self.shape(settings, inputs).inputs
-        self.input: Any = self.space.blank()
+        self.input, self.input_values = Signals.blank(self.space)
         if self.reward_noise:
             self.noise = Normal(Random(seed, "noise"))
 
@@ -120,6 +120,9 @@ class Problem(Component):
         """The performance that takes no learning, or None if unknown. It builds no problem."""
         return None
 
+    def prepare_numbers(self) -> None:
+        """Called before a run whose learner will ask for `write_numbers`."""
+
     def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
         """More columns for a run's row, just after its last check. `check` makes another."""
         return {}
@@ -164,25 +167,9 @@ class Problem(Component):
             self.reward += self.reward_noise * self.noise.draw()
 
     @kernel
-    def next_case(self, random: Random) -> None:
-        """Take in `values` for the last input, if any; then show the next, or end the check.
+    def write_numbers(self) -> None:
+        """Write the present input into `input_values`, unrounded, if the learner reads them."""
 
-        A problem that has no better way plays greedy episodes.
-        """
-        if self.case == 0:
-            self.expected, self.episodes_checked, self.possible_checked = 0.0, 0, 0
-        else:
-            self.take_action(best_action(self.values, random), random)
-            self.steps_checked += 1
-            if not (self.done or self.cut or self.steps_checked == self.max_steps):
-                self.observe(random)
-                return
-            self.expected += self.score
-            self.possible_checked += self.possible_score
-            self.episodes_checked += 1
-        if self.episodes_checked < self.check_episodes:
-            self.steps_checked = 0
-            self.begin(True, random)
-        else:
-            self.expected = self.certain = self.expected / self.possible_checked
-            self.is_checking = False
+    @kernel
+    def next_case(self, random: Random) -> None:
+        """If it `has_cases`: take in `values` for the last, then show the next or end the check."""

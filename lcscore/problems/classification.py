@@ -1,10 +1,11 @@
 """Problems of one step, in which an input has a right answer."""
 
-from lcscore.native.compiler import inline, kernel
-from lcscore.native.random import Random
-from lcscore.policy import best_value
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import Random
+from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface.policy import best_value
+from lcscore.interface.spaces import TOP_REWARD
 from lcscore.problems.base import Problem
-from lcscore.rewards import TOP_REWARD
 
 
 class Classification(Problem):
@@ -12,8 +13,15 @@ class Classification(Problem):
 
     multi_step = False
     best_performance = 1.0
+    has_cases = True
 
     doubtful_cases: int
+
+    @classmethod
+    def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
+        """Unknown for a single action, whose score follows from the prediction."""
+        actions = cls.size_of("actions", settings)
+        return 1 / actions if actions > 1 else None
 
     @inline
     def draw_input(self, testing: bool, random: Random) -> None:
@@ -22,7 +30,9 @@ class Classification(Problem):
     @inline
     def right_action(self) -> int:
         """For the present input."""
-        raise NotImplementedError("a problem needs `right_action`")
+        if len(self.values) > 1:
+            raise NotImplementedError("a problem of several actions needs `right_action`")
+        return 0
 
     @inline
     def score_of(self, action: int) -> float:

@@ -3,13 +3,13 @@
 import math
 from functools import cache
 
+from lcscore.compiler.instructions import count_bits
+from lcscore.compiler.kernels import inline
+from lcscore.conditions.bits import Bits, first_positions
 from lcscore.errors import InputError
-from lcscore.native.compiler import inline
-from lcscore.native.instructions import count_bits
-from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.interface.parameters import Inputs, Settings, parameter
+from lcscore.interface.spaces import MAX_BITS, Shape
 from lcscore.problems.on_bits import BooleanFunction
-from lcscore.rules.bits import Bits, first_positions
-from lcscore.spaces import MAX_BITS, Shape
 
 MAX_OPTIMAL_BITS = 14  # beyond, no population is near the optimal set's 2^(k+1) rules
 

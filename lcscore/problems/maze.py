@@ -3,21 +3,20 @@
 from functools import lru_cache
 from typing import Any
 
+from lcscore.compiler.instructions import larger
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array
+from lcscore.conditions.bits import Bits, copy_items
 from lcscore.errors import InputError
-from lcscore.native.compiler import inline, kernel
-from lcscore.native.instructions import larger
-from lcscore.native.random import Random
-from lcscore.native.structs import Array
-from lcscore.parameters import Inputs, Settings, adapted
-from lcscore.policy import best_value
+from lcscore.interface.parameters import Inputs, Settings, adapted
+from lcscore.interface.policy import best_value
+from lcscore.interface.spaces import TOP_REWARD, BitStrings, Shape
 from lcscore.problems import planning
 from lcscore.problems.base import MAX_STEPS, PATH
 from lcscore.problems.maze_map import DIRECTIONS, LAYOUT, SLIP, Maze, parsed
 from lcscore.problems.on_bits import OnBits
 from lcscore.problems.planning import GOAL, SETTLED
-from lcscore.rewards import TOP_REWARD
-from lcscore.rules.bits import Bits, copy_items
-from lcscore.spaces import BitStrings, Shape
 
 MOVES = len(DIRECTIONS)
 CELLS_NAMED = 6
@@ -30,6 +29,7 @@ class MazeProblem(OnBits):
     actions = MOVES
     defaults = {"target": 0.97, "window": 100, "trials": 5000}  # noqa: RUF012
     best_performance = 1.0
+    has_cases = True
 
     layout: str | None = adapted(LAYOUT)
     path: str | None = PATH
@@ -51,6 +51,7 @@ class MazeProblem(OnBits):
         if self.is_variant:  # it may change them, and other runs have the same
             for name in "observations", "moves", "optimal_steps":
                 setattr(self, name, getattr(self, name).copy())
+        self.check_episodes += -self.check_episodes % len(maze.cells)  # as many from each cell
         self.allocate(policy=(len(maze.cells), MOVES), steps=(2, len(maze.cells)))
 
     @classmethod
@@ -95,7 +96,8 @@ class MazeProblem(OnBits):
         return float(optimal.sum() / _random_steps(maze, max_steps).sum())
 
     def reset(self, testing: bool, random: Random) -> None:
-        self.state = random.below(len(self.moves))
+        cells = len(self.moves)
+        self.state = self.case % cells if self.is_checking else random.below(cells)
         self.score, self.possible_score = self.optimal_steps[self.state], 0
 
     def observe(self, random: Random) -> None:

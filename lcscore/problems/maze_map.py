@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.conditions.bits import pack, unpack
 from lcscore.errors import InputError
-from lcscore.parameters import Parameter
+from lcscore.interface.parameters import Parameter
 from lcscore.problems import planning
 from lcscore.problems.planning import GOAL
-from lcscore.rules.bits import pack, unpack
 from lcscore.textfiles import numbered_lines, read_text
 
 LAYOUTS = {file.stem: file for file in sorted(Path(__file__).with_name("mazes").glob("*.txt"))}

@@ -3,12 +3,11 @@
 from functools import cache
 from typing import Literal
 
+from lcscore.compiler.kernels import inline
 from lcscore.errors import InputError
-from lcscore.native.compiler import inline
-from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.interface.parameters import Inputs, Settings, parameter
+from lcscore.interface.spaces import TOP_REWARD, Shape
 from lcscore.problems.on_bits import BooleanFunction
-from lcscore.rewards import TOP_REWARD
-from lcscore.spaces import Shape
 
 ADDRESS_BITS = {k + 2**k: k for k in range(1, 12)}
 

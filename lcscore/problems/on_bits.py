@@ -2,14 +2,13 @@
 
 from typing import ClassVar
 
-from lcscore.errors import InputError
-from lcscore.native.compiler import inline
-from lcscore.native.random import Random
-from lcscore.parameters import Inputs, Settings, parameter
+from lcscore.compiler.kernels import inline
+from lcscore.compiler.random import Random
+from lcscore.conditions.bits import Bits, bit_at, draw_bits
+from lcscore.interface.parameters import Inputs, Settings, parameter
+from lcscore.interface.spaces import MAX_BITS, BitStrings, Shape, check_size
 from lcscore.problems.base import CHECK_EPISODES, MAX_STEPS, Problem
 from lcscore.problems.classification import Classification
-from lcscore.rules.bits import Bits, bit_at, draw_bits
-from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, Shape
 
 CHECKED_BITS = 12
 
@@ -22,13 +21,14 @@ class OnBits(Problem):
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
-        bits = settings.get("bits", cls.starting_values.get("bits", 0))
-        if not (1 <= bits <= MAX_BITS and 2 <= cls.actions <= MAX_ACTIONS):
-            raise InputError(
-                f"{cls.name} must set `bits`, from 1 to {MAX_BITS:,}, and `actions`, from 2 to"
-                f" {MAX_ACTIONS}"
-            )
-        return Shape(BitStrings.of_length(bits), cls.actions)
+        bits = cls.size_of("bits", settings)
+        actions = cls.size_of("actions", settings)
+        check_size(cls.name, "bits", bits, actions)
+        return Shape(BitStrings.of_length(bits), actions)
+
+    def write_numbers(self) -> None:
+        for position in range(self.bits):
+            self.input_values[position] = bit_at(self.input, position)
 
     @inline
     def bit(self, position: int) -> int:
@@ -47,10 +47,6 @@ class BooleanFunction(Classification, OnBits):
     """The inputs are uniformly random. A subclass gives `right_action`."""
 
     bits: int = parameter(6, "length of the input", 1, MAX_BITS, structural=True)
-
-    @classmethod
-    def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
-        return 1 / cls.actions
 
     @inline
     def draw_input(self, testing: bool, random: Random) -> None:

@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
+from lcscore.compiler.kernels import inline
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array
 from lcscore.errors import InputError
-from lcscore.native.compiler import inline
-from lcscore.native.random import Random
-from lcscore.native.structs import Array
-from lcscore.parameters import Inputs, Settings, adapted, parameter
+from lcscore.interface.parameters import Inputs, Settings, adapted, parameter
+from lcscore.interface.spaces import LEVELS, MAX_BITS, RealVectors, Shape, check_size, level_of
 from lcscore.problems.classification import Classification
 from lcscore.problems.multiplexer import ADDRESS_BITS
-from lcscore.spaces import LEVELS, MAX_ACTIONS, MAX_BITS, RealVectors, Shape
 
 CHECKED_INPUTS = 4096
 DIMENSIONS = parameter(6, "numbers in the input", 1, MAX_BITS, structural=True)
@@ -28,18 +28,24 @@ class RealFunction(Classification):
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
-        if not 2 <= cls.actions <= MAX_ACTIONS:
-            raise InputError(f"{cls.name} must set `actions`, from 2 to {MAX_ACTIONS}")
-        return Shape(RealVectors.of_length(settings["dimensions"]), cls.actions)
-
-    @classmethod
-    def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
-        return 1 / cls.actions
+        dimensions, actions = cls.size_of("dimensions", settings), cls.size_of("actions", settings)
+        check_size(cls.name, "dimensions", dimensions, actions)
+        return Shape(RealVectors.of_length(dimensions), actions)
 
     @inline
     def value(self, position: int) -> float:
-        """Of the input, at least 0 and below 1; the first is position 0."""
-        return self.input[position] / LEVELS
+        """Of the input, from 0 to 1; the first is position 0."""
+        level, unrounded = self.input[position], self.input_values[position]
+        return unrounded if level_of(unrounded) == level else level / LEVELS
+
+    @inline
+    def set_value(self, position: int, number: float) -> None:
+        """Conditions see four decimals of it, and `value` and a learner's formulas see them all."""
+        self.input[position], self.input_values[position] = level_of(number), number
+
+    def write_numbers(self) -> None:
+        for position in range(self.dimensions):
+            self.input_values[position] = self.value(position)
 
     @inline
     def draw_input(self, testing: bool, random: Random) -> None:
@@ -67,7 +73,7 @@ class RealMultiplexer(RealFunction):
 
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
-        if (dimensions := settings["dimensions"]) not in ADDRESS_BITS:
+        if (dimensions := cls.size_of("dimensions", settings)) not in ADDRESS_BITS:
             sizes = ", ".join(map(str, ADDRESS_BITS))
             raise InputError(f"dimensions={dimensions}: a multiplexer's must be one of {sizes}")
         return super().shape(settings, inputs)
@@ -93,7 +99,7 @@ class Checkerboard(RealFunction):
 
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
-        cells = settings["divisions"] ** settings["dimensions"]
+        cells = settings["divisions"] ** cls.size_of("dimensions", settings)
         return float((cells + 1) // 2 / cells)
 
     def right_action(self) -> int:

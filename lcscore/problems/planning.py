@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.rewards import TOP_REWARD
+from lcscore.interface.spaces import TOP_REWARD
 
 GOAL = -1  # in place of a state, where a move finds food
 SETTLED = 1e-12

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler.kernels import inline
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array
+from lcscore.conditions.bits import copy_items
 from lcscore.errors import InputError
-from lcscore.native.compiler import inline
-from lcscore.native.random import Random
-from lcscore.native.structs import Array
-from lcscore.parameters import Inputs, Settings, adapted, parameter, probability
-from lcscore.policy import NO_ADVOCATE, best_value
+from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
+from lcscore.interface.policy import NO_ADVOCATE, best_value
+from lcscore.interface.raw_rows import Columns, RawRows
+from lcscore.interface.spaces import Shape
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
 from lcscore.problems.table_defaults import defaults_for
-from lcscore.raw_rows import Columns, RawRows
-from lcscore.rules.bits import copy_items
-from lcscore.spaces import Shape
 from lcscore.tables import bounds, version1
 from lcscore.tables.encodings import AsLevels
 from lcscore.tables.examples import examples_of, legend_of, majority_share
@@ -99,6 +99,7 @@ class TableProblem(Classification):
 
     input: Array[int]
     observations: Array[Array[int]]
+    unrounded: Array[Array[float]]  # the same as numbers, for a learner that reads those
     classes: Array[int]
     commonest_first: Array[int]
     row: int
@@ -185,6 +186,9 @@ class TableProblem(Classification):
             return table.majority
         return majority_share(Table.from_bytes(table).labels)
 
+    def prepare_numbers(self) -> None:
+        self.unrounded = self.examples.numbers
+
     def stored_rules(self, rules: RawRows) -> RawRows:
         if isinstance(encoding := self.examples.encoding, AsLevels):
             columns: Columns = rules.columns()
@@ -219,6 +223,9 @@ class TableProblem(Classification):
         rows = self.watched_rows if testing else self.training_rows
         self.row, self.testing = rows[random.below(len(rows))], testing
         copy_items(self.input, self.observations[self.row])
+
+    def write_numbers(self) -> None:
+        copy_items(self.input_values, self.unrounded[self.row])
 
     def right_action(self) -> int:
         return self.classes[self.row]

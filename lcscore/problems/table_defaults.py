@@ -3,7 +3,7 @@
 from typing import Any
 
 from lcscore.learners.base import Learner
-from lcscore.learners.niches.discovery import Discovery
+from lcscore.learners.niches import NicheLearner
 from lcscore.tables import Heading
 
 # With more than a few attributes specified, a new rule matches little but its own row.
@@ -26,7 +26,7 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
         defaults["group_copies"] = True
     if table.majority >= LOPSIDED:
         defaults["oversampling"] = 1
-    if not issubclass(learner, Discovery):
+    if not issubclass(learner, NicheLearner):
         return defaults
     genes = 2 * length if has_intervals else length
     defaults |= {

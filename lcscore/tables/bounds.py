@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.rules.interval_text import interval_words, joined_rows
-from lcscore.spaces import LEVELS
+from lcscore.conditions.interval_text import interval_words, joined_rows
+from lcscore.interface.spaces import LEVELS
 from lcscore.tables.encodings import Scale
 
 COLUMNS = ("bounds", "rounded_bounds")

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from lcscore.conditions.bits import pack
 from lcscore.errors import InputError
-from lcscore.rules.bits import pack
-from lcscore.spaces import LEVELS, MAX_BITS, MISSING
+from lcscore.interface.spaces import LEVELS, MAX_BITS, MISSING
 from lcscore.tables.table import Attribute, Table
 
 
@@ -30,7 +30,10 @@ class Scale:
         self.is_whole = not (values % 1).any()
 
     def levels(self, numbers: Any) -> Any:
-        return _level(np.interp(numbers, self.values, self.quantiles))
+        return _level(self.quantiles_of(numbers))
+
+    def quantiles_of(self, numbers: Any) -> Any:
+        return np.interp(numbers, self.values, self.quantiles)
 
     def numbers(self, levels: Any) -> Any:
         """The inverse, up to rounding: where each level starts."""
@@ -54,6 +57,14 @@ class AsLevels:
             known = ~np.isnan(column)
             target[known] = scale.levels(column[known]) if scale else column[known]
         return levels
+
+    def numbers(self, values: Any) -> Any:
+        """Quantiles in place of levels, and NaN for a gap."""
+        pairs = zip(self.scales, values.T, strict=True)
+        numbers = np.transpose(
+            [scale.quantiles_of(each) if scale else each for scale, each in pairs]
+        )
+        return np.where(np.isnan(values), np.nan, numbers)
 
 
 @dataclass(frozen=True)
@@ -111,6 +122,8 @@ class AsBits:
 
     def encode(self, values: Any) -> Any:
         return pack(self.flags(values))
+
+    numbers = flags
 
     def meanings(self) -> list[str]:
         """What a 1 says, for each bit."""

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from lcscore.parameters import Settings
-from lcscore.spaces import BitStrings, RealVectors
+from lcscore.interface.parameters import Settings
+from lcscore.interface.spaces import BitStrings, RealVectors
 from lcscore.tables.baseline import best_column
 from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.splits import split
@@ -73,6 +73,13 @@ class Examples:
         inputs = self.encoding.encode(self.table.values)
         inputs.flags.writeable = False  # runs share them
         return inputs
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The `inputs` as floats, unrounded."""
+        numbers = np.ascontiguousarray(self.encoding.numbers(self.table.values), float)
+        numbers.flags.writeable = False
+        return numbers
 
     @property
     def heading(self) -> Heading:

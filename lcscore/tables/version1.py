@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.native.compiler import kernel
-from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct
-from lcscore.parameters import Settings
+from lcscore.compiler.kernels import kernel
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import Array, Struct
+from lcscore.interface.parameters import Settings
 
 
 class Shuffled(Struct):

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 
 from lcscore import InputError
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_of
 from sweep.analysis.frame import numbers
 from sweep.analysis.groups import Groups

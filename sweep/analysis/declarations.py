@@ -11,7 +11,7 @@ import pandas as pd
 
 import lcscore
 from lcscore import Parameter
-from lcscore.rewards import TOP_REWARD
+from lcscore.interface.spaces import TOP_REWARD
 from sweep.store.schema import COSTS
 from sweep.study import catalog
 

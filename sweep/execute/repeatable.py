@@ -20,7 +20,7 @@ import numpy as np
 import lcscore
 from lcscore import PluginError, PluginSource
 from lcscore.catalog import sources_of
-from lcscore.native.syntax import is_users
+from lcscore.compiler.syntax import is_users
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.plugins.inputs import copies
 from lcscore.plugins.inputs.data_files import DECLARATION
@@ -29,7 +29,7 @@ from lcscore.plugins.inputs.guard import UnknownInputError
 from lcscore.plugins.source import sources_among
 from lcscore.problems.gym.problem import PACKAGES, recipe_of
 from lcscore.problems.gym.survey import random_play
-from lcscore.readiness import digest
+from lcscore.runs.readiness import digest
 from sweep.execute.child import CLOSING_SECONDS, Child, leave, listen
 from sweep.execute.protocol import Compiling, Ready
 from sweep.execute.worker import load_kernels

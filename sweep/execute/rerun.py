@@ -8,7 +8,7 @@ import pyarrow as pa
 
 import lcscore
 from lcscore.catalog import plugin_marks, sources_of
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.problems.gym.problem import SOURCE
 from sweep.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lcscore import Result
-from lcscore.raw_rows import RawRows
+from lcscore.interface.raw_rows import RawRows
 from sweep.execute.protocol import Packed
 from sweep.plan.ids import DIGITS
 from sweep.plan.plan import RunSpec

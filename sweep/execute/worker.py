@@ -15,11 +15,11 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 import pyarrow as pa
 
 import lcscore
-from lcscore import checkpoint
-from lcscore.experiment import Experiment
 from lcscore.plugins.blame import blamed
 from lcscore.problems.gym.problem import require_packages
-from lcscore.reuse import Experiments
+from lcscore.runs import checkpoint
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.reuse import Experiments
 from sweep.errors import SweepError
 from sweep.execute.protocol import (
     Batch,

@@ -8,7 +8,7 @@ import numpy as np
 import lcscore
 from lcscore import Parameter
 from lcscore.catalog import sources_of
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, parse_value

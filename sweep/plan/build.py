@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, axes_of, length_of, rows_of, with_folds
 from sweep.plan.blocks import Effect, build_block

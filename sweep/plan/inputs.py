@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import lcscore
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.ids import outline_of

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore import PluginSource, gives_reals
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
 
@@ -34,7 +34,7 @@ class RunSpec(NamedTuple):
 
     @property
     def kernels(self) -> Kernels:
-        on_reals = gives_reals(self.family, self.settings, self.inputs)
+        on_reals = gives_reals(self.learner, self.family, self.settings, self.inputs)
         return Kernels(self.learner, self.family, on_reals)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lcscore import RealVectors
 from lcscore.catalog import checked_shape, learner_inputs, settle
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from sweep.plan.ids import digest_of, parameter_term, term
 from sweep.plan.inputs import Reading, located, name_of, read_once
 from sweep.plan.plan import Account, Kernels

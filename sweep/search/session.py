@@ -29,7 +29,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lcscore.parameters import Inputs
+from lcscore.interface.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.ray.executor import require_ray
 from sweep.execute.scheduler import Scheduler

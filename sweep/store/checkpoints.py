@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import compress
 
-from lcscore.checkpoint import Standing, standing
+from lcscore.runs.checkpoint import Standing, standing
 from sweep.plan.ids import Ids, among, from_text
 from sweep.store import layout
 from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore import PluginSource
-from lcscore.checkpoint import Standing
+from lcscore.runs.checkpoint import Standing
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, distinct, from_text, is_id, join_ids, to_text
 from sweep.plan.shares import Share

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from lcscore import Problem
-from lcscore.parameters import Settings
+from lcscore.interface.parameters import Settings
 from lcscore.tables.table import FrameName
 from sweep.errors import InputError
 from sweep.store.reader import StoreReader

@@ -11,7 +11,7 @@ import yaml
 
 import lcscore
 from lcscore import Parameter
-from lcscore.native.syntax import is_users
+from lcscore.compiler.syntax import is_users
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

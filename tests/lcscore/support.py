@@ -4,8 +4,8 @@ import numpy as np
 from scipy import stats
 
 from lcscore import LEARNERS, Agent
-from lcscore.native.cache import CacheFile
-from lcscore.native.compiler import Kernel
+from lcscore.compiler.cache import CacheFile
+from lcscore.compiler.kernels import Kernel
 
 PRESETS = ("xcs", "xcs_butz_wilson")
 

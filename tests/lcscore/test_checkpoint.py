@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import lcscore
-from lcscore import checkpoint
-from lcscore.experiment import Experiment
-from lcscore.readiness import digest
+from lcscore.runs import checkpoint
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
 
 RUN = "0123456789abcdef"
 NOISY = {"trials": 1500, "reward_noise": 50.0}
@@ -82,7 +82,7 @@ def test_the_state_of_another_run_or_other_code_is_refused(monkeypatch):
         checkpoint.restore(Experiment("xcs", "multiplexer", NOISY, 2), state, "f" * 16)
     assert checkpoint.standing(io.BytesIO(state), RUN).trials == NOISY["trials"]
     assert checkpoint.standing(io.BytesIO(state), "f" * 16) is None
-    monkeypatch.setattr("lcscore.checkpoint.state.text_digest", lambda: "edited")
+    monkeypatch.setattr("lcscore.runs.checkpoint.code_digest", lambda: "edited")
     with pytest.raises(lcscore.InputError, match="other code"):
         checkpoint.restore(Experiment("xcs", "multiplexer", NOISY, 1), state, RUN)
 

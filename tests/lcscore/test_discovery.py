@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import lcscore
-from lcscore.experiment import Experiment
-from lcscore.native.random import Random as Stream
+from lcscore.compiler.random import Random as Stream
+from lcscore.runs.experiment import Experiment
 from tests.lcscore import oracle
 from tests.lcscore.support import (
     PRESETS,
@@ -29,7 +29,7 @@ def victim(xcs, random):
 
 @Probe
 def highest_vote(xcs, slot):
-    return xcs.deletion_vote(xcs.rules[slot], xcs.fitness_ceiling)
+    return xcs.deletion_vote(xcs.rules[slot], xcs.deletion_wheel.fitness_ceiling)
 
 
 @Probe
@@ -173,7 +173,7 @@ def test_every_vote_stays_under_its_bound():
     for seed, learner in enumerate(PRESETS * 3):
         settings = {"layout": "woods1", "population_size": 150, "beta": (0.2, 0.6, 1)[seed % 3]}
         experiment = Experiment(learner, "maze", settings | {"action_set_subsumption": True}, seed)
-        xcs, wheel = experiment.learner, experiment.learner.wheel
+        xcs, wheel = experiment.learner, experiment.learner.deletion_wheel
         for _ in range(30):
             experiment.advance(5)
             slots, _ = xcs.rule_columns()

@@ -10,7 +10,7 @@ import pytest
 
 import lcscore
 from lcscore import stamp
-from lcscore.readiness import digest
+from lcscore.runs.readiness import digest
 
 RECORDED = Path(__file__).with_name("fingerprints.json")  # by 0.1.1
 RECORDED_SINCE = RECORDED.with_name("fingerprints_since.json")
@@ -86,7 +86,7 @@ def test_results_are_those_recorded_for_the_version(learner):
 
 def test_the_stamp_is_that_of_this_source():
     advice = "lcscore was edited: run `make stamp`, or all runs get new ids"
-    assert json.loads(stamp.STAMP.read_text()) == stamp.current_stamp(), advice
+    assert stamp.digest_of_code(stamp.SOURCES) == stamp.RELEASED["code"], advice
 
 
 def test_results_do_not_depend_on_the_cpu_or_leave_their_arrays():

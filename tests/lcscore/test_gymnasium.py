@@ -11,11 +11,11 @@ import pytest
 from gymnasium import spaces
 
 import lcscore
-from lcscore.experiment import Experiment
-from lcscore.native.random import Random
+from lcscore.compiler.random import Random
 from lcscore.problems.gym.options import keywords_of
 from lcscore.problems.gym.spaces import AsBits, AsLevels, inputs_for, scales_of
-from lcscore.readiness import digest
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
 
 LAKE = {"env": "FrozenLake-v1", "env_options": "is_slippery:False", "trials": 1000, "target": 0.99}
 
@@ -225,7 +225,7 @@ def test_only_a_given_max_steps_cuts_an_environments_own_limit(limit, given, ste
     )
     assert experiment.finish().summary["final_performance"] == steps
     assert experiment.problem.cut and not experiment.problem.done
-    assert experiment.problem.episodes_checked == 2
+    assert experiment.problem.case == 2
 
 
 def test_the_global_generators_follow_the_run_and_are_left_as_they_were():

@@ -7,7 +7,7 @@ import pytest
 
 import lcscore
 from lcscore import LEARNERS
-from lcscore.readiness import digest
+from lcscore.runs.readiness import digest
 from tests.lcscore.support import families_of, table_file
 
 PROBLEMS = {

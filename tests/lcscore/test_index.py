@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from lcscore.rules.conditions import ANY_ACTION
-from lcscore.rules.slots import NOWHERE, SlotList
-from lcscore.rules.ternary import Ternary, from_text
-from lcscore.spaces import BitStrings
+from lcscore.conditions.base import ANY_ACTION
+from lcscore.conditions.ternary import Ternary, from_text
+from lcscore.interface.spaces import BitStrings
+from lcscore.population.slots import NOWHERE, SlotList
 from tests.lcscore.support import Probe
 
 

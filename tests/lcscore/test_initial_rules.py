@@ -4,8 +4,8 @@ import pytest
 
 import lcscore
 from lcscore import InputError
-from lcscore.experiment import Experiment
-from lcscore.population import as_text, population_of
+from lcscore.population.columns import as_text, population_of
+from lcscore.runs.experiment import Experiment
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 import lcscore
-from lcscore.experiment import Experiment
-from lcscore.rules.interval_text import bounds_from_text
-from lcscore.spaces import LEVELS
+from lcscore.conditions.interval_text import bounds_from_text
+from lcscore.interface.spaces import LEVELS
+from lcscore.runs.experiment import Experiment
 from tests.lcscore import oracle
 from tests.lcscore.support import Probe
 

@@ -13,8 +13,7 @@ import pytest
 
 import lcscore
 from lcscore import LEARNERS, Agent, InputError, Maze, MessageList
-from lcscore.rewards import MAX_REWARD
-from lcscore.spaces import RealVectors
+from lcscore.interface.spaces import MAX_REWARD, RealVectors
 from tests.lcscore.support import random_input
 
 SHORT = {"trials": 5}

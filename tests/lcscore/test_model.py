@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from lcscore import InputError
-from lcscore.experiment import Experiment
+from lcscore.interface.spaces import LEVELS
 from lcscore.model import Model
 from lcscore.problems.table import FORMAT
-from lcscore.spaces import LEVELS
+from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table, bounds
 from lcscore.tables.encodings import Scale
 from lcscore.tables.examples import examples_of

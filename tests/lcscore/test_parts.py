@@ -8,13 +8,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from lcscore.native import maths
-from lcscore.native.random import Random
-from lcscore.native.structs import CACHE_LINE, LAZY_BYTES, Array, Struct
-from lcscore.rules.mutation import Mutator
-from lcscore.rules.ternary import Ternary, from_text
-from lcscore.rules.wheel import Wheel
-from lcscore.spaces import BitStrings
+from lcscore.compiler import maths
+from lcscore.compiler.random import Random
+from lcscore.compiler.structs import CACHE_LINE, LAZY_BYTES, Array, Struct
+from lcscore.conditions.mutation import Mutator
+from lcscore.conditions.ternary import Ternary, from_text
+from lcscore.interface.spaces import BitStrings
+from lcscore.population.wheel import Wheel
 from tests.lcscore.support import Probe, assert_drawn_from
 
 MOST_SWITCHES = {"one_point": 1, "two_point": 2, "uniform": 69}

@@ -6,8 +6,8 @@ import pytest
 
 import lcscore
 from lcscore import FAMILIES, InputError, Maze
-from lcscore.experiment import Experiment
-from lcscore.native.random import Random as Stream
+from lcscore.compiler.random import Random as Stream
+from lcscore.runs.experiment import Experiment
 from tests.lcscore.support import assert_drawn_from, random_input
 
 

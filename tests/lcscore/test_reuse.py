@@ -6,12 +6,13 @@ from random import Random
 import pytest
 
 import lcscore
-from lcscore import LEARNERS, reuse
+from lcscore import LEARNERS
 from lcscore.catalog import read_inputs, settle
-from lcscore.checkpoint.state import _fields
-from lcscore.experiment import Experiment
-from lcscore.readiness import digest
-from lcscore.reuse import Experiments
+from lcscore.runs import reuse
+from lcscore.runs.checkpoint import _fields
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
+from lcscore.runs.reuse import Experiments
 from tests.lcscore.support import families_of, table_file
 
 PROBLEMS = {

@@ -6,8 +6,8 @@ import pytest
 
 import lcscore
 from lcscore import Agent, InputError, MessageList
-from lcscore.experiment import Experiment
-from lcscore.population import population_of
+from lcscore.population.columns import population_of
+from lcscore.runs.experiment import Experiment
 from tests.lcscore import oracle
 from tests.lcscore.support import assert_drawn_from, random_input, trained_agent
 
@@ -137,7 +137,7 @@ def test_the_ga_runs_on_its_trigger(trigger, reward, wildcards, runs):
     for _ in range(20):
         agent.act("0" * 30)
         agent.learn(reward)
-    assert (agent.learner.running_sums[-1] > 0) == runs  # only a generation sums them
+    assert (agent.learner.parent_roulette.running_sums[-1] > 0) == runs  # summed by a generation
 
 
 def test_zcs_steps_follow_wilsons_payments():
@@ -168,7 +168,8 @@ def test_zcs_steps_follow_wilsons_payments():
 def test_zcs_draws_parents_by_strength_and_victims_by_its_inverse(weakness):
     zcs = trained_agent(Random(1), "zcs", 8, 2, 2000).learner
     drawn = Counter(zcs.draw(weakness) for _ in range(40_000))
-    weights = 1 / zcs.strengths() if weakness else zcs.strengths()
+    strengths = zcs.rules["strength"][:400]
+    weights = 1 / strengths if weakness else strengths
     assert_drawn_from([drawn[slot] for slot in range(400)], weights / weights.sum())
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import lcscore
 from lcscore import InputError
-from lcscore.experiment import Experiment
-from lcscore.readiness import digest
-from lcscore.spaces import LEVELS, MISSING
+from lcscore.interface.spaces import LEVELS, MISSING
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
 from lcscore.tables import Attribute, Table, examples
 from lcscore.tables.baseline import best_column
 from lcscore.tables.encodings import AsBits, AsLevels, Scale, thresholds

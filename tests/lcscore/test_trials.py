@@ -3,8 +3,8 @@ import pytest
 
 import lcscore
 from lcscore import CURVE_COLUMNS, LEARNERS, POPULATION_COLUMNS, SUMMARY_COLUMNS
-from lcscore.experiment import Experiment
-from lcscore.trials.recorder import Row
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.recorder import Row
 
 PROBLEMS = [("multiplexer", {}), ("maze", {"layout": "woods1", "slip": 0.1})]
 PAIRS = [

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import lcscore
-from lcscore import checkpoint
-from lcscore.checkpoint.soundness import is_sound
-from lcscore.checkpoint.state import _fields
-from lcscore.experiment import Experiment
-from lcscore.readiness import digest
+from lcscore.runs import checkpoint
+from lcscore.runs.checkpoint import _fields
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
+from lcscore.runs.soundness import is_sound
 
 SMALL = {"population_size": 24, "trials": 300, "reward_noise": 20.0, "record_every": 70}
 SMALL |= {"window": 30, "theta": 5}
@@ -58,8 +58,8 @@ def test_no_sound_state_takes_a_kernel_out_of_its_arrays(learner, family, settin
         ("learner.conditions.top", 10**9),
         ("learner.conditions.links", 2**40 + 10**9),
         ("learner.conditions.entries", -1),
-        ("learner.free.size", -1),
-        ("learner.wheel.nodes", 5),
+        ("learner.rule_slots.free.size", -1),
+        ("learner.deletion_wheel.nodes", 5),
         ("learner.mutator.next_site", -64),
         ("learner.capacity", 10**6),
         ("learner.crossover", 9),

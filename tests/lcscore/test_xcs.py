@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 import lcscore
-from lcscore.rules.conditions import FEW_WORDS
+from lcscore.conditions.base import FEW_WORDS
 from tests.lcscore import oracle
 from tests.lcscore.support import PRESETS, random_input, trained_agent
 

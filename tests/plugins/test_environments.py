@@ -168,4 +168,4 @@ def test_list_and_dry_run_show_the_defaults_of_a_box(cli):
     assert "800 (Box: 2000)" in cli("list", "xcs", "gymnasium")
     assert "0.71 (Box: 0.9)" in cli("list", "xcs", "gymnasium", "gamma")
     words = "problem=gymnasium", "env=CartPole-v1", "trials=2", "check_episodes=1", "--dry-run"
-    assert "population_size=2000 gamma=0.9" in " ".join(cli("run", *words).split())
+    assert {"population_size=2000", "gamma=0.9"} <= set(cli("run", *words).split())

@@ -6,7 +6,7 @@ import sys
 
 import lcscore
 import sweep
-from lcscore.readiness import digest
+from lcscore.runs.readiness import digest
 from tests.sweep.support import ROOT
 
 CASES = [

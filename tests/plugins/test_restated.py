@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import lcscore
-from lcscore.readiness import digest
+from lcscore.runs.readiness import digest
 
 PROBLEMS = {
     "multiplexer": {"bits": 11, "trials": 5000, "reward_noise": 20},

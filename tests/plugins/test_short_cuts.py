@@ -3,7 +3,6 @@
 import pytest
 
 import lcscore
-from lcscore.learners.variants import fields_assigned, votes_are_steady
 
 VARIANT = "import lcscore\nclass Idea(lcscore.{}):\n    name = 'idea'\n    def {}\n"
 
@@ -26,39 +25,39 @@ def variant(folder, base, method):
     ],
 )
 def test_votes_are_counted_afresh_unless_they_are_steady(tmp_path, method, is_steady):
-    assert votes_are_steady(variant(tmp_path, "XCS", method)) == is_steady
+    assert variant(tmp_path, "XCS", method).has_steady_votes == is_steady
 
 
 def test_a_parents_strength_that_a_variant_changes_is_noticed(tmp_path):
     halving = variant(tmp_path, "ZCS", "inherit(self, child, mother, father): mother.strength /= 2")
-    assert "strength" in fields_assigned(halving)
+    assert halving.writes_strengths
 
 
 @pytest.mark.parametrize(
-    ("base", "method", "group_size"),
+    ("base", "method", "in_lanes"),
     [
-        ("XCS", "accuracy_of(self, rule): return 1 / (1 + rule.error)", 8),
+        ("XCS", "accuracy_of(self, rule): return 1 / (1 + rule.error)", True),
         (
             "XCS",
             "accuracy_of(self, r): return self.conditions.specificity(self.condition_of(r))",
-            8,
+            True,
         ),
-        ("XCS", "mutation_rate(self, child): return self.random.uniform()", 8),
-        ("XCS", "learning_rate(self, rule): return self.random.uniform()", 1),
-        ("XCS", "new_error(self, rule, payoff): return self.rules[0].error", 1),
+        ("XCS", "mutation_rate(self, child): return self.random.uniform()", True),
+        ("XCS", "learning_rate(self, rule): return self.random.uniform()", False),
+        ("XCS", "new_error(self, rule, payoff): return self.rules[0].error", False),
         (
             "XCS",
             "accuracy_of(self, rule): return noise(self)\nnoise = lambda x: x.random.word()",
-            1,
+            False,
         ),
-        ("UCS", "accuracy_of(self, rule): self.beta *= 0.5; return 1.0", 1),
+        ("UCS", "accuracy_of(self, rule): self.beta *= 0.5; return 1.0", False),
     ],
 )
-def test_only_formulas_that_stand_alone_go_in_groups_and_keep_their_ids(
-    tmp_path, base, method, group_size
+def test_only_formulas_that_stand_alone_go_in_lanes_and_keep_their_ids(
+    tmp_path, base, method, in_lanes
 ):
-    assert variant(tmp_path, base, method).rules_per_group == group_size
-    assert lcscore.core_version("idea", "parity").startswith("1." if group_size == 8 else "2.")
+    assert variant(tmp_path, base, method).updates_in_lanes == in_lanes
+    assert lcscore.core_version("idea", "parity").startswith("1." if in_lanes else "2.")
 
 
 def test_a_step_that_reads_the_prediction_array_gets_this_trials(tmp_path):

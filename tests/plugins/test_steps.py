@@ -8,9 +8,9 @@ import pytest
 
 import lcscore
 import sweep
-from lcscore import checkpoint
-from lcscore.experiment import Experiment
-from lcscore.readiness import digest
+from lcscore.runs import checkpoint
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
 from tests.plugins.test_plain_python import plainly
 from tests.sweep.support import lcs_sweep, stored
 
@@ -137,7 +137,7 @@ def test_an_assignment_that_would_do_nothing_is_refused(tmp_path, base, method, 
 def test_a_draft_takes_a_strength_as_a_rule_does(tmp_path, base, change):
     load_variant(tmp_path, base, f"initialise(self, rule): {change}")
     learner = Experiment("idea", "multiplexer", {"population_size": 10}, 0).learner
-    assert list(learner.strengths()) == [5.0] * 10
+    assert set(learner.rule_columns()[1]["strength"]) == {5.0}
     assert getattr(learner, "total_strength" if base == "ZCS" else "total_holding") == 50
 
 

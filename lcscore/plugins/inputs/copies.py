@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from lcscore.native.cache import cache_folder
+from lcscore.compiler.cache import cache_folder
 from lcscore.plugins.inputs.data_files import key_elsewhere, leaves_folder
 from lcscore.plugins.inputs.packages import may_open_in_c
 from lcscore.plugins.source import PluginSource

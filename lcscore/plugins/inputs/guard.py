@@ -12,8 +12,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from lcscore.compiler.syntax import is_users_frame
 from lcscore.errors import PluginError
-from lcscore.native.syntax import is_users_frame
 from lcscore.plugins.inputs import copies
 from lcscore.plugins.inputs.data_files import how_to_declare
 from lcscore.plugins.inputs.packages import is_installed, versions_in
@@ -22,7 +22,7 @@ from lcscore.stamp import PACKAGE
 
 WRITING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL | os.O_APPEND
 IMPORTING = ("importlib._bootstrap", "_frozen_importlib", "zipimport")
-READING_SOURCE = ("linecache", "lcscore.native", "numba")  # for tracebacks, and to compile
+READING_SOURCE = ("linecache", "lcscore.compiler", "numba")  # for tracebacks, and to compile
 # Where libraries keep files of their own, beside their packages.
 LIBRARY_FOLDERS = (
     *("/proc", "/sys", "/etc", "/usr/lib", "/usr/share", "/var/cache"),

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+from lcscore.compiler.syntax import PLUGIN_PREFIX
 from lcscore.errors import InputError, PluginError
-from lcscore.native.syntax import PLUGIN_PREFIX
 from lcscore.plugins.importer import blamed_on_plugins, import_plugin, translated
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.plugins.inputs.packages import versions_of

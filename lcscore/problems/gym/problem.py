@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from lcscore.compiler.random import Random
+from lcscore.conditions.bits import unpack
 from lcscore.errors import InputError
-from lcscore.native.random import Random
-from lcscore.parameters import TINY, Inputs, Settings, adapted, parameter
+from lcscore.interface.parameters import TINY, Inputs, Settings, adapted, parameter
+from lcscore.interface.spaces import MAX_REWARD, TOP_REWARD, Shape
 from lcscore.plugins.inputs.isolation import seed_global_generators
 from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.source import PluginSource
@@ -15,8 +17,6 @@ from lcscore.problems.base import CHECK_EPISODES, MAX_STEPS, Problem
 from lcscore.problems.gym.making import Recipe, close, find
 from lcscore.problems.gym.spaces import AsBits, AsLevels
 from lcscore.problems.gym.survey import Survey, survey
-from lcscore.rewards import MAX_REWARD, TOP_REWARD
-from lcscore.spaces import Shape
 
 # A run's inputs. The second is absent without local code or data.
 SURVEY, SOURCE, PACKAGES = "env", "env_source", "env_packages"
@@ -132,6 +132,12 @@ class GymProblem(Problem):
 
     def observe(self, random: Random) -> None:
         self.input[:] = self.encode(self.observation)
+
+    def write_numbers(self) -> None:
+        if isinstance(self.encode, AsLevels):
+            self.input_values[:] = self.encode.shares(self.observation)
+        else:
+            self.input_values[:] = unpack(self.input[None], self.space.length)[0]
 
     def step(self, action: int, random: Random) -> None:
         self.observation, reward, done, cut, _ = self.environment.step(action + self.first_action)

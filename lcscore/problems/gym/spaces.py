@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.rules.bits import pack
-from lcscore.spaces import LEVELS, MAX_BITS, MISSING, BitStrings, RealVectors
+from lcscore.conditions.bits import pack
+from lcscore.interface.spaces import LEVELS, MAX_BITS, MISSING, BitStrings, RealVectors
 
 UNBOUNDED = 1e30  # some environments give the largest float for infinity
 WIDE = 20  # bounds so many times wider than the numbers that occur say too little about them
@@ -79,9 +79,13 @@ class AsLevels:
         self.lengths = np.where(stop > self.start, stop - self.start, 1.0)
 
     def __call__(self, observation: Any) -> Any:
-        numbers = np.minimum(np.maximum(np.ravel(observation), self.lows), self.highs)
-        levels = (self._squashed(numbers) - self.start) / self.lengths * LEVELS
+        levels = self.shares(observation) * LEVELS
         return np.where(np.isnan(levels), MISSING, levels)
+
+    def shares(self, observation: Any) -> Any:
+        """From 0 to 1."""
+        numbers = np.minimum(np.maximum(np.ravel(observation), self.lows), self.highs)
+        return (self._squashed(numbers) - self.start) / self.lengths
 
     def _squashed(self, numbers: Any) -> Any:
         z = (numbers - self.centres) / self.spreads

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore.errors import InputError
+from lcscore.interface.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 from lcscore.plugins.inputs.isolation import seed_global_generators
 from lcscore.problems.gym.making import Recipe
 from lcscore.problems.gym.spaces import Scale, inputs_for, scales_of
-from lcscore.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 
 # To tell whether an environment is random as it is made, so many copies play so many steps.
 COPIES, STEPS = 4, 1000

@@ -11,8 +11,8 @@ from random import Random
 import pytest
 
 import sweep
-from lcscore import checkpoint
-from lcscore.experiment import Experiment
+from lcscore.runs import checkpoint
+from lcscore.runs.experiment import Experiment
 from sweep.store import StoreReader
 from sweep.store.checkpoints import path_of
 from tests.needs import needs_ray

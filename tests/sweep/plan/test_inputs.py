@@ -4,8 +4,8 @@ import hashlib
 
 import pytest
 
-from lcscore.experiment import Experiment
 from lcscore.problems.maze import MazeProblem
+from lcscore.runs.experiment import Experiment
 from sweep.errors import InputError
 from sweep.plan.ids import digest_of, join_ids
 from sweep.search.session import Request, plan_cell, series_of

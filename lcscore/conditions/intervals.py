@@ -1,0 +1,241 @@
+"""Conditions with an interval for each number, and a value or # for each category.
+
+An attribute has two genes, counted in the levels of `RealVectors`. For a number they are its
+bounds, in order (Wilson, 2001) or in any order (Stone and Bull, 2003), or its centre and spread
+(Wilson, 2000). For a category the first is the value or ANY, and the second is unused.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from lcscore.compiler.instructions import select, shift_right, wrapping_multiply
+from lcscore.compiler.kernels import inline, kernel
+from lcscore.compiler.random import MIX_1, Random
+from lcscore.compiler.structs import Array
+from lcscore.conditions.bits import copy_items
+from lcscore.conditions.interval_index import IntervalIndex
+from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
+from lcscore.conditions.mutation import Mutator
+from lcscore.interface.parameters import Settings
+from lcscore.interface.spaces import LEVELS, MISSING, RealVectors, level_of
+
+ANY = MISSING  # so a missing category is covered by #
+Representation = Literal["ordered", "unordered", "centre_spread"]
+Genes = Array[int]
+Levels = Array[int]
+
+
+class Intervals(IntervalIndex):
+    of: Array[Genes]
+    input: Levels
+    niches: Array[Levels]
+    is_category: Array[int]
+    representation: Representation
+    cover_spread: int
+    mutation_step: int
+    mutation_switch: float
+
+    @classmethod
+    def for_inputs(
+        cls,
+        inputs: RealVectors,
+        capacity: int,
+        drafts: int,
+        indexed_actions: int,
+        settings: Settings,
+    ) -> "Intervals":
+        conditions = cls(inputs.length, capacity, indexed_actions)
+        conditions.genes = 2 * inputs.length
+        conditions.allocate(of=(capacity + drafts, conditions.genes), niches=(2, inputs.length))
+        conditions.is_category = np.array(inputs.categorical, np.int64)
+        conditions.representation = settings["representation"]
+        conditions.cover_spread = round(settings["cover_spread"] * LEVELS)
+        conditions.mutation_step = round(settings["mutation_step"] * LEVELS)
+        conditions.mutation_switch = settings["mutation_switch"]
+        return conditions
+
+    @inline
+    def write_input(self, attribute: int, value: float) -> None:
+        is_position = self.is_category[attribute] and 0 <= value <= LEVELS
+        self.input[attribute] = int(value) if is_position else level_of(value)
+
+    @inline
+    def bounds_of(self, condition: Genes, attribute: int) -> tuple[int, int]:
+        """The lowest and the highest level that match."""
+        first, second = condition[2 * attribute], condition[2 * attribute + 1]
+        if self.is_category[attribute]:
+            return max(first, 0), select(first == ANY, LEVELS, first)
+        if self.representation == "centre_spread":
+            return max(first - second, 0), min(first + second, LEVELS)
+        return min(first, second), max(first, second)
+
+    @inline
+    def matches(self, condition: Genes, input: Levels) -> bool:
+        for attribute in range(self.attributes):
+            low, high = self.bounds_of(condition, attribute)
+            if not (low <= input[attribute] <= high or input[attribute] == MISSING):
+                return False
+        return True
+
+    @kernel
+    def includes(self, general: Genes, specific: Genes) -> bool:
+        """Whether `general` matches every input that `specific` does."""
+        beyond = 0
+        for attribute in range(self.attributes):
+            low, high = self.bounds_of(general, attribute)
+            inner_low, inner_high = self.bounds_of(specific, attribute)
+            beyond |= (inner_low - low) | (high - inner_high)
+        return beyond >= 0
+
+    @kernel
+    def specificity(self, condition: Genes) -> float:
+        """The share of its range that each attribute leaves out, summed."""
+        left_out = 0
+        for attribute in range(self.attributes):
+            low, high = self.bounds_of(condition, attribute)
+            left_out += LEVELS - (high - low)
+        return left_out / LEVELS
+
+    @inline
+    def is_wildcard(self, condition: Genes, attribute: int) -> bool:
+        low, high = self.bounds_of(condition, attribute)
+        return high - low == LEVELS
+
+    @inline
+    def set_bounds(self, condition: Genes, attribute: int, low: int, high: int) -> None:
+        """The inverse of `bounds_of`. A centre may need an interval that is a level wider."""
+        self.check_is_draft(condition)
+        first, second = low, high
+        if self.is_category[attribute]:
+            first, second = select(low == high, low, ANY), 0
+        elif self.representation == "centre_spread":
+            second = (high - low + 1) // 2
+            first = select(high == LEVELS, low + second, high - second)
+        condition[2 * attribute], condition[2 * attribute + 1] = first, second
+
+    @inline
+    def generalise(self, condition: Genes, attribute: int) -> None:
+        """Give an attribute its whole range."""
+        self.set_bounds(condition, attribute, 0, LEVELS)
+
+    @kernel
+    def surround(self, condition: Genes, attribute: int, level: int, random: Random) -> None:
+        """Make an attribute ask for this category, or for a random interval around this level."""
+        self.check_is_draft(condition)
+        if level == MISSING:
+            self.generalise(condition, attribute)
+        elif self.is_category[attribute]:
+            self.set_bounds(condition, attribute, level, level)
+        else:
+            first, second = level, random.below(self.cover_spread + 1)
+            if self.representation != "centre_spread":
+                first = max(level - random.below(self.cover_spread + 1), 0)
+                second = min(level + second, LEVELS)
+            if self.representation == "unordered" and random.word() & 1:
+                first, second = second, first
+            condition[2 * attribute], condition[2 * attribute + 1] = first, second
+
+    @kernel
+    def cover(self, condition: Genes, input: Levels, p_wildcard: float, random: Random) -> None:
+        """Make `condition` a random one that matches `input`."""
+        for attribute in range(self.attributes):
+            if random.uniform() < p_wildcard:
+                self.generalise(condition, attribute)
+            else:
+                self.surround(condition, attribute, input[attribute], random)
+
+    @inline
+    def swap(self, first: Genes, second: Genes, start: int, stop: int) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
+        for gene in range(start, stop):
+            first[gene], second[gene] = second[gene], first[gene]
+        self.put_in_order(first)
+        self.put_in_order(second)
+
+    @inline
+    def cross_uniformly(self, first: Genes, second: Genes, random: Random) -> None:
+        self.check_is_draft(first)
+        self.check_is_draft(second)
+        coins = 0
+        for gene in range(self.genes):
+            if gene & 63 == 0:
+                coins = random.word()
+            difference = (first[gene] ^ second[gene]) * ((coins >> (gene & 63)) & 1)
+            first[gene] ^= difference
+            second[gene] ^= difference
+        self.put_in_order(first)
+        self.put_in_order(second)
+
+    @inline
+    def mutate_freely(self, condition: Genes, mutator: Mutator) -> None:
+        self.mutate_in_niche(condition, self.input, mutator)
+
+    @kernel
+    def mutate_in_niche(self, condition: Genes, input: Levels, mutator: Mutator) -> None:
+        """A number's gene takes a random step. A category switches between # and the input's."""
+        self.check_is_draft(condition)
+        random = mutator.random
+        while mutator.next_site < self.genes:
+            gene = mutator.take_site()
+            attribute = gene >> 1
+            if self.is_category[attribute]:
+                if gene & 1 == 0:
+                    self.switch(condition, attribute, input[attribute], random)
+            elif self.mutation_switch > 0.0 and random.uniform() < self.mutation_switch:
+                self.switch(condition, attribute, input[attribute], random)
+            else:
+                step = random.below(2 * self.mutation_step + 1) - self.mutation_step
+                condition[gene] = min(max(condition[gene] + step, 0), LEVELS)
+        mutator.next_site -= self.genes
+        self.put_in_order(condition)
+
+    @inline
+    def switch(self, condition: Genes, attribute: int, level: int, random: Random) -> None:
+        if self.is_wildcard(condition, attribute):
+            self.surround(condition, attribute, level, random)
+        else:
+            self.generalise(condition, attribute)
+
+    @kernel
+    def put_in_order(self, condition: Genes) -> None:
+        if self.representation == "ordered":
+            for attribute in range(self.attributes):
+                first, second = condition[2 * attribute], condition[2 * attribute + 1]
+                if first > second and not self.is_category[attribute]:
+                    condition[2 * attribute], condition[2 * attribute + 1] = second, first
+
+    @inline
+    def copy(self, target: Genes, source: Genes) -> None:
+        copy_items(target, source)
+
+    @inline
+    def are_equal(self, first: Genes, second: Genes) -> bool:
+        differing = 0
+        for gene in range(self.genes):
+            differing |= first[gene] ^ second[gene]
+        return differing == 0
+
+    @inline
+    def digest(self, condition: Genes, action: int) -> int:
+        mixed = action
+        for gene in range(0, self.genes, 2):
+            mixed = wrapping_multiply(mixed ^ condition[gene] ^ condition[gene + 1] << 16, MIX_1)
+            mixed ^= shift_right(mixed, 32)
+        return wrapping_multiply(mixed, MIX_1)
+
+    def as_text(self, slots: Any) -> Any:
+        lows, highs = self.indexed_bounds(slots)
+        return bounds_as_text(lows, highs, np.asarray(self.is_category, bool))
+
+    def write(self, slot: int, text: str) -> None:
+        """The inverse of `as_text`, for a draft."""
+        (lows,), (highs,) = bounds_from_text([text])
+        for attribute, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
+            self.write_bounds(slot, attribute, low, high)
+
+    @kernel
+    def write_bounds(self, slot: int, attribute: int, low: int, high: int) -> None:
+        """Python can hand a kernel a slot, but not its genes."""
+        self.set_bounds(self.of[slot], attribute, low, high)

@@ -1,0 +1,1 @@
+"""What learners and problems have in common: parameters, inputs and actions, and result columns."""

@@ -1,0 +1,71 @@
+"""The columns of a run's result. A learner or problem leaves out those that it lacks."""
+
+from typing import NamedTuple
+
+
+class Column(NamedTuple):
+    type: type
+    meaning: str
+    is_list: bool = False  # of numbers of that type
+
+
+SUMMARY_COLUMNS = {
+    "trials_run": Column(int, "learning trials done"),
+    "mean_performance": Column(float, "performance over all test trials"),
+    "mean_training_performance": Column(float, "performance over all learning trials"),
+    "mean_steps": Column(float, "steps per test episode over the whole run"),
+    "final_performance": Column(float, "the final greedy policy, checked on every input or start"),
+    "test_performance": Column(float, "a table's held-out rows, scored once at the end"),
+    "test_balanced_accuracy": Column(float, "the mean over the classes, on those test rows"),
+    "validation_balanced_accuracy": Column(float, "the same, on the rows of final_performance"),
+    "test_unmatched": Column(float, "share of the test rows that no rule matched"),
+    "confusion": Column(str, "counts of the test rows as JSON: true class by predicted class"),
+    "best_column": Column(str, "the attribute that alone does best on the validation rows"),
+    "best_column_accuracy": Column(float, "its accuracy on the test rows"),
+    "test_copies": Column(float, "mean size of a test row's group of copies; 1 without groups"),
+    "coding": Column(str, "what a table's rules need of its training rows, as JSON"),
+    "converged_at": Column(int, "first recorded trial at which window and check meet the target"),
+    "macroclassifiers": Column(int, "distinct rules at the end"),
+    "peak_macroclassifiers": Column(int, "most distinct rules after any trial"),
+    "cpu_seconds": Column(float, "CPU time of the trials, without set-up or storage"),
+}
+
+CURVE_COLUMNS = {
+    "trial": Column(int, "learning trials done"),
+    "performance": Column(float, "score / possible_score"),
+    "training_performance": Column(float, "the same ratio over the learning trials"),
+    "error": Column(float, "total_error / test_trials"),
+    "steps": Column(float, "total_steps / test_trials"),
+    "training_steps": Column(float, "total_training_steps / test_trials"),
+    "macroclassifiers": Column(int, "distinct rules"),
+    "microclassifiers": Column(int, "rules, counting copies"),
+    "optimal_share": Column(float, "share of the optimal rule set present (Kovacs's %[O])"),
+    "test_trials": Column(int, "test trials (as many as learning trials) since the previous row"),
+    "score": Column(float, "correct test trials; optimal steps in a maze; return in Gymnasium"),
+    "possible_score": Column(int, "test trials; steps taken in a maze"),
+    "training_score": Column(float, "score of the learning trials"),
+    "possible_training_score": Column(int, "possible_score of the learning trials"),
+    "total_error": Column(float, "sum of |first prediction - discounted payoff| / 1000"),
+    "total_steps": Column(int, "steps of the test episodes"),
+    "total_training_steps": Column(int, "steps of the learning episodes"),
+    "optimal_rules": Column(int, "rules of the optimal set that are present"),
+    "specificity": Column(float, "mean share of a condition that is specified, counting copies"),
+}
+
+POPULATION_COLUMNS = {
+    "condition": Column(str, "0, 1 or # for each bit; or low:high, a category or # per attribute"),
+    "bounds": Column(str, "a table's intervals in its own units: low < number ≤ high"),
+    "rounded_bounds": Column(str, "the same, for reading: low ≤ number ≤ high"),
+    "action": Column(int, "the action; null for a rule that posts an internal message"),
+    "message": Column(str, "the message that a rule of holland posts"),
+    "numerosity": Column(int, "copies of the rule"),
+    "optimal": Column(bool, "whether the rule is in the problem's optimal set"),
+    "prediction": Column(float, "expected payoff"),
+    "error": Column(float, "mean absolute error of the prediction"),
+    "fitness": Column(float, "share of its action sets' accuracy, all copies together"),
+    "accuracy": Column(float, "share of the inputs that it matched on which it was right"),
+    "vote": Column(float, "what it adds to its class when it matches"),
+    "experience": Column(int, "updates so far"),
+    "action_set_size": Column(float, "mean size of its action sets, counting copies"),
+    "strength": Column(float, "strength, as the mean over its copies"),
+}

@@ -1,1 +1,0 @@
-"""Strength-based classifier systems: the bucket brigades."""

@@ -1,1 +1,0 @@
-"""UCS, the supervised classifier system: its formulas, their update, and its cycle."""

@@ -1,1 +1,0 @@
-"""What lets the learners be written as plain classes and run as machine code."""

@@ -1,1 +1,0 @@
-"""What all learners share: kinds of conditions, lists of rules, mutation and roulette."""

@@ -1,1 +1,0 @@
-"""The trial loop, its records and the check of the greedy policy."""

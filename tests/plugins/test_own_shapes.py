@@ -1,0 +1,117 @@
+"""Arrays in a rule, memory within an episode, and inputs, actions and sizes of a plugin's own."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lcscore
+from lcscore.runs.experiment import Experiment
+from lcscore.runs.readiness import digest
+from tests.lcscore.test_checkpoint import through_checkpoints
+from tests.plugins.test_plain_python import plainly
+from tests.sweep.support import ROOT
+
+FILES = [Path(__file__).with_name("own_shapes.py")]
+FILES += [ROOT / f"examples/{n}.py" for n in ("linear_prediction", "sine_wave", "memory_register")]
+WOODS101 = "OOOOOOO\nO.....O\nO.O.O.O\nO.OFO.O\nOOOOOOO\n"
+SMALL = {"trials": 120, "population_size": 30, "record_every": 20, "window": 20}
+CASES = [
+    ("xcs_rls", "sine_wave", SMALL),
+    ("xcs_register", "recall", SMALL | {"check_episodes": 20}),
+    ("xcs_register", "recall", SMALL | {"check_episodes": 20, "test_episodes": "frozen"}),
+]
+
+
+@pytest.fixture(autouse=True)
+def plugins(forget_plugins):
+    for file in FILES:
+        lcscore.load_plugin(file)
+
+
+def final(learner, family, **settings):
+    return lcscore.run(learner, family, settings).summary["final_performance"]
+
+
+def test_a_rules_array_is_sized_by_the_problem_and_moves_with_the_rule():
+    result = lcscore.run("watcher", "real_multiplexer", {"action_set_subsumption": True})
+    rules = result.rules()
+    assert result.summary["rules_moved"] > 0
+    assert (rules["multiples"] == np.outer(rules["serial"], range(6))).all()
+
+
+def test_an_accurate_rules_weights_fit_the_function_within_its_interval():
+    rules = lcscore.run("xcs_rls", "sine_wave").rules()
+    assert rules["weights"].shape[1:] == (2,) and rules["covariance"].shape[1:] == (4,)
+    accurate = np.flatnonzero((rules["experience"] > 100) & (rules["error"] < 10))
+    assert len(accurate) > 5
+    for index in accurate:
+        centre = np.mean([float(bound) for bound in rules["condition"][index].split(":")])
+        sine = 500 + 500 * math.sin(2 * math.pi * centre)
+        assert rules["weights"][index] @ (1, centre) == pytest.approx(sine, abs=40)
+
+
+def test_a_single_action_is_scored_by_its_prediction():
+    assert final("xcs_rls", "sine_wave") > final("xcs_butz_wilson", "sine_wave") > 0.5
+
+
+def test_a_formula_sees_the_input_unrounded():
+    rules = lcscore.run("watcher", "tiny", {"trials": 20, "ga": False}).rules()
+    assert list(rules["prediction"]) == [1e-5 / 3]
+
+
+def test_a_register_solves_what_no_learner_without_one_can():
+    assert final("xcs_register", "recall") == 1
+    assert final("xcs_butz_wilson", "recall") == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_maze_is_checked_by_playing_it_from_every_cell(tmp_path):
+    """A start in one of the two cells that look alike costs two more steps than the best 27."""
+    (tmp_path / "woods101.txt").write_text(WOODS101)
+    settings = {"path": str(tmp_path / "woods101.txt"), "population_size": 1600}
+    assert final("xcs_register", "maze", **settings) == pytest.approx(27 / 29)
+    assert final("xcs_butz_wilson", "maze", **settings) < 0.2
+
+
+def test_a_policy_that_lies_in_a_plugins_step_is_the_one_scored():
+    result = lcscore.run("scripted", "recall", {"trials": 10})
+    assert result.summary["final_performance"] == result.summary["mean_performance"] == 1
+
+
+def test_a_learner_may_have_other_actions_than_its_problem():
+    result = lcscore.run("contrary", "multiplexer", {"trials": 5000})
+    rules = result.rules()
+    assert result.summary["final_performance"] == 1
+    (best,) = rules["action"][(rules["condition"] == "000000") & (rules["prediction"] > 500)]
+    assert best == 2
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_a_problems_size_follows_its_parameter(blocks):
+    result = lcscore.run("q_learning", "blocks", {"blocks": blocks, "trials": 5000})
+    assert len(result.rules()["action"]) == 4**blocks * (blocks + 1)
+    assert result.summary["final_performance"] == 1
+    assert lcscore.parameters_of("q_learning", "blocks")["blocks"].structural
+
+
+@pytest.mark.parametrize(("learner", "family", "settings"), CASES)
+def test_neither_a_check_nor_a_checkpoint_disturbs_a_run(learner, family, settings):
+    undisturbed = digest(lcscore.run(learner, family, settings, 1))
+    checked = Experiment(learner, family, settings, 1)
+    for _ in range(10):
+        checked.advance(7)
+        checked.performance()
+    assert digest(checked.finish()) == undisturbed
+    assert digest(through_checkpoints(learner, family, settings)) == undisturbed
+
+
+def digests():
+    for file in FILES:
+        lcscore.load_plugin(file)
+    return [digest(lcscore.run(*case)) for case in CASES]
+
+
+def test_plain_python_gives_the_same_numbers(tmp_path):
+    program = f"import runpy; print(runpy.run_path({__file__!r})['digests']())"
+    assert plainly(tmp_path, "-c", program).strip() == str(digests())
