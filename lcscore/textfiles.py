@@ -1,4 +1,4 @@
-"""Reading the user's text files."""
+"""Reads a user's small text files, such as mazes and rule sets, with errors ready to print."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Runs a source's text as a package of its own, so that two versions never meet."""
+"""Imports a `PluginSource` from its text, into a package of its own for each version."""
 
 import ast
 import builtins
@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -19,9 +20,8 @@ from lcscore.errors import InputError, PluginError
 from lcscore.native import portable
 from lcscore.native.compiler import compile_on_demand
 from lcscore.native.syntax import POWER, is_users_frame, portable_tree
-from lcscore.plugins.inputs import plain_names
 from lcscore.plugins.inputs.copies import module_path, relocated
-from lcscore.plugins.inputs.isolation import Isolation
+from lcscore.plugins.inputs.isolation import Isolation, add_plain_names
 from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.inputs.unseeded import NEW_SEED, seed_generators
 from lcscore.plugins.source import ENTRY_POINT, MAIN, PluginSource
@@ -39,14 +39,14 @@ def import_plugin(source: PluginSource, module: str = MAIN.removesuffix(".py")) 
     try:
         with blamed_on_plugins(), Isolation([source]).entered():
             return importlib.import_module(f"{package}.{module}")
-    except InputError:  # a module may have caught its refusal, and must meet it again
+    except InputError:  # forget its modules, or one that caught a refusal would pass next time
         for name in [name for name in sys.modules if name.startswith(package)]:
             del sys.modules[name]
         raise
 
 
 def translated(source: PluginSource, text: str) -> str:
-    """What a string must become, if it names one of the source's data files or entry points."""
+    """Redirect a string that names one of the source's entry points or data files."""
     found = MAIN not in source.files and ENTRY_POINT.fullmatch(text)
     if found and found[1].partition(".")[0] in source.top_modules:
         return f"{source.package}.{text}"
@@ -55,7 +55,7 @@ def translated(source: PluginSource, text: str) -> str:
 
 @contextmanager
 def blamed_on_plugins() -> Iterator[None]:
-    """An error that passed through a user's code is told by its last line there."""
+    """Turn an error that passed through a user's code into one that names its last line there."""
     try:
         yield
     except PluginError:
@@ -74,12 +74,12 @@ def blamed_on_plugins() -> Iterator[None]:
         raise PluginError.at(frames[-1], cause.removesuffix(": ")) from None
 
 
-class _Importer:
+class _Importer(Loader):
     """The finder and loader of one source's modules."""
 
     def __init__(self, source: PluginSource) -> None:
         self.source, self.package = source, source.package
-        self.is_compiled = MAIN in source.files  # an environment runs as the Python that it is
+        self.is_compiled = MAIN in source.files  # an environment stays plain Python
 
     def find_spec(self, module_name: str, *_: Any) -> ModuleSpec | None:
         package, _dot, inner = module_name.partition(".")
@@ -88,16 +88,13 @@ class _Importer:
         folder = inner.replace(".", "/") + "/"
         is_package = not inner or any(name.startswith(folder) for name in self.source.files)
         if is_package or self._file_of(module_name):
-            return ModuleSpec(module_name, self, is_package=is_package)  # type: ignore[arg-type]
-        return None
-
-    def create_module(self, spec: ModuleSpec) -> None:
+            return ModuleSpec(module_name, self, is_package=is_package)
         return None
 
     def get_source(self, module_name: str) -> str:
         return self.source.files.get(self._file_of(module_name), "")
 
-    def get_resource_reader(self, module_name: str) -> Any:
+    def get_resource_reader(self, module_name: str) -> SimpleNamespace:
         """For `importlib.resources`."""
         folder = module_path(self.source, self._file_of(module_name)).parent
         return SimpleNamespace(files=lambda: folder)
@@ -107,7 +104,7 @@ class _Importer:
         return Path(path).read_bytes()
 
     def exec_module(self, module: ModuleType) -> None:
-        plain_names.offer(module)
+        add_plain_names([module.__name__])
         if not (name := self._file_of(module.__name__)):
             return
         file, text = self.source.shown_as(name), self.source.files[name]
@@ -134,18 +131,17 @@ class _Importer:
 
     def _file_of(self, module_name: str) -> str:
         path = module_name.partition(".")[2].replace(".", "/")
-        return next(
-            (n for n in (f"{path}/__init__.py", f"{path}.py") if n in self.source.files), ""
-        )
+        files = (f"{path}/__init__.py", f"{path}.py")
+        return next((file for file in files if file in self.source.files), "")
 
     def _import(
         self, name: str, scope: Any = None, local: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
+        """The modules' `__import__`, which finds the user's other modules in the same package."""
         first = name.partition(".")[0]
         if level == 0 and first in self.source.top_modules:
-            module = builtins.__import__(
-                f"{self.package}.{name}", fromlist=fromlist or ["__name__"]
-            )
+            full_name = f"{self.package}.{name}"
+            module = builtins.__import__(full_name, fromlist=fromlist or ["__name__"])
             return module if fromlist else sys.modules[f"{self.package}.{first}"]
         if level == 0 and name == "math" and self.is_compiled:
             return portable.MATH

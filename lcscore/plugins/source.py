@@ -1,5 +1,6 @@
-"""A plugin or an environment, with all that decides what it does: the text of its local modules,
-the files that it reads and the versions of the packages that it imports. Reading it runs nothing.
+"""Reads a plugin or an environment, without running it, with all that decides what it does.
+
+That is the text of its local modules, the files that it reads, and its packages' versions.
 """
 
 import ast
@@ -41,23 +42,21 @@ class PluginSource:
     files: dict[str, str]  # by their paths, as `import` would find them
     data: dict[str, bytes] = field(default_factory=dict)  # by their paths in a copy of the folder
     packages: dict[str, str] = field(default_factory=dict)  # the version of each
-    origin: Origin | None = None  # unless it comes from a results folder
+    origin: Origin | None = None  # None if it comes from a results folder
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], typed: str | None = None) -> "PluginSource":
-        reader = _Reader(typed or os.fspath(path))
+        file = typed or os.fspath(path)
         if Path(path).suffix != ".py":
-            raise InputError(
-                f"plugins={reader.file}: a plugin is a Python file, such as my_ideas.py"
-            )
-        main = existing_file(os.fspath(path)).absolute()
+            raise InputError(f"plugins={file}: a plugin is a Python file, such as my_ideas.py")
+        reader, main = _Reader(file), existing_file(os.fspath(path)).absolute()
         reader.folders.insert(0, main.parent)
         reader.add(MAIN, main)
         return reader.source({})
 
     @classmethod
     def of_module(cls, name: str, options: Mapping[str, list[str]]) -> "PluginSource":
-        """Of an environment. `options` has the strings that it is given under each name."""
+        """Read an environment. `options` has the strings that it is given under each name."""
         reader, parts = _Reader(""), tuple(name.split("."))
         if folder_of(parts[0]) is None:
             reader.folders.append(Path.cwd())
@@ -71,12 +70,12 @@ class PluginSource:
 
     @cached_property
     def mark(self) -> str:
-        """Names its code, data and packages. Comments, docstrings and layout have no part in it."""
+        """The hash in its runs' ids: of its code, data and packages, but not of its comments."""
         return digest_of_code(self.files | self._beside_code)[:MARK_DIGITS]
 
     @cached_property
     def text_mark(self) -> str:
-        """Differs between any two that must not share their modules."""
+        """A hash of its exact text and name. Sources that agree in it can share their modules."""
         named = {"": self.file}
         if self.origin and any("__file__" in text for text in self.files.values()):
             named["__file__"] = repr(self.origin)
@@ -92,7 +91,7 @@ class PluginSource:
 
     @cached_property
     def package(self) -> str:
-        """The one that its modules are imported into."""
+        """The name of the package into which its modules are imported."""
         return PLUGIN_PREFIX + self.text_mark
 
     @cached_property
@@ -124,11 +123,11 @@ class PluginSource:
         """Whether a parameter's value names a file that the code may read, but does not hold."""
         if not os.path.isfile(os.path.expanduser(value)) or os.path.normpath(value) in self.data:
             return False
-        flow = Flow(map(ast.parse, self.files.values()), self.packages)
-        return flow.uses_setting(setting) and flow.may_read_setting(setting)
+        flow = Flow(list(map(ast.parse, self.files.values())), self.packages)
+        return bool(flow.uses_of_setting(setting)) and flow.may_read(setting)
 
     def describe(self) -> list[str]:
-        """What it takes along, since people pass a results folder on."""
+        """Tell the user what a results folder will keep of it, since folders are passed on."""
         modules = [self.shown_as(name) for name in self.files if name != MAIN]
         data = [file.shown for file in self.origin.data] if self.origin else []
         parts = {
@@ -149,7 +148,7 @@ def _shown(file: str, name: str) -> str:
 
 
 class _Reader:
-    """Follows the imports from one module."""
+    """Collects the user's local modules, by following the imports from one of them."""
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -184,7 +183,7 @@ class _Reader:
             self.add_module(parts)
 
     def add_module(self, parts: tuple[str, ...]) -> None:
-        """Add it if it is local."""
+        """Add the module of this dotted name, if it is local."""
         for name in (f"{'/'.join(parts)}/__init__.py", f"{'/'.join(parts)}.py"):
             paths = (folder / name for folder in self._local_folders(parts[0]))
             if name not in self._texts and (path := next(filter(os.path.isfile, paths), None)):

@@ -19,9 +19,9 @@ from lcscore.problems.table_defaults import defaults_for
 from lcscore.raw_rows import Columns, RawRows
 from lcscore.rules.bits import copy_items
 from lcscore.spaces import Shape
-from lcscore.tables import bounds, version1
+from lcscore.tables import bounds, legacy
 from lcscore.tables.encodings import AsLevels
-from lcscore.tables.examples import examples_of, legend_of, majority_share
+from lcscore.tables.examples import examples_of, majority_share
 from lcscore.tables.table import FrameName, Heading, ReadTable, Table
 
 BINS_FOR_BITS = 4
@@ -173,14 +173,14 @@ class TableProblem(Classification):
     @classmethod
     def legend(cls, settings: Settings, inputs: Inputs, seed: int) -> list[str]:
         if isinstance(content := inputs["path"], str):
-            return legend_of(*version1.meanings(content, settings, seed))
+            return legacy.legend(content, settings, seed)
         return examples_of(content, settings).coding.legend()
 
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float:
         """What always answering the commonest class scores, over all rows."""
         if isinstance(table := inputs["path"], str):
-            return majority_share(version1.labels(table))
+            return legacy.majority(table)
         if isinstance(table, Heading):
             return table.majority
         return majority_share(Table.from_bytes(table).labels)

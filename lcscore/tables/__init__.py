@@ -1,6 +1,8 @@
-"""Tables of examples: how they are split, what a learner sees of them, and what a folder keeps.
+"""A user's table on its way to a learner.
 
-All this needs numpy alone. `lcscore.tables.reading` makes a table from a file or a data frame.
+`reading` makes a `Table` from a file or a data frame, and is the only part that needs pandas.
+`splits` divides the rows, `encodings` turns them into inputs, and `examples` does both for a run.
+`bounds` translates the rules that were learnt back into the table's units.
 """
 
 from lcscore.tables.splits import split

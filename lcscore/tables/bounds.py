@@ -1,12 +1,11 @@
-"""Conditions on quantiles, restated in the table's units, so that a model needs no row.
+"""Restates conditions on quantiles in the table's units, so that a model can do without the table.
 
-Both columns have a word for each attribute, as the condition has: `#`, a category's position, or
-`low:high`. In `bounds` a number matches if low < number ≤ high, exactly as it did in the run.
-`rounded_bounds` are for reading, and part the training rows in the same way.
+Like a condition, the columns `bounds` and `rounded_bounds` have a word for each attribute: `#`, a
+category's position, or `low:high`. In `bounds` a number matches if low < number ≤ high, exactly as
+it did in the run. `rounded_bounds` are for people to read, and match the same training rows.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -17,21 +16,21 @@ from lcscore.tables.encodings import Scale
 COLUMNS = ("bounds", "rounded_bounds")
 
 
-def in_units(conditions: Sequence[str], scales: Sequence[Scale | None]) -> dict[str, Any]:
+def in_units(conditions: Sequence[str], scales: Sequence[Scale | None]) -> dict[str, np.ndarray]:
     exact = _words(conditions, len(scales))
     rounded = exact.copy()
     for attribute, scale in enumerate(scales):
-        asking = np.flatnonzero(exact[:, attribute] != "#")
-        if scale and len(asking):
-            lows, highs = (_pairs(exact[asking, attribute]) * LEVELS).round().astype(int).T
-            cuts = _cuts(scale, lows), _cuts(scale, highs + 1)
-            exact[asking, attribute] = interval_words(*cuts, repr)
-            rounded[asking, attribute] = interval_words(*_rounded_ends(scale, lows, highs), repr)
+        rules = np.flatnonzero(exact[:, attribute] != "#")
+        if scale and len(rules):
+            lows, highs = (_pairs(exact[rules, attribute]) * LEVELS).round().astype(int).T
+            cuts = _greatest_below(scale, lows), _greatest_below(scale, highs + 1)
+            exact[rules, attribute] = interval_words(*cuts, repr)
+            rounded[rules, attribute] = interval_words(*_rounded_ends(scale, lows, highs), repr)
     return dict(zip(COLUMNS, map(joined_rows, (exact, rounded)), strict=True))
 
 
-def from_text(texts: Sequence[str], attributes: int) -> tuple[Any, Any]:
-    """Lows and highs, by rule and attribute. A category c lies between c - ½ and c."""
+def from_text(texts: Sequence[str], attributes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Parse bounds into lows and highs, by rule and attribute. Category c becomes c - ½ to c."""
     words = _words(texts, attributes)
     bounds = np.full((*words.shape, 2), [-np.inf, np.inf])
     asked = words != "#"
@@ -39,24 +38,24 @@ def from_text(texts: Sequence[str], attributes: int) -> tuple[Any, Any]:
     return bounds[..., 0], bounds[..., 1]
 
 
-def _words(texts: Sequence[str], attributes: int) -> Any:
+def _words(texts: Sequence[str], attributes: int) -> np.ndarray:
     words = np.array(" ".join(texts).split(), object)
     if len(words) != len(texts) * attributes:
         raise ValueError("the conditions do not fit the table")
     return words.reshape(len(texts), attributes)
 
 
-def _pairs(words: Any) -> Any:
+def _pairs(words: Collection[str]) -> np.ndarray:
     return np.array(" ".join(words).replace(":", " ").split(), float).reshape(len(words), 2)
 
 
-def _cuts(scale: Scale, levels: Any) -> Any:
-    """The greatest number below each level, to the last bit, by bisection."""
+def _greatest_below(scale: Scale, levels: np.ndarray) -> np.ndarray:
+    """For each level, the greatest float whose own level is lower, found by bisection."""
     levels, places = np.unique(levels, return_inverse=True)
     least, most = scale.levels(scale.values[[0, -1]])
     cuts = np.where(levels <= least, -np.inf, np.inf)
     inner = (least < levels) & (levels <= most)
-    # The inverse is off by far less than this.
+    # `numbers` is off by far less than 1e-9 levels, so these two bracket the answer.
     below = np.nextafter(scale.numbers(levels[inner] - 1e-9), -np.inf)
     above = np.nextafter(scale.numbers(levels[inner] + 1e-9), np.inf)
     while ((below < (middle := below / 2 + above / 2)) & (middle < above)).any():
@@ -66,8 +65,10 @@ def _cuts(scale: Scale, levels: Any) -> Any:
     return cuts[places]
 
 
-def _rounded_ends(scale: Scale, lows: Any, highs: Any) -> tuple[Any, Any]:
-    """The least and the most that match. An end beyond all training values is infinite."""
+def _rounded_ends(
+    scale: Scale, lows: np.ndarray, highs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each interval's least and greatest number. An end beyond the training values is infinite."""
     values = np.concatenate([[-np.inf], scale.values, [np.inf]])
     first, stop = 1 + np.searchsorted(scale.levels(scale.values), [lows, highs + 1])
     whole = scale.is_whole & (first < stop)
@@ -76,16 +77,18 @@ def _rounded_ends(scale: Scale, lows: Any, highs: Any) -> tuple[Any, Any]:
     return least, most + 0.0
 
 
-def _rounded_up(bounds: Any, outside: Any, inside: Any, whole: Any) -> Any:
-    """In the fewest digits, from three up, that still part two neighbouring training values."""
+def _rounded_up(
+    bounds: np.ndarray, outside: np.ndarray, inside: np.ndarray, whole: np.ndarray
+) -> np.ndarray:
+    """Round each bound to the fewest digits, from three up, with `outside` < it ≤ `inside`."""
     found = np.where(np.isinf(outside), outside, inside)
-    is_open = np.isfinite(outside) & np.isfinite(inside)
+    is_left = np.isfinite(outside) & np.isfinite(inside)
     exponents = np.floor(np.log10(np.abs(bounds), where=bounds != 0, out=np.zeros(len(bounds))))
     candidates = np.where(whole, np.ceil(bounds), np.nan)
     for digits in range(3, 17):
-        fits = is_open & (outside < candidates) & (candidates <= inside)
-        found[fits], is_open = candidates[fits], is_open & ~fits
-        if not is_open.any():
+        fits = is_left & (outside < candidates) & (candidates <= inside)
+        found[fits], is_left = candidates[fits], is_left & ~fits
+        if not is_left.any():
             break
         decimals = np.clip(digits - 1 - exponents, -300, 300)
         up, down = 10.0 ** np.maximum(decimals, 0), 10.0 ** np.maximum(-decimals, 0)

@@ -1,9 +1,12 @@
-"""A table's rows as a learner's inputs: levels for intervals, or bits. Only training rows count."""
+"""Encodes a table's rows as a learner's inputs: as levels, for rules of intervals, or as bits.
+
+An encoding is fitted to the training rows alone, so that it leaks nothing of the test rows.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,13 +17,13 @@ from lcscore.tables.table import Attribute, Table
 
 
 class Scale:
-    """A number's level is its quantile, so neither the unit nor an outlier changes a rule's reach.
+    """Maps a column's numbers to levels: their quantiles, as whole numbers from 0 to `LEVELS`.
 
-    Equal values share their middle rank. Levels are linear between training values, and constant
-    beyond them.
+    So neither the unit nor an outlier changes how many rows an interval covers. Equal values share
+    their middle rank. Levels are linear between training values, and constant beyond them.
     """
 
-    def __init__(self, training: Any) -> None:
+    def __init__(self, training: np.ndarray) -> None:
         values, counts = np.unique(training, return_counts=True)
         quantiles = (counts.cumsum() - counts / 2) / len(training)
         # One value a level is enough, and keeps the scale of a long table small.
@@ -29,18 +32,18 @@ class Scale:
         self.values, self.quantiles = values[kept], quantiles[kept]
         self.is_whole = not (values % 1).any()
 
-    def levels(self, numbers: Any) -> Any:
+    def levels(self, numbers: np.ndarray) -> np.ndarray:
         return _level(np.interp(numbers, self.values, self.quantiles))
 
-    def numbers(self, levels: Any) -> Any:
-        """The inverse, up to rounding: where each level starts."""
+    def numbers(self, levels: np.ndarray) -> np.ndarray:
+        """The number at which each level starts, up to rounding."""
         return np.interp(levels / LEVELS, self.quantiles, self.values)
 
 
 class AsLevels:
-    """A level for a number, and its position for a category. A gap matches any condition."""
+    """A number becomes its level, and a category its position. A missing value matches any rule."""
 
-    def __init__(self, table: Table, training: Any) -> None:
+    def __init__(self, table: Table, training: np.ndarray) -> None:
         self.table, self.training = table, training
 
     @cached_property
@@ -48,7 +51,7 @@ class AsLevels:
         known = zip(self.table.attributes, _known(self.table, self.training), strict=True)
         return [None if attribute.categories else Scale(values) for attribute, values in known]
 
-    def encode(self, values: Any) -> Any:
+    def encode(self, values: np.ndarray) -> np.ndarray:
         levels = np.full(values.shape, MISSING, np.int64)
         for scale, column, target in zip(self.scales, values.T, levels.T, strict=True):
             known = ~np.isnan(column)
@@ -58,17 +61,17 @@ class AsLevels:
 
 @dataclass(frozen=True)
 class AsBits:
-    """A bit per category; for a number a bit per threshold, so that # makes an interval.
+    """One-hot bits for a category, and a bit per threshold for a number, so # makes intervals.
 
-    No bit can say "missing", so a gap falls in the median's bin, or the commonest category.
+    No bit can say "missing", so a missing value is encoded as the median or the commonest category.
     """
 
     attributes: Sequence[Attribute]
     thresholds: list[list[float]]  # of each attribute; none for categories
-    usual: list[int]  # each attribute's bin or category for a gap
+    usual: list[int]  # for each attribute, the bin or category that stands in for a missing value
 
     @classmethod
-    def of(cls, table: Table, training: Any, bins: int) -> Self:
+    def of(cls, table: Table, training: np.ndarray, bins: int) -> Self:
         ends: list[list[float]] = []
         usual = []
         for (_, categories), known in zip(table.attributes, _known(table, training), strict=True):
@@ -86,8 +89,8 @@ class AsBits:
         return bits
 
     @cached_property
-    def patterns(self) -> list[Any]:
-        """For each attribute, the bits of each of its bins or categories."""
+    def patterns(self) -> list[np.ndarray]:
+        """For each attribute, the bits of each bin or category. Two categories need one bit."""
         return [
             np.eye(len(categories), dtype=bool)[:, len(categories) == 2 :]
             if categories
@@ -99,48 +102,44 @@ class AsBits:
     def length(self) -> int:
         return sum(pattern.shape[1] for pattern in self.patterns)
 
-    def flags(self, values: Any) -> Any:
-        """By row and bit."""
+    def flags(self, values: np.ndarray) -> np.ndarray:
+        """The bits as booleans, with a row for each row of `values`."""
         parts = []
         for i, column in enumerate(values.T):
             bins = np.searchsorted(self.thresholds[i], column) if self.thresholds[i] else column
-            parts.append(
-                self.patterns[i][np.where(np.isnan(column), self.usual[i], bins).astype(int)]
-            )
+            filled = np.where(np.isnan(column), self.usual[i], bins)
+            parts.append(self.patterns[i][filled.astype(int)])
         return np.hstack(parts)
 
-    def encode(self, values: Any) -> Any:
+    def encode(self, values: np.ndarray) -> np.ndarray:
         return pack(self.flags(values))
 
     def meanings(self) -> list[str]:
-        """What a 1 says, for each bit."""
-        return [
-            text
-            for (name, categories), ends in zip(self.attributes, self.thresholds, strict=True)
-            for text in (
-                *(f"{name} is {label}" for label in categories[len(categories) == 2 :]),
-                *(f"{name} > {end:.15g}" for end in ends),
-            )
-        ]
+        """What a 1 means, for each bit."""
+        texts = []
+        for (name, categories), ends in zip(self.attributes, self.thresholds, strict=True):
+            texts += [f"{name} is {label}" for label in categories[len(categories) == 2 :]]
+            texts += [f"{name} > {end:.15g}" for end in ends]
+        return texts
 
 
-def thresholds(training: Any, bins: int) -> Any:
+def thresholds(training: np.ndarray, bins: int) -> np.ndarray:
     """The upper ends of all bins but the last, which hold about equally many rows."""
     ordered, distinct = np.sort(training), np.unique(training)
     below_top = distinct[: max(1, len(distinct) - 1)]
     if len(distinct) <= bins:
         return below_top
     quantiles = ordered[(np.arange(1, bins) * len(ordered) - 1) // bins]
-    # Nothing exceeds the largest value, and most rows may hold it.
+    # No number exceeds the largest, so a threshold there would make a bit that is always 0.
     return np.unique(np.minimum(quantiles, below_top[-1]))
 
 
-def _level(shares: Any) -> Any:
+def _level(shares: np.ndarray) -> np.ndarray:
     return (np.clip(shares, 0, 1) * LEVELS).astype(np.int64)
 
 
-def _known(table: Table, rows: Any) -> Iterator[Any]:
-    """Each column's values in these rows. A zero stands in where there is none."""
+def _known(table: Table, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Each column's values in these rows, less the missing ones. If none is left, one zero."""
     for column in table.values.T:
         values = column[rows]
         known = values[~np.isnan(values)]

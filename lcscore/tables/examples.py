@@ -1,8 +1,9 @@
-"""A table, split and encoded as a run's settings say. Runs that agree on those share one."""
+"""A run's examples: its table, split and encoded as its settings say, and a baseline score."""
 
 import hashlib
 import json
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,23 +12,23 @@ import numpy as np
 
 from lcscore.parameters import Settings
 from lcscore.spaces import BitStrings, RealVectors
-from lcscore.tables.baseline import best_column
 from lcscore.tables.encodings import AsBits, AsLevels
-from lcscore.tables.splits import split
-from lcscore.tables.table import Heading, ReadTable, Table
+from lcscore.tables.splits import Rows, split
+from lcscore.tables.table import Heading, Table, heading_of
 
-DECIDERS = ("bins", "split_seed", "validation_share", "test_share", "folds", "fold", "group_copies")
-# Enough for every fold of a usual table, whose runs come in no order.
+SPLIT_SETTINGS = ("split_seed", "validation_share", "test_share", "folds", "fold", "group_copies")
+# The limits of the cache. It should hold every fold of a usual table, as runs come in any order.
 MOST_KEPT, BYTES_KEPT = 256, 2**28
+BASELINE_ROWS = 10_000  # more would hardly change the baseline
 
 
 @dataclass(frozen=True)
 class Coding:
-    """All that a run's rules need of its training rows, to be read and to answer."""
+    """What is stored of a run's training rows, so that its rules can be read and applied later."""
 
     heading: Heading
-    trained_on: str  # names those rows
-    commonest_first: list[int]  # the classes
+    trained_on: str  # a hash of those rows
+    commonest_first: list[int]  # the classes, in the order in which they win ties
     bits: AsBits | None
 
     def to_json(self) -> str:
@@ -44,48 +45,50 @@ class Coding:
         return cls(heading, trained_on, order, bits)
 
     def legend(self) -> list[str]:
-        actions = [f"{self.heading.class_name} is {label}" for label in self.heading.classes]
-        return legend_of(self.bits.meanings() if self.bits else [], actions)
+        bits = self.bits.meanings() if self.bits else []
+        return legend_of(bits, self.heading.class_name, self.heading.classes)
 
 
 class Examples:
-    def __init__(self, content: bytes, bins: int | None, *how_to_split: Any) -> None:
+    """Get one from `examples_of`, so that runs with the same table and split share it."""
+
+    def __init__(self, content: bytes, settings: Settings) -> None:
         self._content = content
         self.table = table = Table.from_bytes(content)
-        self.training, self.validation, self.test = split(table, *how_to_split)
+        how = {name: settings[name] for name in SPLIT_SETTINGS}
+        self.training, self.validation, self.test = split(table, **how)
         self.encoding: AsBits | AsLevels
         self.space: BitStrings | RealVectors
-        if bins:
+        if bins := settings["bins"]:
             self.encoding = AsBits.of(table, self.training, bins)
             self.space = BitStrings(self.encoding.length, len(table))
         else:
             self.encoding = AsLevels(table, self.training)
-            self.space = RealVectors(
-                tuple(bool(a.categories) for a in table.attributes), len(table)
-            )
+            is_categorical = tuple(bool(attribute.categories) for attribute in table.attributes)
+            self.space = RealVectors(is_categorical, len(table))
         self.class_sizes = np.bincount(table.labels[self.training], minlength=len(table.classes))
         self.commonest_first = np.argsort(-self.class_sizes, kind="stable")
         # The rows of the test trials, and of the checks while a run lasts.
         self.watched = self.validation if len(self.validation) else self.training
 
     @cached_property
-    def inputs(self) -> Any:
+    def inputs(self) -> np.ndarray:
         inputs = self.encoding.encode(self.table.values)
         inputs.flags.writeable = False  # runs share them
         return inputs
 
-    @property
+    @cached_property
     def heading(self) -> Heading:
-        return self._content.heading if isinstance(self._content, ReadTable) else self.table.heading
+        return heading_of(self._content)
 
     @cached_property
     def coding(self) -> Coding:
         table, rows = self.table, self.training
         training = replace(table, values=table.values[rows], labels=table.labels[rows], test_rows=0)
         # The letters keep a spreadsheet from reading it as a number.
-        mark = f"rows-{hashlib.sha256(training.to_bytes()).hexdigest()[:12]}"
+        digest = f"rows-{hashlib.sha256(training.to_bytes()).hexdigest()[:12]}"
         bits = self.encoding if isinstance(self.encoding, AsBits) else None
-        return Coding(self.heading, mark, self.commonest_first.tolist(), bits)
+        return Coding(self.heading, digest, self.commonest_first.tolist(), bits)
 
     @cached_property
     def majority(self) -> float:
@@ -99,36 +102,63 @@ class Examples:
 
     @cached_property
     def test_copies(self) -> float:
-        """How many test rows are a test row's copies, itself included, on average."""
+        """The mean size of the group of equal rows to which a test row belongs."""
         sizes = np.unique(self.table.first_copies[self.test], return_counts=True)[1]
         return float(sizes @ sizes / sizes.sum())
 
-    def oversampled(self, exponent: float) -> Any:
-        """The training rows, each as often as its class's rarity to this power."""
+    def oversampled(self, exponent: float) -> Rows:
+        """The training rows, each repeated as often as its class's rarity to this power."""
         if not exponent:
             return self.training
         rarity = self.class_sizes.max() / self.class_sizes[self.table.labels[self.training]]
         return np.repeat(self.training, np.round(rarity**exponent).astype(int))
 
 
-def majority_share(labels: Any) -> float:
+def majority_share(labels: np.ndarray) -> float:
     return float(np.bincount(labels).max() / len(labels))
 
 
-def legend_of(bits: list[str], actions: list[str]) -> list[str]:
-    return [f"bit {number}: {text}" for number, text in enumerate(bits, 1)] + [
-        f"action {action}: {text}" for action, text in enumerate(actions)
-    ]
+def legend_of(bits: list[str], class_name: str, classes: Sequence[str]) -> list[str]:
+    lines = [f"bit {number}: {meaning}" for number, meaning in enumerate(bits, 1)]
+    return lines + [f"action {a}: {class_name} is {label}" for a, label in enumerate(classes)]
 
 
-_recent: dict[tuple[Any, ...], Examples] = {}
+def best_column(table: Table, training: Rows, choosing: Rows, test: Rows) -> tuple[str, float]:
+    """The attribute that alone does best on the `choosing` rows, and its accuracy on `test`.
+
+    This is the baseline of Holte (1993). A column that scores near 1 may give the class away.
+    """
+    training, choosing = (rows[:: 1 + len(rows) // BASELINE_ROWS] for rows in (training, choosing))
+    hits = [_hits(table, column, training, choosing) for column in range(len(table.attributes))]
+    best = int(np.argmax(hits))
+    parts = np.array_split(test, 1 + len(test) // BASELINE_ROWS)
+    right = sum(_hits(table, best, training, rows) for rows in parts)
+    return table.attributes[best].name, right / len(test)
+
+
+def _hits(table: Table, column: int, training: Rows, rows: Rows) -> int:
+    """How many `rows` are classified rightly by a vote of the training rows of equal value."""
+    order = training[np.argsort(table.values[training, column], kind="stable")]
+    known, asked = table.values[order, column], table.values[rows, column]
+    counts = np.zeros((len(order) + 1, len(table.classes)), np.int32)  # of each class so far
+    counts[np.arange(1, len(counts)), table.labels[order]] = 1
+    counts = counts.cumsum(axis=0, dtype=np.int32)
+    start, stop = known.searchsorted(asked, "left"), known.searchsorted(asked, "right")
+    if not table.attributes[column].categories:  # the nearest numbers vote too, up to √n in all
+        more = np.maximum(np.sqrt(len(known)) - (stop - start), 0).astype(int) // 2
+        start, stop = np.maximum(start - more, 0), np.minimum(stop + more, len(known))
+    votes = counts[stop] - counts[start] + counts[-1] / len(counts)  # a tie goes to the commoner
+    return int(np.count_nonzero(votes.argmax(axis=1) == table.labels[rows]))
+
+
+_recent: dict[tuple[Any, ...], Examples] = {}  # the least recently used comes first
 _lock = threading.Lock()
 
 
 def examples_of(content: bytes, settings: Settings) -> Examples:
-    key: Any = (content, *(settings[name] for name in DECIDERS))
+    key = (content, settings["bins"], *(settings[name] for name in SPLIT_SETTINGS))
     with _lock:
-        _recent[key] = found = _recent.pop(key, None) or Examples(*key)
+        _recent[key] = found = _recent.pop(key, None) or Examples(content, settings)
         while len(_recent) > max(1, min(MOST_KEPT, BYTES_KEPT // max(len(k[0]) for k in _recent))):
             del _recent[next(iter(_recent))]
     return found

@@ -1,4 +1,4 @@
-"""Which texts mean the same."""
+"""Small helpers for text: comparing names and labels, and writing them in messages."""
 
 import re
 import unicodedata
@@ -8,13 +8,13 @@ NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 
 
 def tidy(text: str) -> str:
-    """For display. Programs differ in how they save accents, spaces, dates and truth values."""
+    """Undo the differences in how programs save accents, spaces, dates and truth values."""
     text = " ".join(unicodedata.normalize("NFC", text).split()).removesuffix(" 00:00:00")
     return text.capitalize() if text.lower() in ("true", "false") else text
 
 
-def fold(text: str) -> str:
-    """For comparison: spellings that look alike become one."""
+def comparable(text: str) -> str:
+    """A key that is equal for spellings that look alike, such as `Yes.` and `YES`."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold().removesuffix(".")
 
 
@@ -28,12 +28,11 @@ def is_number(text: str) -> bool:
 
 
 def spell(number: float) -> str:
-    """In the fewest digits."""
+    """Write a number in the fewest digits."""
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
 def quoted(text: str) -> str:
-    """For a message."""
     return f"'{text[:40]}{'…' if text[40:] else ''}'"
 
 

@@ -66,13 +66,13 @@ def split(
 
 
 def _by_class(rows: Rows, labels: Rows, seed: str) -> Rows:
-    """Class after class, each shuffled. SHAKE-128 is a standard; numpy's generators may change."""
-    lots = np.frombuffer(hashlib.shake_128(seed.encode()).digest(8 * len(rows)), "<u8")
-    return rows[np.lexsort((lots, labels[rows]))]
+    """Sort by class, and shuffle each class. Unlike numpy's generators, SHAKE never changes."""
+    keys = np.frombuffer(hashlib.shake_128(seed.encode()).digest(8 * len(rows)), "<u8")
+    return rows[np.lexsort((keys, labels[rows]))]
 
 
 def _stratified(by_class: Rows, labels: Rows, wanted: int) -> Rows:
-    """Each class gives its proportion, by largest remainders, but never its last row."""
+    """Draw from each class in proportion, by largest remainders, but leave it at least a row."""
     _, starts, sizes = np.unique(labels[by_class], return_index=True, return_counts=True)
     taken = sizes * wanted // len(by_class)
     for _ in range(wanted - taken.sum()):

@@ -1,4 +1,4 @@
-"""A table of examples, as numbers and as bytes, and its heading, which holds none of its rows."""
+"""A table in memory and as bytes, and its heading, which describes it without any of its rows."""
 
 import io
 import json
@@ -21,15 +21,15 @@ NAMES_SHOWN = 100
 
 class Attribute(NamedTuple):
     name: str
-    categories: tuple[str, ...] = ()  # none for a number
+    categories: tuple[str, ...] = ()  # empty for a numeric attribute
 
 
 class Notation(NamedTuple):
     """How a table's source was written, so that new rows are read alike."""
 
-    layout: Sequence[str] = ()  # all its columns
+    layout: Sequence[str] = ()  # the names of all its columns, in order
     decimal_mark: str | None = None
-    units: Mapping[str, str] = {}  # of some attributes
+    units: Mapping[str, str] = {}  # by attribute, for those that were written with a unit
 
 
 class Heading(NamedTuple):
@@ -40,12 +40,12 @@ class Heading(NamedTuple):
     classes: tuple[str, ...]
     class_sizes: tuple[int, ...]
     test_rows: int
-    copies: int  # rows that repeat an earlier one, though the table has room for them to differ
+    copies: int  # rows that repeat an earlier one; 0 if there are so few inputs that rows must
     notation: Notation
 
     @classmethod
     def from_fields(cls, *fields: Any) -> Self:
-        """As JSON gives them back."""
+        """Restore a heading from JSON, which has turned its tuples into lists."""
         described, name, classes, sizes, test_rows, copies, notation = fields
         attributes = tuple(Attribute(name, tuple(labels)) for name, labels in described)
         return cls(attributes, name, (*classes,), (*sizes,), test_rows, copies, Notation(*notation))
@@ -56,16 +56,16 @@ class Heading(NamedTuple):
 
 
 class FrameName(str):
-    """Stands for a data frame where a path is expected."""
+    """The name that stands for a data frame in a setting that expects a path."""
 
     frame: Any = None
 
 
 class ReadTable(bytes):
-    """A table's bytes, with what only its reader knew. That has no part in a run's id."""
+    """A table's bytes, with what was learnt in reading it. Only the bytes count in a run's id."""
 
     heading: Heading
-    lines: Sequence[str] = ()
+    lines: Sequence[str] = ()  # that tell the user what was read
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,21 +76,21 @@ class Table:
     classes: tuple[str, ...]
     labels: NDArray[np.int64]  # each row's position in `classes`
     test_rows: int = 0  # how many of the last rows came from a test file
-    notation: Notation | None = None  # which `to_bytes` leaves out
+    notation: Notation | None = None  # None after `from_bytes`, since the bytes leave it out
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
     def first_copies(self) -> NDArray[np.int64]:
-        """For each row, the first that has the same attributes. They are compared by a hash."""
+        """For each row, the first row with the same attribute values, as found by a hash."""
         hashes = np.zeros(len(self), np.uint64)
         for column in self.values.T:
             hashes = (hashes ^ _canonical(column).view("<u8")) * np.uint64(0x9E3779B97F4A7C15)
             hashes = (hashes ^ (hashes >> 32)) * np.uint64(0xBF58476D1CE4E5B9)
             hashes ^= hashes >> 29
-        _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-        return firsts[kinds]
+        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+        return firsts[groups]
 
     @cached_property
     def heading(self) -> Heading:
@@ -105,6 +105,7 @@ class Table:
         )
 
     def _likely_layout(self) -> list[str]:
+        """The source's columns, if they are not known. column1, column3 imply a column2."""
         names = [*(name for name, _ in self.attributes), self.class_name]
         if not all(re.fullmatch(r"column[0-9]{1,4}", name) for name in names):
             return names
@@ -142,9 +143,7 @@ class Table:
 
     def describe(self) -> list[str]:
         numeric = [name for name, labels in self.attributes if not labels]
-        categorical = [
-            f"{name} ({len(labels)} labels)" for name, labels in self.attributes if labels
-        ]
+        categorical = [f"{name} ({len(held)} labels)" for name, held in self.attributes if held]
         sizes = zip(self.classes, self.heading.class_sizes, strict=True)
         lines = [
             f"rows: {len(self):,}",
@@ -172,13 +171,13 @@ def heading_of(table: bytes | Heading) -> Heading:
     return table.heading if isinstance(table, ReadTable) else Table.from_bytes(table).heading
 
 
-def _canonical(numbers: Any) -> Any:
-    """Zero and NaN each have several bit patterns."""
+def _canonical(numbers: np.ndarray) -> np.ndarray:
+    """Give zero and NaN one bit pattern each, so that equal tables have equal bytes."""
     return np.where(np.isnan(numbers), np.nan, numbers + 0.0).astype("<f8")
 
 
-def _possible_values(column: Any) -> int:
-    """A few values are all there are. Many show a range, in steps as fine as the closest two."""
+def _possible_values(column: np.ndarray) -> int:
+    """Up to ten values are taken to be all. More stand for a range, in their smallest step."""
     values = np.unique(column[~np.isnan(column)])
     if len(values) <= 10:
         return len(values) + bool(np.isnan(column).any())

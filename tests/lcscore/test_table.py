@@ -12,8 +12,8 @@ from lcscore.experiment import Experiment
 from lcscore.readiness import digest
 from lcscore.spaces import LEVELS, MISSING
 from lcscore.tables import Attribute, Table, examples
-from lcscore.tables.baseline import best_column
 from lcscore.tables.encodings import AsBits, AsLevels, Scale, thresholds
+from lcscore.tables.examples import best_column
 
 ROWS = itertools.product(["red", "green", "blue"], "01", [0.5, 1.5, 2.5, 3.5], range(10))
 CLEAN = "colour,flag,size,noise,class\n" + "".join(

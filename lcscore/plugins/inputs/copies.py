@@ -1,7 +1,7 @@
 """Code that reads files runs in a copy of its folder, which holds those files as they were hashed.
 
-So a node needs no file, an edit in mid-sweep changes no run, and even a library that opens files
-in C finds no other. Copies lie in the cache, named by their content.
+So a cluster's nodes need no files, an edit during a sweep changes no run, and even a library that
+opens files in C finds no others. Copies lie in the cache, named by their content.
 """
 
 import atexit
@@ -20,7 +20,7 @@ from lcscore.plugins.inputs.packages import may_open_in_c
 from lcscore.plugins.source import PluginSource
 from lcscore.stamp import digest_of_text
 
-# The check that runs can be repeated puts all code in one place, and then in the other.
+# Set by `sweep.execute.repeatable`, which compares runs in the original folder and in a copy.
 forced_place: Literal["original", "copy"] | None = None
 originals: dict[Path, Path | None] = {}  # the folder that each copy stands for
 _copies: dict[str, Path] = {}
@@ -34,7 +34,7 @@ def working_folder(sources: Sequence[PluginSource]) -> Path | None:
 
 
 def module_path(source: PluginSource, name: str) -> Path:
-    """Its `__file__`, beside which it may look for its data."""
+    """A module's `__file__`, beside which it may look for its data."""
     path = source.origin.modules[name] if source.origin else None
     if path and not _needs_copy(source):
         return path
@@ -44,7 +44,7 @@ def module_path(source: PluginSource, name: str) -> Path:
 
 
 def relocated(source: PluginSource, text: str) -> str:
-    """A string that names data outside the working folder must name their copy."""
+    """If `text` names data outside the working folder, the path of their copy; else `text`."""
     if _needs_copy(source) and leaves_folder(text):
         path = PurePosixPath(os.path.normpath(text))
         for named in (path, *path.parents):

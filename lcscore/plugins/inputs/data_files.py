@@ -1,38 +1,34 @@
 """Finds the files that a user's code reads: those that it declares, and those that it names.
 
-Each gets a key, which is its path in a copy of the folder. Runs read that copy; see `copies`.
+A file's key is its path within the copy of the folder that runs read (see `copies`).
 """
 
 import ast
 import glob
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lcscore.errors import InputError, PluginError
 from lcscore.plugins.inputs.flow import Flow, walk
 from lcscore.plugins.inputs.packages import is_installed
-from lcscore.plugins.inputs.patterns import ANY_FILE, pattern_of
 from lcscore.textfiles import MAX_FILE_BYTES
 
 DECLARATION = "DATA_FILES"
 ELSEWHERE = "__elsewhere__"  # in a copy, holds what is named by an absolute path, `~` or `..`
+LISTING = {"listdir", "scandir", "iterdir", "walk"}
+GLOBBING = {"glob", "iglob", "rglob"}
 
 
 class Module(NamedTuple):
     name: str  # its path, as `import` would find it
-    shown: str
+    shown: str  # in messages
     path: Path
     tree: ast.Module
-
-
-class _Mention(NamedTuple):
-    text: str
-    place: str
-    may_be_read: Callable[[], bool]
 
 
 class DataFile(NamedTuple):
@@ -49,7 +45,7 @@ def leaves_folder(path: str) -> bool:
 
 
 def key_elsewhere(path: str | PurePosixPath) -> str:
-    """It does not tell where the file lay."""
+    """The key of a file outside the folder. A hash hides where it lay, as results are shared."""
     path = PurePosixPath(os.path.normpath(path))
     digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
     return f"{ELSEWHERE}/{digest}/{path.name.replace('..', '_') or '_'}"
@@ -73,7 +69,8 @@ class DataFinder:
         self, modules: list[Module], options: Mapping[str, list[str]], packages: Iterable[str]
     ) -> None:
         """`options` has the strings that the code is given under each name."""
-        self._modules, self._options, self._packages = modules, options, packages
+        self._modules, self._options, self._packages = modules, options, tuple(packages)
+        self._flow = cache(partial(Flow, [module.tree for module in modules]))  # seldom needed
         self._nodes = [(module, node) for module in modules for node in walk(module.tree)]
         # The folders that a relative name may start from, each with its key.
         beside = [
@@ -88,26 +85,18 @@ class DataFinder:
         self._allowed = [folder.resolve() for folder, _ in self._starts]
 
     def files(self) -> dict[str, DataFile]:
+        """By their keys."""
         found: dict[str, DataFile] = {}
         for text, place in self._declared():
             found |= self._files_declared(text, place)
-        mentions = list(self._mentions())
-        for _ in range(2):  # as in Path("data") / "maps" / "small.txt"
-            self._starts |= dict.fromkeys(self._subfolders({m.text for m in mentions}))
-        for mention in mentions:
-            found = dict(self._files_mentioned(mention)) | found
+        strings = list(self._strings())
+        for _ in range(2):  # a string may name a folder, as in Path("data") / "maps" / "small.txt"
+            self._starts |= dict.fromkeys(self._subfolders({text for text, *_ in strings}))
+        for string in strings:
+            found = dict(self._files_named(*string)) | found
         if not any(getattr(node, "id", None) == DECLARATION for _, node in self._nodes):
             self._refuse_computed_names({file.path for file in found.values()})
         return dict(sorted(found.items()))
-
-    @cached_property
-    def _flow(self) -> Flow:
-        return Flow((module.tree for module in self._modules), self._packages)
-
-    @cached_property
-    def _plain_flow(self) -> Flow:
-        """It takes no unknown call to read, since a package may as well write a numbered file."""
-        return Flow((module.tree for module in self._modules), packages=())
 
     def _declared(self) -> Iterator[tuple[str, tuple[str, int]]]:
         for module, node in self._nodes:
@@ -125,9 +114,9 @@ class DataFinder:
         if "*" in text and leaves_folder(text):
             raise PluginError.at(place, f"{text} lies elsewhere: list its folder, not a pattern")
         if "*" in text:
-            each = (self._files_declared(name, place) for name, _ in self._fitting(text))
+            each = (self._files_declared(name, place) for name, _ in self._matching(text))
             return {key: file for files in each for key, file in files.items()}
-        for key, path in self._readings(text):
+        for key, path in self._candidates(text):
             if os.path.exists(path):
                 self._allowed.append(path.resolve())
                 inside = [file.relative_to(path) for file in path.rglob("*") if file.is_file()]
@@ -139,65 +128,62 @@ class DataFinder:
         raise PluginError.at(place, f"{DECLARATION} names {text}, which does not exist")
 
     def _refuse_computed_names(self, found: set[Path]) -> None:
-        """Code that looks whether a file exists would not miss it in a copy, but go on without."""
+        """In a copy that lacks such a file, code that looks for it would go on in silence."""
         known = found | {module.path for module in self._modules}
         for module, node in self._nodes:
-            if not (pattern := pattern_of(node)):
+            if not (pattern := _pattern_of(node)):
                 continue
-            unknown = next((fit for fit in self._fitting(pattern) if fit.path not in known), None)
-            if unknown and self._plain_flow.may_read(node):
+            unknown = next((fit for fit in self._matching(pattern) if fit.path not in known), None)
+            # No unknown call is assumed to read here, since it may as well write a numbered file.
+            if unknown and self._flow(packages=()).may_read(node):
                 what, name = unknown.shown, os.path.dirname(unknown.shown) or pattern
-                if pattern == ANY_FILE:  # which folder it lists is not known
+                if pattern == "*":  # which folder it lists is not known
                     what, name = "files", "FOLDER"
                 raise PluginError.at(
                     (module.shown, node.lineno),  # type: ignore[attr-defined]
                     f"it may read {what} by a computed name. {how_to_declare(name)}",
                 )
 
-    def _fitting(self, pattern: str) -> Iterator[DataFile]:
+    def _matching(self, pattern: str) -> Iterator[DataFile]:
         for folder, above in self._starts:
             for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):
                 if os.path.isfile(folder / name):
                     yield DataFile(str(above / name), folder / name)
 
-    def _mentions(self) -> Iterator[_Mention]:
+    def _strings(self) -> Iterator[tuple[str, str, ast.AST | str]]:
+        """Each string of the code and its options, its place, and where its flow starts."""
         for module, node in self._nodes:
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                place = f"{module.shown}, line {node.lineno}"
-                yield _Mention(node.value, place, partial(self._may_read, node))
+                yield node.value, f"{module.shown}, line {node.lineno}", node
         for key, texts in self._options.items():
-            may_be_read = partial(self._may_read, key)
-            yield from (_Mention(text, f"the option {key}", may_be_read) for text in texts)
-
-    def _may_read(self, what: ast.AST | str) -> bool:
-        flow = self._flow
-        return flow.may_read_setting(what) if isinstance(what, str) else flow.may_read(what)
+            yield from ((text, f"the option {key}", key) for text in texts)
 
     def _subfolders(self, texts: set[str]) -> list[tuple[Path, PurePosixPath]]:
-        readings = (reading for text in sorted(texts) for reading in self._readings(text))
+        candidates = (pair for text in sorted(texts) for pair in self._candidates(text))
         return [
             (path, PurePosixPath(key))
-            for key, path in readings
+            for key, path in candidates
             if os.path.isdir(path) and not key.startswith(ELSEWHERE)
         ]
 
-    def _files_mentioned(self, mention: _Mention) -> Iterator[tuple[str, DataFile]]:
-        text = mention.text
-        for key, path in reversed(list(self._readings(text))):  # so that the first one wins
+    def _files_named(
+        self, text: str, place: str, start: ast.AST | str
+    ) -> Iterator[tuple[str, DataFile]]:
+        for key, path in reversed(list(self._candidates(text))):  # so that the first one wins
             # A folder elsewhere has no copy, so nothing would show that a file in it was read.
             is_far_folder = text.startswith(("/", "~")) and text.strip("/").count("/") > 0
             exists = os.path.isfile(path) or (is_far_folder and os.path.isdir(path))
-            if not exists or is_installed(path) or not mention.may_be_read():
+            if not exists or is_installed(path) or not self._flow(self._packages).may_read(start):
                 continue
             if not any(path.resolve().is_relative_to(folder) for folder in self._allowed):
                 raise PluginError(
-                    f"{mention.place}: {text} lies outside the working folder and the code's own,"
+                    f"{place}: {text} lies outside the working folder and the code's own,"
                     f" and the results would keep a copy. {how_to_declare(text)}"
                 )
             if path.is_file():
                 yield key, DataFile(text if key.startswith(ELSEWHERE) else key, path)
 
-    def _readings(self, text: str) -> Iterator[tuple[str, Path]]:
+    def _candidates(self, text: str) -> Iterator[tuple[str, Path]]:
         """Each key and path that a string may stand for."""
         if not text.strip("/") or "\n" in text or "\0" in text:
             return
@@ -207,3 +193,39 @@ class DataFinder:
             name = text.lstrip("/")  # as in HERE + "/map.txt"
             key = os.path.normpath(above / name)
             yield key_elsewhere(text) if leaves_folder(key) else key, folder / name
+
+
+def _pattern_of(node: ast.AST) -> str | None:
+    """The glob pattern of a computed name or a listing: f"level{n}.txt" gives level*.txt."""
+    match node:
+        case ast.Call(ast.Attribute(attr=called) | ast.Name(called)) if called in LISTING:
+            return "*"
+        case ast.Call(ast.Attribute(attr=called) | ast.Name(called), [given, *_]) if (
+            called in GLOBBING
+        ):
+            return ("**/" if called == "rglob" else "") + _relative(_starred(given))
+        case ast.JoinedStr() | ast.BinOp() | ast.Call(ast.Attribute(attr="format")):
+            pattern = _relative(_starred(node))
+            name = pattern.rpartition("/")[2]
+            return pattern if "*" in pattern and name.strip("*") else None
+    return None
+
+
+def _starred(node: ast.AST) -> str:
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(map(_starred, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _starred(left) + _starred(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+            return re.sub(r"%(\(\w+\))?[-\d.]*\w", "*", text)
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
+            return re.sub(r"\{.*?\}", "*", text)
+    return "*"
+
+
+def _relative(text: str) -> str:
+    """A computed start, as in f"{HERE}/map.txt", is taken to be one of the code's folders."""
+    return re.sub(r"\*+", "*", text).removeprefix("*/").lstrip("/") or "*"

@@ -1,7 +1,7 @@
 """Follows a string through a user's code, to tell whether a file of that name may be read.
 
-It goes by names alone, and runs nothing. A read that it misses is refused by the guard, unless a
-package opens the file in C. So beside such packages, a call that it does not know is taken to read.
+It goes by names alone, and runs nothing. The guard refuses any read that this misses, but cannot
+see one that a package does in C. So beside such a package, any unknown call is assumed to read.
 """
 
 import ast
@@ -31,7 +31,7 @@ PASSING_ON = re.compile(
     r"(Pure)?Path|join(path)?|str|format|fspath|(abs|real|norm)path|dirname|expanduser|resolve"
     r"|absolute|replace|with_(name|suffix)|parameter"
 )
-# What the first three read has its part in an id through what they return. No run renders.
+# Methods that may read any file. What the first three return counts in an id, and no run renders.
 OUTSIDE_RUNS = {"read_inputs", "describe", "fitted_defaults", "render"}
 
 
@@ -47,9 +47,8 @@ def _is_script(node: ast.AST) -> bool:
 
 
 class Flow:
-    def __init__(self, trees: Iterable[ast.Module], packages: Iterable[str]) -> None:
+    def __init__(self, trees: list[ast.Module], packages: Iterable[str]) -> None:
         self._is_wary = may_open_in_c(packages)
-        trees = list(trees)
         nodes = [node for tree in trees for node in walk(tree)]
         scripts = (node for tree in trees for node in tree.body if _is_script(node))
         self._script_names = {getattr(n, "id", "") for script in scripts for n in ast.walk(script)}
@@ -70,19 +69,11 @@ class Flow:
             if isinstance(getattr(node, "ctx", None), ast.Load) and (name := self._name_of(node)):
                 self._uses[name].append(node)
 
-    def may_read(self, value: ast.AST) -> bool:
-        """Whether this expression may reach a call that reads a file."""
-        return self._any_reads([value])
-
-    def may_read_setting(self, key: str) -> bool:
-        """The same for the value of a parameter or an option. Code that is not here may read it."""
-        return not self.uses_setting(key) or self._any_reads(list(self._uses_of_setting(key)))
-
-    def uses_setting(self, key: str) -> bool:
-        return any(self._uses_of_setting(key))
-
-    def _any_reads(self, values: list[ast.AST]) -> bool:
-        seen = set()
+    def may_read(self, start: ast.AST | str) -> bool:
+        """Whether an expression, or the setting of this name, may reach a call that reads."""
+        values, seen = self.uses_of_setting(start) if isinstance(start, str) else [start], set()
+        if not values:
+            return True  # the setting is for code that is not here
         while values:
             if (value := values.pop()) not in seen and not self._is_outside_runs(value):
                 seen.add(value)
@@ -90,6 +81,9 @@ class Flow:
                     return True
                 values += onward
         return False
+
+    def uses_of_setting(self, key: str) -> list[ast.AST]:
+        return [use for (_, name), uses in self._uses.items() if name == key for use in uses]
 
     def _onward(self, value: ast.AST) -> Iterable[ast.AST] | None:
         """The expressions that this one passes its value to, or None if it may be read here."""
@@ -101,7 +95,7 @@ class Flow:
                 return self._into(call, arg)
             case ast.Dict(keys, values) if value in values and self._is_registered(parent):
                 key = getattr(keys[values.index(value)], "value", "")  # type: ignore[arg-type]
-                return list(self._uses_of_setting(str(key))) or None
+                return self.uses_of_setting(str(key)) or None
             case ast.Assign(targets):
                 return self._uses_of_targets(targets)
             case ast.AnnAssign() | ast.AugAssign() | ast.For() | ast.comprehension():
@@ -117,8 +111,9 @@ class Flow:
         return [parent] if isinstance(parent, ast.expr) else []
 
     def _into(self, call: ast.Call, keyword: str | None) -> Iterable[ast.AST] | None:
+        """As `_onward`, for a value that is an argument of this call."""
         called = _called(call)
-        # In `def load(): np.load(...)`, the call is not of the function.
+        # In `def load(): np.load(...)`, the call is to numpy's function and not to the user's.
         is_foreign = isinstance(call.func, ast.Attribute) and READING.fullmatch(called)
         if not is_foreign and (functions := self._functions.get(called)):
             return self._uses_of_arguments(_arguments_of(functions, keyword))
@@ -135,19 +130,13 @@ class Flow:
         inherited = self._initialisers if called == "__init__" else []
         return [call, *self._uses_of_arguments(_arguments_of(inherited, keyword))]
 
-    def _uses_of_setting(self, key: str) -> Iterator[ast.AST]:
-        return (use for (_, name), uses in self._uses.items() if name == key for use in uses)
-
     def _uses_of_arguments(self, arguments: Iterable[ast.arg]) -> list[ast.AST]:
         return [use for a in arguments for use in self._uses[self._function_around(a), a.arg]]
 
     def _uses_of_targets(self, targets: Iterable[ast.AST]) -> list[ast.AST]:
-        stored = (
-            n for t in targets for n in walk(t) if isinstance(getattr(n, "ctx", 0), ast.Store)
-        )
-        names = [
-            self._name_of(node) or self._name_of(getattr(node, "value", node)) for node in stored
-        ]
+        nodes = (node for target in targets for node in walk(target))
+        stored = (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store))
+        names = [self._name_of(n) or self._name_of(getattr(n, "value", n)) for n in stored]
         return [use for name in filter(None, names) for use in self._uses[name]]
 
     def _name_of(self, node: ast.AST) -> Name | None:
@@ -172,9 +161,8 @@ class Flow:
         return next((above for above in self._ancestors(node) if isinstance(above, Function)), None)
 
     def _is_registered(self, node: ast.AST) -> bool:
-        return any(
-            isinstance(a, ast.Call) and _called(a) == "register" for a in self._ancestors(node)
-        )
+        calls = (above for above in self._ancestors(node) if isinstance(above, ast.Call))
+        return "register" in map(_called, calls)
 
     def _is_outside_runs(self, node: ast.AST, callees: tuple[Function, ...] = ()) -> bool:
         """Whether it runs only in a method of `OUTSIDE_RUNS`, or when the file is a script."""
@@ -188,7 +176,7 @@ class Flow:
 
 
 def _arguments_of(functions: list[Function], keyword: str | None) -> list[ast.arg]:
-    """Those that a value may arrive in."""
+    """The parameters of these functions in which a value may arrive."""
     declared = [a for f in functions for a in walk(f.args) if isinstance(a, ast.arg)]
     others = [a for a in declared if a.arg not in ("self", "cls")]
     return [a for a in declared if a.arg == keyword] or others

@@ -1,4 +1,4 @@
-"""Sees each file that Python opens for a user's code, and refuses one that no run id covers."""
+"""An audit hook that refuses any file that a user's code opens, unless its runs' ids cover it."""
 
 import os
 import sys
@@ -65,7 +65,7 @@ class Guard:
             raise self.refusal
 
     def explains(self, error: BaseException, is_in_copy: bool) -> bool:
-        """Whether `refusal` is its true cause. A library may miss a file without opening it."""
+        """Whether `refusal` should replace this error. A file that a copy lacks also makes one."""
         if isinstance(error, PluginError) and error.__context__:
             error = error.__context__
         frames = traceback.walk_tb(error.__traceback__)
@@ -78,7 +78,7 @@ class Guard:
         return self.refusal is not None
 
     def _is_input(self, key: str | None, path: Path) -> bool:
-        """Only the check that runs can be repeated has originals, and `resolve` is slow."""
+        """`resolve` is slow, and only needed where a run is forced into the original folder."""
         return key in self._inputs or (bool(self._originals) and path.resolve() in self._originals)
 
     def _note_writing(self, path: Path, flags: int) -> str | None:
@@ -109,10 +109,8 @@ class Guard:
         folders = map(os.path.expanduser, LIBRARY_FOLDERS)
         if key is None and by_library and any(map(path.is_relative_to, folders)):
             return None
-        advice = "" if key else ", and open it by that string"
-        return f"it reads {key or path}, which is no input of the run. " + (
-            how_to_declare(key or str(path)) + advice
-        )
+        advice = how_to_declare(key or str(path)) + ("" if key else ", and open it by that string")
+        return f"it reads {key or path}, which is no input of the run. {advice}"
 
 
 def _unknown_module(path: Path, callers: list[str]) -> str | None:
@@ -149,11 +147,11 @@ def _in_copy(path: Path) -> tuple[str | None, Path | None]:
 
 @cache
 def _install_hook() -> None:
-    """Python cannot remove a hook, so it waits until a user's code is run."""
-    sys.addaudithook(_hear)
+    """Python cannot remove a hook, so this one is added only once a user's code runs."""
+    sys.addaudithook(_on_audit_event)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event in ("open", "sqlite3.connect") and (guard := active.get()):
         name, flags = arguments[0], arguments[2] if event == "open" else os.O_RDONLY
         if isinstance(name, str | bytes | os.PathLike):

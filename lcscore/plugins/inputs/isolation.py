@@ -1,14 +1,18 @@
-"""The surroundings in which a user's Python runs: its own files, and its own random numbers."""
+"""The surroundings in which a user's Python runs: its own files, modules and random numbers."""
 
 import random
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from typing import Any
 
 import numpy as np
 
-from lcscore.plugins.inputs import copies, guard, plain_names
+from lcscore.plugins.inputs import copies, guard
 from lcscore.plugins.source import PluginSource
+
+GeneratorStates = tuple[Any, Any]  # of `random` and of `numpy.random`
+_plain_names: dict[str, str] = {}  # those in force, by each module's full name
 
 
 def seed_global_generators(seed: int) -> None:
@@ -22,11 +26,11 @@ class Isolation:
     def __init__(self, sources: Sequence[PluginSource], seed: int = 0) -> None:
         self._folder = copies.working_folder(sources)
         self._seed = seed
-        self._generators: tuple[Any, Any] | None = None
-        # To swap the generators takes as long as to build a run. No sources: a stock environment.
+        self._generators: GeneratorStates | None = None
+        # Swapping generators takes as long as building a run. A stock environment has no source.
         self._may_draw = not sources or any(source.may_draw for source in sources)
         self._is_entered = False
-        # A stored source is run only to compare its numbers, and an old one lacks its files.
+        # A source from a results folder is only rerun, and an old one was stored without its data.
         is_guarded = any(source.origin and source.files for source in sources)
         self._guard = guard.Guard(sources) if is_guarded else None
         self._names = {k: name for source in sources for k, name in source.plain_names.items()}
@@ -41,23 +45,20 @@ class Isolation:
                     stack.enter_context(self._own_generators())
                 stack.enter_context(self._guarded())
                 if self._names:
-                    stack.enter_context(plain_names.lent(self._names))
+                    stack.enter_context(_under_plain_names(self._names))
                 if self._folder:
                     stack.enter_context(chdir(self._folder))
             yield
 
     @contextmanager
     def _own_generators(self) -> Iterator[None]:
-        callers = _global_states()
-        if self._generators:
-            _set_global_states(self._generators)
-        else:
+        callers = _swap_generators(self._generators)
+        if not self._generators:
             seed_global_generators(self._seed)
         try:
             yield
         finally:
-            self._generators = _global_states()
-            _set_global_states(callers)
+            self._generators = _swap_generators(callers)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -73,10 +74,34 @@ class Isolation:
             raise self._guard.refusal
 
 
-def _global_states() -> tuple[Any, Any]:
-    return random.getstate(), np.random.get_state(legacy=False)
+def _swap_generators(states: GeneratorStates | None) -> GeneratorStates:
+    previous = random.getstate(), np.random.get_state(legacy=False)
+    if states:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+    return previous
 
 
-def _set_global_states(states: tuple[Any, Any]) -> None:
-    random.setstate(states[0])
-    np.random.set_state(states[1])
+@contextmanager
+def _under_plain_names(names: dict[str, str]) -> Iterator[None]:
+    """pickle and `importlib.resources` seek a user's module by the name that Python would give."""
+    outer = dict(_plain_names)
+    callers = {plain: sys.modules.pop(plain) for plain in names.values() if plain in sys.modules}
+    _plain_names.update(names)
+    add_plain_names(_plain_names)
+    try:
+        yield
+    finally:
+        for plain in names.values():
+            sys.modules.pop(plain, None)
+        sys.modules.update(callers)
+        _plain_names.clear()
+        _plain_names.update(outer)
+        add_plain_names(outer)
+
+
+def add_plain_names(full_names: Iterable[str]) -> None:
+    """Enter those of these modules that are imported in `sys.modules` by their plain names too."""
+    for name in full_names:
+        if name in sys.modules and name in _plain_names:
+            sys.modules[_plain_names[name]] = sys.modules[name]

@@ -32,7 +32,7 @@ def folder_of(module: str) -> Path | None:
 
 
 def versions_in(folder: Path, module: str) -> dict[str, str]:
-    """Of the distributions that installed a top-level module there. An editable one does not."""
+    """The distributions that put a top-level module there, which an editable one does not."""
     installed, versions = is_installed(folder), {}
     for distribution in metadata.distributions(path=[str(folder)]):
         if record := distribution.read_text("RECORD"):

@@ -1,6 +1,6 @@
-"""Finds, by their names, the calls in a user's code that give other numbers each time.
+"""Refuses what would vary between runs of one id: unseeded generators and environment variables.
 
-A generator that an environment makes is seeded from the run. The rest are refused.
+One case is mended instead: a generator that an environment's method makes is seeded from the run.
 """
 
 import ast
@@ -22,7 +22,7 @@ NO_SEED = re.compile(r"time\.\w+|datetime\.[\w.]*(now|today)|os\.getpid|uuid\.uu
 # Compiled code has global generators of its own, which a run cannot seed as it does Python's.
 GLOBAL = re.compile(r"(numpy\.)?random\.(?!default_rng$)[a-z]\w*")
 NEW_SEED = "__new_seed__"  # what a module calls for a seed from the run
-# These tell of the machine, not of the experiment. `repeatable` tries whether they matter.
+# These describe the machine. `sweep.execute.repeatable` tests whether they change the numbers.
 SYSTEM_VARIABLES = re.compile(
     r"HOME|USER|LOGNAME|HOSTNAME|LANG|TERM|DISPLAY|CI|PYTHON\w+|\w+_NUM_THREADS"
     r"|(SLURM|PBS|SGE|LSB|RAY|NUMBA|CUDA|SDL|MPL|XDG|LC|PYGAME|MUJOCO)\w*"
@@ -55,7 +55,7 @@ def check_source(source: PluginSource) -> None:
 
 
 def seed_generators(tree: ast.Module) -> ast.Module:
-    """Only those made in a method: one that outlives its run would tie each run to the last."""
+    """Seed those made in methods. One at a module's top would carry state from run to run."""
     classes = (node for node in walk(tree) if isinstance(node, ast.ClassDef))
     methods = (node for c in classes for node in c.body if isinstance(node, ast.FunctionDef))
     inside = {node for method in methods for line in method.body for node in ast.walk(line)}
@@ -66,21 +66,20 @@ def seed_generators(tree: ast.Module) -> ast.Module:
 
 
 def _variables_read(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """Those that are set, and not by the code itself. A path serves a log, or meets the guard."""
-    read, written = [], set()
+    """Those that are set, except by the code itself. If one holds a path, the guard checks that."""
+    read, own = [], set()
     for node in walk(tree):
         match node:
-            case ast.Subscript(holder, ast.Constant(str(name)), ast.Store()):
-                written.add((ast.unparse(holder), name))
-            case ast.Call(ast.Attribute(holder, "setdefault"), [ast.Constant(str(name)), *_]):
-                written.add((ast.unparse(holder), name))
+            case ast.Subscript(holder, ast.Constant(str(name)), ast.Store()) | ast.Call(
+                ast.Attribute(holder, "setdefault"), [ast.Constant(str(name)), *_]
+            ) if ast.unparse(holder).endswith("environ"):
+                own.add(name)
             case (
                 ast.Subscript(holder, ast.Constant(str(name)))
                 | ast.Call(ast.Attribute(holder, "get") | holder, [ast.Constant(str(name)), *_])
                 | ast.Compare(ast.Constant(str(name)), _, [holder])
             ) if re.fullmatch(r"(os\.)?(environ|getenv)", ast.unparse(holder)):
                 read.append((node.lineno, name))
-    own = {name for holder, name in written if holder.endswith("environ")}
     for line, name in read:
         is_exempt = name in own or SYSTEM_VARIABLES.fullmatch(name) or "/" in os.getenv(name, "")
         if name in os.environ and not is_exempt:
@@ -94,10 +93,9 @@ def _calls(tree: ast.Module) -> dict[ast.Call, str]:
         if isinstance(node, ast.ImportFrom):
             imported |= {(a.asname or a.name): f"{node.module}.{a.name}" for a in node.names}
         elif isinstance(node, ast.Import):
-            tops = (alias.name.partition(".")[0] for alias in node.names if not alias.asname)
-            imported |= {top: top for top in tops} | {
-                a.asname: a.name for a in node.names if a.asname
-            }
+            for alias in node.names:
+                top = alias.name.partition(".")[0]
+                imported[alias.asname or top] = alias.name if alias.asname else top
     calls = {}
     for call in (node for node in walk(tree) if isinstance(node, ast.Call)):
         first, dot, rest = ast.unparse(call.func).partition(".")
@@ -109,6 +107,5 @@ def _calls(tree: ast.Module) -> dict[ast.Call, str]:
 def _has_seed(call: ast.Call, calls: dict[ast.Call, str]) -> bool:
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
     inner = (calls.get(node, "") for node in ast.walk(call) if isinstance(node, ast.Call))
-    return any(ast.unparse(value) != "None" for value in given) and not any(
-        map(NO_SEED.fullmatch, inner)
-    )
+    is_given = any(ast.unparse(value) != "None" for value in given)
+    return is_given and not any(map(NO_SEED.fullmatch, inner))

@@ -1,8 +1,11 @@
 """Reads a table to learn from, or new rows to classify. Only this part needs pandas and pyarrow.
 
-A source becomes a `Sheet` of cells (`sources`, by way of `text`, `workbook` and `layout`, or
-`arff`), and each of its columns a `Column` of numbers, words and gaps. `roles` picks the attributes
-and the class, which make the `Table`. `new_rows` reads a second source in the same way.
+1. `sources` makes a `RawTable` of cells, with the readers `text`, `arff` and `workbook`. `layout`
+   finds the names and the body among a file's rows.
+2. `column` parses each column into numbers, words and gaps, and `labels` makes labels of words.
+3. `roles` picks the class and the attributes, which `read_table` joins into a `Table`.
+
+`new_rows` reads a test file, or rows to classify, in the way that the table was read.
 """
 
 from collections import Counter
@@ -12,25 +15,18 @@ from typing import Any
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.column import MAX_CLASSES, Column, find_decimal_marks
-from lcscore.tables.reading.labels import labelled
+from lcscore.tables.reading.column import MAX_CLASSES, ParsedColumn, find_decimal_marks
+from lcscore.tables.reading.labels import encode_labels
 from lcscore.tables.reading.new_rows import read_rows, read_test_columns
+from lcscore.tables.reading.raw_table import Format, Kind
 from lcscore.tables.reading.roles import choose_columns, wrong_class_count
-from lcscore.tables.reading.sheet import Format
-from lcscore.tables.reading.sources import (
-    PARQUET,
-    WORKBOOKS,
-    Source,
-    blaming,
-    read_sheet,
-    suffix_of,
-)
+from lcscore.tables.reading.sources import Source, named_in_errors, read_raw, refuse_unused_settings
 from lcscore.tables.spelling import listed, spell
 from lcscore.tables.table import Attribute, Notation, Table
 
 __all__ = ["read_rows", "read_table"]
 
-SENTINELS = (-9, -99, -999, -9999, -99999)
+SENTINELS = (-9, -99, -999, -9999, -99999)  # numbers that often stand for a missing value
 
 
 def read_table(
@@ -43,49 +39,42 @@ def read_table(
     numeric_columns: Sequence[str] = (),
     **how_written: Any,
 ) -> tuple[Table, list[str]]:
-    """The table, and notes on how it was read. A test file decides no column's role."""
+    """Return the table, and notes on how it was read. `how_written` are fields of `Format`."""
     form = Format(**how_written, known_names=[class_column] if class_column else [])
-    with blaming(source):
-        _refuse_idle_settings(source, form)
-        sheet = read_sheet(source, form)
-        layout = tuple(sheet.columns)
+    with named_in_errors(source):
+        refuse_unused_settings(source, form)
+        raw = read_raw(source, form)
+        layout = tuple(raw.columns)
         if len(layout) < 2:
-            sheet.refuse("it has one column only; separate columns by commas, semicolons or tabs")
-        named = class_column or sheet.declared_class
-        (class_name,) = sheet.find([named], "class_column") if named else [None]
-        ignored = sheet.find(ignore_columns, "ignore_columns")
-        kinds = dict.fromkeys(sheet.find(categorical_columns, "categorical_columns"), "labels")
-        numeric = sheet.find(numeric_columns, "numeric_columns")
-        for name in {*ignored} & {class_name, *kinds, *numeric} | kinds.keys() & numeric:
-            sheet.refuse(f"column '{name}' is given two roles; leave it out of one setting")
-        sheet.notes += [f"left out column '{name}': it is in ignore_columns" for name in ignored]
-        wanted: dict[str, Any] = kinds | dict.fromkeys(numeric, "numbers")
+            raw.refuse("it has one column only; separate columns by commas, semicolons or tabs")
+        named = class_column or raw.declared_class
+        (class_name,) = raw.find([named], "class_column") if named else [None]
+        ignored = raw.find(ignore_columns, "ignore_columns")
+        labels = raw.find(categorical_columns, "categorical_columns")
+        numeric = raw.find(numeric_columns, "numeric_columns")
+        for name in {*ignored} & {class_name, *labels, *numeric} | {*labels} & {*numeric}:
+            raw.refuse(f"column '{name}' is given two roles; leave it out of one setting")
+        raw.notes += [f"left out column '{name}': it is in ignore_columns" for name in ignored]
+        wanted: dict[str, Kind] = dict.fromkeys(labels, "labels")
+        wanted |= dict.fromkeys(numeric, "numbers")
         used = [name for name in layout if name not in ignored]
-        mark = find_decimal_marks(sheet, [n for n in used if n not in kinds], form.decimal_mark)
-        columns = [Column(sheet, n, wanted.get(n), form.missing, n in numeric) for n in used]
-        sheet.columns.clear()
-        parts = [columns := choose_columns(sheet, columns, class_name)]
+        mark = find_decimal_marks(raw, [n for n in used if n not in labels])
+        columns = [ParsedColumn(raw, n, wanted.get(n), form.missing, n in numeric) for n in used]
+        raw.columns.clear()
+        parts = [columns := choose_columns(raw, columns, class_name)]
     units = {c.name: c.unit for c in columns[:-1] if c.unit and c.is_numeric}
     notation = Notation(layout, mark, units)
     if test_source is not None:
-        parts.append(read_test_columns(test_source, form, columns, notation, sheet.notes))
-    with blaming(source):
-        return _table(parts, notation, sheet.notes), sheet.notes
+        parts.append(read_test_columns(test_source, form, columns, notation, raw.notes))
+    with named_in_errors(source):
+        return _table(parts, notation, raw.notes), raw.notes
 
 
-def _refuse_idle_settings(source: Source, form: Format) -> None:
-    suffix = suffix_of(source)
-    if form.sheet is not None and suffix not in WORKBOOKS:
-        raise InputError("it is no workbook, so leave out sheet")
-    if form.skip_rows and suffix in (None, *PARQUET):
-        raise InputError("its columns have their names already, so leave out skip_rows")
-
-
-def _table(parts: list[list[Column]], notation: Notation, notes: list[str]) -> Table:
+def _table(parts: list[list[ParsedColumn]], notation: Notation, notes: list[str]) -> Table:
     """Joins the training file's columns to the test file's, without the rows that lack a class."""
     *inputs, target = zip(*parts, strict=True)
     notes += _remarks([*inputs, target])
-    labels, classes = labelled(target, notes)
+    labels, classes = encode_labels(target, notes)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(wrong_class_count(target[0].name, len(classes)))
     kept = labels >= 0
@@ -100,7 +89,7 @@ def _table(parts: list[list[Column]], notation: Notation, notes: list[str]) -> T
         if pieces[0].is_numeric:
             column[:] = np.concatenate([piece.numbers for piece in pieces])[kept]
         else:
-            ranks, categories = labelled(pieces, notes, is_attribute=True)
+            ranks, categories = encode_labels(pieces, notes, is_attribute=True)
             # A label that only the rows without a class hold is no part of the table.
             held = np.unique(ranks[kept & (ranks >= 0)])
             column[:] = np.where(ranks < 0, np.nan, held.searchsorted(ranks))[kept]
@@ -111,26 +100,29 @@ def _table(parts: list[list[Column]], notation: Notation, notes: list[str]) -> T
     return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, notation)
 
 
-def _remarks(columns: list[tuple[Column, ...]]) -> Iterator[str]:
-    """They quote no number of the table, since a results folder keeps them."""
-    gaps, dressed = [], []
+def _remarks(columns: list[tuple[ParsedColumn, ...]]) -> Iterator[str]:
+    """Notes on gaps and units. A results folder keeps them, so they quote no value of a row."""
+    gaps, formatted = [], []
     for pieces in columns:
         name, counts = pieces[0].name, sum((piece.gaps for piece in pieces), Counter[str]())
         if counts:
             gaps.append(f"{name} ({', '.join(f'{n:,} × {gap}' for gap, n in counts.items())})")
         if pieces[0].is_numeric and pieces is not columns[-1]:
-            dressed += [name] * any(piece.is_dressed for piece in pieces)
+            if any(piece.is_formatted for piece in pieces):
+                formatted.append(name)
             two_least = np.partition(np.append(pieces[0].numbers, np.nan), 1)[:2]
             if (least := two_least[0]) in SENTINELS and least == two_least[1]:
-                setting = pieces[0].missing_with(spell(least))
+                setting = pieces[0].raw.missing_setting(spell(least))
                 yield f"column '{name}': if {spell(least)} marks a gap, add {setting}"
     if gaps:
         yield f"read as missing, unless missing= sets other markers: {listed(gaps, 40)}"
-    if dressed:
-        yield f"read as numbers, without their units or separators: {listed(dressed, 40)}"
+    if formatted:
+        yield f"read as numbers, without their units or separators: {listed(formatted, 40)}"
 
 
-def _check_test_classes(training: Any, test: Any, classes: Sequence[str], notes: list[str]) -> None:
+def _check_test_classes(
+    training: np.ndarray, test: np.ndarray, classes: Sequence[str], notes: list[str]
+) -> None:
     """A rare class may fall to the test file alone. Many such rows mean another spelling."""
     is_new = ~np.isin(test, training)
     if is_new.any():

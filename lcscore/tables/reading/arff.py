@@ -1,4 +1,4 @@
-"""Weka's ARFF files, and KEEL's, which add ranges and name their inputs and outputs.
+"""Reads Weka's ARFF files, and KEEL's, which add ranges and name their inputs and outputs.
 
 The format is that of https://waikato.github.io/weka-wiki/formats_and_processing/arff_stable/.
 scipy reads neither KEEL's files nor texts and accents, so they are read here.
@@ -6,26 +6,34 @@ scipy reads neither KEEL's files nor texts and accents, so they are read here.
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.sheet import Cells, Format, Kind, Row, Sheet, check_size, collect
+from lcscore.tables.reading.raw_table import (
+    Cells,
+    Format,
+    Kind,
+    RawTable,
+    Row,
+    check_size,
+    to_columns,
+)
 from lcscore.tables.spelling import is_number, listed, quoted
 
 QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|['\"]?(\w+).*)")
 # Against the specification, some files declare values such as <5% without quotes.
-COMMENT, COMMENT_AFTER_GAP = (
+COMMENT, COMMENT_AFTER_SPACE = (
     re.compile(rf"(?<![^\s,{{])({QUOTED})|{start}%.*") for start in ("", r"(?<![^\s,}'\"])")
 )
 WEIGHT = re.compile(r"[\s,]\{\s*[0-9.eE+-]+\s*\}$")
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 KINDS: dict[str, Kind] = {"numeric": "numbers", "real": "numbers", "integer": "numbers"}
 KINDS |= {"string": "text", "date": "text"}
-GAP = "\0"  # which no text file holds. It tells a bare ? from a quoted one, which is a label
+GAP = "\0"  # stands for a bare ?, since a quoted one is a label. No text file holds it
 
 Lines = Iterator[tuple[int, str]]
 
@@ -36,11 +44,11 @@ class Declaration(NamedTuple):
     values: list[str]  # of a nominal attribute
 
 
-def read_arff(lines: Lines, line_count: int, form: Format) -> Sheet:
-    sheet = Sheet("line", null="?")
+def read_arff(lines: Lines, line_count: int, form: Format) -> RawTable:
+    raw = RawTable(form, "line", null="?")
     declared: list[Declaration] = []
     roles: dict[str, list[str]] = {}
-    for number, line in _without(COMMENT_AFTER_GAP, lines):
+    for number, line in _without(COMMENT_AFTER_SPACE, lines):
         keyword, rest = [*line.split(maxsplit=1), ""][:2]
         if (keyword := keyword.lower()) == "@data":
             break
@@ -54,20 +62,18 @@ def read_arff(lines: Lines, line_count: int, form: Format) -> Sheet:
     if not declared:
         raise InputError("no @attribute comes before @data")
     has_percent = any("%" in value for *_, values in declared for value in values)
-    data = _without(COMMENT_AFTER_GAP if has_percent else COMMENT, lines)
-    names, rows = [name for name, *_ in declared], _rows(sheet, data, declared)
-    for attribute, cells in zip(
-        declared, collect(sheet, rows, names, form, len(names)), strict=True
-    ):
-        sheet.add(attribute.name, Cells(_checked(sheet, attribute, cells, form), attribute.kind))
+    data = _without(COMMENT_AFTER_SPACE if has_percent else COMMENT, lines)
+    names, rows = [name for name, *_ in declared], _rows(raw, data, declared)
+    for attribute, cells in zip(declared, to_columns(raw, rows, names, len(names)), strict=True):
+        raw.add(attribute.name, Cells(_checked(raw, attribute, cells), attribute.kind))
     if len(outputs := roles.get("@output", [])) == 1:
-        sheet.declared_class = outputs[0]
+        raw.declared_class = outputs[0]
     if outputs and "@input" in roles:
-        used = sheet.find(roles["@input"] + outputs, "@inputs or @outputs")
-        for name in [name for name in sheet.columns if name not in used]:
-            sheet.notes.append(f"left out column '{name}': not among the @inputs")
-            del sheet.columns[name]
-    return sheet
+        used = raw.find(roles["@input"] + outputs, "@inputs or @outputs")
+        for name in [name for name in raw.columns if name not in used]:
+            raw.notes.append(f"left out column '{name}': not among the @inputs")
+            del raw.columns[name]
+    return raw
 
 
 def _without(comment: re.Pattern[str], lines: Lines) -> Lines:
@@ -79,8 +85,8 @@ def _without(comment: re.Pattern[str], lines: Lines) -> Lines:
 def _declaration(number: int, text: str) -> Declaration:
     found = ATTRIBUTE.match(text)
     if found and found[2] is not None:
-        # Weka parts the values by spaces too, while KEEL's may hold some.
-        values = [_unquoted(token) for gaps in (",", r",\s") for token in _tokens(found[2], gaps)]
+        # Weka separates the values by spaces too, while KEEL's may hold some.
+        values = [_unquoted(token) for seps in (",", r",\s") for token in _tokens(found[2], seps)]
         return Declaration(_unquoted(found[1]), "labels", list(dict.fromkeys(values)))
     if not found or found[3].lower() not in KINDS:
         raise InputError(
@@ -90,13 +96,14 @@ def _declaration(number: int, text: str) -> Declaration:
     return Declaration(_unquoted(found[1]), KINDS[found[3].lower()], [])
 
 
-def _rows(sheet: Sheet, lines: Lines, declared: list[Declaration]) -> Iterator[Row]:
+def _rows(raw: RawTable, lines: Lines, declared: list[Declaration]) -> Iterator[Row]:
     zeros = [values[0] if values else "0" for *_, values in declared]
     weights = "the rows' weights are not used: every row counts once"
     for number, line in lines:
         if line.endswith("}") and (weight := WEIGHT.search(line)):
             line = line[: weight.start()].rstrip(", \t")
-            sheet.notes += [weights] * (weights not in sheet.notes)
+            if weights not in raw.notes:
+                raw.notes.append(weights)
         if line.startswith("{"):
             yield number, _sparse_row(number, line, zeros)
             continue
@@ -119,21 +126,18 @@ def _sparse_row(number: int, line: str, zeros: list[str]) -> list[str]:
     return cells
 
 
-def _checked(sheet: Sheet, attribute: Declaration, cells: Any, form: Format) -> Any:
-    """A nominal cell is one of the declared values, though KEEL may write 1.0 for 1."""
+def _checked(raw: RawTable, attribute: Declaration, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Check that each nominal cell is one of the declared values. KEEL may write 1.0 for 1."""
     cells = pc.if_else(pc.equal(cells, GAP), None, cells)
     if not attribute.values:
         return cells
-    numbers = {
-        float(value): value for value in attribute.values if re.fullmatch(r"-?[0-9]+(\.0)?", value)
-    }
-    allowed = pa.array([*attribute.values, *(form.missing or ()), ""])
-    for text in pc.unique(
-        cells.filter(pc.invert(pc.is_in(cells, allowed))).drop_null()
-    ).to_pylist():
+    numbers = {float(v): v for v in attribute.values if re.fullmatch(r"-?[0-9]+(\.0)?", v)}
+    allowed = pa.array([*attribute.values, *(raw.form.missing or ()), ""])
+    undeclared = cells.filter(pc.invert(pc.is_in(cells, allowed)))
+    for text in pc.unique(undeclared.drop_null()).to_pylist():
         if not (is_number(text) and "," not in text and float(text) in numbers):
-            sheet.faults.append(
-                f"{sheet.place(pc.index(cells, text).as_py())}, column '{attribute.name}':"
+            raw.faults.append(
+                f"{raw.place(pc.index(cells, text).as_py())}, column '{attribute.name}':"
                 f" {quoted(text)} is not among the declared values, {listed(attribute.values)}"
             )
             break

@@ -1,24 +1,26 @@
-"""A column as labels: which spellings are one label, and in which order the labels stand."""
+"""Reads a column as labels: merges the spellings of one label, pools rare ones, and sorts them."""
 
 import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 import numpy as np
 
-from lcscore.tables.reading.column import Column
-from lcscore.tables.spelling import fold, is_number, listed, plain_digits, quoted, spell, tidy
+from lcscore.tables.reading.column import ParsedColumn
+from lcscore.tables.spelling import comparable, is_number, listed, plain_digits, quoted, spell, tidy
 
 MAX_LABELS = 64
 RARE = "(rare labels)"
 
 
-def labelled(
-    parts: Sequence[Column], notes: list[str], is_attribute: bool = False
-) -> tuple[Any, tuple[str, ...]]:
-    """The rows of all parts as positions (-1 for a gap) in their sorted labels, and those."""
+def encode_labels(
+    parts: Sequence[ParsedColumn], notes: list[str], is_attribute: bool = False
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's position among the sorted labels (-1 for a gap), and those labels.
+
+    `parts` are the column in the training file and, if there is one, in the test file.
+    """
     name, spelt = parts[0].name, [part.spellings() for part in parts]
     is_declared = parts[0].kind in ("labels", "text")
     respelt = _respelling([texts for _, texts in spelt], is_declared)
@@ -27,11 +29,11 @@ def labelled(
         for text, rows in zip(texts, np.bincount(positions[positions >= 0]).tolist(), strict=True):
             count[respelt[text]] += rows
     total = sum(counts, Counter[str]())
-    key = str if is_declared or _case_matters(total) or _case_matters(counts[0]) else fold
+    key = str if is_declared or _case_matters(total) or _case_matters(counts[0]) else comparable
     usual: dict[str, str] = {}
     label = {text: usual.setdefault(key(text), text) for text in _commonest_first(total)}
     merged = [f"{quoted(a)} is read as {quoted(b)}" for a, b in label.items() if a != b]
-    if merged and len(usual) <= MAX_LABELS:  # a rare label may identify a row, and notes are kept
+    if merged and len(usual) <= MAX_LABELS:  # notes are stored; a rare label may be private
         notes.append(f"column '{name}': {listed(merged)}; categorical_columns keeps them apart")
     if is_attribute and max(len({label[text] for text in count}) for count in counts) > MAX_LABELS:
         in_first = Counter[str]()
@@ -51,10 +53,10 @@ def labelled(
     return np.concatenate(ranks), tuple(rank)
 
 
-def matched(column: Column, labels: Sequence[str]) -> Any:
+def match_labels(column: ParsedColumn, labels: Sequence[str]) -> np.ndarray:
     """Each row's position among labels that are already fixed, or NaN."""
     rank: dict[tuple[int, str], float] = {}
-    keys: list[Callable[[str], str]] = [str, tidy, _as_number, fold]
+    keys: list[Callable[[str], str]] = [str, tidy, _as_number, comparable]
     for step, key in enumerate(keys[: 3 if _case_matters(labels) and labels[1:] else 4]):
         uses = Counter(map(key, labels))
         rank |= {(step, key(text)): i for i, text in enumerate(labels) if uses[key(text)] == 1}
@@ -71,9 +73,9 @@ def matched(column: Column, labels: Sequence[str]) -> Any:
 
 
 def _respelling(parts: list[list[str]], is_declared: bool) -> dict[str, str]:
-    """Numbers in their fewest digits, unless that would merge two: 250.1 and 250.10 are codes."""
+    """Tidy each text, and shorten numbers unless that merges codes such as 250.1 and 250.10."""
     texts = {text for part in parts for text in part}
-    written = {text: _without_trimmings(text) for text in texts if is_number(plain_digits(text))}
+    written = {text: _as_typed(text) for text in texts if is_number(plain_digits(text))}
     shortest = {text: _as_number(text) for text in written}
     are_codes = len({*shortest.values()}) < len({*written.values()})
     if is_declared:
@@ -84,8 +86,8 @@ def _respelling(parts: list[list[str]], is_declared: bool) -> dict[str, str]:
     return respelt
 
 
-def _without_trimmings(text: str) -> str:
-    """Programs add a plus sign, a point after a whole number, or an exponent."""
+def _as_typed(text: str) -> str:
+    """Undo what programs add to a number: a plus sign, a final .0, or an exponent."""
     plain = plain_digits(text).replace(",", ".").removeprefix("+")
     return _as_number(text) if "e" in plain.lower() else re.sub(r"(?<=\d)\.0*$", "", plain)
 
@@ -98,8 +100,8 @@ def _as_number(text: str) -> str:
 
 def _case_matters(labels: Collection[str]) -> bool:
     """Yes and YES are one label. The vowels hid and hId are two, as are the genes Aa and AA."""
-    uses = Counter(map(fold, labels))
-    alike = (label for label in labels if uses[fold(label)] > 1)
+    uses = Counter(map(comparable, labels))
+    alike = (label for label in labels if uses[comparable(label)] > 1)
     return len(uses) == 1 or any(re.match(r"[a-z]+[A-Z]|(?i:([a-z])\1$)", text) for text in alike)
 
 
@@ -108,4 +110,4 @@ def _commonest_first(counts: Counter[str]) -> list[str]:
 
 
 def _order(label: str) -> tuple[float, str, str]:
-    return float(label.replace(",", ".")) if is_number(label) else np.inf, fold(label), label
+    return float(label.replace(",", ".")) if is_number(label) else np.inf, comparable(label), label

@@ -1,4 +1,4 @@
-"""Finds the table in rows of text: below any title, with its names, and above any totals."""
+"""Finds the table among the rows of a text file or a sheet: its title, names, body and totals."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,16 +8,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.sheet import HEAD, MISSING, Cells, Format, Row, Sheet, collect
-from lcscore.tables.spelling import fold, is_number, listed, quoted
+from lcscore.tables.reading.raw_table import HEAD, MISSING, Cells, Format, RawTable, Row, to_columns
+from lcscore.tables.spelling import comparable, is_number, listed, quoted
 
 TOTALS = r"((grand )?totals?|sum|summe|somme|suma|gesamt|totale)( ?\(.*\))?:?"
 MEANS = r"(mean|average|mittelwert|moyenne)( ?\(.*\))?:?"
 
 
-def sheet_of(rows: Iterator[Row], unit: str, form: Format, units: Mapping[int, str] = {}) -> Sheet:
-    """`units` are those of some columns, counted from 1."""
-    sheet, leading, head = Sheet(unit, has_names=form.header), [], []
+def find_table(
+    rows: Iterator[Row], row_word: str, form: Format, units: Mapping[int, str] = {}
+) -> RawTable:
+    """`units` has the unit of a column, counted from 1, where the source states one."""
+    raw, leading, head = RawTable(form, row_word, has_names=form.header), [], []
     for row in rows:
         leading.append(row)
         if any(cells := [cell.strip() for cell in row[1]]):
@@ -26,31 +28,31 @@ def sheet_of(rows: Iterator[Row], unit: str, form: Format, units: Mapping[int, s
             break
     if not head:
         raise InputError("the table has no rows")
-    (number, top), *below = head = head[_find_top(sheet, head, form) :]
-    names = top if sheet.has_names else [f"column{n}" for n in range(1, len(top) + 1)]
-    if sheet.has_names and _has_row_names(top, [cells for _, cells in below]):
-        names = ["", *top]
-    if sheet.has_names:
-        body = _find_body(sheet, head, form)
+    (number, top), *below = head = head[_find_top(raw, head) :]
+    names = top if raw.has_names else [f"column{n}" for n in range(1, len(top) + 1)]
+    if raw.has_names:
+        if _has_row_names(top, [cells for _, cells in below]):
+            names = ["", *top]
+        body = _find_body(raw, head)
         leading = [row for row in leading if row[0] >= body]
     needed = max(n for n, (name, cell) in enumerate(zip_longest(names, top), 1) if name or cell)
-    columns = collect(sheet, chain(leading, rows), names, form, needed)
+    columns = to_columns(raw, chain(leading, rows), names, needed)
     for position, (name, values) in enumerate(zip(names, columns, strict=True), 1):
         filled = np.flatnonzero(pc.binary_length(values)).tolist() if not name else []
-        if name or (len(filled) and not sheet.columns):  # the first may hold the rows' names
-            sheet.add(name, Cells(values, None, units.get(position)))
+        if name or (len(filled) and not raw.columns):  # the first may hold the rows' names
+            raw.add(name, Cells(values, None, units.get(position)))
         elif len(filled) > len(values) / 2:
-            sheet.faults.append(f"{unit} {number}: column {position} has no name; give it one")
+            raw.faults.append(f"{row_word} {number}: column {position} has no name; give it one")
         elif len(filled):
-            few = f"few cells, the first in {sheet.place(filled[0])}"
-            sheet.notes.append(f"left out column {position}: it has no name, and {few}")
-    _check_for_totals(sheet, form)
-    return sheet
+            few = f"few cells, the first in {raw.place(filled[0])}"
+            raw.notes.append(f"left out column {position}: it has no name, and {few}")
+    _check_for_totals(raw)
+    return raw
 
 
-def _find_top(sheet: Sheet, head: list[Row], form: Format) -> int:
-    """Where in `head` the table starts. Where that seems unlike `form`, it says so and goes on."""
-    rows, unit = [cells for _, cells in head], sheet.unit
+def _find_top(raw: RawTable, head: list[Row]) -> int:
+    """The table's first row in `head`. A row that contradicts the user's settings is a fault."""
+    rows, word, form = [cells for _, cells in head], raw.row_word, raw.form
     filled = [sum(map(bool, cells)) for cells in rows]
     usual = sorted(filled)[len(filled) // 2]
     named = [_has_known_names(cells, form) for cells in rows[:20]] + [False] * HEAD
@@ -60,44 +62,44 @@ def _find_top(sheet: Sheet, head: list[Row], form: Format) -> int:
     if form.header and any(named[top:]):
         top = named.index(True, top)
     if top:
-        sheet.notes.append(f"skipped the title above {unit} {head[top][0]}")
+        raw.notes.append(f"skipped the title above {word} {head[top][0]}")
     full = next((i for i in range(top, len(rows)) if filled[i] >= usual - 1), top)
     if not named[top] and full > top and form.header and _looks_like_names(rows[full:]):
         top, number = full, head[full][0]
-        sheet.faults.append(f"the names seem to be in {unit} {number}: add skip_rows={number - 1}")
+        raw.faults.append(f"the names seem to be in {word} {number}: add skip_rows={number - 1}")
     elif (named[top] or _looks_like_names(rows[top:])) is (not form.header):
-        sheet.has_names = not form.header
-        sheet.faults.append(
-            f"{unit} {head[top][0]} looks like data; name the columns above it, or add header=false"
+        raw.has_names = not form.header
+        raw.faults.append(
+            f"{word} {head[top][0]} looks like data; name the columns above it, or add header=false"
             if form.header
-            else f"{unit} {head[top][0]} looks like column names; leave out header=false"
+            else f"{word} {head[top][0]} looks like column names; leave out header=false"
         )
     return top
 
 
-def _find_body(sheet: Sheet, head: list[Row], form: Format) -> int:
+def _find_body(raw: RawTable, head: list[Row]) -> int:
     """The number of the first row of data. `head` starts with the names."""
-    rows = [cells for _, cells in head]
-    if not _is_second_heading(rows) or any(cell in form.known_labels for cell in rows[1]):
+    rows, form = [cells for _, cells in head], raw.form
+    if not _has_second_header(rows) or any(cell in form.known_labels for cell in rows[1]):
         return head[0][0] + 1
-    fault = f"{sheet.unit} {head[1][0]} looks like a second row of names"
+    fault = f"{raw.row_word} {head[1][0]} looks like a second row of names"
     if form.keeps_empty_rows:
-        sheet.refuse(f"{fault}; correct or delete it")
+        raw.refuse(f"{fault}; correct or delete it")
     if not _has_known_names(rows[0], form):
-        sheet.refuse(
+        raw.refuse(
             f"{fault}. If they are the names, add skip_rows={head[1][0] - 1}; if they are units or"
             f" types, give class_column one of {listed(map(quoted, filter(None, rows[0])), 40)}"
         )
-    # Orange's files have a third, with each column's role.
+    # Orange's files have a third such row, with each column's role.
     has_numbers = [any(map(is_number, cells)) for cells in rows[2:]]
     body = head[3 if not has_numbers[0] and all(has_numbers[1:]) else 2][0]
-    sheet.notes.append(f"skipped the units or types above {sheet.unit} {body}")
+    raw.notes.append(f"skipped the units or types above {raw.row_word} {body}")
     return body
 
 
 def _has_known_names(cells: list[str], form: Format) -> bool:
-    known = {fold(name) for name in form.known_names if not is_number(name)}
-    return bool(known) and 2 * len(known.intersection(map(fold, cells))) > len(known)
+    known = {comparable(name) for name in form.known_names if not is_number(name)}
+    return bool(known) and 2 * len(known.intersection(map(comparable, cells))) > len(known)
 
 
 def _is_title(cells: list[str], row: list[str]) -> bool:
@@ -106,7 +108,7 @@ def _is_title(cells: list[str], row: list[str]) -> bool:
 
 
 def _above_others(rows: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
-    """Each cell of the first row with the cells below it, all without gaps."""
+    """Each cell of the first row with the cells below it, leaving out missing values."""
     others = [row for row in rows if row != rows[0]]  # joined files repeat their names
     for cell, texts in zip(rows[0], zip_longest(*others), strict=False):
         below = [text for text in texts if text and text not in MISSING]
@@ -133,8 +135,8 @@ def _looks_like_names(rows: list[list[str]]) -> bool | None:
     return True if new_words > 1 and not numbers + old_words else None
 
 
-def _is_second_heading(rows: list[list[str]]) -> bool:
-    """Whether the second row has words that the rows below lack. One alone may be a slip."""
+def _has_second_header(rows: list[list[str]]) -> bool:
+    """Whether the second row has words that the rows below lack. One alone may be a typo."""
     columns = list(_above_others(rows[1:])) if len(rows) > 4 else []
     if any(is_number(cell) for cell, _ in columns):
         return False
@@ -151,14 +153,11 @@ def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
     return len(firsts) == len(rows) and not are_measured and any(cells[-1] for cells in rows)
 
 
-def _check_for_totals(sheet: Sheet, form: Format) -> None:
+def _check_for_totals(raw: RawTable) -> None:
     """Spreadsheets often end in a row of sums or means, which is no example."""
-    for position, (values, *_) in enumerate(sheet.columns.values()):
+    for position, (values, *_) in enumerate(raw.columns.values()):
         for row, word in enumerate(reversed(values[-4:].to_pylist()), 1):
-            is_total = re.fullmatch(TOTALS if position else f"{TOTALS}|{MEANS}", fold(word))
-            if (
-                is_total
-                and word not in form.known_labels
-                and pc.sum(pc.equal(values, word)).as_py() == 1
-            ):
-                sheet.faults.append(f"{sheet.place(-row)} is a row of totals; remove it")
+            is_total = re.fullmatch(TOTALS if position else f"{TOTALS}|{MEANS}", comparable(word))
+            is_label = word in raw.form.known_labels
+            if is_total and not is_label and pc.sum(pc.equal(values, word)).as_py() == 1:
+                raw.faults.append(f"{raw.place(-row)} is a row of totals; remove it")

@@ -1,21 +1,21 @@
-"""Gives each column its role: the class, an attribute, or none. In doubt it asks."""
+"""Decides which column is the class, and which to leave out. In doubt, it refuses the table."""
 
 import re
 from collections.abc import Collection
 
 import numpy as np
 
-from lcscore.tables.reading.column import MAX_CLASSES, Column
-from lcscore.tables.reading.labels import MAX_LABELS, labelled
-from lcscore.tables.reading.sheet import Sheet, setting
-from lcscore.tables.spelling import fold, listed, quoted
+from lcscore.tables.reading.column import MAX_CLASSES, ParsedColumn
+from lcscore.tables.reading.labels import MAX_LABELS, encode_labels
+from lcscore.tables.reading.raw_table import RawTable, setting
+from lcscore.tables.spelling import comparable, listed, quoted
 
-# Names of the class. The less sure a name is, the more it needs a customary place as well.
+# Customary names of the class column, by where in the table the column must stand.
 ANYWHERE = {"class", "classes", "class label", "label", "labels", "target", "phenotype"}
 FIRST_OR_LAST = {"diagnosis", "outcome", "species", "survived"}
 LAST = {"y", "type", "category", "result", "decision", "class attribute"}
 
-# Names of identifiers. The less sure a name is, the more the values must bear it out.
+# Customary names of identifiers, by what the column's values must show as well.
 ALWAYS = r"id|uuid|guid|unnamed \d+|row ?(id|names?|num|number|no|index)"
 IF_MANY = r".* (id|uuid|guid)|id .*|.*identifier|.*identification (number|no|code).*|instance ?id"
 IF_ALL_DIFFER = (
@@ -26,46 +26,49 @@ OF_PEOPLE = r"((first|last|full|sur|patient|customer|user) ?)?name|patient|subje
 IF_IT_COUNTS = r"|1|n|i|s ?n|s[lr]?no|seq|u[di]{2}|ind|observation|entry|.+ index|\w+id"
 
 
-def choose_columns(sheet: Sheet, columns: list[Column], class_name: str | None) -> list[Column]:
-    """The attributes, and last the class. Without a fault, the sheet's notes say what is left."""
+def choose_columns(
+    raw: RawTable, columns: list[ParsedColumn], class_name: str | None
+) -> list[ParsedColumn]:
+    """Return the attributes, followed by the class. What is left out is told in `raw.notes`."""
     target = next((column for column in columns if column.name == class_name), None)
-    reasons = {column: _why_unfit(column, sheet, column is target) for column in columns}
+    reasons = {column: _why_unfit(column, column is target) for column in columns}
     fit = [column for column in columns if not reasons[column]]
     if target is None and len(fit) > 1:
         may_be_class = [column for column in fit if not _fills_a_range(column)] or fit
-        target = _find_class(sheet, may_be_class, [c for c in columns if reasons[c]])
+        target = _find_class(raw, may_be_class, [c for c in columns if reasons[c]])
     attributes = [column for column in fit if column is not target]
-    classes = labelled([target], [])[0] if target and not target.has_many_values else None
+    classes = encode_labels([target], [])[0] if target and not target.has_many_values else None
     for column in attributes:
-        if fault := _fault(column, sheet, classes):
-            sheet.faults.append(fault)
-        elif target and classes is not None and _settles(column, classes):
-            if column.distinct == target.distinct and attributes[1:] and not column.is_wanted:
+        if fault := _fault(column, classes):
+            raw.faults.append(fault)
+        elif target and classes is not None and _determines_class(column, classes):
+            if column.distinct == target.distinct and attributes[1:] and not column.type_is_given:
                 reasons[column] = "it only renames the class"
             elif not column.is_numeric:
-                sheet.notes.append(
+                raw.notes.append(
                     f"column '{column.name}' alone settles the class; if it is known only once the"
                     " class is, name it in ignore_columns"
                 )
     for column in filter(reasons.get, columns):
         called = f"column '{column.name}'" if column.name else "the first column, unnamed"
-        sheet.notes.append(f"left out {called}: {reasons[column]}")
-        if re.fullmatch(f"{ALWAYS}|{IF_MANY}|{OF_PEOPLE}", _words(column)) and _recurs(column):
-            sheet.notes.append(
+        raw.notes.append(f"left out {called}: {reasons[column]}")
+        has_repeats = 1 < column.distinct < 0.9 * column.filled
+        if re.fullmatch(f"{ALWAYS}|{IF_MANY}|{OF_PEOPLE}", _words(column)) and has_repeats:
+            raw.notes.append(
                 f"rows that share a value of '{column.name}' can fall on both sides of a split. If"
                 " they are alike, as one patient's visits are, the held-out score flatters: put"
                 " all the rows of some values in a test_path"
             )
     attributes = [column for column in attributes if not reasons[column]]
     if len(fit) < 2 or not attributes:
-        unfit = (note for note in sheet.notes if note.startswith("left out"))
-        sheet.refuse(f"no column is left to learn from; {listed(unfit)}")
+        unfit = (note for note in raw.notes if note.startswith("left out"))
+        raw.refuse(f"no column is left to learn from; {listed(unfit)}")
     if target and not 0 < target.distinct <= MAX_CLASSES:
-        sheet.faults.append(wrong_class_count(target.name, target.distinct))
+        raw.faults.append(wrong_class_count(target.name, target.distinct))
     if target and (row := _repeats_its_name(target)) is not None:
-        sheet.faults.append(f"{target.place(row)}: the column names are repeated here")
-    if sheet.faults or target is None:
-        sheet.refuse()
+        raw.faults.append(f"{raw.place(row)}: the column names are repeated here")
+    if raw.faults or target is None:
+        raw.refuse()
     return [*attributes, target]
 
 
@@ -76,29 +79,26 @@ def wrong_class_count(name: str, count: int) -> str:
     )
 
 
-def _recurs(column: Column) -> bool:
-    return 1 < column.distinct < 0.9 * column.filled
-
-
-def _repeats_its_name(target: Column) -> int | None:
-    """The row, if there is just one: a column called spam may well hold that word often."""
+def _repeats_its_name(target: ParsedColumn) -> int | None:
+    """The only row that holds the column's name. Several would be a class, as in `spam`."""
     if target.kind or not 2 < target.distinct <= MAX_CLASSES:
         return None
     positions, texts = target.spellings()
-    own = [position for position, text in enumerate(texts) if fold(text) == fold(target.name)]
+    own = [i for i, text in enumerate(texts) if comparable(text) == comparable(target.name)]
     rows = np.flatnonzero(np.isin(positions, own))
     return int(rows[0]) if len(rows) == 1 else None
 
 
-def _words(column: Column) -> str:
+def _words(column: ParsedColumn) -> str:
     """PatientID and patient_id both give "patient id"."""
-    return " ".join(re.findall(r"[^\W_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", column.name))))
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", column.name)
+    return " ".join(re.findall(r"[^\W_]+", comparable(spaced)))
 
 
-def _why_unfit(column: Column, sheet: Sheet, is_class: bool) -> str | None:
+def _why_unfit(column: ParsedColumn, is_class: bool) -> str | None:
     if not column.filled:
         return "it is empty"
-    if is_class or column.is_wanted or not _is_identifier(column, sheet):
+    if is_class or column.type_is_given or not _is_identifier(column):
         return None
     if not column.name:
         return "the rows' names"
@@ -107,8 +107,8 @@ def _why_unfit(column: Column, sheet: Sheet, is_class: bool) -> str | None:
     return "identifiers or free text (categorical_columns keeps it)"
 
 
-def _is_identifier(column: Column, sheet: Sheet) -> bool:
-    """These tell rows apart and describe nothing. In a sorted file they give the class away."""
+def _is_identifier(column: ParsedColumn) -> bool:
+    """Identifiers only tell rows apart, and in a file sorted by class they give the class away."""
     if column.is_numeric and not column.is_whole:
         return False
     name, nearly_all_differ = _words(column), column.distinct > max(2, 0.9 * column.filled)
@@ -122,11 +122,11 @@ def _is_identifier(column: Column, sheet: Sheet) -> bool:
         many = column.distinct > max(MAX_LABELS, column.filled / 2)
         many |= nearly_all_differ and column.distinct > 10
         return (many or column.distinct == len(column) > 2) and not column.may_be_measurements
-    is_counter = not sheet.has_names or column.name == "X" or re.fullmatch(IF_IT_COUNTS, name)
+    is_counter = not column.raw.has_names or column.name == "X" or re.fullmatch(IF_IT_COUNTS, name)
     return bool(is_counter and _fills_a_range(column) and (np.diff(column.numbers) > 0).all())
 
 
-def _fills_a_range(column: Column) -> bool:
+def _fills_a_range(column: ParsedColumn) -> bool:
     """Whole numbers that all differ and leave few gaps, as measurements hardly ever do."""
     numbers, rows = column.numbers, len(column)
     if not (column.is_numeric and column.is_whole and column.distinct == rows >= 8):
@@ -136,7 +136,7 @@ def _fills_a_range(column: Column) -> bool:
     return bool(is_dense and (numbers.min() in (0, 1) or (np.diff(numbers) > 0).all()))
 
 
-def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | None:
+def _fault(column: ParsedColumn, classes: np.ndarray | None) -> str | None:
     name, numeric = column.name, setting("numeric_columns", column.name)
     if column.may_be_measurements:
         advice = f"add {numeric} if they are, or {setting('categorical_columns', name)} if not"
@@ -147,7 +147,7 @@ def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | No
         return column.at(row, f"{cause}; {advice}")
     if not column.is_numeric:
         return None
-    if not column.is_wanted and _may_be_record_numbers(column, sheet, classes):
+    if not column.type_is_given and _may_be_record_numbers(column, classes):
         return (
             f"column '{name}' may hold record numbers, which can give the class away: if so, add"
             f" {setting('ignore_columns', name)}; if it is a measurement, add {numeric}"
@@ -155,8 +155,8 @@ def _fault(column: Column, sheet: Sheet, classes: np.ndarray | None) -> str | No
     return column.fault_as_numbers(", or name the column in categorical_columns or ignore_columns")
 
 
-def _may_be_record_numbers(column: Column, sheet: Sheet, classes: np.ndarray | None) -> bool:
-    if not column.is_whole or column.is_dressed or column.word_count:
+def _may_be_record_numbers(column: ParsedColumn, classes: np.ndarray | None) -> bool:
+    if not column.is_whole or column.is_formatted or column.word_count:
         return False
     if _fills_a_range(column):
         return True
@@ -166,27 +166,27 @@ def _may_be_record_numbers(column: Column, sheet: Sheet, classes: np.ndarray | N
     least, most, steps = numbers.min(), numbers.max(), np.diff(numbers)
     all_differ, is_long = column.distinct > 0.9 * len(numbers), least >= 10**4
     is_sorted = max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.95
-    # Measurements in this range would be equal in so many pairs, or in more.
+    # Measurements in this range would have at least so many equal pairs, by chance.
     pairs = len(numbers) ** 2 / 2 / (most - least + 1)
     avoid_repeats = all_differ and pairs > 7 + 4 * (len(numbers) - column.distinct)
     if all_differ and (
         (avoid_repeats and least in (0, 1))
-        or (is_long and (is_sorted or not sheet.has_names))
+        or (is_long and (is_sorted or not column.raw.has_names))
         or (is_sorted and np.median(np.abs(steps)) == 1)
         or (least >= 10**5 and len(f"{least:.0f}") == len(f"{most:.0f}"))
     ):
         return True
-    return (is_sorted or avoid_repeats) and (classes is None or _orders(column, classes))
+    return (is_sorted or avoid_repeats) and (classes is None or _sorts_by_class(column, classes))
 
 
-def _orders(column: Column, classes: np.ndarray) -> bool:
-    """Whether in its order a row has its neighbour's class far more often than by chance."""
+def _sorts_by_class(column: ParsedColumn, classes: np.ndarray) -> bool:
+    """Whether, sorted by this column, neighbours share a class far more often than by chance."""
     by_chance = np.sum(np.square(np.bincount(classes + 1) / len(classes)))
     ordered = classes[np.argsort(column.numbers, kind="stable")]
     return bool(np.mean(np.diff(ordered) == 0) > (1 + by_chance) / 2)
 
 
-def _settles(column: Column, classes: np.ndarray) -> bool:
+def _determines_class(column: ParsedColumn, classes: np.ndarray) -> bool:
     """Whether each of its values goes with one class, in so many rows that this is no chance."""
     if column.has_many_values or column.distinct < 2 or column.filled < 0.9 * len(column):
         return False
@@ -198,7 +198,9 @@ def _settles(column: Column, classes: np.ndarray) -> bool:
     return bool(is_function and known.sum() >= max(10, 3 * len(pairs)) and others >= 3)
 
 
-def _find_class(sheet: Sheet, columns: list[Column], unfit: Collection[Column]) -> Column | None:
+def _find_class(
+    raw: RawTable, columns: list[ParsedColumn], unfit: Collection[ParsedColumn]
+) -> ParsedColumn | None:
     """`unfit` are the columns that were left out as empty, or as identifiers."""
     first, last = columns[0], columns[-1]
     names = {column: _words(column) for column in columns}
@@ -208,8 +210,8 @@ def _find_class(sheet: Sheet, columns: list[Column], unfit: Collection[Column]) 
     named = named or [column for column in unfit if _words(column) in ANYWHERE]
     named += [column for column in dict.fromkeys([first, last]) if names[column] in FIRST_OR_LAST]
     is_coordinate = names[last] == "y" and "x" in names.values()
-    is_settled = is_coordinate or "class" in names.values()
-    if names[last] in LAST and _could_be_class(last) and not is_settled:
+    is_ruled_out = is_coordinate or "class" in names.values()
+    if names[last] in LAST and _could_be_class(last) and not is_ruled_out:
         named.append(last)
     if len(named) == 1:
         return named[0]
@@ -217,13 +219,13 @@ def _find_class(sheet: Sheet, columns: list[Column], unfit: Collection[Column]) 
     if not named and [c for c in candidates if _is_as_likely(c, first, last)] == [last]:
         return last
     if len(candidates := named or candidates) == 1:
-        sheet.notes.append(
+        raw.notes.append(
             f"took '{candidates[0].name}' as the class, since no other column could be one"
         )
         return candidates[0]
     candidates.sort(key=lambda column: (column not in (first, last), column.distinct))
     described = (f"'{column.name}' ({column.distinct} values)" for column in candidates)
-    sheet.faults.append(
+    raw.faults.append(
         f"name the column to learn with class_column; it could be {listed(described, 30)}"
         if candidates
         else f"no column looks like a class: the last, '{last.name}', has {last.distinct:,}"
@@ -232,14 +234,15 @@ def _find_class(sheet: Sheet, columns: list[Column], unfit: Collection[Column]) 
     return None
 
 
-def _could_be_class(column: Column) -> bool:
+def _could_be_class(column: ParsedColumn) -> bool:
     if column.is_numeric and not column.is_whole:
         return False
     most = 30 if column.is_numeric else MAX_CLASSES
     return 2 <= column.distinct <= min(most, max(2, column.filled / 2))
 
 
-def _is_as_likely(column: Column, first: Column, last: Column) -> bool:
+def _is_as_likely(column: ParsedColumn, first: ParsedColumn, last: ParsedColumn) -> bool:
+    """Whether it is as likely to be the class as the last column is."""
     if column.distinct <= last.distinct or _words(column) in FIRST_OR_LAST:
         return True
     if column.is_numeric:

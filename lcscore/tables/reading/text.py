@@ -1,4 +1,4 @@
-"""Text files, packed or not, whose cells are divided by a separator or by spaces."""
+"""Reads CSV and other text files, compressed or not, and finds their separator."""
 
 import bz2
 import csv
@@ -15,8 +15,8 @@ from typing import Any, TextIO
 
 from lcscore.errors import InputError
 from lcscore.tables.reading.arff import read_arff
-from lcscore.tables.reading.layout import sheet_of
-from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size
+from lcscore.tables.reading.layout import find_table
+from lcscore.tables.reading.raw_table import HEAD, MAX_BYTES, Format, RawTable, Row, check_size
 from lcscore.tables.spelling import is_number, listed
 
 MAX_LINE = 2**20
@@ -32,7 +32,7 @@ def _open_zip(path: Path, mode: str, **decoding: Any) -> TextIO:
         return zipfile.Path(archive, names[0]).open("r", **decoding)
 
 
-OPENERS: dict[str, Callable[..., Any]] = {
+OPENERS: dict[str, Callable[..., TextIO]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -40,7 +40,7 @@ OPENERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def read_text(path: Path, form: Format) -> Sheet:
+def read_text_table(path: Path, form: Format) -> RawTable:
     try:
         return _read(path, form, "strict")
     except UnicodeError:
@@ -48,15 +48,15 @@ def read_text(path: Path, form: Format) -> Sheet:
             f"the file is not {form.encoding} text; name its encoding, such as encoding=cp1252 for"
             " Excel's CSV or encoding=utf-16 for its Unicode text"
         )
-    with suppress(InputError, UnicodeError):  # it is refused, but with its other faults too
-        sheet = _read(path, form, "replace")
-        sheet.faults.insert(0, fault)
-        return sheet
+    with suppress(InputError, UnicodeError):  # read on, to list its other faults as well
+        raw = _read(path, form, "replace")
+        raw.faults.insert(0, fault)
+        return raw
     raise InputError(fault)
 
 
-def _read(path: Path, form: Format, errors: str) -> Sheet:
-    def opened() -> Any:
+def _read(path: Path, form: Format, errors: str) -> RawTable:
+    def opened() -> TextIO:
         opener = OPENERS.get(path.suffix.lower(), open)
         return opener(path, "rt", encoding=form.encoding, errors=errors)
 
@@ -71,12 +71,12 @@ def _read(path: Path, form: Format, errors: str) -> Sheet:
         lines = islice(_lines(file), skipped, None)
         if is_arff:
             return read_arff(enumerate(lines, skipped + 1), count, form)
-        sheet = sheet_of(_rows(lines, separator, skipped), "line", form)
+        raw = find_table(_rows(lines, separator, skipped), "line", form)
     if skipped > form.skip_rows:
-        sheet.notes.insert(0, f"skipped the comments above line {skipped + 1}")
-    if separator == ";":  # those who use it also write 1.250 for 1250
-        sheet.decimal_marks = {"point", "comma"}
-    return sheet
+        raw.notes.insert(0, f"skipped the comments above line {skipped + 1}")
+    if separator == ";":  # usual where 1.250 means 1250, so neither mark can be assumed
+        raw.decimal_marks = {"point", "comma"}
+    return raw
 
 
 def _count_lines(file: TextIO, block: str, width: int) -> int:
@@ -103,13 +103,13 @@ def _lines(file: TextIO) -> Iterator[str]:
 
 
 def _head(lines: list[str], form: Format) -> tuple[int, list[str]]:
-    """How many lines to skip, and the next that are not blank, without what they quote."""
+    """How many lines to skip, and the first filled lines after those, with _ for quoted text."""
     comments = takewhile(COMMENT.fullmatch, lines[form.skip_rows : -1])
     marked = [number for number, line in enumerate(comments, form.skip_rows + 1) if line.strip()]
     skipped = max(marked, default=form.skip_rows)
     text = re.sub(r'"[^"]*"', "_", "\n".join(lines[skipped:]))
     head = [line for line in text.split("\n") if line.strip()][:HEAD]
-    if marked and form.header and head:  # the last may hold the names, as numpy writes them
+    if marked and form.header and head:  # numpy writes the names as a last comment
         separator = _separator(head).strip(" ") or None
         last, first = (line.split(separator) for line in (lines[skipped - 1], head[0]))
         is_data = any(is_number(cell.strip()) for cell in first) or len(marked) == 1
@@ -118,14 +118,14 @@ def _head(lines: list[str], form: Format) -> tuple[int, list[str]]:
 
 
 def _separator(head: list[str]) -> str:
-    """The one that divides the most lines alike. Spaces, if there is no other."""
+    """The one that splits the most lines into equally many cells; failing that, a space."""
 
     def alike(counts: Iterable[int]) -> int:
         return max(Counter(filter(None, counts)).values(), default=0)
 
     scores = {mark: alike(line.count(mark) for line in head) for mark in SEPARATORS}
     if not re.search(r"[^0-9\n],|,[^0-9\n]", "\n".join(head)) and "," not in "".join(head[:1]):
-        del scores[","]  # each of them stands within a number
+        del scores[","]  # every comma stands between digits
     best = max(scores, key=scores.__getitem__)
     by_spaces = alike(len(line.split()) - 1 for line in head)
     if best == "\t" and by_spaces == len(head) > scores[best]:

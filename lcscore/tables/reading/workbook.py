@@ -1,4 +1,4 @@
-"""Excel's workbooks."""
+"""Reads a sheet of an Excel workbook. openpyxl's books, sheets and cells are typed as `Any`."""
 
 import warnings
 import zipfile
@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.layout import sheet_of
-from lcscore.tables.reading.sheet import HEAD, MAX_BYTES, Format, Row, Sheet, check_size
+from lcscore.tables.reading.layout import find_table
+from lcscore.tables.reading.raw_table import HEAD, MAX_BYTES, Format, RawTable, Row, check_size
 from lcscore.tables.spelling import listed
 
 MAX_WORKBOOK = 32 * 2**20
-SLOW_CELLS = 1_000_000  # which take several seconds
+SLOW_CELLS = 1_000_000  # so many take several seconds to read
 
 
-def read_workbook(path: Path, form: Format) -> Sheet:
+def read_workbook(path: Path, form: Format) -> RawTable:
     if (cells := _count_cells(path)) > SLOW_CELLS:
         warnings.warn(f"reading {cells:,} cells of a workbook; CSV is much faster", stacklevel=1)
     try:
@@ -25,7 +25,7 @@ def read_workbook(path: Path, form: Format) -> Sheet:
             name, others = _chosen_sheet(book, form)
             try:
                 units: dict[int, str] = {}
-                sheet = sheet_of(_rows(path, book[name], form.skip_rows, units), "row", form, units)
+                raw = find_table(_rows(path, book[name], form.skip_rows, units), "row", form, units)
             except InputError as error:
                 raise InputError(f"sheet '{name}'{others}: {error}") from None
     except InputError:
@@ -33,13 +33,13 @@ def read_workbook(path: Path, form: Format) -> Sheet:
     except (KeyError, IndexError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"not a readable workbook ({error})") from None
     if others:
-        sheet.notes.insert(0, f"read the sheet '{name}'; sheet= chooses another")
-        sheet.origin = f"sheet '{name}'{others}: "
-    return sheet
+        raw.notes.insert(0, f"read the sheet '{name}'; sheet= chooses another")
+        raw.prefix = f"sheet '{name}'{others}: "
+    return raw
 
 
 def _count_cells(path: Path) -> int:
-    """Roughly, by their tags. It refuses a workbook that is past a limit, before any is parsed."""
+    """Count the cells' tags, to refuse a workbook that is past a limit before it is parsed."""
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         if path.stat().st_size > MAX_WORKBOOK or unpacked > MAX_BYTES:
@@ -47,23 +47,23 @@ def _count_cells(path: Path) -> int:
                 f"the workbook is past the limit of {MAX_WORKBOOK >> 20} MiB, or of"
                 f" {MAX_BYTES >> 20} MiB unpacked; save the table as CSV"
             )
-        pages = [name for name in archive.namelist() if "worksheets/" in name]
-        cells = sum(archive.read(name).count(b"<c") for name in pages)
+        sheets = [name for name in archive.namelist() if "worksheets/" in name]
+        cells = sum(archive.read(name).count(b"<c") for name in sheets)
     check_size(cells, 1, "the workbook is")
     return cells
 
 
 def _opened(path: Path, values: bool) -> Any:
-    """With either the formulas, or their values."""
-    import openpyxl  # which takes a while
+    """openpyxl gives either a workbook's formulas or their saved values, never both."""
+    import openpyxl  # slow to import
 
     return closing(openpyxl.load_workbook(path, read_only=True, data_only=values))
 
 
 def _chosen_sheet(book: Any, form: Format) -> tuple[str, str]:
-    """Its name, and what to say of the others."""
-    names = [page.title for page in book.worksheets]
-    visible = [page.title for page in book.worksheets if page.sheet_state == "visible"] or names
+    """The sheet's name, and a hint for messages that names the other sheets."""
+    names = [sheet.title for sheet in book.worksheets]
+    visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"] or names
     choices = {str(number): name for number, name in enumerate(visible, 1)}
     choices |= {name.casefold(): name for name in names}
     usual = choices.get((form.usual_sheet or "").casefold(), visible[0])
@@ -74,12 +74,12 @@ def _chosen_sheet(book: Any, form: Format) -> tuple[str, str]:
     return name, f" (sheet= chooses another: {listed(others)})" if others else ""
 
 
-def _rows(path: Path, page: Any, skipped: int, units: dict[int, str]) -> Iterator[Row]:
-    """It notes in `units` which columns show 0.5 as 50%."""
-    results, width, last = _results(path, page.title), 2, skipped
-    for number, cells in _numbered(page):
+def _rows(path: Path, sheet: Any, skipped: int, units: dict[int, str]) -> Iterator[Row]:
+    """The rows as text. Columns that show 0.5 as 50% are entered in `units` on the way."""
+    saved, width, last = _saved_values(path, sheet.title), 2, skipped
+    for number, cells in _numbered(sheet):
         if any(cell.data_type == "f" for cell in cells):
-            values = next(row for row_number, row in results if row_number == number)
+            values = next(row for row_number, row in saved if row_number == number)
             for cell, value in zip(cells, values, strict=True):
                 if cell.data_type == "f" and value.value is None and value.data_type == "n":
                     raise InputError(
@@ -100,12 +100,12 @@ def _rows(path: Path, page: Any, skipped: int, units: dict[int, str]) -> Iterato
             yield (last := number), texts + [""] * (width - len(texts))
 
 
-def _results(path: Path, name: str) -> Iterator[tuple[int, Any]]:
-    """The rows with their formulas' values. They are read only as far as there are formulas."""
+def _saved_values(path: Path, name: str) -> Iterator[tuple[int, Any]]:
+    """The rows with their formulas' values. This is lazy, so it stops at the last formula."""
     with _opened(path, values=True) as book:
         yield from _numbered(book[name])
 
 
-def _numbered(page: Any) -> Iterator[tuple[int, Any]]:
-    page.reset_dimensions()  # many programs state them wrongly
-    return ((number, cells) for number, cells in enumerate(page.iter_rows(), 1) if cells)
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # many programs state them wrongly
+    return ((number, cells) for number, cells in enumerate(sheet.iter_rows(), 1) if cells)

@@ -12,7 +12,7 @@ import pytest
 from lcscore import InputError
 from lcscore.tables import Attribute
 from lcscore.tables.reading import read_rows, read_table
-from lcscore.tables.reading.sheet import MAX_COLUMNS
+from lcscore.tables.reading.raw_table import MAX_COLUMNS
 
 ROWS = [
     (colour, flag, size, "yes" if (colour == "écru") != (size > 2) else "no")

@@ -146,7 +146,7 @@ def test_a_column_that_only_renames_the_class_is_left_out():
     assert len(read_table(frame, categorical_columns=["code"])[0].attributes) == 2
 
 
-def test_a_column_that_settles_the_class_is_kept_and_named():
+def test_a_column_that_determines_the_class_is_kept_and_named():
     table, (note,) = read_table(pd.DataFrame({"a": REAL, "kind": FIVE, "class": FIVE == "a"}))
     assert len(table.attributes) == 2
     assert note.startswith("column 'kind' alone settles the class")

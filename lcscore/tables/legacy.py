@@ -1,6 +1,7 @@
-"""Explains the runs of the table family's version 1, which release 0.1.1 stored.
+"""What only the results folders of older releases need. No new run comes here.
 
-Its input was JSON: each column's cells, the class last. The run's seed split the rows.
+Release 0.1.1 stored a table as JSON text: each column's cells, with the class last. Each run's seed
+split the rows anew.
 """
 
 import json
@@ -8,39 +9,30 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.native.compiler import kernel
 from lcscore.native.random import Random
-from lcscore.native.structs import Array, Struct
 from lcscore.parameters import Settings
+from lcscore.tables.examples import legend_of, majority_share
 
 
-class Shuffled(Struct):
-    rows: Array[int]
-
-    @kernel
-    def shuffle(self, random: Random) -> None:
-        for i in range(1, len(self.rows)):
-            j = random.below(i + 1)
-            self.rows[i], self.rows[j] = self.rows[j], self.rows[i]
+def majority(content: str) -> float:
+    *_, classes = json.loads(content).values()
+    return majority_share(np.unique(classes, return_inverse=True)[1])
 
 
-def labels(content: str) -> Any:
-    return np.unique([*json.loads(content).values()][-1], return_inverse=True)[1]
-
-
-def meanings(content: str, settings: Settings, seed: int) -> tuple[list[str], list[str]]:
-    """What each bit's 1 says, and each action."""
+def legend(content: str, settings: Settings, seed: int) -> list[str]:
     *columns, (class_name, classes) = json.loads(content).items()
-    order = Shuffled()
-    order.rows = rows = np.arange(len(classes))
-    order.shuffle(Random(seed, "split"))
+    rows, random = list(range(len(classes))), Random(seed, "split")
+    for i in range(1, len(rows)):
+        j = random.below(i + 1)
+        rows[i], rows[j] = rows[j], rows[i]
     held_out = sum(round(len(rows) * settings[key]) for key in ("validation_share", "test_share"))
     training = rows[: len(rows) - held_out]
     bits = [f"{n} {text}" for n, c in columns for text in _bits(c, training, settings["bins"])]
-    return bits, [f"{class_name} is {label}" for label in sorted(set(classes))]
+    return legend_of(bits, class_name, sorted(set(classes)))
 
 
-def _bits(cells: list[Any], training: Any, bins: int) -> list[str]:
+def _bits(cells: list[Any], training: list[int], bins: int) -> list[str]:
+    """What a 1 means, for each bit of a column."""
     values = sorted(set(cells))
     if isinstance(values[0], str):
         verb = "is" if len(values) > 1 else "is not"
