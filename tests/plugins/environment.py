@@ -26,6 +26,12 @@ WORDS = ("problem=gymnasium", "algorithm=q_learning", "env=paying:Paying-v0", "t
 WORDS += ("check_episodes=2", "executor.workers=1")
 
 
+def words_for(*modules):
+    """For one launch of several environments, since its processes take seconds to start."""
+    named = ",".join(f"{module}:Paying-v0" for module in modules)
+    return [word.replace("paying:Paying-v0", named) for word in WORDS]
+
+
 def write(name, text):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(text)

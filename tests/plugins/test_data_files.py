@@ -13,7 +13,7 @@ import pytest
 import lcscore
 import sweep
 from lcscore import PluginSource
-from tests.plugins.environment import SHORT, WORDS, install, write, write_environment
+from tests.plugins.environment import SHORT, install, words_for, write, write_environment
 from tests.sweep.support import ids_of
 
 HEAD = """\
@@ -63,8 +63,8 @@ def write_task(head="", body="", answer="self.bit(0)"):
     write("task.py", TASK.format(head=head, body=body, answer=answer))
 
 
-def reward(options="", inputs=None):
-    settings = {"env": "paying:Paying-v0", "env_options": options, **SHORT}
+def reward(options="", inputs=None, module="paying"):
+    settings = {"env": f"{module}:Paying-v0", "env_options": options, **SHORT}
     return lcscore.run("q_learning", "gymnasium", settings, 0, inputs).summary["final_performance"]
 
 
@@ -123,16 +123,18 @@ def test_a_packages_resources_are_inputs(expression):
         assert reward() == pay
 
 
-@pytest.mark.parametrize("head", ["PAY = load().pay", "PAY = 0"])
-def test_a_pickle_finds_the_class_of_a_local_module(head):
-    load = "def load(): return pickle.load(open('model.pkl', 'rb'))"
-    write_environment("PAY or load().pay", f"import pickle, model\n{load}\n{head}")
+def test_a_pickle_finds_the_class_of_a_local_module():
+    load = "import pickle, model\ndef load(): return pickle.load(open('model.pkl', 'rb'))"
+    heads = {"on_import": "PAY = load().pay", "on_step": "PAY = 0"}
     Path("model.pkl").write_bytes(pickle.GLOBAL + b"model\nModel\n" + pickle.STOP)
-    for pay in 2, 3:
-        write("model.py", f"class Model: pay = {pay}")
-        assert reward() == pay
-    runs = sweep.run(*WORDS, seeds=2, out="out", quiet=True).runs  # a worker imports within a run
-    assert list(runs["final_performance"]) == [3, 3] and "model" not in sys.modules
+    for module, head in heads.items():
+        write_environment("PAY or load().pay", f"{load}\n{head}", file=f"{module}.py")
+        for pay in 2, 3:
+            write("model.py", f"class Model: pay = {pay}")
+            assert reward(module=module) == pay
+    # A worker imports the code within a run.
+    runs = sweep.run(*words_for(*heads), seeds=2, out="out", quiet=True).runs
+    assert list(runs["final_performance"]) == [3] * 4 and "model" not in sys.modules
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 import lcscore
 import sweep
-from tests.plugins.environment import SHORT, WORDS, install, write, write_environment
+from tests.plugins.environment import SHORT, WORDS, install, words_for, write, write_environment
 from tests.sweep.support import ids_of
 
 WRAPPER = """\
@@ -123,7 +123,7 @@ def test_an_environment_given_as_a_plugin_is_told_the_way():
 @pytest.mark.parametrize("folder", ["site-packages", "pip-target"])
 def test_of_an_installed_environment_the_version_counts(monkeypatch, tmp_path, cli, folder):
     module, site = f"in_{folder[:3]}", tmp_path / folder
-    words = [word.replace("paying", module) for word in WORDS]
+    words = words_for(module)
     write_environment(1, file="text")
     install(site, module, "1.0", Path("text").read_text())
     monkeypatch.syspath_prepend(site)

@@ -10,6 +10,7 @@ import sweep
 from tests.sweep.support import ROOT, Process, ids_of, lcs_sweep
 
 PLAIN = {"NUMBA_DISABLE_JIT": "1"}  # which spares a compilation for each edit
+ONE_WORKER = "executor.workers=1"
 IDEA = '''\
 import pathlib
 import lcscore
@@ -63,7 +64,7 @@ def two_versions(tmp_path_factory):
     """A folder with runs from before and after an edit, and what the second launch said."""
     folder = tmp_path_factory.mktemp("versions")
     write_files(folder)
-    command = "run", *SWEEP, "problem=first", "position=0,1", "--out", "out"
+    command = "run", *SWEEP, "problem=first", "position=0,1", ONE_WORKER, "--out", "out"
     lcs_sweep(*command, env=PLAIN, cwd=folder).finish()
     edit(folder / "helpers.py", "1.0", "0.001")
     return folder / "out", lcs_sweep(*command, env=PLAIN, cwd=folder).finish()
@@ -124,7 +125,7 @@ def test_reading_a_folder_runs_none_of_its_code(two_versions, cli):
     assert not Path("was-run").exists()
 
 
-def test_rerun_uses_the_stored_code_when_told_to(two_versions, tmp_path):
+def test_rerun_uses_the_stored_code_when_told_to(two_versions, tmp_path, cli):
     out = shutil.copytree(two_versions[0], tmp_path / "out")
     runs = sweep.load(out).runs.dropna(subset="code").drop_duplicates("code")
     for file in tmp_path.glob("*.py"):
@@ -133,7 +134,7 @@ def test_rerun_uses_the_stored_code_when_told_to(two_versions, tmp_path):
         lcs_sweep("rerun", out, run_id, "--allow-code", env=PLAIN, cwd=tmp_path).finish()
     Path("was-run").unlink()
     edit(out / "plugins" / runs["code"].iloc[-1] / "helpers.py", "SHARE =", "SHARE = 2 *")
-    refusal = lcs_sweep("rerun", out, run_id, "--allow-code", env=PLAIN, cwd=tmp_path).finish(2)
+    refusal = cli("rerun", out, run_id, "--allow-code", status=2)
     assert "has been changed" in refusal and not Path("was-run").exists()
 
 
@@ -147,12 +148,12 @@ def test_list_shows_a_plugins_names_and_parameters(cli):
 
 
 def test_an_edit_of_lcscore_makes_new_runs_and_a_comment_does_not(tmp_path):
-    copy = tmp_path / "copy"
+    copy, out = tmp_path / "copy", tmp_path / "out"
     shutil.copytree(ROOT / "lcscore", copy / "lcscore", ignore=shutil.ignore_patterns("*.pyc"))
     learner = copy / "lcscore/learners/q_learning.py"
 
     def launch():
-        words = "run", "algorithm=q_learning", "trials=100", "seeds=2", "--out", tmp_path / "out"
+        words = "run", "algorithm=q_learning", "trials=100", "seeds=2", ONE_WORKER, "--out", out
         env = PLAIN | {"PYTHONPATH": f"{copy}:{ROOT}"}
         return Process([sys.executable, "-Pm", "sweep", *words], env).finish()
 
@@ -161,7 +162,7 @@ def test_an_edit_of_lcscore_makes_new_runs_and_a_comment_does_not(tmp_path):
     assert "2 already there, 0 to do" in launch()
     edit(learner, "(payoff - ", "(payoff / 2 - ")
     assert "lcscore has been edited" in launch()
-    cells = sweep.load(tmp_path / "out").summary()
+    cells = sweep.load(out).summary()
     assert list(cells["runs"]) == [2, 2] and cells["code"].str.startswith("core-").sum() == 1
 
 

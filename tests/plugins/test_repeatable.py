@@ -4,7 +4,7 @@ import pytest
 
 import lcscore
 import sweep
-from tests.plugins.environment import WORDS, write, write_environment
+from tests.plugins.environment import WORDS, words_for, write, write_environment
 from tests.sweep.support import ids_of, lcs_sweep, stored
 
 HEAD = "import os, random, secrets, time, numpy.random, numpy as np\nfrom random import Random as R"
@@ -39,14 +39,31 @@ def test_a_generator_without_a_seed_is_refused_by_line(call):
         lcscore.load_plugin("paying.py")
 
 
-def test_seeded_generators_give_equal_numbers_in_any_order_and_process(cli):
-    head = f"{HEAD}\nTABLE = np.random.rand(2)"
-    fresh = "np.random.default_rng().random() * R().random()"
-    write_environment(f"random.random() * np.random.rand() * TABLE[0] * {fresh}", head)
-    runs = sweep.run(*WORDS, seeds=3, out="out", quiet=True).runs
+@pytest.fixture(scope="module")
+def accepted(tmp_path_factory):
+    """The results of two environments that look as if they might vary, and do not."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("accepted"))
+        patch.setenv("SLURM_JOB_ID", "7")
+        patch.setenv("QUIET", "1")
+        fresh = "np.random.default_rng().random() * R().random()"
+        reward = f"random.random() * np.random.rand() * TABLE[0] * {fresh}"
+        write_environment(reward, f"{HEAD}\nTABLE = np.random.rand(2)", file="seeded.py")
+        head = "import os\nos.environ['QUIET'] = '1'\nJOB = os.getenv('SLURM_JOB_ID')"
+        reward = "os.getenv('NOT_SET', 2) * int(os.environ['QUIET'])"
+        write_environment(reward, head, file="variables.py")
+        return sweep.run(*words_for("seeded", "variables"), seeds=3, out=folder / "out", quiet=True)
+
+
+def test_seeded_generators_give_equal_numbers_in_any_order_and_process(accepted, cli):
+    runs = accepted.where(env="seeded:Paying-v0").runs
     assert runs["final_performance"].nunique() == 3
     for run_id in runs["run_id"][::-1]:
-        cli("rerun", "out", run_id, "--allow-code")
+        cli("rerun", accepted.store.location, run_id, "--allow-code")
+
+
+def test_a_variable_that_is_unset_or_of_the_machine_or_of_the_codes_own_is_harmless(accepted):
+    assert set(accepted.where(env="variables:Paying-v0").runs["final_performance"]) == {2}
 
 
 @pytest.mark.parametrize(
@@ -74,14 +91,6 @@ def test_whatever_else_varies_is_refused_before_any_run(monkeypatch, head, rewar
     with pytest.raises(lcscore.PluginError, match=cause):
         sweep.run(*WORDS, out="out", quiet=True)
     assert not stored("out")
-
-
-def test_a_variable_that_is_unset_or_of_the_machine_or_of_the_codes_own_is_harmless(monkeypatch):
-    monkeypatch.setenv("SLURM_JOB_ID", "7")
-    monkeypatch.setenv("QUIET", "1")
-    head = "import os\nos.environ['QUIET'] = '1'\nJOB = os.getenv('SLURM_JOB_ID')"
-    write_environment("os.getenv('NOT_SET', 2) * int(os.environ['QUIET'])", head)
-    assert set(sweep.run(*WORDS, seeds=1, out="out", quiet=True).runs["final_performance"]) == {2}
 
 
 def test_a_plugin_is_repeated_too():

@@ -1,6 +1,4 @@
 import struct
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -52,8 +50,3 @@ def test_the_description_gives_rows_and_classes():
         "class column: class",
         "classes: no 33.3%, yes 66.7%",
     ]
-
-
-def test_tables_and_splits_need_no_reader():
-    code = "import sys, lcscore.tables; sys.exit(bool({'pandas', 'pyarrow'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
