@@ -16,7 +16,7 @@ from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
 from sweep.store import StoreReader, layout
-from sweep.store.layout import SHARD_TABLES
+from sweep.store.layout import PART_TABLES
 from sweep.store.schema import COSTS, IDENTITY, ROLES
 from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study import catalog
@@ -36,7 +36,7 @@ def differences(
     files: TableFiles,
 ) -> list[str]:
     """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
-    stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
+    stored = {table: store.table(table, run_ids=[run_id]) for table in PART_TABLES}
     row = stored["runs"].to_pylist()[0]
     digest = row["input_digest"]
     inputs = store.outline(digest) if digest else {}

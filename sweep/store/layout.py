@@ -7,7 +7,7 @@ from sweep.store.folder import Folder
 
 FORMAT = 1
 
-SHARD_TABLES = ("runs", "curves", "populations")
+PART_TABLES = ("runs", "curves", "populations")
 FAILURES = "failures/failures.parquet"
 MANIFESTS = "manifests"
 LATEST_PLAN = "manifests/latest-run-ids.bin"  # little-endian 64-bit numbers
@@ -39,7 +39,7 @@ def is_stamped(folder: Folder) -> bool:
 
 def refuse_if_taken(folder: Folder) -> None:
     """A folder becomes ours only if nothing lies under the names that we write."""
-    for name in (*SHARD_TABLES, "failures", MANIFESTS, INPUTS, SET_ASIDE):
+    for name in (*PART_TABLES, "failures", MANIFESTS, INPUTS, SET_ASIDE):
         # The stamp is read last, as another sweep may be starting here.
         if (folder.is_file(name) or folder.tree(name)) and not is_stamped(folder):
             raise InputError(

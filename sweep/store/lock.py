@@ -53,7 +53,7 @@ class Lease:
     so at most one finds itself alone. Ages are judged by the server's clock. A takeover deletes the
     old claim, which a late pulse cannot bring back.
 
-    A lease only spares double work. Stored runs are safe without it: see `shards`.
+    A lease only spares double work. Stored runs are safe without it: see `parts`.
     """
 
     FOLDER = "leases"

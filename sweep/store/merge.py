@@ -8,8 +8,8 @@ from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, distinct, join_ids
 from sweep.store import layout, records
 from sweep.store.folder import is_missing, open_folder
+from sweep.store.parts import FULL_PART_BYTES, Part
 from sweep.store.reader import StoreReader
-from sweep.store.shards import FULL_SHARD_BYTES, Shard
 from sweep.store.writer import StoreWriter
 
 
@@ -23,7 +23,7 @@ def merge(
     """Returns how many runs were new to `out`. `count` hears of those copied, and of all."""
     sources = StoreReader(*_without(out, locations))
     wanted = sources.run_ids()  # first, as what a running sweep adds later may need more columns
-    columns = {table: sources.schema(table) for table in (*layout.SHARD_TABLES, "failures")}
+    columns = {table: sources.schema(table) for table in (*layout.PART_TABLES, "failures")}
     with StoreWriter(out, say, columns) as store:
         # Records first, so that no run is without its inputs and `status` knows what remains.
         planned = distinct(join_ids([*sources.whole_plans(), *StoreReader(out).whole_plans()]))
@@ -42,27 +42,27 @@ def _copy_runs(
     sources: StoreReader, store: StoreWriter, wanted: Ids, count: Callable[[int, int], None]
 ) -> None:
     done = 0
-    while shards := sources.shards(wanted[~among(wanted, store.run_ids())]):
-        for group in _filling(shards):
+    while parts := sources.parts(wanted[~among(wanted, store.run_ids())]):
+        for group in _filling(parts):
             try:
                 store.take(group)
             except OSError as error:
                 if not is_missing(error):  # else a running sweep has moved them: look again
                     raise
                 break
-            done += sum(len(shard.ids) for shard in group)
+            done += sum(len(part.ids) for part in group)
             count(done, len(wanted))
 
 
-def _filling(shards: list[Shard]) -> Iterator[list[Shard]]:
-    """Each full shard alone, and the small ones in groups that fill one."""
-    group: list[Shard] = []
-    for shard in shards:
-        if shard.size >= FULL_SHARD_BYTES:
-            yield [shard]
+def _filling(parts: list[Part]) -> Iterator[list[Part]]:
+    """Each full part alone, and the small ones in groups that fill one."""
+    group: list[Part] = []
+    for part in parts:
+        if part.size >= FULL_PART_BYTES:
+            yield [part]
             continue
-        group.append(shard)
-        if sum(each.size for each in group) >= FULL_SHARD_BYTES:
+        group.append(part)
+        if sum(each.size for each in group) >= FULL_PART_BYTES:
             yield group
             group = []
     if group:

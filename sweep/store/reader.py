@@ -26,9 +26,9 @@ from sweep.store.lock import lock_for
 from sweep.store.neutral import with_neutral_values
 from sweep.store.pages import check_page_is_ours, write_page
 from sweep.store.parquet import decode, ids_of, is_damage
+from sweep.store.parts import Part, Scanner, deduplicate
 from sweep.store.plugins import read_plugin
 from sweep.store.schema import COSTS, common_schema, conform, schema_of
-from sweep.store.shards import Shard, Surveyor, settle_overlaps
 from sweep.wording import quantity, some_of
 
 if TYPE_CHECKING:
@@ -47,13 +47,13 @@ class StoreReader:
         if not self.folders:
             raise InputError(f"there is no results folder among [{some_of(named)}]")
         self.location = self.folders[0].location
-        self._surveyors = list(map(Surveyor, self.folders))
+        self._scanners = list(map(Scanner, self.folders))
 
     def each(self) -> Iterator[StoreReader]:
         """A reader of each folder, which knows what this one has read."""
-        for folder, surveyor in zip(self.folders, self._surveyors, strict=True):
+        for folder, scanner in zip(self.folders, self._scanners, strict=True):
             one = copy(self)
-            one.folders, one.location, one._surveyors = [folder], folder.location, [surveyor]
+            one.folders, one.location, one._scanners = [folder], folder.location, [scanner]
             yield one
 
     def describe(self, name: Callable[[str], str] = str) -> str:
@@ -99,7 +99,7 @@ class StoreReader:
         return records.without(rows, self.run_ids()) if len(rows) else rows
 
     def run_ids(self) -> Ids:
-        return join_ids(shard.ids for shard in self.shards())
+        return join_ids(part.ids for part in self.parts())
 
     def columns(self, table: str) -> list[str]:
         return self.schema(table).names
@@ -107,7 +107,7 @@ class StoreReader:
     def schema(self, table: str) -> pa.Schema:
         if table == "failures":
             return self.failed_rows().schema
-        return self._schema(table, None, self.shards())
+        return self._schema(table, None, self.parts())
 
     def table(
         self,
@@ -117,7 +117,7 @@ class StoreReader:
     ) -> pa.Table:
         batches = list(self.batches(table, columns, run_ids))
         if not batches:
-            return self._schema(table, columns, self.shards()).empty_table()
+            return self._schema(table, columns, self.parts()).empty_table()
         return pa.Table.from_batches(batches)
 
     def batches(
@@ -127,32 +127,32 @@ class StoreReader:
         run_ids: Iterable[str] | Ids | None = None,
     ) -> Iterator[pa.RecordBatch]:
         """The rows of each committed run once, contiguous and in order."""
-        shards = self.shards()
-        schema = self._schema(table, columns, shards)
-        shards = shards if run_ids is None else _narrowed(shards, _as_ids(run_ids))
-        while shards:
+        parts = self.parts()
+        schema = self._schema(table, columns, parts)
+        parts = parts if run_ids is None else _narrowed(parts, _as_ids(run_ids))
+        while parts:
             unread = []
-            for shard in shards:
+            for part in parts:
                 try:
-                    for group in read_shard(shard, table, schema):
+                    for group in read_part(part, table, schema):
                         yield from (batch for batch in group.to_batches() if len(batch))
                 except OSError as error:
                     if not is_missing(error):  # else it was merged into one newer than our list
                         raise
-                    unread.append(shard.ids)
-            shards = self.shards(join_ids(unread)) if unread else []
+                    unread.append(part.ids)
+            parts = self.parts(join_ids(unread)) if unread else []
 
-    def shards(self, run_ids: Ids | None = None) -> list[Shard]:
+    def parts(self, run_ids: Ids | None = None) -> list[Part]:
         """Those that count, or what they hold of these runs."""
-        surveys = [surveyor.survey() for surveyor in self._surveyors]
-        if faults := [fault for survey in surveys for fault in survey.unusable.values()]:
+        scans = [scanner.scan() for scanner in self._scanners]
+        if faults := [fault for scan in scans for fault in scan.unusable.values()]:
             warnings.warn(
                 f"{some_of(faults)}. The runs stored there are left out. "
                 "Put back a good copy, or launch the sweep that made them again",
                 stacklevel=1,
             )
-        live = sorted((s for survey in surveys for s in survey.live), key=lambda s: s.name)
-        live = settle_overlaps(live).live if len(surveys) > 1 else live
+        live = sorted((s for scan in scans for s in scan.live), key=lambda s: s.name)
+        live = deduplicate(live).live if len(scans) > 1 else live
         return live if run_ids is None else _narrowed(live, run_ids)
 
     def manifests(self) -> list[dict[str, Any]]:
@@ -250,22 +250,22 @@ class StoreReader:
                 return read(folder)
         return read(self.folders[-1])
 
-    def _schema(self, table: str, columns: Sequence[str] | None, shards: list[Shard]) -> pa.Schema:
-        schema = common_schema(table, (shard.schemas[table] for shard in shards))
+    def _schema(self, table: str, columns: Sequence[str] | None, parts: list[Part]) -> pa.Schema:
+        schema = common_schema(table, (part.schemas[table] for part in parts))
         for name in columns or ():
             if name not in schema.names:
                 raise InputError(f"{table} has no column {name}: it has {', '.join(schema.names)}")
         return schema if columns is None else pa.schema(map(schema.field, columns))
 
 
-def read_shard(shard: Shard, table: str, schema: pa.Schema) -> Iterator[pa.Table]:
+def read_part(part: Part, table: str, schema: pa.Schema) -> Iterator[pa.Table]:
     """The rows of the runs that count in it."""
     try:
-        file = shard.folder.hold(shard.paths[table])
-        if not shard.repeats:
+        file = part.folder.hold(part.paths[table])
+        if not part.repeats:
             yield from decode(file, table, schema)
             return
-        keep = pa.array(to_text(shard.ids))
+        keep = pa.array(to_text(part.ids))
         with_ids = pa.unify_schemas([schema, pa.schema({"run_id": pa.string()})])
         for group in decode(file, table, with_ids):
             yield group.filter(pc.is_in(group["run_id"], keep)).select(schema.names)
@@ -273,7 +273,7 @@ def read_shard(shard: Shard, table: str, schema: pa.Schema) -> Iterator[pa.Table
         if not is_damage(error):
             raise
         raise SweepError(
-            f"{shard.folder.where(shard.paths[table])} is damaged. Put back a good copy, or move "
+            f"{part.folder.where(part.paths[table])} is damaged. Put back a good copy, or move "
             "it out of the folder: its runs then count as missing, and their sweep redoes them"
         ) from None
 
@@ -294,12 +294,12 @@ def _open(location: str, among_others: bool) -> Folder | None:
     raise InputError(f"{location} is no results folder: it has no {layout.STAMP}")
 
 
-def _narrowed(shards: list[Shard], ids: Ids) -> list[Shard]:
-    found = among(join_ids(shard.ids for shard in shards), ids)
-    ends = np.cumsum([len(shard.ids) for shard in shards], dtype=int)
+def _narrowed(parts: list[Part], ids: Ids) -> list[Part]:
+    found = among(join_ids(part.ids for part in parts), ids)
+    ends = np.cumsum([len(part.ids) for part in parts], dtype=int)
     return [
-        shard if chosen.all() else replace(shard, ids=shard.ids[chosen], repeats=True)
-        for shard, chosen in zip(shards, np.split(found, ends[:-1]), strict=False)
+        part if chosen.all() else replace(part, ids=part.ids[chosen], repeats=True)
+        for part, chosen in zip(parts, np.split(found, ends[:-1]), strict=False)
         if chosen.any()
     ]
 

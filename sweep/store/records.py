@@ -1,4 +1,4 @@
-"""What lies beside the shards: launches, inputs and failures. Damage here costs no run."""
+"""What lies beside the parts: launches, inputs and failures. Damage here costs no run."""
 
 import hashlib
 import json

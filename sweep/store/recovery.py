@@ -6,19 +6,19 @@ from datetime import UTC, datetime
 
 from sweep.store import layout
 from sweep.store.folder import TEMPORARY_NAME, Folder, is_hidden
-from sweep.store.shards import SHARD_NAME, Shard, Surveyor
+from sweep.store.parts import PART_NAME, Part, Scanner
 from sweep.wording import quantity, some_of
 
 
-def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], None]) -> list[Shard]:
-    """Leave only the shards that count, and return them. `confirm` checks the folder's lock."""
-    present = [path for table in (*layout.SHARD_TABLES, "failures") for path in folder.tree(table)]
-    survey = Surveyor(folder).survey()
+def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], None]) -> list[Part]:
+    """Leave only the parts that count, and return them. `confirm` checks the folder's lock."""
+    present = [path for table in (*layout.PART_TABLES, "failures") for path in folder.tree(table)]
+    scan = Scanner(folder).scan()
     confirm()  # or what we saw may be another writer's work in hand
-    for shard in survey.replaced:
-        delete_shard(shard)
-    counted = {path for shard in survey.live + survey.replaced for path in shard.paths.values()}
-    whole = {shard.name for shard in survey.live + survey.replaced}
+    for part in scan.replaced:
+        delete_part(part)
+    counted = {path for part in scan.live + scan.replaced for path in part.paths.values()}
+    whole = {part.name for part in scan.live + scan.replaced}
     broken, orphans, strays = [], [], []
     for path in sorted(set(present) - counted - {layout.FAILURES}):
         name = path.rpartition("/")[2]
@@ -26,16 +26,16 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
             folder.delete(path)
         elif is_hidden(path):
             continue
-        elif name in survey.unusable:
+        elif name in scan.unusable:
             broken.append(path)
-        elif SHARD_NAME.fullmatch(name) and name not in whole:
+        elif PART_NAME.fullmatch(name) and name not in whole:
             orphans.append(path)
         else:
             strays.append(path)
     if broken:
         say(
-            f"{some_of(list(survey.unusable.values()))}. What is left of "
-            f"{quantity(len(survey.unusable), 'part')} is kept in {set_aside(folder, broken)}, "
+            f"{some_of(list(scan.unusable.values()))}. What is left of "
+            f"{quantity(len(scan.unusable), 'part')} is kept in {set_aside(folder, broken)}, "
             "and is taken back if good copies return. Until then those runs count as missing."
         )
     if orphans:
@@ -49,7 +49,7 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
             f"Moved {some_of(strays)} to {set_aside(folder, strays)}: a file that is no part of a "
             "table would spoil reading it."
         )
-    return survey.live
+    return scan.live
 
 
 def set_aside(folder: Folder, paths: Iterable[str]) -> str:
@@ -60,7 +60,7 @@ def set_aside(folder: Folder, paths: Iterable[str]) -> str:
     return folder.where(place)
 
 
-def delete_shard(shard: Shard) -> None:
-    """Only for a shard whose runs are all in shards with later names."""
-    for table in layout.SHARD_TABLES:
-        shard.folder.delete(shard.paths[table])
+def delete_part(part: Part) -> None:
+    """Only for a part whose runs are all in parts with later names."""
+    for table in layout.PART_TABLES:
+        part.folder.delete(part.paths[table])

@@ -1,4 +1,4 @@
-"""The one writer of a results folder: it buffers results, commits them, and merges small shards."""
+"""The one writer of a results folder: it buffers results, commits them, and merges small parts."""
 
 import math
 import os
@@ -19,11 +19,11 @@ from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, LocalFolder, open_folder
 from sweep.store.lock import lock_for
 from sweep.store.parquet import Piece, assemble, encode, ids_of
+from sweep.store.parts import FULL_PART_BYTES, Part, new_part_name, paths_of
 from sweep.store.plugins import write_plugins
-from sweep.store.reader import read_shard
-from sweep.store.recovery import delete_shard, recover, set_aside
+from sweep.store.reader import read_part
+from sweep.store.recovery import delete_part, recover, set_aside
 from sweep.store.schema import conform, schema_of, schema_to_write
-from sweep.store.shards import FULL_SHARD_BYTES, Shard, new_shard_name, paths_of
 from sweep.store.stitching import Encoded
 from sweep.wording import quantity
 
@@ -49,7 +49,7 @@ class StoreWriter:
         self._buffered_bytes = 0
         self._committed_at = time.monotonic()
         self._merge_is_due = True
-        # The pieces of small shards, by path, so that a merge need not decode their files.
+        # The pieces of small parts, by path, so that a merge need not decode their files.
         self._held: dict[str, list[Piece]] = {}
 
     def __enter__(self) -> Self:
@@ -76,7 +76,7 @@ class StoreWriter:
             self._lock.release()
 
     def run_ids(self) -> Ids:
-        return join_ids(shard.ids for shard in self._shards)
+        return join_ids(part.ids for part in self._parts)
 
     def record_launch(self, manifest: Mapping[str, Any], ids: Ids) -> None:
         with self._writing():
@@ -128,15 +128,15 @@ class StoreWriter:
                 records.write_launch(self._folder, merge, ids, sources)
             records.copy_records(sources, self._folder)
 
-    def take(self, shards: list[Shard]) -> None:
-        """Store the runs of other folders' shards. One that suits ours is copied as it is."""
-        first, ids = shards[0], join_ids(shard.ids for shard in shards)
-        if len(shards) == 1 and self._suits_plain_readers(first):
+    def take(self, parts: list[Part]) -> None:
+        """Store the runs of other folders' parts. One that suits ours is copied as it is."""
+        first, ids = parts[0], join_ids(part.ids for part in parts)
+        if len(parts) == 1 and self._suits_plain_readers(first):
             for table in ("curves", "populations"):  # so that no damage hides a good copy
-                deque(read_shard(first, table, first.schemas[table]), maxlen=0)
+                deque(read_part(first, table, first.schemas[table]), maxlen=0)
             files = {table: [first.folder.read(path)] for table, path in first.paths.items()}
         else:
-            files = self._assembled({t: self._pieces(t, shards) for t in layout.SHARD_TABLES})
+            files = self._assembled({t: self._pieces(t, parts) for t in layout.PART_TABLES})
         with self._writing():
             self._write_files(files, ids)
             self._drop_checkpoints(ids)
@@ -157,9 +157,9 @@ class StoreWriter:
         """Call often: it commits and merges when either is due."""
         if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
             self.commit()
-        if self._merge_is_due:  # a folder may have thousands of shards to look through
+        if self._merge_is_due:  # a folder may have thousands of parts to look through
             self._merge_is_due = False
-            if sources := shards_to_merge(self._shards):
+            if sources := parts_to_merge(self._parts):
                 with self._writing():
                     self._merge(sources)
 
@@ -173,7 +173,7 @@ class StoreWriter:
             self._committed_at = time.monotonic()
             finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
             if len(finished):
-                self._write_shard(buffer, finished)
+                self._write_part(buffer, finished)
                 self._drop_checkpoints(finished)
             kept = records.without(self._failures, join_ids([finished, failed]))
             if len(failed) or len(kept) < len(self._failures):
@@ -182,14 +182,14 @@ class StoreWriter:
     def _recover(self) -> None:
         if not layout.is_stamped(self._folder):
             layout.stamp(self._folder)
-        self._shards = recover(self._folder, self._lock.confirm, self._say)
+        self._parts = recover(self._folder, self._lock.confirm, self._say)
         self._schemas = {
-            table: self._widened(table, *(shard.schemas[table] for shard in self._shards))
-            for table in layout.SHARD_TABLES
+            table: self._widened(table, *(part.schemas[table] for part in self._parts))
+            for table in layout.PART_TABLES
         }
-        returned = sum(len(shard.ids) for shard in self._shards if not shard.is_in_place)
-        for shard in [shard for shard in self._shards if not self._suits_plain_readers(shard)]:
-            self._merge([shard])
+        returned = sum(len(part.ids) for part in self._parts if not part.is_in_place)
+        for part in [part for part in self._parts if not self._suits_plain_readers(part)]:
+            self._merge([part])
         if returned:
             self._say(f"Took back {quantity(returned, 'run')} whose files are whole again.")
         self._recover_records()
@@ -209,12 +209,12 @@ class StoreWriter:
             self._folder.delete(checkpoints.path_of(run_id))
             self._checkpointed.remove(run_id)
 
-    def _suits_plain_readers(self, shard: Shard) -> bool:
+    def _suits_plain_readers(self, part: Part) -> bool:
         has_all_columns = all(
-            set(shard.schemas[table].names) == set(schema.names)
+            set(part.schemas[table].names) == set(schema.names)
             for table, schema in self._schemas.items()
         )
-        return has_all_columns and shard.is_in_place and not shard.repeats
+        return has_all_columns and part.is_in_place and not part.repeats
 
     def _recover_records(self) -> None:
         failures = records.read_failures(self._folder)
@@ -227,10 +227,10 @@ class StoreWriter:
         failures = conform(failures, self._widened("failures", failures.schema))
         self._write_failures([records.without(failures, self.run_ids())])
 
-    def _write_shard(self, pieces: Mapping[str, Iterable[Piece]], ids: Ids) -> None:
+    def _write_part(self, pieces: Mapping[str, Iterable[Piece]], ids: Ids) -> None:
         files = self._assembled(pieces)
-        shard = self._write_files(files, ids)
-        for table, path in shard.paths.items() if shard.size < FULL_SHARD_BYTES else ():
+        part = self._write_files(files, ids)
+        for table, path in part.paths.items() if part.size < FULL_PART_BYTES else ():
             held = pieces[table]
             if isinstance(held, list) and _is_compact(held, sum(map(len, files[table]))):
                 self._held[path] = held
@@ -238,35 +238,35 @@ class StoreWriter:
     def _assembled(self, pieces: Mapping[str, Iterable[Piece]]) -> dict[str, list[bytes]]:
         return {table: assemble(pieces[table], schema) for table, schema in self._schemas.items()}
 
-    def _write_files(self, files: Mapping[str, list[bytes]], ids: Ids) -> Shard:
-        name, size = new_shard_name(after=self._shards), sum(map(len, chain(*files.values())))
-        shard = Shard(self._folder, name, ids, size, self._schemas, paths_of(name))
+    def _write_files(self, files: Mapping[str, list[bytes]], ids: Ids) -> Part:
+        name, size = new_part_name(after=self._parts), sum(map(len, chain(*files.values())))
+        part = Part(self._folder, name, ids, size, self._schemas, paths_of(name))
         self._lock.confirm()
         try:
-            for table in reversed(layout.SHARD_TABLES):
-                self._folder.write(shard.paths[table], *files[table])
+            for table in reversed(layout.PART_TABLES):
+                self._folder.write(part.paths[table], *files[table])
         except BaseException:
             # An upload that seemed to fail may have arrived, and another writer may rely on it.
             if isinstance(self._folder, LocalFolder):
                 with suppress(OSError):  # then the next launch sets them aside
-                    delete_shard(shard)
+                    delete_part(part)
             raise
-        self._shards.append(shard)
+        self._parts.append(part)
         self._merge_is_due = True
-        return shard
+        return part
 
-    def _merge(self, sources: list[Shard]) -> None:
-        pieces = {table: self._pieces(table, sources) for table in layout.SHARD_TABLES}
-        self._write_shard(pieces, join_ids(shard.ids for shard in sources))
-        for shard in sources:
-            delete_shard(shard)
-            self._shards.remove(shard)
+    def _merge(self, sources: list[Part]) -> None:
+        pieces = {table: self._pieces(table, sources) for table in layout.PART_TABLES}
+        self._write_part(pieces, join_ids(part.ids for part in sources))
+        for part in sources:
+            delete_part(part)
+            self._parts.remove(part)
 
-    def _pieces(self, table: str, shards: list[Shard]) -> Iterable[Piece]:
+    def _pieces(self, table: str, parts: list[Part]) -> Iterable[Piece]:
         """A list if all are held. Otherwise they are read as they are needed."""
         found: list[Iterable[Piece]] = [
-            self._held.pop(shard.paths[table], []) or read_shard(shard, table, self._schemas[table])
-            for shard in shards
+            self._held.pop(part.paths[table], []) or read_part(part, table, self._schemas[table])
+            for part in parts
         ]
         return list(chain(*found)) if all(isinstance(f, list) for f in found) else chain(*found)
 
@@ -290,16 +290,16 @@ class StoreWriter:
             ) from error
 
 
-def shards_to_merge(shards: list[Shard]) -> list[Shard]:
-    """Several shards of like size, so that a row is rewritten only a few times in all."""
+def parts_to_merge(parts: list[Part]) -> list[Part]:
+    """Several parts of like size, so that a row is rewritten only a few times in all."""
     by_size = defaultdict(list)
-    for shard in shards:
-        if shard.size < FULL_SHARD_BYTES:
-            by_size[int(math.log(FULL_SHARD_BYTES / shard.size, MERGE_WIDTH))].append(shard)
+    for part in parts:
+        if part.size < FULL_PART_BYTES:
+            by_size[int(math.log(FULL_PART_BYTES / part.size, MERGE_WIDTH))].append(part)
     for alike in by_size.values():
         if len(alike) >= MERGE_WIDTH:
-            # No more than fills a shard: the sweep waits while they are merged.
-            while sum(shard.size for shard in alike[:-1]) >= FULL_SHARD_BYTES:
+            # No more than fills a part: the sweep waits while they are merged.
+            while sum(part.size for part in alike[:-1]) >= FULL_PART_BYTES:
                 alike.pop()
             return alike
     return []

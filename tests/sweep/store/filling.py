@@ -14,7 +14,7 @@ def run_id(tables):
 
 
 def fill(out, results, say=print):
-    """Store those of the runs that are missing, one to a shard."""
+    """Store those of the runs that are missing, one to a part."""
     with StoreWriter(out, say) as store:
         present = set(to_text(store.run_ids()))
         for tables in results:

@@ -9,7 +9,7 @@ import pytest
 
 import sweep
 from sweep.errors import SweepError
-from sweep.store import StoreReader, shards
+from sweep.store import StoreReader, parts
 from sweep.store.folder import open_folder
 from tests.sweep.store.filling import assert_holds, fill
 from tests.sweep.support import TABLES, assert_whole
@@ -79,8 +79,8 @@ def test_a_flipped_bit_anywhere_is_named_or_changes_nothing(tmp_path, results, t
         assert caught or len(StoreReader(tmp_path).run_ids())
 
 
-def test_damage_in_a_full_shard_is_named_when_read(tmp_path, results, monkeypatch):
-    monkeypatch.setattr(shards, "FULL_SHARD_BYTES", 0)
+def test_damage_in_a_full_part_is_named_when_read(tmp_path, results, monkeypatch):
+    monkeypatch.setattr(parts, "FULL_PART_BYTES", 0)
     out = tmp_path / "out"
     fill(out, results[:2])
     path = min((out / "curves").iterdir())
@@ -93,7 +93,7 @@ def test_damage_in_a_full_shard_is_named_when_read(tmp_path, results, monkeypatc
 
 
 def test_a_damaged_copy_never_displaces_a_good_one(tmp_path, results, monkeypatch):
-    monkeypatch.setattr(shards, "FULL_SHARD_BYTES", 0)
+    monkeypatch.setattr(parts, "FULL_PART_BYTES", 0)
     out, later = tmp_path / "out", tmp_path / "later"
     fill(out, results[:1])
     fill(later, results[:1])
@@ -103,7 +103,7 @@ def test_a_damaged_copy_never_displaces_a_good_one(tmp_path, results, monkeypatc
     assert_holds(out, results[:1])
 
 
-def test_a_good_copy_brings_a_damaged_shard_back(tmp_path, results):
+def test_a_good_copy_brings_a_damaged_part_back(tmp_path, results):
     fill(tmp_path, results[:1])
     (path,) = (tmp_path / "curves").iterdir()
     sound = path.read_bytes()

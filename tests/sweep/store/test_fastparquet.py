@@ -37,7 +37,7 @@ def test_all_four_tables_with_a_plugins_columns(tmp_path):
         assert_readers_agree(out / table)
 
 
-def test_stitched_and_merged_shards(tmp_path, results, monkeypatch):
+def test_stitched_and_merged_parts(tmp_path, results, monkeypatch):
     monkeypatch.setattr(rows, "FEW_ROWS", 1)
     monkeypatch.setattr(writer, "MERGE_WIDTH", 2)
     with StoreWriter(tmp_path, print) as store:

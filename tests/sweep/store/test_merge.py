@@ -11,7 +11,7 @@ import pytest
 
 import sweep
 from sweep.errors import InputError
-from sweep.store import StoreReader, merge, shards, writer
+from sweep.store import StoreReader, merge, parts, writer
 from sweep.store.folder import LocalFolder
 from tests.sweep.store.filling import assert_holds, fill, snapshot
 from tests.sweep.store.test_formats import FORMAT_1, RELEASE, RELEASE_3, assert_keeps
@@ -99,9 +99,9 @@ def test_a_shard_without_runs_is_finished(cli):
     assert "finished\n1 done, 0 failed, 0 remaining" in cli("merge", "1", "2", "--out", "all")
 
 
-@pytest.mark.parametrize("full", [1, shards.FULL_SHARD_BYTES])
+@pytest.mark.parametrize("full", [1, parts.FULL_PART_BYTES])
 def test_overlapping_folders_merge_to_and_from_any_place(out, results, cli, monkeypatch, full):
-    monkeypatch.setattr(merge, "FULL_SHARD_BYTES", full)
+    monkeypatch.setattr(merge, "FULL_PART_BYTES", full)
     monkeypatch.setattr(writer, "MERGE_WIDTH", 3)
     fill("a", results[:9]), fill("b", results[4:14]), fill(out, results[12:16])
     cli("merge", "a", "b", "--out", out)
@@ -113,7 +113,7 @@ def test_overlapping_folders_merge_to_and_from_any_place(out, results, cli, monk
 def test_a_merge_that_is_killed_at_any_write_goes_on(array, cli, monkeypatch):
     (first, second, *_), _ = array
     cli("merge", first, second, "--out", "calm")
-    monkeypatch.setattr(merge, "FULL_SHARD_BYTES", 1)
+    monkeypatch.setattr(merge, "FULL_PART_BYTES", 1)
     for fatal in count():
         writes, write, out = count(), LocalFolder.write, f"out-{fatal}"
 
@@ -206,8 +206,8 @@ def test_watching_gives_the_pace_and_ends_with_the_sweep(tmp_path):
 
 
 def test_damage_in_a_full_file_is_named_and_not_copied(results, cli, monkeypatch):
-    for module in (merge, shards):
-        monkeypatch.setattr(module, "FULL_SHARD_BYTES", 1)
+    for module in (merge, parts):
+        monkeypatch.setattr(module, "FULL_PART_BYTES", 1)
     fill("good", results[:1]), fill("bad", results[:1])
     (file,) = Path("bad/curves").iterdir()
     whole = file.read_bytes()

@@ -14,7 +14,7 @@ from pyarrow import fs
 
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import to_text
-from sweep.store import StoreReader, StoreWriter, schema, shards, writer
+from sweep.store import StoreReader, StoreWriter, parts, schema, writer
 from sweep.store.folder import Folder, S3Folder, open_folder
 from sweep.store.lock import Lease
 from tests.sweep.store.filling import assert_holds, fill, run_id
@@ -37,10 +37,10 @@ class Bucket(Folder):
             self.step()
         return super()._path(name)
 
-    def write(self, name, *parts):
+    def write(self, name, data):
         self.step()
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).write_bytes(b"".join(parts))
+        (self.root / name).write_bytes(data)
         self.step(replying=True)
 
     def move(self, name, new_name):
@@ -62,7 +62,7 @@ def slim(results, monkeypatch):
 
 def test_a_stall_before_any_request_loses_no_run(tmp_path, slim, monkeypatch):
     monkeypatch.setattr(writer, "MERGE_WIDTH", 3)
-    # A start with work for the recovery: an orphan, and runs that two shards hold.
+    # A start with work for the recovery: an orphan, and runs that two parts hold.
     start = tmp_path / "start"
     fill(start, slim[:3])
     fill(tmp_path / "other", slim[2:4])
@@ -76,7 +76,7 @@ def test_a_stall_before_any_request_loses_no_run(tmp_path, slim, monkeypatch):
     monkeypatch.setattr(writer, "open_folder", lambda folder: folder.bucket)
     monkeypatch.setattr(writer, "os", SimpleNamespace(fspath=lambda place: place))
     clock = SimpleNamespace(time_ns=time.time_ns)
-    monkeypatch.setattr(shards, "time", clock)
+    monkeypatch.setattr(parts, "time", clock)
 
     def stored(out):
         return set(to_text(StoreReader(out).run_ids()))
@@ -131,10 +131,10 @@ def test_a_merge_on_s3_that_outlasts_its_lease_loses_no_run(s3, results, monkeyp
     monkeypatch.setattr(Lease, "EXPIRY_SECONDS", -1e9)
     commits, write = count(1), S3Folder.write
 
-    def stall_in_the_merge(folder, name, *parts):
+    def stall_in_the_merge(folder, name, data):
         if name.startswith("runs/") and next(commits) == 4:
             fill(s3, [])
-        write(folder, name, *parts)
+        write(folder, name, data)
 
     monkeypatch.setattr(S3Folder, "write", stall_in_the_merge)
     with pytest.raises(SweepError, match="another took over"):

@@ -8,7 +8,7 @@ import pytest
 
 from sweep.errors import SweepError
 from sweep.execute import rows
-from sweep.store import StoreReader, StoreWriter, parquet, shards, writer
+from sweep.store import StoreReader, StoreWriter, parquet, parts, writer
 from sweep.store.folder import open_folder
 from sweep.store.parquet import assemble, encode
 from sweep.store.stitching import Encoded, cut, stitch
@@ -102,7 +102,7 @@ def test_encoded_rows_gain_a_column_that_only_the_folder_has(tmp_path, results, 
 
 
 def test_a_workers_checksums_guard_the_stored_pages(tmp_path, encoded, monkeypatch):
-    monkeypatch.setattr(shards, "FULL_SHARD_BYTES", 0)
+    monkeypatch.setattr(parts, "FULL_PART_BYTES", 0)
     with StoreWriter(tmp_path, print) as store:
         for pieces in encoded[:3]:
             store.add(pieces)

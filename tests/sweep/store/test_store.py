@@ -14,7 +14,7 @@ from sweep.errors import InputError, SweepError
 from sweep.store import StoreReader, StoreWriter, writer
 from sweep.store.folder import LocalFolder, open_folder
 from sweep.store.lock import Lease
-from sweep.store.shards import Shard
+from sweep.store.parts import Part
 from tests.sweep.store.filling import assert_holds, fill, run_id, snapshot
 from tests.sweep.support import TABLES, assert_same_results, assert_whole, lcs_sweep
 
@@ -52,7 +52,7 @@ def test_a_stop_between_any_two_file_operations_is_recovered(tmp_path, results, 
     assert counts == sorted(counts), "a committed run was lost"
 
 
-def test_a_reader_is_right_while_shards_are_merged_away(out, results):
+def test_a_reader_is_right_while_parts_are_merged_away(out, results):
     fill(out, results[:7])
     batches = StoreReader(out).batches("curves")
     first = next(batches)
@@ -84,7 +84,7 @@ def test_runs_whose_files_were_moved_away_are_kept_and_taken_back(out, results):
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_that_returns_after_some_runs_were_redone_loses_none(tmp_path, results, table):
     out = tmp_path / "out"
-    fill(out, results[:8])  # one merged shard
+    fill(out, results[:8])  # one merged part
     shutil.move(out / table, tmp_path / "bak")
     fill(out, results[6:10])
     shutil.move(tmp_path / "bak", out / table)  # as `mv` does, into the folder that is there now
@@ -95,7 +95,7 @@ def test_a_table_that_returns_after_some_runs_were_redone_loses_none(tmp_path, r
     assert len(pd.read_parquet(out / "runs")) == 10
 
 
-def test_strays_and_copied_shards_do_not_spoil_a_table(tmp_path, results):
+def test_strays_and_copied_parts_do_not_spoil_a_table(tmp_path, results):
     out, other = tmp_path / "out", tmp_path / "other"
     fill(out, results[:3])
     fill(other, results[2:5])
@@ -199,15 +199,15 @@ def test_a_sweep_on_s3_equals_one_on_disk(s3, undisturbed, cli):
 
 @pytest.mark.parametrize("commit_bytes", [30_000, 700_000, 6_000_000])
 def test_few_files_and_few_rewrites_for_a_long_sweep(commit_bytes):
-    draw, shards, stored, rewritten = random.Random(0), [], 0, 0
+    draw, parts, stored, rewritten = random.Random(0), [], 0, 0
     for _ in range(800):
         size = int(commit_bytes * draw.uniform(0.5, 1.5))
         stored += size
         while size:
-            shards.append(Shard(None, "", np.empty(0), size, {}, {}))
-            sources = writer.shards_to_merge(shards)
-            shards = [shard for shard in shards if shard not in sources]
-            size = sum(shard.size for shard in sources)
+            parts.append(Part(None, "", np.empty(0), size, {}, {}))
+            sources = writer.parts_to_merge(parts)
+            parts = [part for part in parts if part not in sources]
+            size = sum(part.size for part in sources)
             rewritten += size
-    assert len(shards) <= stored / writer.FULL_SHARD_BYTES + 4 * writer.MERGE_WIDTH
+    assert len(parts) <= stored / writer.FULL_PART_BYTES + 4 * writer.MERGE_WIDTH
     assert rewritten <= 4 * stored

@@ -1,8 +1,8 @@
 """Which runs of a folder count. Readers and the writer share these rules.
 
-A shard counts if its three files are whole, wherever in the folder they lie. So setting a file
-aside loses nothing. A run that several shards hold counts in the one with the last name, and a
-shard is deleted only once shards with later names hold all its runs. So the last copy of a run is
+A part counts if its three files are whole, wherever in the folder they lie. So setting a file
+aside loses nothing. A run that several parts hold counts in the one with the last name, and a
+part is deleted only once parts with later names hold all its runs. So the last copy of a run is
 never deleted, even by a writer that acts on what it saw an hour ago.
 """
 
@@ -18,18 +18,18 @@ import pyarrow as pa
 
 from sweep.plan.ids import Ids, among, join_ids
 from sweep.store.folder import Folder, is_hidden, is_missing
-from sweep.store.layout import SET_ASIDE, SHARD_TABLES
+from sweep.store.layout import PART_TABLES, SET_ASIDE
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
 
-SHARD_NAME = re.compile(r"part-[0-9a-f]{24}\.parquet")
-# On disk. A full shard is never merged, so a driver with much to write writes each row once.
-FULL_SHARD_BYTES = 4 << 20
+PART_NAME = re.compile(r"part-[0-9a-f]{24}\.parquet")
+# On disk. A full part is never merged, so a driver with much to write writes each row once.
+FULL_PART_BYTES = 4 << 20
 
-Copies = dict[str, dict[str, int]]  # of one shard's files: table -> path -> bytes
+Copies = dict[str, dict[str, int]]  # of one part's files: table -> path -> bytes
 
 
 @dataclass(frozen=True, eq=False)
-class Shard:
+class Part:
     folder: Folder
     name: str
     ids: Ids  # the runs that count here
@@ -44,74 +44,74 @@ class Shard:
 
 
 @dataclass
-class Survey:
-    live: list[Shard] = field(default_factory=list)
-    replaced: list[Shard] = field(default_factory=list)
+class Scan:
+    live: list[Part] = field(default_factory=list)
+    replaced: list[Part] = field(default_factory=list)
     unusable: dict[str, str] = field(default_factory=dict)  # name -> what is wrong with it
 
 
-class DamagedShardError(Exception):
+class DamagedPartError(Exception):
     pass
 
 
-def new_shard_name(after: Iterable[Shard]) -> str:
-    """A name that sorts after these shards', even if this machine's clock is behind."""
-    last = max((shard.name for shard in after), default=None)
+def new_part_name(after: Iterable[Part]) -> str:
+    """A name that sorts after these parts', even if this machine's clock is behind."""
+    last = max((part.name for part in after), default=None)
     moment = max(time.time_ns(), int(last[5:21], 16) + 1 if last else 0)
     return f"part-{moment:016x}{secrets.token_hex(4)}.parquet"
 
 
 def paths_of(name: str) -> dict[str, str]:
-    return {table: f"{table}/{name}" for table in SHARD_TABLES}
+    return {table: f"{table}/{name}" for table in PART_TABLES}
 
 
-class Surveyor:
-    """Surveys a folder that a sweep may be writing. It reads each shard only once."""
+class Scanner:
+    """Scans a folder that a sweep may be writing. It reads each part only once."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._known: dict[tuple[str, bool], Shard] = {}
+        self._known: dict[tuple[str, bool], Part] = {}
 
-    def survey(self) -> Survey:
+    def scan(self) -> Scan:
         listing = self._list()
         while True:
             whole, faults = self._inspect_all(listing, doubted=set())
             # Damage in one copy of a run must not cost the other.
             if len(repeated := _repeated_ids(whole)):
-                doubted = {shard.name for shard in whole if among(shard.ids, repeated).any()}
+                doubted = {part.name for part in whole if among(part.ids, repeated).any()}
                 whole, faults = self._inspect_all(listing, doubted)
-            # A shard that was merged away while we looked is no damage: look again.
+            # A part that was merged away while we looked is no damage: look again.
             before, listing = listing, self._list() if faults else listing
             if all(before[name] == listing.get(name) for name in faults):
                 break
-        survey = settle_overlaps(whole)
+        scan = deduplicate(whole)
         for name, fault in faults.items():
             if f"runs/{name}" in listing[name]["runs"]:  # else it has been set aside already
-                survey.unusable[name] = fault
-        return survey
+                scan.unusable[name] = fault
+        return scan
 
     def _list(self) -> dict[str, Copies]:
-        """The shards that were committed. Files move only into SET_ASIDE, so it is listed last."""
-        found: dict[str, Copies] = defaultdict(lambda: {table: {} for table in SHARD_TABLES})
-        for subfolder in (*SHARD_TABLES, SET_ASIDE):
+        """The parts that were committed. Files move only into SET_ASIDE, so it is listed last."""
+        found: dict[str, Copies] = defaultdict(lambda: {table: {} for table in PART_TABLES})
+        for subfolder in (*PART_TABLES, SET_ASIDE):
             for path, size in self._folder.tree(subfolder).items():
                 *parents, name = path.split("/")
-                table = next((part for part in parents if part in SHARD_TABLES), None)
-                if table and SHARD_NAME.fullmatch(name) and not is_hidden(path):
+                table = next((part for part in parents if part in PART_TABLES), None)
+                if table and PART_NAME.fullmatch(name) and not is_hidden(path):
                     found[name][table][path] = size
         return {name: found[name] for name in sorted(found) if found[name]["runs"]}
 
     def _inspect_all(
         self, listing: dict[str, Copies], doubted: set[str]
-    ) -> tuple[list[Shard], dict[str, str]]:
+    ) -> tuple[list[Part], dict[str, str]]:
         whole, faults = [], {}
         for name, copies in listing.items():
             sizes = {path: size for found in copies.values() for path, size in found.items()}
-            # The curves and rules of full shards may run to many gigabytes: they are checked
+            # The curves and rules of full parts may run to many gigabytes: they are checked
             # when they are read.
             thorough = (
                 name in doubted
-                or sum(sizes.values()) < FULL_SHARD_BYTES
+                or sum(sizes.values()) < FULL_PART_BYTES
                 or sizes.keys() != set(paths_of(name).values())
             )
             key = repr(sizes), thorough
@@ -119,11 +119,11 @@ class Surveyor:
                 if key not in self._known:
                     self._known[key] = self._inspect(name, copies, thorough)
                 whole.append(self._known[key])
-            except DamagedShardError as damage:
+            except DamagedPartError as damage:
                 faults[name] = str(damage)
         return whole, faults
 
-    def _inspect(self, name: str, copies: Copies, thorough: bool) -> Shard:
+    def _inspect(self, name: str, copies: Copies, thorough: bool) -> Part:
         schemas, paths, ids = {}, {}, join_ids([])
         for table, home in paths_of(name).items():
             for path in sorted(copies[table], key=home.__ne__):
@@ -142,28 +142,28 @@ class Surveyor:
                         raise
             else:
                 state = "empty, truncated or damaged" if home in copies[table] else "missing"
-                raise DamagedShardError(f"{self._folder.where(home)} is {state}")
+                raise DamagedPartError(f"{self._folder.where(home)} is {state}")
         size = sum(copies[table][path] for table, path in paths.items())
-        return Shard(self._folder, name, ids, size, schemas, paths)
+        return Part(self._folder, name, ids, size, schemas, paths)
 
 
-def _repeated_ids(shards: list[Shard]) -> Ids:
-    everything = np.sort(join_ids(shard.ids for shard in shards))
+def _repeated_ids(parts: list[Part]) -> Ids:
+    everything = np.sort(join_ids(part.ids for part in parts))
     return everything[1:][everything[1:] == everything[:-1]]
 
 
-def settle_overlaps(shards: list[Shard]) -> Survey:
-    """`shards` are in the order of their names."""
-    if not len(_repeated_ids(shards)):
-        return Survey(live=shards)
-    everything = join_ids(shard.ids for shard in shards)
+def deduplicate(parts: list[Part]) -> Scan:
+    """`parts` are in the order of their names."""
+    if not len(_repeated_ids(parts)):
+        return Scan(live=parts)
+    everything = join_ids(part.ids for part in parts)
     counts = np.zeros(len(everything), bool)
     counts[::-1][np.unique(everything[::-1], return_index=True)[1]] = True
-    ends = np.cumsum([len(shard.ids) for shard in shards])
-    survey = Survey()
-    for shard, own in zip(shards, np.split(counts, ends[:-1]), strict=True):
+    ends = np.cumsum([len(part.ids) for part in parts])
+    scan = Scan()
+    for part, own in zip(parts, np.split(counts, ends[:-1]), strict=True):
         if own.any():
-            survey.live.append(replace(shard, ids=shard.ids[own], repeats=not own.all()))
+            scan.live.append(replace(part, ids=part.ids[own], repeats=not own.all()))
         else:
-            survey.replaced.append(shard)
-    return survey
+            scan.replaced.append(part)
+    return scan
