@@ -46,8 +46,8 @@ def measure(problem, runs_per_round):
             for side, (worker, runs, store) in enumerate(sides):
                 started = time.process_time()
                 batch = Batch(runs[first : first + runs_per_round], math.inf, 2**30)
-                tables = unpack(worker.execute(batch).tables)
-                store.add(tables)
+                finished = worker.execute(batch)
+                store.add(tables := unpack(finished.tables), files=finished.files)
                 if first // runs_per_round % 10 == 9:
                     store.commit()
                 total[side] += time.process_time() - started

@@ -160,7 +160,7 @@ def ten_million():
 
 
 def merge():
-    """Few shards have full files, which are copied. Many have small ones, to be encoded anew."""
+    """A few shards have full parts, which are copied. Many have small ones, to be encoded anew."""
     for count in (8, 100):
         with tempfile.TemporaryDirectory() as scratch:
             tasks = [f"{scratch}/shards/{number}" for number in range(1, count + 1)]
@@ -192,7 +192,7 @@ def driver():
 
 def cores():
     """How many cores one driver feeds: a run's CPU time over what the driver spends on the run."""
-    replay = Path(__file__).with_name("replay.py")
+    replay = "benchmarks/scale/replay.py"  # each checkout has its own
     for problem in PROBLEMS:
         rounds = [
             [json.loads(python(c, replay, problem)) for c in CHECKOUTS] for _ in range(ROUNDS)

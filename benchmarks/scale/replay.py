@@ -1,18 +1,19 @@
 """What the driver spends on a run, from one real batch that it receives over and over.
 
-`python replay.py PROBLEM` prints JSON, of whichever checkout is on the path, back to 0.1.1.
+`python replay.py PROBLEM` prints JSON.
 """
 
-import inspect
 import json
+import math
 import pickle
 import sys
 import tempfile
 import time
 from collections import deque
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from sweep.execute.backlog import MAX_BATCH_BYTES, Backlog
+from sweep.execute.backlog import Backlog
 from sweep.execute.protocol import Batch, Ready, Setup
 from sweep.execute.rows import unpack
 from sweep.execute.scheduler import Scheduler
@@ -23,7 +24,6 @@ from sweep.store import StoreWriter
 from sweep.study.compose import load_study
 
 SECONDS = 1.0  # of the driver's CPU time, for each figure
-WORKERS = 1000
 BATCHES_OF_TWO_WORKERS = 6  # between two commits
 
 
@@ -34,9 +34,9 @@ class EnoughError(Exception):
 class Cluster:
     """Workers that answer every batch at once, with the same results, one to a message."""
 
-    def __init__(self, finished):
+    def __init__(self, finished, workers):
         self.answer, self.busy, self.answered = pickle.dumps(finished), deque(), 0
-        self.starting = [(worker, Ready()) for worker in range(WORKERS)]
+        self.starting = [(worker, Ready()) for worker in range(workers)]
         self.deadline = time.process_time() + SECONDS
 
     def resize(self, workers, worth_requesting):
@@ -62,30 +62,28 @@ def new_store():
         yield store
 
 
-def storing(finished, batches_in_commit=sys.maxsize):
+def storing(finished):
     """Seconds a run that the store takes, merging included."""
     with new_store() as store:
         started, batches = time.process_time(), 0
         while time.process_time() - started < SECONDS:
-            store.add(unpack(pickle.loads(pickle.dumps(finished)).tables), finished.size)
+            received = pickle.loads(pickle.dumps(finished))
+            store.add(unpack(received.tables), received.size, received.files)
             batches += 1
-            if batches % batches_in_commit == 0:
+            if batches % BATCHES_OF_TWO_WORKERS == 0:
                 store.commit()
             store.keep_up()
         store.commit()
         return (time.process_time() - started) / batches / finished.count
 
 
-def scheduling(finished, setup, runs):
+def scheduling(finished, workers, setup, runs):
     """Seconds a run that the scheduler and the store take together."""
     display = Display(quiet=True)
     with new_store() as store, display.tracking(len(runs), []):
-        started, cluster = time.process_time(), Cluster(finished)
+        started, cluster = time.process_time(), Cluster(finished, workers)
         with suppress(EnoughError):
-            if "runs" in inspect.signature(Scheduler).parameters:  # 0.1.1
-                Scheduler(setup, runs, cluster, store, display).run()
-            else:
-                Scheduler(setup, cluster, store, display).run(runs)
+            Scheduler(setup, cluster, store, display).run(runs)
         store.commit()
         return (time.process_time() - started) / cluster.answered / finished.count
 
@@ -94,15 +92,22 @@ def main(problem):
     plan, runs = build_plan(load_study([f"problem={problem}", "seeds=2000000"]))
     setup = Setup(plan, None, {})
     worker = Worker(setup, lambda event: None)
+    worker.execute(Batch(runs[:1], math.inf, math.inf))  # the first run of a process is slow
     started = time.process_time()
-    finished = worker.execute(Batch(runs[:10_000], 1.0, MAX_BATCH_BYTES))
-    run = (time.process_time() - started) / finished.count
+    timed = worker.execute(Batch(runs[:20], math.inf, math.inf))
     backlog = Backlog(runs)
-    backlog.record_cost(len(runs), len(runs) * run)
+    backlog.record_cost(len(runs), len(runs) * (time.process_time() - started) / timed.count)
+    started = time.process_time()
+    # Without the bound on wall time, so that a busy machine makes batches of the same size.
+    batches = {
+        workers: worker.execute(replace(backlog.take(workers), max_seconds=math.inf))
+        for workers in (2, 100, 1000)
+    }
+    run = (time.process_time() - started) / sum(batch.count for batch in batches.values())
     driver = {
-        "the store alone": storing(finished),
-        "scheduling 1,000 workers": scheduling(worker.execute(backlog.take(WORKERS)), setup, runs),
-        "the commits and merges of two workers": storing(finished, BATCHES_OF_TWO_WORKERS),
+        "scheduling 1,000 workers": scheduling(batches[1000], 1000, setup, runs),
+        "scheduling 100 workers": scheduling(batches[100], 100, setup, runs),
+        "the commits and merges of two workers": storing(batches[2]),
     }
     return {"run": run, "driver": driver}
 

@@ -7,10 +7,11 @@ from sweep.plan.plan import Runs
 
 ATTEMPTS = 3  # a run fails when it has been alone with this many dying workers
 SHORTEST_BATCH_SECONDS = 0.02
-BATCH_SECONDS = (1.0, 2.0)  # longer with many workers, to spare the driver
-BATCHES_PER_SECOND = 100
-MAX_BATCH_BYTES = 16 << 20
-BYTES_IN_FLIGHT = 2 << 30  # before encoding, which leaves about a fifth
+# With many workers, batches get longer. Fewer then reach the driver, and most are large enough to
+# be stored as their worker encoded them.
+BATCH_SECONDS = (1.0, 10.0)
+BATCHES_PER_SECOND = 20
+MAX_BATCH_BYTES = 32 << 20  # before encoding, which leaves about a fifth
 
 
 class Backlog:
@@ -44,7 +45,7 @@ class Backlog:
         piece = self._pieces.popleft()
         self._length -= len(piece)
         self.give_back(piece[size:])
-        return Batch(piece[:size], 1.5 * seconds, min(MAX_BATCH_BYTES, BYTES_IN_FLIGHT // workers))
+        return Batch(piece[:size], 1.5 * seconds, MAX_BATCH_BYTES)
 
     def give_back(self, runs: Runs) -> None:
         if len(runs):

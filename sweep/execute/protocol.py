@@ -6,15 +6,12 @@ It imports only the standard library, so that a node that lacks a package can st
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from sweep.plan.plan import Plan, Runs
 
 NOBODY = -1  # the worker that an event of the cluster as a whole comes from
-
-# Arrow's stream, or the fields of an `Encoded`: Ray's relay passes them on without our libraries.
-Packed = bytes | dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -79,8 +76,10 @@ class Checkpoint:
 class Finished:
     count: int  # the first so many runs of the batch are done, or have failed
     seconds: float
-    tables: dict[str, Packed]
-    size: int  # of the tables before encoding, roughly
+    # By table. Both are bytes, so that Ray's relay can pass them on without pyarrow.
+    tables: dict[str, bytes]  # Arrow streams
+    files: dict[str, bytes]  # the other tables, if the batch is large, as Parquet files
+    size: int  # of all the rows before encoding, in bytes, roughly
 
 
 @dataclass(frozen=True)

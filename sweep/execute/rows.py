@@ -1,25 +1,25 @@
-"""Results as rows of the tables. Workers do this, so that the driver only has to write them."""
+"""Turns results into rows of the tables. Workers do this, to spare the driver."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from lcscore import Result
-from lcscore.raw_rows import RawRows
-from sweep.execute.protocol import Packed
+from lcscore.raw_rows import Columns, RawRows
 from sweep.plan.ids import DIGITS
 from sweep.plan.plan import RunSpec
-from sweep.store.parquet import Piece, encode
+from sweep.store.parquet import encode
+from sweep.store.parts import FULL_PART_BYTES
 from sweep.store.schema import launch_schema
-from sweep.store.stitching import Encoded, cut
 
 SERIES = ("curves", "populations")
-FEW_ROWS = 500  # smaller row groups would make files large and slow to read
-ROWS_WORTH_COMPRESSING = 500  # compression has a cost for each column
+BYTES_WORTH_ENCODING = 3 * FULL_PART_BYTES  # Parquet takes a third of the room, or less
+ROWS_WORTH_COMPRESSING = 500  # for fewer, the fixed cost of each column outweighs the gain
 
-Records = dict[tuple[str, ...], list[Any]]  # by their column names, row after row
+# For each set of column names, the values of all its rows in one flat list.
+Records = dict[tuple[str, ...], list[Any]]
 Series = list[tuple[str, RawRows]]  # with the id of each run
 
 
@@ -50,43 +50,43 @@ class Rows:
         self._records[table].setdefault(tuple(record), []).extend(record.values())
 
     def tables(self) -> dict[str, pa.Table]:
-        """Those that have any rows."""
+        """The tables that have any rows."""
         records = {t: _from_records(r, self._schemas[t]) for t, r in self._records.items() if r}
         return records | {
             t: _from_series(s, self._schemas[t]) for t, s in self._series.items() if s
         }
 
 
-def pack(tables: Mapping[str, pa.Table]) -> dict[str, Packed]:
-    """Curves and rules as finished Parquet, if they fill a row group. The driver pools the rest."""
-    return {
-        name: vars(cut(encode([rows], rows.schema)))
-        if name in SERIES and len(rows) >= FEW_ROWS
-        else _to_stream(rows)
-        for name, rows in tables.items()
-    }
+def pack(tables: Mapping[str, pa.Table]) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """A batch's tables for the driver: some as Arrow streams, and the others as Parquet files.
+
+    Curves and rules that fill a part by themselves become files, which the driver stores without
+    decoding them. The driver pools everything else with other batches, and encodes it.
+    """
+    series = {name: tables[name] for name in SERIES if name in tables}
+    files = {}
+    if sum(rows.nbytes for rows in series.values()) >= BYTES_WORTH_ENCODING:
+        files = {name: encode([rows], rows.schema) for name, rows in series.items()}
+    if sum(map(len, files.values())) < FULL_PART_BYTES:  # the driver would have to merge them
+        files = {}
+    return {name: _to_stream(rows) for name, rows in tables.items() if name not in files}, files
 
 
-def unpack(tables: Mapping[str, Packed]) -> dict[str, Piece]:
-    """What is encoded stays so."""
+def unpack(streams: Mapping[str, bytes]) -> dict[str, pa.Table]:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
     return {
-        n: _from_stream(data) if isinstance(data, bytes) else Encoded(**data)
-        for n, data in tables.items()
+        name: pa.ipc.open_stream(data, options=options).read_all() for name, data in streams.items()
     }
 
 
 def _to_stream(rows: pa.Table) -> bytes:
-    """Arrow's wire format, which holds between versions."""
+    """Arrow's wire format, which a driver with another version of pyarrow can read too."""
     sink = pa.BufferOutputStream()
     codec = "lz4" if len(rows) >= ROWS_WORTH_COMPRESSING else None
     options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
     with pa.ipc.new_stream(sink, rows.schema, options=options) as stream:
         stream.write_table(rows.combine_chunks())
     return sink.getvalue().to_pybytes()
-
-
-def _from_stream(data: bytes) -> pa.Table:
-    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
 
 
 def _from_records(records: Records, schema: pa.Schema) -> pa.Table:
@@ -97,7 +97,7 @@ def _from_records(records: Records, schema: pa.Schema) -> pa.Table:
 
 
 def _from_series(series: Series, schema: pa.Schema) -> pa.Table:
-    alike: dict[Any, Series] = {}
+    alike: dict[Callable[..., Columns], Series] = {}
     for run in series:
         alike.setdefault(run[1].split, []).append(run)
     tables = []

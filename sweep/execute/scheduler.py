@@ -28,7 +28,6 @@ from sweep.execute.worker import over_time
 from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
-from sweep.store.parquet import Piece, rows_of
 from sweep.wording import quantity
 
 TICK_SECONDS = 0.5
@@ -93,7 +92,7 @@ class Scheduler:
             results = [self._handle(worker, event) for worker, event in events]
             self._hand_out()  # first, so that the workers are busy while we write
             for finished in filter(None, results):
-                self._record(unpack(finished.tables), finished.size)
+                self._record(unpack(finished.tables), finished.files, finished.size)
             self._store.keep_up()
 
     def _save_long_runs(self) -> None:
@@ -110,7 +109,7 @@ class Scheduler:
                     if isinstance(event, Checkpoint | Finished | Died):
                         waiting.discard(worker)
                     if not isinstance(event, Died) and (finished := self._handle(worker, event)):
-                        self._record(unpack(finished.tables), finished.size)
+                        self._record(unpack(finished.tables), finished.files, finished.size)
 
     def _tick(self) -> None:
         self._stop_overdue()
@@ -161,14 +160,16 @@ class Scheduler:
             saved = self._store.checkpoints_of(batch.runs.ids)
             self._executor.send(worker, replace(batch, plan=self._later_plan, checkpoints=saved))
 
-    def _record(self, tables: Mapping[str, Piece], size: int) -> None:
-        self._store.add(tables, size)
+    def _record(
+        self, tables: Mapping[str, pa.Table], files: Mapping[str, bytes], size: int
+    ) -> None:
+        self._store.add(tables, size, files)
         done = len(tables.get("runs", ()))
-        failures = rows_of(tables["failures"]).to_pylist() if "failures" in tables else []
+        failures = tables["failures"].to_pylist() if "failures" in tables else []
         self._remaining -= done + len(failures)
         self._display.count(done, failures)
         if done:
-            self._on_runs(rows_of(tables["runs"]))
+            self._on_runs(tables["runs"])
 
     def _recover(self, worker: int, error: str, overdue: bool = False) -> None:
         runs = self._jobs.pop(worker).batch.runs
@@ -176,7 +177,7 @@ class Scheduler:
             rows = Rows()
             plan = self._setup.plan.followed_by(self._later_plan)
             rows.add_failure(next(plan.specs(runs)), error)
-            self._record(rows.tables(), rows.size)
+            self._record(rows.tables(), {}, rows.size)
 
     def _stop_overdue(self) -> None:
         if (limit := self._setup.time_limit) is None:

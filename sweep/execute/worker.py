@@ -77,8 +77,8 @@ class Worker:
             rows.add(spec, result, self._cost_of(spec))
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
                 break
-        tables = pack(rows.tables())
-        return Finished(count, time.monotonic() - started, tables, rows.size)
+        tables, files = pack(rows.tables())
+        return Finished(count, time.monotonic() - started, tables, files, rows.size)
 
     def _cost_of(self, spec: RunSpec) -> float | None:
         """Only a search needs it. Other runs then differ between machines in one column alone."""

@@ -31,7 +31,7 @@ class Folder(ABC):
         self._root = root
 
     @abstractmethod
-    def write(self, name: str, *parts: bytes) -> None: ...
+    def write(self, name: str, data: bytes) -> None: ...
 
     def where(self, name: str) -> str:
         """The file's address, as a user would type it."""
@@ -78,12 +78,12 @@ class LocalFolder(Folder):
         self.path = Path(location).expanduser().absolute()
         super().__init__(location, fs.LocalFileSystem(), str(self.path))
 
-    def write(self, name: str, *parts: bytes) -> None:
+    def write(self, name: str, data: bytes) -> None:
         target = self._make_room(name)
         temporary = target.with_name(TEMPORARY_PREFIX + secrets.token_hex(8))
         try:
             with temporary.open("wb") as file:
-                file.writelines(parts)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
                 if file.tell() >= UNCACHED_BYTES and hasattr(os, "posix_fadvise"):
@@ -138,9 +138,9 @@ class S3Folder(Folder):
             else:
                 raise
 
-    def write(self, name: str, *parts: bytes) -> None:
+    def write(self, name: str, data: bytes) -> None:
         with self._filesystem.open_output_stream(self._path(name), compression=None) as stream:
-            stream.writelines(parts)
+            stream.write(data)
 
     def hold(self, name: str) -> pa.NativeFile:
         return pa.BufferReader(self.read(name))

@@ -1,9 +1,7 @@
-"""Parquet bytes in and out."""
+"""Encodes and decodes the tables' Parquet files, and tells when one is damaged."""
 
 import base64
 from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,42 +9,15 @@ import pyarrow.parquet as pq
 from sweep.plan.ids import Ids, from_text
 from sweep.store.neutral import with_neutral_values
 from sweep.store.schema import conform, widest_schema
-from sweep.store.stitching import Encoded, cut, stitch
 
 VALUES_PER_GROUP = 1 << 21  # 16 MB, however many the columns
 ROWS_CHECKED_AT_ONCE = 4096
 
-Piece: TypeAlias = pa.Table | Encoded  # all the rows that some runs have in one table
-
-
-def assemble(pieces: Iterable[Piece], schema: pa.Schema) -> list[bytes]:
-    """The parts of one file. What is encoded with these very columns goes in as it is."""
-    ready: list[Encoded] = []
-    frame = _frame_of(schema)
-
-    def others() -> Iterator[pa.Table]:
-        for piece in pieces:
-            if isinstance(piece, Encoded) and piece.frame == frame:
-                ready.append(piece)
-            else:
-                yield rows_of(piece)
-
-    rest = encode(others(), schema)  # which fills `ready`
-    if not ready:
-        return [rest]
-    return stitch(ready if rest == _empty_file(schema) else [*ready, cut(rest)])
-
-
-def rows_of(piece: Piece) -> pa.Table:
-    if isinstance(piece, pa.Table):
-        return piece
-    file = pa.BufferReader(b"".join(stitch([piece])))
-    return pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
-
 
 def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> bytes:
-    """One file from many pieces, with about one row group in memory at a time."""
-    # Dictionaries for a curve's numbers would take three times as long, to save a fifth.
+    """One file with the rows of all these tables. About one row group is in memory at a time."""
+    # Most columns of runs repeat a few values, which suits dictionary encoding. For curves and
+    # rules it would take three times as long, and save only a fifth of the space.
     repetitive = "algorithm" in schema.names or ["run_id"]
     sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
@@ -56,7 +27,6 @@ def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> bytes:
         use_dictionary=repetitive,
         write_statistics=False,
         write_page_checksum=True,
-        write_page_index=False,
     ) as writer:
         for group in _row_groups(conform(piece, schema) for piece in pieces):
             writer.write_table(group)
@@ -64,7 +34,7 @@ def encode(pieces: Iterable[pa.Table], schema: pa.Schema) -> bytes:
 
 
 def open_parquet(file: pa.NativeFile, table: str) -> pq.ParquetFile:
-    """Checksums cover the pages. The footer has none, so it is checked against itself."""
+    """Raises if the footer is damaged. It has no checksum, but states some facts twice."""
     parquet = pq.ParquetFile(file, page_checksum_verification=True)
     footer, schema = parquet.metadata, parquet.schema_arrow
     second_copy = (footer.metadata or {}).get(b"ARROW:schema")
@@ -101,20 +71,10 @@ def ids_of(rows: pa.Table) -> Ids:
 
 
 def is_damage(error: Exception) -> bool:
-    """Tell a file's bad content from a failure to get at it."""
+    """Whether a file's content is at fault, and not the disk, the network or a permission."""
     if isinstance(error, OSError):
         return type(error) is OSError and error.errno is None and "AWS Error" not in str(error)
     return isinstance(error, ValueError | KeyError | TypeError | NotImplementedError)
-
-
-@cache
-def _empty_file(schema: pa.Schema) -> bytes:
-    return encode([], schema)
-
-
-@cache
-def _frame_of(schema: pa.Schema) -> tuple[bytes, ...]:
-    return cut(_empty_file(schema)).frame
 
 
 def _check_count(parquet: pq.ParquetFile, group: int, rows: int) -> None:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from lcscore import PluginSource
 from sweep.errors import InputError, SweepError
@@ -18,13 +19,12 @@ from sweep.plan.ids import Ids, among, from_text, join_ids, to_text
 from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, LocalFolder, open_folder
 from sweep.store.lock import lock_for
-from sweep.store.parquet import Piece, assemble, encode, ids_of
+from sweep.store.parquet import encode, ids_of
 from sweep.store.parts import FULL_PART_BYTES, Part, new_part_name, paths_of
 from sweep.store.plugins import write_plugins
 from sweep.store.reader import read_part
 from sweep.store.recovery import delete_part, recover, set_aside
 from sweep.store.schema import conform, schema_of, schema_to_write
-from sweep.store.stitching import Encoded
 from sweep.wording import quantity
 
 COMMIT_SECONDS = 3.0
@@ -45,12 +45,10 @@ class StoreWriter:
         self._location = os.fspath(location)
         self._columns = {table: [schema] for table, schema in (columns or {}).items()}
         self._say = say
-        self._buffer: list[Mapping[str, Piece]] = []
+        self._buffer: list[Mapping[str, pa.Table]] = []
         self._buffered_bytes = 0
         self._committed_at = time.monotonic()
         self._merge_is_due = True
-        # The pieces of small parts, by path, so that a merge need not decode their files.
-        self._held: dict[str, list[Piece]] = {}
 
     def __enter__(self) -> Self:
         try:
@@ -111,9 +109,25 @@ class StoreWriter:
                 found[run_id] = self._folder.read(checkpoints.path_of(run_id))
         return found
 
-    def add(self, tables: Mapping[str, Piece], size: int = 0) -> None:
-        """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
-        self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows
+    def add(
+        self,
+        tables: Mapping[str, pa.Table],
+        size: int = 0,
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """Take all the rows of some runs, by table. They need `size` bytes of memory.
+
+        `files` has the tables that a worker has encoded. If they have this folder's columns, the
+        runs are committed at once as a part of their own. Other runs wait for the next commit.
+        """
+        if files:
+            opened = {table: pq.ParquetFile(pa.BufferReader(file)) for table, file in files.items()}
+            if all(f.schema_arrow.names == self._schemas[t].names for t, f in opened.items()):
+                with self._writing():
+                    self._commit([tables], files)
+                return
+            tables = {**tables, **{t: f.read(use_threads=False) for t, f in opened.items()}}
+        self._buffer.append(tables)  # in one step, so that Ctrl-C cannot separate a run's rows
         self._buffered_bytes += size
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
@@ -132,13 +146,12 @@ class StoreWriter:
         """Store the runs of other folders' parts. One that suits ours is copied as it is."""
         first, ids = parts[0], join_ids(part.ids for part in parts)
         if len(parts) == 1 and self._suits_plain_readers(first):
-            for table in ("curves", "populations"):  # so that no damage hides a good copy
-                deque(read_part(first, table, first.schemas[table]), maxlen=0)
-            files = {table: [first.folder.read(path)] for table, path in first.paths.items()}
+            _read_whole(first)  # a damaged copy must not hide a good one in another folder
+            files = {table: first.folder.read(path) for table, path in first.paths.items()}
         else:
-            files = self._assembled({t: self._pieces(t, parts) for t in layout.PART_TABLES})
+            files = self._joined(parts)
         with self._writing():
-            self._write_files(files, ids)
+            self._write_part(files, ids)
             self._drop_checkpoints(ids)
 
     def take_unfinished(self, failures: pa.Table, sources: Iterable[Folder]) -> None:
@@ -165,19 +178,23 @@ class StoreWriter:
 
     def commit(self) -> None:
         with self._writing():
-            buffer = defaultdict(list)
-            for tables in self._buffer:
-                for table, rows in tables.items():
-                    buffer[table].append(rows)
-            self._buffer, self._buffered_bytes = [], 0
+            batches, self._buffer, self._buffered_bytes = self._buffer, [], 0
             self._committed_at = time.monotonic()
-            finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
-            if len(finished):
-                self._write_part(buffer, finished)
-                self._drop_checkpoints(finished)
-            kept = records.without(self._failures, join_ids([finished, failed]))
-            if len(failed) or len(kept) < len(self._failures):
-                self._write_failures([kept, *(conform(f, kept.schema) for f in buffer["failures"])])
+            self._commit(batches, {})
+
+    def _commit(self, batches: list[Mapping[str, pa.Table]], files: Mapping[str, bytes]) -> None:
+        rows = defaultdict(list)
+        for tables in batches:
+            for table, piece in tables.items():
+                rows[table].append(piece)
+        finished, failed = (join_ids(map(ids_of, rows[table])) for table in ("runs", "failures"))
+        if len(finished):
+            encoded = {t: files.get(t) or encode(rows[t], s) for t, s in self._schemas.items()}
+            self._write_part(encoded, finished)
+            self._drop_checkpoints(finished)
+        kept = records.without(self._failures, join_ids([finished, failed]))
+        if len(failed) or len(kept) < len(self._failures):
+            self._write_failures([kept, *(conform(f, kept.schema) for f in rows["failures"])])
 
     def _recover(self) -> None:
         if not layout.is_stamped(self._folder):
@@ -227,24 +244,13 @@ class StoreWriter:
         failures = conform(failures, self._widened("failures", failures.schema))
         self._write_failures([records.without(failures, self.run_ids())])
 
-    def _write_part(self, pieces: Mapping[str, Iterable[Piece]], ids: Ids) -> None:
-        files = self._assembled(pieces)
-        part = self._write_files(files, ids)
-        for table, path in part.paths.items() if part.size < FULL_PART_BYTES else ():
-            held = pieces[table]
-            if isinstance(held, list) and _is_compact(held, sum(map(len, files[table]))):
-                self._held[path] = held
-
-    def _assembled(self, pieces: Mapping[str, Iterable[Piece]]) -> dict[str, list[bytes]]:
-        return {table: assemble(pieces[table], schema) for table, schema in self._schemas.items()}
-
-    def _write_files(self, files: Mapping[str, list[bytes]], ids: Ids) -> Part:
-        name, size = new_part_name(after=self._parts), sum(map(len, chain(*files.values())))
+    def _write_part(self, files: Mapping[str, bytes], ids: Ids) -> Part:
+        name, size = new_part_name(after=self._parts), sum(map(len, files.values()))
         part = Part(self._folder, name, ids, size, self._schemas, paths_of(name))
         self._lock.confirm()
         try:
             for table in reversed(layout.PART_TABLES):
-                self._folder.write(part.paths[table], *files[table])
+                self._folder.write(part.paths[table], files[table])
         except BaseException:
             # An upload that seemed to fail may have arrived, and another writer may rely on it.
             if isinstance(self._folder, LocalFolder):
@@ -256,19 +262,18 @@ class StoreWriter:
         return part
 
     def _merge(self, sources: list[Part]) -> None:
-        pieces = {table: self._pieces(table, sources) for table in layout.PART_TABLES}
-        self._write_part(pieces, join_ids(part.ids for part in sources))
+        merged = self._write_part(self._joined(sources), join_ids(part.ids for part in sources))
+        _read_whole(merged)  # before it becomes the only copy of these runs
         for part in sources:
             delete_part(part)
             self._parts.remove(part)
 
-    def _pieces(self, table: str, parts: list[Part]) -> Iterable[Piece]:
-        """A list if all are held. Otherwise they are read as they are needed."""
-        found: list[Iterable[Piece]] = [
-            self._held.pop(part.paths[table], []) or read_part(part, table, self._schemas[table])
-            for part in parts
-        ]
-        return list(chain(*found)) if all(isinstance(f, list) for f in found) else chain(*found)
+    def _joined(self, parts: list[Part]) -> dict[str, bytes]:
+        """A file for each table, with the rows of all these parts and this folder's columns."""
+        return {
+            table: encode(chain(*(read_part(part, table, schema) for part in parts)), schema)
+            for table, schema in self._schemas.items()
+        }
 
     def _write_failures(self, pieces: list[pa.Table]) -> None:
         self._failures = pa.concat_tables(pieces).combine_chunks()
@@ -305,14 +310,10 @@ def parts_to_merge(parts: list[Part]) -> list[Part]:
     return []
 
 
-def _is_compact(pieces: list[Piece], file_bytes: int) -> bool:
-    """Rows that are not yet encoded can take thirty times the room of their file."""
-    is_encoded = any(isinstance(piece, Encoded) for piece in pieces)
-    return is_encoded and sum(piece.nbytes for piece in pieces) <= 2 * file_bytes
-
-
-def _ids(pieces: list[pa.Table]) -> Ids:
-    return join_ids(map(ids_of, pieces))
+def _read_whole(part: Part) -> None:
+    """Raises if any page of its files is damaged."""
+    for table, schema in part.schemas.items():
+        deque(read_part(part, table, schema), maxlen=0)
 
 
 def _cause(error: OSError) -> str:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import yaml
 
 from sweep.execute.protocol import Batch, Setup
@@ -17,7 +19,6 @@ from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
 from sweep.plan.build import build_plan
 from sweep.store import StoreReader
-from sweep.store.parquet import rows_of
 from sweep.study import catalog
 from sweep.study.compose import load_study
 
@@ -55,7 +56,10 @@ def results_of(*words):
 
 
 def tables_of(finished):
-    return {table: rows_of(piece) for table, piece in unpack(finished.tables).items()}
+    decoded = {
+        table: pq.read_table(pa.BufferReader(file)) for table, file in finished.files.items()
+    }
+    return unpack(finished.tables) | decoded
 
 
 def wait_for(condition):

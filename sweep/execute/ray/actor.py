@@ -36,9 +36,10 @@ class SweepWorker:
         gc.freeze()  # or collections would go over all that numba and pandas made
         return [*self.collect(), Ready()]
 
-    def execute(self, batch: bytes) -> list[Event]:
+    def execute(self, batch: bytes) -> tuple[None, list[Event]]:
+        """Returns two of Ray's objects: the pool waits for one, and fetches the other later."""
         finished = self._worker.execute(pickle.loads(batch))
-        return [*self.collect(), finished]
+        return None, [*self.collect(), finished]
 
     def ask_for_checkpoint(self) -> None:
         self._worker.checkpoint_wanted = True

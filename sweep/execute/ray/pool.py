@@ -3,6 +3,7 @@
 import math
 import textwrap
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from sweep.execute.child import CLOSING_SECONDS
 from sweep.execute.protocol import NOBODY, Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
+# Other results wait on their nodes. This bounds the driver's memory if its disk cannot keep up.
+MOST_FETCHES = 32
 LONG_CALL_SECONDS = 2.0
 PATIENCE_SECONDS = 6.0
 REMINDER_SECONDS = 60.0
@@ -46,6 +49,8 @@ class ActorPool:
         self._class: Any = ray.remote(SweepWorker)
         self._actors: dict[int, _Actor] = {}
         self._numbers = count()
+        self._unfetched: deque[tuple[int, ray.ObjectRef]] = deque()
+        self._fetches = 0
         self._unfit: dict[str, str] = {}
         self._any_was_fit = False
         self._wanted = self._worth = self._requested = 0
@@ -61,8 +66,10 @@ class ActorPool:
             self.look_after()
 
     def execute(self, worker: int, batch: bytes) -> None:
-        if worker in self._actors:
-            self._call(worker, "execute", batch)
+        if actor := self._actors.get(worker):
+            actor.busy_since = time.monotonic()
+            done, answer = actor.handle.execute.options(num_returns=2).remote(batch)
+            self._when_done(done, lambda _: self._queue_fetch(worker, answer))
 
     def ask_for_checkpoint(self, worker: int) -> None:
         if actor := self._actors.get(worker):
@@ -111,16 +118,26 @@ class ActorPool:
         avoid = {"ray.io/node-id": f"!in({','.join(self._unfit)})"} if self._unfit else None
         worker = next(self._numbers)
         options = self._class.options(num_cpus=1, max_concurrency=2, label_selector=avoid)
-        self._actors[worker] = _Actor(options.remote(self._environment))
-        self._call(worker, "prepare", self._setup)
+        handle = options.remote(self._environment)
+        self._actors[worker] = _Actor(handle, busy_since=time.monotonic())
+        self._when_done(handle.prepare.remote(self._setup), partial(self._answered, worker))
 
-    def _call(self, worker: int, method: str, argument: Any) -> None:
-        actor = self._actors[worker]
-        actor.busy_since = time.monotonic()
-        reference = getattr(actor.handle, method).remote(argument)
-        self._when_done(reference, partial(self._answered, worker))
+    def _queue_fetch(self, worker: int, answer: ray.ObjectRef) -> None:
+        self._unfetched.append((worker, answer))
+        self._fetch_next()
 
-    def _when_done(self, reference: Any, handler: Callable[[Future[Any]], None]) -> None:
+    def _fetch_next(self) -> None:
+        if self._unfetched and self._fetches < MOST_FETCHES:
+            worker, answer = self._unfetched.popleft()
+            self._fetches += 1
+            self._when_done(answer, partial(self._fetched, worker))
+
+    def _fetched(self, worker: int, future: Future[Any]) -> None:
+        self._fetches -= 1
+        self._fetch_next()
+        self._answered(worker, future)
+
+    def _when_done(self, reference: ray.ObjectRef, handler: Callable[[Future[Any]], None]) -> None:
         reference.future().add_done_callback(lambda done: self._call_soon(partial(handler, done)))
 
     def _answered(self, worker: int, future: Future[Any]) -> None:

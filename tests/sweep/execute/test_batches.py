@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from sweep.execute.backlog import ATTEMPTS, BYTES_IN_FLIGHT, Backlog
+from sweep.execute.backlog import ATTEMPTS, Backlog
 from sweep.execute.protocol import Batch, Setup
 from sweep.execute.worker import Worker, run_spec
 from sweep.plan.plan import Runs
@@ -26,8 +26,11 @@ def test_batches_are_sized_by_measured_cost():
         assert len(backlog.take(2).runs) == size
 
 
-def test_results_in_flight_are_bounded_however_many_the_workers():
-    assert 2000 * Backlog(numbered(10)).take(2000).max_bytes <= BYTES_IN_FLIGHT
+@pytest.mark.parametrize(("workers", "seconds"), [(2, 1), (100, 5), (1000, 10)])
+def test_batches_are_longer_with_more_workers(workers, seconds):
+    backlog = Backlog(numbered(100_000))
+    backlog.record_cost(1000, 250)
+    assert len(backlog.take(workers).runs) == 4 * seconds
 
 
 @pytest.mark.parametrize("seed", range(20))

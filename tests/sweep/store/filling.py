@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from sweep.plan.ids import to_text
 from sweep.store import StoreReader, StoreWriter
+from sweep.store.parquet import encode
 from tests.sweep.support import TABLES
 
 
@@ -22,6 +23,15 @@ def fill(out, results, say=print):
                 store.add(tables)
                 store.commit()
                 store.keep_up()
+
+
+def add_as_large(store, results):
+    """Add these runs as a worker sends a large batch, and return its files."""
+    tables = {table: pa.concat_tables(run[table] for run in results) for table in results[0]}
+    runs = tables.pop("runs")
+    files = {table: encode([rows], rows.schema) for table, rows in tables.items()}
+    store.add({"runs": runs}, files=files)
+    return files
 
 
 def assert_holds(out, results):

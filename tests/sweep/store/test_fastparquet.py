@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import sweep
-from sweep.execute import rows
-from sweep.store import StoreWriter, writer
+from sweep.store import StoreWriter
 from tests.plugins.test_features import GRID, IDEAS
+from tests.sweep.store.filling import add_as_large, fill
 from tests.sweep.store.test_formats import FORMAT_1, RELEASE, RELEASE_3, assert_keeps
 from tests.sweep.support import TABLES, Trouble, lcs_sweep
 
@@ -37,16 +37,11 @@ def test_all_four_tables_with_a_plugins_columns(tmp_path):
         assert_readers_agree(out / table)
 
 
-def test_stitched_and_merged_parts(tmp_path, results, monkeypatch):
-    monkeypatch.setattr(rows, "FEW_ROWS", 1)
-    monkeypatch.setattr(writer, "MERGE_WIDTH", 2)
+def test_merged_parts_and_a_workers_own_files(tmp_path, results):
+    fill(tmp_path, results[:10])
     with StoreWriter(tmp_path, print) as store:
-        for first in range(0, 20, 5):
-            for tables in results[first : first + 5]:
-                store.add(rows.unpack(rows.pack(tables)))
-            store.commit()
-            store.keep_up()
-    assert max(pq.read_metadata(f).num_row_groups for f in (tmp_path / "curves").iterdir()) > 5
+        add_as_large(store, results[10:])
+    assert len(list((tmp_path / "runs").iterdir())) < 10
     for table in TABLES:
         assert_readers_agree(tmp_path / table)
 
