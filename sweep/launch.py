@@ -19,21 +19,18 @@ from omegaconf import DictConfig
 import lcscore
 import sweep
 from sweep.errors import InputError
-from sweep.execute.in_process import InProcessExecutor
-from sweep.execute.local import LocalExecutor, end_head_start, workers_here
+from sweep.execute.local import InProcessExecutor, LocalExecutor, end_head_start, workers_here
+from sweep.execute.preflight import check_repeatable, name_the_code, try_out_plugins
 from sweep.execute.protocol import Executor, Setup
 from sweep.execute.ray.executor import RayExecutor, require_ray
-from sweep.execute.repeatable import check_repeatable
 from sweep.execute.scheduler import Scheduler
-from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
-from sweep.plan.idle import deciding_columns, stored_twins
 from sweep.plan.ids import Ids, among
 from sweep.plan.plan import Plan, Runs, lines_by_files
 from sweep.plan.shares import Share, take_share
 from sweep.progress import Display
-from sweep.store import StoreReader, StoreWriter
+from sweep.store import StoreReader, StoreWriter, legacy
 from sweep.store.checkpoints import partly_done
 from sweep.store.folder import check_location
 from sweep.study import catalog
@@ -85,10 +82,8 @@ class Launch:
         missing, others = self.runs.without(stored), stored[~among(stored, self.runs.ids)]
         if not (len(missing) and len(others)):
             return missing
-        columns = ["run_id", *deciding_columns(p.name for p in catalog.declarations())]
-        batches = StoreReader(self.location).batches("runs", columns, others)
-        twins = stored_twins(missing.ids, (batch.to_pandas() for batch in batches))
-        self.runs.ids[~among(self.runs.ids, stored)] = twins
+        found = legacy.as_stored(missing.ids, StoreReader(self.location), others)
+        self.runs.ids[~among(self.runs.ids, stored)] = found
         return self.runs.without(stored)
 
     def execute(self, command_line: str, display: Display) -> None:

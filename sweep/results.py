@@ -21,13 +21,13 @@ from sweep.analysis.curves import learning_curves
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.held_out import confusion, ranked_by
-from sweep.analysis.idle import distinct_runs
 from sweep.analysis.models import StoredRun
 from sweep.analysis.rules import arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
+from sweep.store.legacy import distinct_runs
 from sweep.store.tables import TableFiles
 from sweep.wording import quantity
 

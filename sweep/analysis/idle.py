@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sweep.analysis.compact import plain
-from sweep.plan.idle import collapsed_ids, idle_rows
+from sweep.plan.idle import idle_rows
 
 
 def without_idle_values(runs: pd.DataFrame) -> pd.DataFrame:
@@ -21,10 +21,3 @@ def without_idle_values(runs: pd.DataFrame) -> pd.DataFrame:
         replaced[rows[idle]] = True
         columns[parameter.name] = column.mask(replaced, np.nan if value is None else value)
     return runs.assign(**columns)
-
-
-def distinct_runs(runs: pd.DataFrame) -> pd.DataFrame:
-    """One of each set of runs that differ in idle values alone, as 0.1.1 could store them."""
-    if not any(True for _ in idle_rows(runs)):
-        return runs
-    return runs[~pd.Index(collapsed_ids(runs)).duplicated()].reset_index(drop=True)

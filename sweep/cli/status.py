@@ -16,8 +16,8 @@ from sweep.cli.tables import show
 from sweep.plan.ids import Ids, among, from_text, join_ids
 from sweep.progress import LINE_SECONDS
 from sweep.store import StoreReader
-from sweep.store.array import Array
 from sweep.store.checkpoints import partly_done
+from sweep.store.records import JobArray
 from sweep.wording import duration, per_time, quantity, spans
 
 FAILURES_SHOWN = 10
@@ -106,7 +106,7 @@ def _pace(task: StoreReader, running: bool) -> tuple[float, float] | None:
     return (done / seconds, len(left)) if done > 0 and seconds > 0 else None
 
 
-def _show_array(array: Array, store: StoreReader, missing: Ids) -> None:
+def _show_array(array: JobArray, store: StoreReader, missing: Ids) -> None:
     launches = (task.latest_launch() or {} for task in store.each() if task.is_being_written())
     running = {launch["shard"]["number"] for launch in launches if "shard" in launch}
     owners = np.repeat(list(array.planned), [*map(len, array.planned.values())])

@@ -2,8 +2,10 @@
 
 from collections import Counter, deque
 
+import numpy as np
+
 from sweep.execute.protocol import Batch
-from sweep.plan.plan import Runs
+from sweep.plan.plan import Plan, Runs
 
 ATTEMPTS = 3  # a run fails when it has been alone with this many dying workers
 SHORTEST_BATCH_SECONDS = 0.02
@@ -52,15 +54,15 @@ class Backlog:
             self._pieces.appendleft(runs)
             self._length += len(runs)
 
-    def forgive(self, runs: Runs) -> None:
+    def reset_deaths(self, runs: Runs) -> None:
         """A run that has got further since its workers died was not the cause."""
         self._deaths.pop(int(runs.positions[0]), None)
 
     def retry(self, runs: Runs, overdue: bool = False) -> bool:
-        """Take back the runs of a lost worker, or refuse a run that has had its chances.
+        """Take back the runs of a lost worker. False if the run has had all its attempts.
 
-        Each is then done alone, which finds the one to blame and spares its batch mates.
-        Overdue runs get a second chance too, since a node that has lost its power is as silent.
+        Each is then tried alone, so that only the run that kills its worker fails. An overdue run
+        gets a second attempt too, because a node that lost its power looks just like a hung run.
         """
         first, alone = int(runs.positions[0]), len(runs) == 1
         if overdue:
@@ -74,3 +76,9 @@ class Backlog:
         for index in reversed(range(len(runs))):
             self.give_back(runs[index : index + 1])
         return True
+
+
+def by_block(plan: Plan, runs: Runs) -> list[Runs]:
+    """These runs, split by the block of the plan that they belong to. Their order is kept."""
+    blocks = np.searchsorted(plan.starts, runs.positions, "right")
+    return [runs[blocks == block] for block in np.unique(blocks)]

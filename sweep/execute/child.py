@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, NoReturn
 
 THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Or glibc would give a batch's memory back to the system, only to fetch it again for the next.
@@ -61,7 +61,7 @@ class Child:
         self._process.send_signal(number)
 
     def end(self, patience: float = 0) -> str:
-        """Hang up, give it time to leave, kill what is left of its group, and say how it ended."""
+        """Hang up, wait `patience` seconds, kill its process group, and return how it ended."""
         if not self.connection.closed:
             self.connection.close()
             with suppress(subprocess.TimeoutExpired):
@@ -72,7 +72,7 @@ class Child:
         return f"exit status {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"
 
 
-def listen(on_message: Callable[[bytes], Any], on_hangup: Callable[[], Any]) -> Connection:
+def listen(on_message: Callable[[bytes], None], on_hangup: Callable[[], None]) -> Connection:
     """In the child: pass on the parent's messages, still pickled, from a thread."""
     connection = Connection(int(sys.argv[1]))
     os.set_inheritable(connection.fileno(), False)
@@ -88,7 +88,7 @@ def listen(on_message: Callable[[bytes], Any], on_hangup: Callable[[], Any]) -> 
 
 
 def close_environments() -> None:
-    """Without the import, which is slow, and which no open environment can have done without."""
+    """Close any Gymnasium environments. If their module was never imported, none is open."""
     if close_all := getattr(sys.modules.get("lcscore.problems.gym.making"), "close_all", None):
         close_all()
 

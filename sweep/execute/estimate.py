@@ -8,6 +8,7 @@ import numpy as np
 
 from lcscore import Result
 from sweep.errors import SweepError
+from sweep.execute.backlog import by_block
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import Plan, Runs, RunSpec
@@ -27,14 +28,12 @@ class Estimate(NamedTuple):
 
 
 def estimate(plan: Plan, runs: Runs, say: Callable[[str], None]) -> Estimate:
-    """Each block is sampled apart, as they may differ greatly. `runs` is in random order."""
+    """Each block is sampled by itself, since their costs may differ. `runs` is in random order."""
     load_kernels(plan.kernels, say)
-    block_of = np.searchsorted(plan.starts, runs.positions, "right")
-    blocks = np.unique(block_of)
+    blocks = by_block(plan, runs)
     seconds = size = 0.0
     timed, extrapolated = 0, False
-    for block in blocks:
-        own = runs[block_of == block]
+    for own in blocks:
         deadline = time.process_time() + SECONDS_IN_ALL / len(blocks)
         samples = []
         for spec in plan.specs(own[: max(2, SAMPLE_RUNS // len(blocks))]):
@@ -56,7 +55,7 @@ class _Sample(NamedTuple):
 
 
 def _time_run(spec: RunSpec) -> _Sample:
-    """Ever longer starts of the run, until one is the whole or takes long enough to go by."""
+    """Run it with ever more trials, until it is whole or long enough to extrapolate from."""
     budget, trials = spec.settings["trials"], FIRST_TRIALS
     while True:
         trials = min(4 * trials, budget)

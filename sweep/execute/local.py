@@ -1,4 +1,4 @@
-"""The local executor: worker processes on this machine."""
+"""The executors that need only this machine, and the worker process that they start."""
 
 import gc
 import pickle
@@ -18,7 +18,7 @@ _started_early: list[Child] = []
 
 @contextmanager
 def head_start() -> Iterator[None]:
-    """Let one worker load numba while the driver still does. It saves a small sweep a third."""
+    """Let one worker load numba while the driver still does. A small sweep is a third quicker."""
     _started_early.append(Child(__name__))
     try:
         yield
@@ -70,15 +70,44 @@ class LocalExecutor:
             return Died(self._children.pop(worker).end(patience=1))
 
 
+class InProcessExecutor:
+    """For debugging: one worker inside the driver, where a debugger has the terminal."""
+
+    def __init__(self, setup: Setup) -> None:
+        from sweep.execute.worker import Worker  # here, so that a head start need not wait for it
+
+        self._worker = Worker(setup, report=lambda event: None)
+        self._events: list[Event] = [Ready()]
+
+    def resize(self, workers: int, worth_requesting: int) -> None:
+        pass
+
+    def send(self, worker: int, batch: Batch) -> None:
+        self._events.append(self._worker.execute(batch))
+
+    def ask_for_checkpoint(self, worker: int) -> None:
+        pass
+
+    def stop(self, worker: int) -> None:
+        pass
+
+    def poll(self, seconds: float) -> list[tuple[int, Event]]:
+        events, self._events = self._events, []
+        return [(0, event) for event in events]
+
+    def close(self) -> None:
+        pass
+
+
 def usable_cpus() -> int:
-    """Under Slurm, taskset or a container's CPU quota, fewer than the machine has."""
+    """Under Slurm, taskset or a container's quota, this is fewer than the machine has."""
     from joblib import cpu_count  # here, so that workers start without it
 
     return cpu_count()
 
 
 def workers_here(asked: int | None, say: Callable[[str], None]) -> int:
-    """A cluster's number of workers, given to a laptop, must not exhaust its memory."""
+    """Cap the workers, so that a study written for a cluster cannot exhaust a laptop's memory."""
     most = max(16, 2 * usable_cpus())
     if asked and asked > most:
         say(f"Using {most} workers, not {asked:,}: this machine has {usable_cpus()} CPUs.")
@@ -89,7 +118,8 @@ def main() -> None:
     """A worker process."""
     inbox: SimpleQueue[bytes] = SimpleQueue()
     driver = listen(inbox.put, on_hangup=leave)
-    # Slow, so after we have begun to listen. Arrow will want pandas, and a head start has time.
+    # These imports are slow, so they come after we have begun to listen for a hang-up. Arrow
+    # would import pandas later anyway, and a worker with a head start has time for it now.
     import pandas  # noqa: F401
 
     from sweep.execute.worker import Worker

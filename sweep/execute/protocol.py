@@ -20,7 +20,7 @@ class Setup:
 
     plan: Plan
     time_limit: float | None
-    fingerprints: dict[str, str]  # what it must reproduce, by learner, to be of use
+    fingerprints: dict[str, str]  # by learner; a worker that gets other numbers is not used
     checkpoint_every: float | None = None  # seconds
 
 
@@ -31,7 +31,7 @@ class Batch:
     runs: Runs
     max_seconds: float
     max_bytes: int
-    plan: Plan | None = None  # if not the setup's. It leaves out the inputs that the setup has
+    plan: Plan | None = None  # a search's later plan, without the inputs that the setup has
     checkpoints: dict[str, bytes] = field(default_factory=dict)  # by run id
 
 
@@ -44,7 +44,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Compiling:
-    """A worker will be long in getting ready, and tells the user why."""
+    """A worker is compiling, and so will not be ready for a while. The text is for the user."""
 
     text: str
 
@@ -92,7 +92,7 @@ Event = Notice | Compiling | Ready | Progress | Checkpoint | Finished | Died
 
 class Executor(Protocol):
     def resize(self, workers: int, worth_requesting: int) -> None:
-        """Start workers, up to this many in all. A cluster may be asked to grow to the second."""
+        """Have up to `workers` in all, and ask an autoscaler for `worth_requesting` CPUs."""
 
     def send(self, worker: int, batch: Batch) -> None: ...
 
@@ -101,6 +101,6 @@ class Executor(Protocol):
     def stop(self, worker: int) -> None: ...
 
     def poll(self, seconds: float) -> list[tuple[int, Event]]:
-        """What has happened to which worker. Waits this long at most for something to."""
+        """Each new event with its worker. If there is none, wait this long for one."""
 
     def close(self) -> None: ...

@@ -35,7 +35,7 @@ def differences(
     allow_code: bool,
     files: TableFiles,
 ) -> list[str]:
-    """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
+    """How a fresh run differs from the stored one. The list is empty if it is reproduced."""
     stored = {table: store.table(table, run_ids=[run_id]) for table in PART_TABLES}
     row = stored["runs"].to_pylist()[0]
     digest = row["input_digest"]

@@ -67,7 +67,7 @@ class Scheduler:
         later_plan: Plan | None = None,
         on_runs: Callable[[pa.Table], None] = lambda rows: None,
     ) -> None:
-        """Do runs of the setup's plan, or of a later one. More may follow that, so workers stay."""
+        """Do these runs. A search passes its `later_plan`, and its workers stay for the next."""
         self._backlog, self._remaining = Backlog(runs), len(runs)
         self._later_plan, self._on_runs = later_plan, on_runs
         if later_plan:
@@ -96,7 +96,7 @@ class Scheduler:
             self._store.keep_up()
 
     def _save_long_runs(self) -> None:
-        """After Ctrl-C or SIGTERM. Another ends the wait."""
+        """After Ctrl-C or SIGTERM, collect checkpoints. A second signal ends the wait."""
         waiting = {w for w, job in self._jobs.items() if job.progress and job.progress.can_resume}
         if waiting:
             self._display.say(f"Saving {quantity(len(waiting), 'unfinished run')}.")
@@ -116,7 +116,7 @@ class Scheduler:
         wanted = max(self._remaining, self._workers_to_keep)
         while self._idle and len(self._idle) + len(self._jobs) > wanted:
             self._executor.stop(self._idle.pop())
-        # Until a run has finished, the time that the first ones have taken so far must do.
+        # Until a run has finished, the age of the oldest batch stands in for a run's cost.
         ages = [self._clock - job.sent for job in self._jobs.values()]
         cost = self._backlog.seconds_per_run or max(ages, default=0)
         worth = max(1, math.ceil(self._remaining * min(1, cost / WORTH_A_CPU_SECONDS)))
@@ -136,7 +136,7 @@ class Scheduler:
                     self._display.forget_rate()
             case Checkpoint(run_id, state) if worker in self._jobs:
                 self._store.save_checkpoint(run_id, state)
-                self._backlog.forgive(self._jobs[worker].batch.runs)
+                self._backlog.reset_deaths(self._jobs[worker].batch.runs)
             case Finished(count, seconds) if worker in self._jobs:
                 self._backlog.record_cost(count, seconds)
                 self._backlog.give_back(self._jobs.pop(worker).batch.runs[count:])

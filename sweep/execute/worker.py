@@ -37,7 +37,7 @@ from sweep.plan.plan import Kernels, RunSpec
 from sweep.study.paths import without_home
 
 PROGRESS_SECONDS = 0.5
-LATE_SECONDS = 1.0  # by then, a run that returns for progress has ended itself at its time limit
+LATE_SECONDS = 1.0  # after the time limit, by when any run that reports progress has stopped
 
 
 class TimeLimitError(Exception):
@@ -81,7 +81,7 @@ class Worker:
         return Finished(count, time.monotonic() - started, tables, files, rows.size)
 
     def _cost_of(self, spec: RunSpec) -> float | None:
-        """Only a search needs it. Other runs then differ between machines in one column alone."""
+        """Only for a search's budget. Other runs then differ between machines in one column."""
         return time.process_time() - self._cpu_at_start if spec.identity["chosen_by"] else None
 
     def _compiling(self, text: str) -> None:
@@ -153,7 +153,7 @@ def load_kernels(kernels: Iterable[Kernels], say: Callable[[str], None]) -> None
 
 @contextmanager
 def _turn_to_compile(learner: str) -> Iterator[bool]:
-    """Yields whether the cache takes files. Without it or its locks, each compiles for itself."""
+    """Yields whether the cache is writable. If it cannot be locked, each process compiles."""
     with ExitStack() as stack:
         lock = None
         with suppress(OSError):
@@ -173,12 +173,12 @@ def over_time(limit: float) -> str:
 
 
 def overdue_alarm(limit: float | None) -> AbstractContextManager[None]:
-    """For a plugin's loop that never ends, and so never lets its run look at the clock."""
+    """Interrupts a plugin's endless loop, in which the run never gets to check its time limit."""
     return nullcontext() if limit is None else alarm(limit + LATE_SECONDS, over_time(limit))
 
 
 def _describe(error: Exception, spec: RunSpec) -> str:
-    """One line, and then the traceback."""
+    """A failure as it is stored: one line, and then the traceback."""
     if isinstance(error, TimeLimitError):
         return str(error)
     calls = "".join(traceback.format_exception(error))

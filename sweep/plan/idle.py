@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import lcscore
 from lcscore import Parameter
-from sweep.plan.ids import Ids, among, from_text, join_ids, parameter_term
+from sweep.plan.ids import Ids, parameter_term
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 
@@ -63,26 +63,6 @@ def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarra
                 settings = {key: _values(runs[key].iloc[rows]) for key in deciders}
                 if (idle := idle_where(parameter, pair.family, settings)).any():
                     yield pair, parameter, rows, np.broadcast_to(idle, len(rows))
-
-
-def collapsed_ids(runs: "pd.DataFrame") -> Ids:
-    """The ids that a plan gives these stored runs. 0.1.1 let idle values count towards an id."""
-    ids = from_text(runs["run_id"].tolist())
-    for pair, parameter, rows, idle in idle_rows(runs):
-        codes, values = runs[parameter.name].iloc[rows[idle]].factorize(use_na_sentinel=False)
-        stored = (None if value is None else parameter.type(value) for value in _values(values))
-        ids[rows[idle]] += shifts_to_default(pair, parameter, stored)[codes]
-    return ids
-
-
-def stored_twins(ids: Ids, stored: Iterable["pd.DataFrame"]) -> Ids:
-    """Each id or, where a stored run differs from its run in idle values alone, that run's id."""
-    found = [(collapsed_ids(frame), from_text(frame["run_id"].tolist())) for frame in stored]
-    collapsed, first = np.unique(join_ids(new for new, _ in found), return_index=True)
-    ids, has_twin = ids.copy(), among(ids, collapsed)
-    twins = join_ids(old for _, old in found)[first]
-    ids[has_twin] = twins[np.searchsorted(collapsed, ids[has_twin])]
-    return ids
 
 
 def _values(column: Any) -> np.ndarray:

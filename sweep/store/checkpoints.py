@@ -1,4 +1,4 @@
-"""The saved states of unfinished runs, a file each. They are disposable."""
+"""The saved states of unfinished runs, one file each. Losing one costs only time."""
 
 import re
 from collections.abc import Mapping
@@ -38,6 +38,6 @@ def standings(folder: Folder) -> dict[str, Standing]:
 
 
 def partly_done(saved: Mapping[str, Standing], ids: Ids) -> float:
-    """How many runs the saved parts of these add up to."""
+    """The saved progress of these runs, in runs: two that are half done count as one."""
     counted = compress(saved.values(), among(from_text(saved), ids))
     return sum(each.trials_done / each.trials for each in counted)

@@ -153,7 +153,7 @@ def open_folder(location: str | os.PathLike[str]) -> Folder:
 
 
 def check_location(location: str) -> None:
-    """Call before showing a location. What it refuses may hold a secret, and is not repeated."""
+    """Call before printing a location. Errors do not quote it, since it may hold a secret."""
     if has_credentials(location):
         raise InputError(NO_CREDENTIALS)
     if location.startswith("s3://"):

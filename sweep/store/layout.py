@@ -1,9 +1,11 @@
-"""What lies where in a results folder, and the stamp that says which format it is."""
+"""What lies where in a results folder, and how our files are told from a user's own."""
 
+import hashlib
 import json
 
 from sweep.errors import InputError
 from sweep.store.folder import Folder
+from sweep.store.legacy import REPORT_WITHOUT_CHECKSUM
 
 FORMAT = 1
 
@@ -15,7 +17,10 @@ INPUTS = "inputs"
 PLUGINS = "plugins"
 CHECKPOINTS = "checkpoints"
 SET_ASIDE = "set-aside"
-STAMP = "lcs-sweep.json"
+STAMP = "lcs-sweep.json"  # says which format the folder is in
+
+# A report or a study that we write ends in a comment with a checksum of the rest.
+_COMMENTS = {"html": (b"\n<!-- lcs-sweep ", b" -->\n"), "yaml": (b"\n# lcs-sweep ", b"\n")}
 
 
 def is_stamped(folder: Folder) -> bool:
@@ -40,7 +45,7 @@ def is_stamped(folder: Folder) -> bool:
 def refuse_if_taken(folder: Folder) -> None:
     """A folder becomes ours only if nothing lies under the names that we write."""
     for name in (*PART_TABLES, "failures", MANIFESTS, INPUTS, SET_ASIDE):
-        # The stamp is read last, as another sweep may be starting here.
+        # The stamp is read last, as another sweep may just be creating this folder.
         if (folder.is_file(name) or folder.tree(name)) and not is_stamped(folder):
             raise InputError(
                 f"{folder.location} has '{name}' but no {STAMP}, so it is no results folder. "
@@ -50,3 +55,28 @@ def refuse_if_taken(folder: Folder) -> None:
 
 def stamp(folder: Folder) -> None:
     folder.write(STAMP, json.dumps({"format": FORMAT}).encode() + b"\n")
+
+
+def write_document(folder: Folder, name: str, content: bytes) -> None:
+    refuse_if_edited(folder, name)
+    folder.write(name, _with_checksum(name, content))
+
+
+def refuse_if_edited(folder: Folder, name: str) -> None:
+    """A report or a study may be replaced only if it is still as we wrote it."""
+    try:
+        present = folder.read(name)
+    except FileNotFoundError:
+        return
+    body = present.rpartition(_COMMENTS[name.rpartition(".")[2]][0])[0]
+    is_ours = present == _with_checksum(name, body) or REPORT_WITHOUT_CHECKSUM.fullmatch(present)
+    if present and not is_ours:
+        raise InputError(
+            f"{folder.where(name)} was not written by lcs-sweep, or has been changed since. "
+            "Rename or delete it, and try again"
+        )
+
+
+def _with_checksum(name: str, content: bytes) -> bytes:
+    opening, closing = _COMMENTS[name.rpartition(".")[2]]
+    return content + opening + hashlib.sha256(content).hexdigest()[:16].encode() + closing

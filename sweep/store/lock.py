@@ -47,13 +47,13 @@ class FileLock:
 
 
 class Lease:
-    """A lock for object stores: a claim, written once, and a pulse that is rewritten.
+    """A lock for S3, made of two files: a claim, written once, and a pulse, rewritten regularly.
 
     Each contender writes its own claim and then lists them all. Listings are strongly consistent,
     so at most one finds itself alone. Ages are judged by the server's clock. A takeover deletes the
     old claim, which a late pulse cannot bring back.
 
-    A lease only spares double work. Stored runs are safe without it: see `parts`.
+    A lease only saves work from being done twice. Stored runs are safe without it: see `parts`.
     """
 
     FOLDER = "leases"
@@ -77,7 +77,7 @@ class Lease:
         self._heartbeat.start()
 
     def confirm(self) -> None:
-        """Before each write: a holder that slept may have been replaced."""
+        """Call before each write: a holder that was stalled may have been replaced."""
         if not self._folder.is_file(f"{self.FOLDER}/{self._name}"):
             raise SweepError(
                 f"this sweep was out of touch for too long, and another took over "
@@ -95,7 +95,7 @@ class Lease:
 
     def _contend(self) -> dict[str, float] | None:
         """Take the lease, or withdraw and return the unexpired leases of others."""
-        self._name = secrets.token_hex(8)  # so that two who wait do not look alive to each other
+        self._name = secrets.token_hex(8)  # new each time, or two waiters would each seem alive
         self._folder.write(f"{self.FOLDER}/{self._name}", b"held")
         leases = self._leases()
         now = leases.pop(self._name, None)
@@ -107,7 +107,7 @@ class Lease:
         return rivals or None
 
     def _leases(self) -> dict[str, float]:
-        """When each claim last showed life."""
+        """When each claim was last renewed."""
         times = {
             name: file.mtime_ns / 1e9 for name, file in self._folder.files(self.FOLDER).items()
         }

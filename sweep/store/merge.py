@@ -1,4 +1,4 @@
-"""Joins results folders. It only reads them, and what it writes is right after any kill."""
+"""`lcs-sweep merge`: copies several folders into one. If it is killed, it can be run again."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,9 +20,10 @@ def merge(
     say: Callable[[str], None],
     count: Callable[[int, int], None],
 ) -> int:
-    """Returns how many runs were new to `out`. `count` hears of those copied, and of all."""
+    """Returns how many runs were new to `out`. Progress is reported as `count(copied, total)`."""
     sources = StoreReader(*_without(out, locations))
-    wanted = sources.run_ids()  # first, as what a running sweep adds later may need more columns
+    # The runs are listed before the columns, as a running sweep may add runs that need more.
+    wanted = sources.run_ids()
     columns = {table: sources.schema(table) for table in (*layout.PART_TABLES, "failures")}
     with StoreWriter(out, say, columns) as store:
         # Records first, so that no run is without its inputs and `status` knows what remains.
@@ -43,7 +44,7 @@ def _copy_runs(
 ) -> None:
     done = 0
     while parts := sources.parts(wanted[~among(wanted, store.run_ids())]):
-        for group in _filling(parts):
+        for group in _grouped(parts):
             try:
                 store.take(group)
             except OSError as error:
@@ -54,7 +55,7 @@ def _copy_runs(
             count(done, len(wanted))
 
 
-def _filling(parts: list[Part]) -> Iterator[list[Part]]:
+def _grouped(parts: list[Part]) -> Iterator[list[Part]]:
     """Each full part alone, and the small ones in groups that fill one."""
     group: list[Part] = []
     for part in parts:
@@ -70,7 +71,7 @@ def _filling(parts: list[Part]) -> Iterator[list[Part]]:
 
 
 def _without(out: str, locations: Sequence[str]) -> list[str]:
-    """An earlier merge may be among them, as when `results/*` is merged into `results/all`."""
+    """Leave `out` out of the sources, as when `results/*` is merged into `results/all` again."""
     others = [each for each in locations if _address(each) != _address(out)]
     if len(others) < len(locations):
         launches = records.read_manifests(open_folder(out)).values()

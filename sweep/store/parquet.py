@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sweep.plan.ids import Ids, from_text
-from sweep.store.neutral import with_neutral_values
+from sweep.store.legacy import with_neutral_values
 from sweep.store.schema import conform, widest_schema
 
 VALUES_PER_GROUP = 1 << 21  # 16 MB, however many the columns

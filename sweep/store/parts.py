@@ -22,10 +22,10 @@ from sweep.store.layout import PART_TABLES, SET_ASIDE
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
 
 PART_NAME = re.compile(r"part-[0-9a-f]{24}\.parquet")
-# On disk. A full part is never merged, so a driver with much to write writes each row once.
+# A part of this size on disk is never merged, so a busy driver writes each row only once.
 FULL_PART_BYTES = 4 << 20
 
-Copies = dict[str, dict[str, int]]  # of one part's files: table -> path -> bytes
+Copies = dict[str, dict[str, int]]  # the files with one part's name: table -> path -> size
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +36,18 @@ class Part:
     size: int  # bytes, in all its files
     schemas: dict[str, pa.Schema]
     paths: dict[str, str]
-    repeats: bool = False  # whether it also holds runs that count elsewhere
+    has_others: bool = False  # whether its files also hold runs that are not in `ids`
 
     @property
     def is_in_place(self) -> bool:
+        """False if one of its files has been set aside."""
         return self.paths == paths_of(self.name)
 
 
 @dataclass
 class Scan:
     live: list[Part] = field(default_factory=list)
-    replaced: list[Part] = field(default_factory=list)
+    replaced: list[Part] = field(default_factory=list)  # later parts hold all their runs
     unusable: dict[str, str] = field(default_factory=dict)  # name -> what is wrong with it
 
 
@@ -66,7 +67,7 @@ def paths_of(name: str) -> dict[str, str]:
 
 
 class Scanner:
-    """Scans a folder that a sweep may be writing. It reads each part only once."""
+    """Finds the parts of a folder that a sweep may be writing. It checks each part only once."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -76,7 +77,7 @@ class Scanner:
         listing = self._list()
         while True:
             whole, faults = self._inspect_all(listing, doubted=set())
-            # Damage in one copy of a run must not cost the other.
+            # Where parts overlap, check them in full: a damaged copy must not replace a good one.
             if len(repeated := _repeated_ids(whole)):
                 doubted = {part.name for part in whole if among(part.ids, repeated).any()}
                 whole, faults = self._inspect_all(listing, doubted)
@@ -91,7 +92,7 @@ class Scanner:
         return scan
 
     def _list(self) -> dict[str, Copies]:
-        """The parts that were committed. Files move only into SET_ASIDE, so it is listed last."""
+        """The committed parts. SET_ASIDE is listed last, to catch files that move meanwhile."""
         found: dict[str, Copies] = defaultdict(lambda: {table: {} for table in PART_TABLES})
         for subfolder in (*PART_TABLES, SET_ASIDE):
             for path, size in self._folder.tree(subfolder).items():
@@ -153,7 +154,7 @@ def _repeated_ids(parts: list[Part]) -> Ids:
 
 
 def deduplicate(parts: list[Part]) -> Scan:
-    """`parts` are in the order of their names."""
+    """Let each run count only in the last part that holds it. `parts` are sorted by name."""
     if not len(_repeated_ids(parts)):
         return Scan(live=parts)
     everything = join_ids(part.ids for part in parts)
@@ -163,7 +164,7 @@ def deduplicate(parts: list[Part]) -> Scan:
     scan = Scan()
     for part, own in zip(parts, np.split(counts, ends[:-1]), strict=True):
         if own.any():
-            scan.live.append(replace(part, ids=part.ids[own], repeats=not own.all()))
+            scan.live.append(replace(part, ids=part.ids[own], has_others=not own.all()))
         else:
             scan.replaced.append(part)
     return scan

@@ -1,10 +1,10 @@
-"""Reads results folders rightly at any moment, and changes nothing in their tables."""
+"""Reads results folders, even while a sweep writes to them. It never changes their tables."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -16,18 +16,16 @@ import pyarrow.compute as pc
 
 from lcscore import PluginSource
 from lcscore.checkpoint import Standing
+from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, distinct, from_text, is_id, join_ids, to_text
 from sweep.plan.shares import Share
-from sweep.store import checkpoints, layout, records
-from sweep.store.array import Array, arrays
+from sweep.store import checkpoints, inputs, layout, records
 from sweep.store.folder import Folder, is_hidden, is_missing, open_folder
+from sweep.store.legacy import with_neutral_values
 from sweep.store.lock import lock_for
-from sweep.store.neutral import with_neutral_values
-from sweep.store.pages import check_page_is_ours, write_page
 from sweep.store.parquet import decode, ids_of, is_damage
 from sweep.store.parts import Part, Scanner, deduplicate
-from sweep.store.plugins import read_plugin
 from sweep.store.schema import COSTS, common_schema, conform, schema_of
 from sweep.wording import quantity, some_of
 
@@ -39,7 +37,7 @@ Found = TypeVar("Found")
 
 
 class StoreReader:
-    """Several folders read as one, in which a run counts once. A report goes to the first."""
+    """One folder, or several read as one. A run that several hold counts once."""
 
     def __init__(self, *locations: str | os.PathLike[str]) -> None:
         named = list(dict.fromkeys(os.fspath(location) for location in locations))
@@ -50,7 +48,7 @@ class StoreReader:
         self._scanners = list(map(Scanner, self.folders))
 
     def each(self) -> Iterator[StoreReader]:
-        """A reader of each folder, which knows what this one has read."""
+        """A reader for each folder. They share this one's scans, so no file is checked twice."""
         for folder, scanner in zip(self.folders, self._scanners, strict=True):
             one = copy(self)
             one.folders, one.location, one._scanners = [folder], folder.location, [scanner]
@@ -62,7 +60,7 @@ class StoreReader:
 
     @staticmethod
     def exists(location: str) -> bool:
-        """False where a sweep could start a results folder. Any other place is refused."""
+        """Whether a results folder is there. Raises if none is and none could be started."""
         try:
             folder = open_folder(location)
             if layout.is_stamped(folder):
@@ -75,10 +73,11 @@ class StoreReader:
     def runs(self) -> pd.DataFrame:
         """Every finished run, sorted by its settings and then by seed."""
         rows = self.table("runs")
-        rows = with_neutral_values(rows, rows.column_names)  # a plugin's runs may lie in many files
+        # Once more over all files, since only a plugin's other runs show which parameters it has.
+        rows = with_neutral_values(rows, rows.column_names)
         settings = [n for n in schema_of("failures").names[1:-1] if n not in ("seed", *COSTS)]
         results = {*schema_of("runs").names, *_words(rows, "result_columns")}
-        settings += [name for name in rows.column_names if name not in results]  # plugins'
+        settings += [name for name in rows.column_names if name not in results]  # of plugins
         varying = [name for name in settings if len(pc.unique(rows[name])) > 1]
         return rows.sort_by([(name, "ascending") for name in [*varying, "seed"]]).to_pandas()
 
@@ -126,7 +125,7 @@ class StoreReader:
         columns: Sequence[str] | None = None,
         run_ids: Iterable[str] | Ids | None = None,
     ) -> Iterator[pa.RecordBatch]:
-        """The rows of each committed run once, contiguous and in order."""
+        """The rows of each committed run, once. A run's rows are together and in order."""
         parts = self.parts()
         schema = self._schema(table, columns, parts)
         parts = parts if run_ids is None else _narrowed(parts, _as_ids(run_ids))
@@ -137,13 +136,13 @@ class StoreReader:
                     for group in read_part(part, table, schema):
                         yield from (batch for batch in group.to_batches() if len(batch))
                 except OSError as error:
-                    if not is_missing(error):  # else it was merged into one newer than our list
+                    if not is_missing(error):
                         raise
-                    unread.append(part.ids)
+                    unread.append(part.ids)  # it has been merged away since we listed it
             parts = self.parts(join_ids(unread)) if unread else []
 
     def parts(self, run_ids: Ids | None = None) -> list[Part]:
-        """Those that count, or what they hold of these runs."""
+        """The parts that count. Given `run_ids`, each is narrowed to what it holds of them."""
         scans = [scanner.scan() for scanner in self._scanners]
         if faults := [fault for scan in scans for fault in scan.unusable.values()]:
             warnings.warn(
@@ -155,7 +154,7 @@ class StoreReader:
         live = deduplicate(live).live if len(scans) > 1 else live
         return live if run_ids is None else _narrowed(live, run_ids)
 
-    def manifests(self) -> list[dict[str, Any]]:
+    def manifests(self) -> list[records.Manifest]:
         """One for each launch and each merge, oldest first."""
         found = {}
         for folder in self.folders:
@@ -166,7 +165,7 @@ class StoreReader:
                     found[path] = manifest
         return [found[path] for path in sorted(found)]
 
-    def latest_launch(self) -> dict[str, Any] | None:
+    def latest_launch(self) -> records.Manifest | None:
         """The first folder's latest manifest, unless that is damaged."""
         return records.latest_launch(self.folders[0])
 
@@ -176,19 +175,19 @@ class StoreReader:
         return [found[written] for written in sorted(found)]
 
     def planned_ids(self) -> Ids:
-        """The runs that the latest launch into each folder, or its job array, set out to have."""
+        """The runs that were planned by the latest launch into each folder, or by its array."""
         plans = [ids for array in self.arrays() for ids in array.planned.values()]
         plans += self.whole_plans()
         return plans[0] if len(plans) == 1 else distinct(join_ids(plans))
 
     def whole_plans(self) -> list[Ids]:
-        """Those of the latest launches that were no shards."""
+        """The ids that each folder's latest launch planned, unless that launch was a shard."""
         return [
             one.latest_plan() for one in self.each() if "shard" not in (one.latest_launch() or ())
         ]
 
     def latest_plan(self) -> Ids:
-        """Those of `latest_launch` alone. Empty if they are unknown."""
+        """The ids that `latest_launch` planned, or none if they are unknown."""
         ids = records.read_plan(self.folders[0], self.latest_launch())
         # A launch that is just starting has written its plan, but not yet its manifest.
         if ids is None and not self.is_being_written():
@@ -200,7 +199,7 @@ class StoreReader:
         files = (f.files(place) for f in self.folders for place in ("runs", layout.CHECKPOINTS))
         return max((file.mtime_ns / 1e9 for found in files for file in found.values()), default=0)
 
-    def arrays(self) -> list[Array]:
+    def arrays(self) -> list[records.JobArray]:
         held = {
             f"{layout.MANIFESTS}/{n}": f for f in self.folders for n in f.files(layout.MANIFESTS)
         }
@@ -209,24 +208,22 @@ class StoreReader:
             path = records.plan_path(share)
             return records.read_plan(held[path], launch, path) if path in held else None
 
-        return list(arrays(self.manifests(), plan_of))
+        return list(records.job_arrays(self.manifests(), plan_of))
 
     def outline(self, digest: str) -> dict[str, Any]:
-        """As `inputs`, with bytes by their hash."""
-        return self._from_any(lambda folder: records.read_outline(folder, digest))
+        """Like `inputs`, but with a hash in place of any binary content."""
+        return self._from_any(lambda folder: inputs.read_outline(folder, digest))
 
-    def inputs(
-        self, digest: str, read_again: Callable[[], Mapping[str, Any]] | None = None
-    ) -> dict[str, Any]:
+    def inputs(self, digest: str, read_again: Callable[[], Inputs] | None = None) -> dict[str, Any]:
         """The parsed content of the files that the runs with this `input_digest` read.
 
         A table that the folder does not keep comes from `read_again`, or else is its `Heading`.
         """
-        return self._from_any(lambda folder: records.read_inputs(folder, digest, read_again))
+        return self._from_any(lambda folder: inputs.read_inputs(folder, digest, read_again))
 
     def plugin(self, mark: str) -> PluginSource:
-        """Its text. Nothing is run."""
-        return self._from_any(lambda folder: read_plugin(folder, mark))
+        """The stored source of the plugin with this code hash. Nothing is run."""
+        return self._from_any(lambda folder: inputs.read_plugin(folder, mark))
 
     def standings(self) -> dict[str, Standing]:
         """How far each unfinished run had come when it was last saved."""
@@ -237,11 +234,11 @@ class StoreReader:
 
     def check_file_is_ours(self, name: str) -> None:
         """Refuse now, before any work, what `write_file` would refuse."""
-        check_page_is_ours(self.folders[0], name)
+        layout.refuse_if_edited(self.folders[0], name)
 
     def write_file(self, name: str, data: bytes) -> str:
-        """Put an HTML page or a YAML study beside the tables, and say where."""
-        write_page(self.folders[0], name, data)
+        """Put an HTML page or a YAML study into the first folder, and return its address."""
+        layout.write_document(self.folders[0], name, data)
         return self.folders[0].where(name)
 
     def _from_any(self, read: Callable[[Folder], Found]) -> Found:
@@ -259,10 +256,10 @@ class StoreReader:
 
 
 def read_part(part: Part, table: str, schema: pa.Schema) -> Iterator[pa.Table]:
-    """The rows of the runs that count in it."""
+    """One table's rows for the runs that count in this part, a row group at a time."""
     try:
         file = part.folder.hold(part.paths[table])
-        if not part.repeats:
+        if not part.has_others:
             yield from decode(file, table, schema)
             return
         keep = pa.array(to_text(part.ids))
@@ -285,7 +282,7 @@ def _open(location: str, among_others: bool) -> Folder | None:
             return folder
         if "://" not in location and not os.path.exists(os.path.expanduser(location)):
             raise InputError(f"{location} is no results folder: it does not exist")
-        # A pattern may take in a job's log, or the folder of a task that was killed at once.
+        # A shell pattern may also match a job's log, or the folder of a job that died at once.
         if among_others and (os.path.isfile(location) or all(map(is_hidden, folder.tree("")))):
             warnings.warn(f"{location} holds no results, and is passed over", stacklevel=1)
             return None
@@ -298,7 +295,7 @@ def _narrowed(parts: list[Part], ids: Ids) -> list[Part]:
     found = among(join_ids(part.ids for part in parts), ids)
     ends = np.cumsum([len(part.ids) for part in parts], dtype=int)
     return [
-        part if chosen.all() else replace(part, ids=part.ids[chosen], repeats=True)
+        part if chosen.all() else replace(part, ids=part.ids[chosen], has_others=True)
         for part, chosen in zip(parts, np.split(found, ends[:-1]), strict=False)
         if chosen.any()
     ]

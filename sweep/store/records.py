@@ -1,28 +1,24 @@
-"""What lies beside the parts: launches, inputs and failures. Damage here costs no run."""
+"""The records of launches, job arrays, searches and failures. Damage to them loses no run."""
 
 import hashlib
 import json
 import re
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from lcscore.plugins.source import sources_among
-from lcscore.tables.table import SIGNATURE, Heading, ReadTable, heading_of
-from sweep.errors import InputError
-from sweep.plan.ids import Ids, among, digest_of, outline_of
+from sweep.plan.ids import Ids, among
 from sweep.plan.shares import MAX_SHARES, Share
-from sweep.store import layout
+from sweep.store import inputs, layout
 from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing
-from sweep.store.neutral import with_neutral_values
+from sweep.store.legacy import with_neutral_values
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
-from sweep.store.plugins import read_plugin, write_plugins
 from sweep.store.schema import conform, schema_of, widest_schema
 from sweep.wording import without_credentials
 
@@ -32,22 +28,38 @@ _MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z(-\d+)?\.json")
 _FINDING_NAME = re.compile(r"(\w+)-[0-9a-f]{16}\.json")
 _MANIFEST_FIELDS = {"study": str, "command": str, "started": str, "versions": dict}
 _PLAN_CHECKSUM = "planned_ids_crc32"
-BYTES, HEADING = ".bin", ".heading.json"
 
 
-class OtherContent(Exception):
-    """A file that was read again does not give what the runs read."""
+class JobArray(NamedTuple):
+    """The shards of one study, as far as some folders hold them."""
+
+    name: str  # as `Share.array`
+    study: str
+    among: int  # how many shards it has in all
+    study_runs: int
+    planned: dict[int, Ids]  # by the number of each shard that is here
+
+    @property
+    def absent(self) -> list[int]:
+        return [number for number in range(1, self.among + 1) if number not in self.planned]
+
+    @property
+    def absent_runs(self) -> int:
+        return self.study_runs - sum(map(len, self.planned.values()))
 
 
 def write_launch(
     folder: Folder, manifest: Mapping[str, Any], ids: Ids, sources: Iterable[Folder] = ()
 ) -> None:
-    """Its name sorts after those of the folder and of its sources, whatever their clocks said."""
+    """Write the planned ids and then the manifest.
+
+    Its name sorts after every manifest in `folder` and `sources`, even if this clock is behind.
+    """
     plan = ids.astype("<u8").tobytes()
     if share := share_of(manifest):
         folder.write(plan_path(share), plan)
     folder.write(layout.LATEST_PLAN, plan)
-    text = json.dumps(_censored({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
+    text = json.dumps(_redacted({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
     now = max(datetime.now(UTC), last_launched([folder, *sources]) + timedelta.resolution)
     task = f"-{share.number}" if share else ""  # the tasks of an array start together
     folder.write(f"{layout.MANIFESTS}/{now:%Y%m%dT%H%M%S.%f}Z{task}.json", text.encode())
@@ -67,8 +79,27 @@ def plan_path(share: Share) -> str:
     return f"{layout.MANIFESTS}/shard-{share.number:d}-of-{share.array}.bin"
 
 
+def job_arrays(
+    manifests: Sequence[Manifest], plan_of: Callable[[Share, Manifest], Ids | None]
+) -> Iterator[JobArray]:
+    """The arrays that no later launch has replaced, as one with more seeds would."""
+    tasks: dict[str, dict[Share, Manifest]] = {}
+    current: dict[str, tuple[str, Share]] = {}
+    for launch in manifests:
+        current = {
+            name: each for name, each in current.items() if name not in launch.get("replaces", ())
+        }
+        if share := share_of(launch):
+            tasks.setdefault(share.array, {})[share] = launch
+            current[share.array] = launch["study"], share
+    for name, (study, share) in current.items():
+        plans = {task.number: plan_of(task, tasks[name][task]) for task in sorted(tasks[name])}
+        planned = {number: ids for number, ids in plans.items() if ids is not None}
+        yield JobArray(name, study, share.among, share.study_runs, planned)
+
+
 def copy_records(sources: Iterable[Folder], folder: Folder) -> None:
-    """The launches, findings, inputs and plugins that it lacks."""
+    """Copy the manifests, inputs and plugins that `folder` lacks, and any newer findings."""
     places = layout.INPUTS, layout.PLUGINS, layout.MANIFESTS
     held = {path for place in places for path in folder.tree(place)}
     for source in sources:
@@ -79,11 +110,10 @@ def copy_records(sources: Iterable[Folder], folder: Folder) -> None:
             if is_known or TEMPORARY_NAME.fullmatch(name):
                 continue
             data = source.read(path)
-            if is_finding and _written(data) <= (
-                _written(folder.read(path)) if path in held else ""
-            ):
+            ours = folder.read(path) if path in held else b""
+            if is_finding and _written(data) <= _written(ours):
                 continue
-            if not _is_sound(source, path, data):  # another source may have a good copy
+            if not _is_intact(source, path, data):  # another source may have a good copy
                 warnings.warn(f"{source.where(path)} is damaged, and is left out", stacklevel=1)
                 continue
             folder.write(path, data)
@@ -96,53 +126,15 @@ def _written(finding: bytes) -> str:
     return ""
 
 
-def _is_sound(folder: Folder, path: str, data: bytes) -> bool:
+def _is_intact(folder: Folder, path: str, data: bytes) -> bool:
     place, name = path.split("/")[:2]
-    try:
-        if place == layout.PLUGINS:
-            read_plugin(folder, name)
-        elif place == layout.MANIFESTS:
-            return not _MANIFEST_NAME.fullmatch(name) or _parse_manifest(data) is not None
-        elif name.endswith(BYTES):
-            return name == hashlib.sha256(data).hexdigest() + BYTES
-        elif name.endswith(HEADING):
-            _read_heading(folder, path)
-        else:
-            read_outline(folder, name.removesuffix(".json"))
-    except InputError:
-        return False
-    return True
-
-
-def write_inputs(folder: Folder, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
-    """Bytes lie in files of their own, named by their hash, which the outline gives."""
-    for digest, contents in inputs.items():
-        outline = outline_of(contents)
-        write_plugins(folder, sources_among(contents))
-        for name, part in contents.items():
-            if not isinstance(part, bytes):
-                continue
-            if is_table := part.startswith(SIGNATURE):
-                heading = heading_of(part)
-                text = json.dumps({"heading": heading, "crc32": _checksum(heading)})
-                folder.write(_hashed_path(outline[name], HEADING), text.encode())
-            path = _hashed_path(outline[name], BYTES)
-            if keep_table or not is_table or folder.is_file(path):  # it may be damaged
-                folder.write(path, part)
-        folder.write(f"{layout.INPUTS}/{digest}.json", json.dumps(outline).encode())
-
-
-def _hashed_path(outline: Mapping[str, str], suffix: str) -> str:
-    # By way of a number, so that a stranger's folder can name no other file.
-    return f"{layout.INPUTS}/{int(outline['sha256'], 16):064x}{suffix}"
-
-
-def _checksum(fields: Any) -> int:
-    return zlib.crc32(json.dumps(fields).encode())
+    if place != layout.MANIFESTS:
+        return inputs.is_intact(folder, path, data)
+    return not _MANIFEST_NAME.fullmatch(name) or _parse_manifest(data) is not None
 
 
 def read_manifests(folder: Folder) -> dict[str, Manifest | None]:
-    """By path, oldest first. None stands for one that is damaged."""
+    """All manifests by path, oldest first. None stands for one that is damaged."""
     paths = [f"{layout.MANIFESTS}/{name}" for name in _manifest_names(folder)]
     return {path: _parse_manifest(folder.read(path)) for path in paths}
 
@@ -156,15 +148,17 @@ def _manifest_names(folder: Folder) -> list[str]:
     return sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
 
 
-def write_finding(folder: Folder, search: str, question: Any, finding: Mapping[str, Any]) -> None:
-    """What a search found. It replaces an earlier answer to the same question."""
+def write_finding(
+    folder: Folder, search: str, question: object, finding: Mapping[str, Any]
+) -> None:
+    """Record what a search found. It replaces an earlier answer to the same question."""
     key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:16]
-    text = json.dumps(_censored({**finding, "written": datetime.now(UTC).isoformat()}))
+    text = json.dumps(_redacted({**finding, "written": datetime.now(UTC).isoformat()}))
     folder.write(f"{layout.MANIFESTS}/{search}-{key}.json", text.encode())
 
 
 def read_findings(folder: Folder, search: str) -> dict[str, dict[str, Any]]:
-    """By the time of writing."""
+    """What the searches of this kind have found, by the time at which each was written."""
     findings = {}
     for name in folder.files(layout.MANIFESTS):
         if (found := _FINDING_NAME.fullmatch(name)) and found[1] == search:
@@ -193,59 +187,6 @@ def read_plan(
     if len(plan) % 8 or any((launch or {}).get(key, found[key]) != found[key] for key in found):
         return None
     return np.frombuffer(plan, "<u8")
-
-
-def read_outline(folder: Folder, digest: str) -> dict[str, Any]:
-    with _reading(folder, path := f"{layout.INPUTS}/{digest}.json"):
-        if not digest.isalnum() or digest_of(outline := json.loads(folder.read(path))) != digest:
-            raise ValueError
-    return outline
-
-
-def read_inputs(
-    folder: Folder, digest: str, read_again: Callable[[], Mapping[str, Any]] | None
-) -> dict[str, Any]:
-    contents = read_outline(folder, digest)
-    for name, outline in contents.items():
-        if isinstance(outline, str):
-            continue
-        with _reading(folder, f"{layout.INPUTS}/{digest}.json"):
-            path = _hashed_path(outline, BYTES)
-        heading = _hashed_path(outline, HEADING)
-        if folder.is_file(path):
-            with _reading(folder, path):
-                contents[name] = folder.read(path)
-                if outline_of(contents)[name] != outline:
-                    raise ValueError
-            if folder.is_file(heading):  # which an older folder lacks
-                contents[name] = ReadTable(contents[name])
-                contents[name].heading = _read_heading(folder, heading)
-        elif read_again:
-            contents[name] = read_again().get(name)
-            if outline_of(contents)[name] != outline:
-                raise OtherContent
-        else:
-            contents[name] = _read_heading(folder, heading)
-    return contents
-
-
-def _read_heading(folder: Folder, path: str) -> Heading:
-    with _reading(folder, path):
-        stored = json.loads(folder.read(path))
-        if _checksum(stored["heading"]) != stored["crc32"]:
-            raise ValueError
-        return Heading.from_fields(*stored["heading"])
-
-
-@contextmanager
-def _reading(folder: Folder, path: str) -> Iterator[None]:
-    try:
-        yield
-    except (FileNotFoundError, ValueError, AttributeError, KeyError, TypeError):
-        raise InputError(
-            f"{folder.where(path)} is missing or damaged. Launching the same sweep with the same "
-            "input file writes it again, and redoes no run"
-        ) from None
 
 
 def read_failures(folder: Folder) -> pa.Table | None:
@@ -289,12 +230,12 @@ def _parse_manifest(data: bytes) -> Manifest | None:
             sound &= 1 <= share.number <= share.among <= MAX_SHARES
     except (ValueError, KeyError, TypeError):
         return None
-    return _censored(manifest) if sound else None
+    return _redacted(manifest) if sound else None
 
 
-def _censored(value: Any) -> Any:
+def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _censored(item) for key, item in value.items()}
+        return {key: _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_censored(item) for item in value]
+        return [_redacted(item) for item in value]
     return without_credentials(value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Clears the tables of whatever does not count, however the last writer ended. It loses nothing."""
+"""Tidies a folder before a launch, however the last writer ended. No run is lost by this."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -14,7 +14,7 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
     """Leave only the parts that count, and return them. `confirm` checks the folder's lock."""
     present = [path for table in (*layout.PART_TABLES, "failures") for path in folder.tree(table)]
     scan = Scanner(folder).scan()
-    confirm()  # or what we saw may be another writer's work in hand
+    confirm()  # without the lock, an incomplete part might be one that is just being written
     for part in scan.replaced:
         delete_part(part)
     counted = {path for part in scan.live + scan.replaced for path in part.paths.values()}
@@ -53,7 +53,7 @@ def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], No
 
 
 def set_aside(folder: Folder, paths: Iterable[str]) -> str:
-    """Move files to a new subfolder, where they can replace nothing, and say where."""
+    """Move files to a new subfolder, where they overwrite nothing, and return its address."""
     place = f"{layout.SET_ASIDE}/{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
     for path in paths:
         folder.move(path, f"{place}/{path}")

@@ -32,7 +32,7 @@ COSTS = {
 
 @cache
 def schema_of(table: str) -> pa.Schema:
-    """One schema for all algorithms, because a folder is read with its first file's columns."""
+    """The built-in columns. All algorithms share them, as pandas goes by a table's first file."""
     with lcscore.using_plugins([]):
         parameters = _types({p.name: p for p in catalog.declarations()})
     columns = {
@@ -46,7 +46,7 @@ def schema_of(table: str) -> pa.Schema:
 
 @catalog.cached_per_plugins
 def launch_schema(table: str) -> pa.Schema:
-    """With the columns that the plugins in use add."""
+    """The built-in columns, and those that the plugins in use add."""
     columns: dict[str, type] = {}
     for cls in catalog.plugin_classes():
         if table in ("runs", "failures"):
@@ -75,7 +75,7 @@ def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
-    """The same, for files that may lie in several folders."""
+    """Like `widest_schema`, but a conflict of types between folders is the user's error."""
     try:
         return widest_schema(table, stored)
     except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
@@ -85,7 +85,7 @@ def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
-    """Give rows that another release wrote the columns of `schema`."""
+    """Give these rows the columns of `schema`, with nulls in any that they lack."""
     if rows.schema == schema:
         return rows
     columns = dict(zip(rows.column_names, rows.columns, strict=True))

@@ -1,13 +1,13 @@
-"""A folder keeps only a table's heading, unless told otherwise. What needs rows reads the file."""
+"""Gets the rows of a user's table. Unless told to keep them, a folder has only its heading."""
 
 from typing import Any, NamedTuple
 
 from lcscore import Problem
-from lcscore.parameters import Settings
+from lcscore.parameters import Inputs, Settings
 from lcscore.tables.table import FrameName
 from sweep.errors import InputError
+from sweep.store.inputs import ContentChangedError
 from sweep.store.reader import StoreReader
-from sweep.store.records import OtherContent
 from sweep.study.paths import FRAME, with_frames_named
 
 
@@ -21,7 +21,7 @@ class TableFiles(NamedTuple):
 def whole_inputs(
     store: StoreReader, digest: str, family: type[Problem], settings: Settings, files: TableFiles
 ) -> dict[str, Any]:
-    """A run's inputs with every row, as their digest shows them to have been."""
+    """A run's inputs with all their rows. A file that is read again must match the digest."""
     given = with_frames_named({k: v for k, v in files._asdict().items() if v is not None})
     named = {**settings, **{k: v if isinstance(v, FrameName) else str(v) for k, v in given.items()}}
     advice = (
@@ -30,7 +30,7 @@ def whole_inputs(
         f" table={', test_table=' if named.get('test_path') else ''})"
     )
 
-    def read_again() -> Any:
+    def read_again() -> Inputs:
         if any(str(named.get(key)).startswith(FRAME) for key in files._fields if key not in given):
             raise InputError(f"the run read a data frame. {advice}")
         try:
@@ -40,5 +40,5 @@ def whole_inputs(
 
     try:
         return store.inputs(digest, read_again)
-    except OtherContent:
+    except ContentChangedError:
         raise InputError(f"{named['path']} is not the table that the run read. {advice}") from None

@@ -13,15 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lcscore import PluginSource
+from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, among, from_text, join_ids, to_text
 from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, LocalFolder, open_folder
+from sweep.store.inputs import write_inputs, write_plugins
 from sweep.store.lock import lock_for
 from sweep.store.parquet import encode, ids_of
 from sweep.store.parts import FULL_PART_BYTES, Part, new_part_name, paths_of
-from sweep.store.plugins import write_plugins
 from sweep.store.reader import read_part
 from sweep.store.recovery import delete_part, recover, set_aside
 from sweep.store.schema import conform, schema_of, schema_to_write
@@ -29,7 +30,7 @@ from sweep.wording import quantity
 
 COMMIT_SECONDS = 3.0
 COMMIT_BYTES = 64 << 20  # of results in memory
-MERGE_WIDTH = 8
+MERGE_WIDTH = 8  # this many small parts of like size are merged into one
 
 
 class StoreWriter:
@@ -41,7 +42,7 @@ class StoreWriter:
         say: Callable[[str], None],
         columns: Mapping[str, pa.Schema] | None = None,
     ) -> None:
-        """`columns` are those of each table in the folders that it is to take runs from."""
+        """For a merge, `columns` gives each table's schema in the folders that are copied."""
         self._location = os.fspath(location)
         self._columns = {table: [schema] for table, schema in (columns or {}).items()}
         self._say = say
@@ -81,13 +82,13 @@ class StoreWriter:
             self._lock.confirm()
             records.write_launch(self._folder, manifest, ids)
 
-    def record_inputs(self, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
+    def record_inputs(self, inputs: Mapping[str, Inputs], keep_table: bool) -> None:
         with self._writing():
             self._lock.confirm()
-            records.write_inputs(self._folder, inputs, keep_table)
+            write_inputs(self._folder, inputs, keep_table)
 
-    def record_finding(self, search: str, question: Any, finding: Mapping[str, Any]) -> None:
-        self.commit()  # first, the runs that it rests on
+    def record_finding(self, search: str, question: object, finding: Mapping[str, Any]) -> None:
+        self.commit()  # a finding must never be stored without the runs behind it
         with self._writing():
             self._lock.confirm()
             records.write_finding(self._folder, search, question, finding)
@@ -133,7 +134,7 @@ class StoreWriter:
             self.commit()
 
     def take_records(self, sources: list[Folder], merge: Mapping[str, Any], ids: Ids) -> None:
-        """This merge's manifest, unless it would repeat the last, and then the sources' records."""
+        """Write a merge's manifest, unless it repeats the last, and copy the sources' records."""
         with self._writing():
             self._lock.confirm()
             latest = records.latest_launch(self._folder) or {}
@@ -143,9 +144,9 @@ class StoreWriter:
             records.copy_records(sources, self._folder)
 
     def take(self, parts: list[Part]) -> None:
-        """Store the runs of other folders' parts. One that suits ours is copied as it is."""
+        """Store other folders' parts as one. A single part with our columns is just copied."""
         first, ids = parts[0], join_ids(part.ids for part in parts)
-        if len(parts) == 1 and self._suits_plain_readers(first):
+        if len(parts) == 1 and self._is_tidy(first):
             _read_whole(first)  # a damaged copy must not hide a good one in another folder
             files = {table: first.folder.read(path) for table, path in first.paths.items()}
         else:
@@ -155,7 +156,7 @@ class StoreWriter:
             self._drop_checkpoints(ids)
 
     def take_unfinished(self, failures: pa.Table, sources: Iterable[Folder]) -> None:
-        """The failures and the checkpoints of the runs that this folder lacks."""
+        """Copy the failures and the checkpoints of the runs that this folder lacks."""
         finished = self.run_ids()
         kept = records.without(self._failures, join_ids([finished, ids_of(failures)]))
         with self._writing():
@@ -205,7 +206,7 @@ class StoreWriter:
             for table in layout.PART_TABLES
         }
         returned = sum(len(part.ids) for part in self._parts if not part.is_in_place)
-        for part in [part for part in self._parts if not self._suits_plain_readers(part)]:
+        for part in [part for part in self._parts if not self._is_tidy(part)]:
             self._merge([part])
         if returned:
             self._say(f"Took back {quantity(returned, 'run')} whose files are whole again.")
@@ -226,12 +227,13 @@ class StoreWriter:
             self._folder.delete(checkpoints.path_of(run_id))
             self._checkpointed.remove(run_id)
 
-    def _suits_plain_readers(self, part: Part) -> bool:
+    def _is_tidy(self, part: Part) -> bool:
+        """Whether pandas, which knows nothing of parts, would read this one correctly."""
         has_all_columns = all(
             set(part.schemas[table].names) == set(schema.names)
             for table, schema in self._schemas.items()
         )
-        return has_all_columns and part.is_in_place and not part.repeats
+        return has_all_columns and part.is_in_place and not part.has_others
 
     def _recover_records(self) -> None:
         failures = records.read_failures(self._folder)
@@ -252,7 +254,8 @@ class StoreWriter:
             for table in reversed(layout.PART_TABLES):
                 self._folder.write(part.paths[table], files[table])
         except BaseException:
-            # An upload that seemed to fail may have arrived, and another writer may rely on it.
+            # Not on S3: an upload that seemed to fail may have arrived, and another writer may
+            # already have deleted older copies of its runs.
             if isinstance(self._folder, LocalFolder):
                 with suppress(OSError):  # then the next launch sets them aside
                     delete_part(part)
@@ -282,7 +285,7 @@ class StoreWriter:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """Ctrl-C waits for a step to end, so that it leaves tables that plain pandas can read."""
+        """Hold back Ctrl-C until the step ends, so that plain pandas can read what is left."""
         try:
             with uninterrupted():
                 yield
@@ -303,7 +306,7 @@ def parts_to_merge(parts: list[Part]) -> list[Part]:
             by_size[int(math.log(FULL_PART_BYTES / part.size, MERGE_WIDTH))].append(part)
     for alike in by_size.values():
         if len(alike) >= MERGE_WIDTH:
-            # No more than fills a part: the sweep waits while they are merged.
+            # Take only enough to fill a part, since the sweep waits while they are merged.
             while sum(part.size for part in alike[:-1]) >= FULL_PART_BYTES:
                 alike.pop()
             return alike

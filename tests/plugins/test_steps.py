@@ -159,7 +159,7 @@ def test_a_later_mistake_fails_its_run_with_the_line(tmp_path):
 @pytest.mark.parametrize("number", [None, signal.SIGINT, signal.SIGTERM])
 def test_the_limit_or_a_signal_ends_an_endless_try_out(tmp_path, number):
     words = "run", f"plugins={STEPS}", "algorithm=steps", "deed=endless", "--out", tmp_path
-    soon = "import sweep.execute.variants as v; v.PATIENCE_SECONDS = 0.5"
+    soon = "import sweep.execute.preflight as v; v.REMINDER_SECONDS = 0.5"
     with lcs_sweep(*words, *([] if number else ["executor.time_limit=0.1"]), before=soon) as driver:
         driver.wait_to_say("Still trying")
         if number:

@@ -31,7 +31,7 @@ class NoUsableNodeError(Exception):
 
 @dataclass
 class _Actor:
-    handle: Any
+    handle: Any  # Ray's ActorHandle, whose methods are made at run time
     busy_since: float = math.inf
     collecting: bool = False
     placed: bool = False  # it has answered, so it has a CPU
@@ -81,7 +81,7 @@ class ActorPool:
             ray.kill(actor.handle)
 
     def look_after(self) -> None:
-        """About once a second: follow the cluster, and hear from those who have been busy long."""
+        """Call about once a second, to follow the cluster's size and fetch long runs' progress."""
         if not self._wanted:
             return
         if len(self._actors) < self._wanted:
@@ -98,7 +98,7 @@ class ActorPool:
         self._request(0)
 
     def _cpus(self) -> tuple[int, int]:
-        """Those of the nodes that we can use, and those of the unfit ones."""
+        """How many CPUs the usable nodes have, and how many the unfit ones have."""
         cpus = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
         unfit = sum(cpus.get(node, 0) for node in self._unfit)
         return sum(cpus.values()) - unfit, unfit
@@ -107,8 +107,8 @@ class ActorPool:
         cpus, unfit_cpus = self._cpus()
         if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
-        # An autoscaler adds a CPU for each actor that waits, so few may wait for other jobs' CPUs.
-        # Ray does not say where the free CPUs are, so we suppose that all the unfit are free.
+        # An autoscaler adds a CPU for each waiting actor, so we start few beyond the free CPUs.
+        # Ray does not say where those are, so we assume that all CPUs of unfit nodes are free.
         spare = max(0, int(ray.available_resources().get("CPU", 0)) - unfit_cpus)
         within_reach = spare + sum(actor.placed for actor in self._actors.values())
         for _ in range(min(self._wanted, cpus, max(within_reach, self._worth)) - len(self._actors)):
@@ -148,7 +148,7 @@ class ActorPool:
             self.events.append((worker, Died(_cause(error))))
         elif isinstance(answer := future.result(), UnfitNode):
             self.stop(worker)
-            self._shun(answer)
+            self._exclude(answer)
         else:
             self._actors[worker].busy_since = math.inf
             self._actors[worker].placed = self._any_was_fit = True
@@ -159,7 +159,7 @@ class ActorPool:
             self._actors[worker].collecting, self._actors[worker].placed = False, True
             self.events += [(worker, event) for event in future.result()]
 
-    def _shun(self, node: UnfitNode) -> None:
+    def _exclude(self, node: UnfitNode) -> None:
         if node.node_id not in self._unfit:
             self._unfit[node.node_id] = node.reason
             text = f"Not using node {node.host} ({node.node_id[:8]}): {node.reason}."
@@ -182,7 +182,7 @@ class ActorPool:
 
 
 def _close_environments(actors: Iterable[_Actor]) -> None:
-    """Before they are killed in the middle of a run."""
+    """Let busy actors close their Gymnasium environments before they are killed."""
     busy = [actor for actor in actors if actor.placed and actor.busy_since < math.inf]
     calls = [actor.handle.close_environments.remote() for actor in busy]
     if calls:

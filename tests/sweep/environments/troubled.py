@@ -30,7 +30,7 @@ class Troubled(gymnasium.Env):
             self.switch.with_name(f"closed-{os.getpid()}").touch()
 
     def step(self, action):
-        if "sweep.execute.repeatable" in sys.modules:  # the trouble is for the workers
+        if "sweep.execute.preflight" in sys.modules:  # the trouble is for the workers
             return 1, float(action), True, False, {}
         if self.switch.exists():
             note = self.switch.with_name(f"writing-{os.getpid()}")

@@ -21,7 +21,7 @@ import lcscore
 import sweep
 from sweep.report.finding import finding
 from sweep.report.task import Task
-from sweep.store import StoreReader, neutral
+from sweep.store import StoreReader, legacy
 from tests.sweep.support import TABLES, assert_whole
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -164,7 +164,7 @@ def slip_is_later(monkeypatch):
     maze = lcscore.FAMILIES["maze"]
     declared = [replace(p, neutral=0.0) if p.name == "slip" else p for p in maze.parameters]
     monkeypatch.setattr(maze, "parameters", tuple(declared))
-    monkeypatch.setattr(neutral, "_later_parameters", neutral._later_parameters.__wrapped__)
+    monkeypatch.setattr(legacy, "_later_parameters", legacy._later_parameters.__wrapped__)
 
 
 def nulled(rows, name):

@@ -1,25 +1,20 @@
-"""Checks that a user's code gives the same numbers twice, whatever might make them differ.
-
-Two processes do the same short runs. The first stays in the user's folder. The second has only the
-files that the runs' ids cover, another clock, another order of sets and other values in the
-environment variables that the code names, and it does another run before each.
-"""
+"""Checks a user's plugins and environments before a sweep: that they run, and are repeatable."""
 
 import ast
 import hashlib
 import os
 import pickle
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from tempfile import TemporaryFile
-
-import numpy as np
+from threading import Timer
 
 import lcscore
 from lcscore import PluginError, PluginSource
-from lcscore.catalog import sources_of
+from lcscore.catalog import plugin_marks, sources_of
 from lcscore.native.syntax import is_users
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.plugins.inputs import copies
@@ -30,11 +25,15 @@ from lcscore.plugins.source import sources_among
 from lcscore.problems.gym.problem import PACKAGES, recipe_of
 from lcscore.problems.gym.survey import random_play
 from lcscore.readiness import digest
+from lcscore.stamp import edit_mark
+from sweep.execute.backlog import by_block
 from sweep.execute.child import CLOSING_SECONDS, Child, leave, listen
 from sweep.execute.protocol import Compiling, Ready
-from sweep.execute.worker import load_kernels
+from sweep.execute.worker import load_kernels, overdue_alarm
 from sweep.plan.plan import Plan, Runs, RunSpec
+from sweep.study import catalog
 
+REMINDER_SECONDS = 10.0
 SHORT_RUN = {"trials": 100, "check_episodes": 10}
 PATIENCE_SECONDS = 30.0  # a run that takes longer, or never ends, is left to the workers
 CLOCK_SHIFT_SECONDS = 40_000_019
@@ -46,9 +45,53 @@ PLAIN_IMPORTS = {"lcscore", "math", "typing", "__future__"}
 Outcome = str | Exception | None  # a digest of the numbers, or what ended the run, if known
 
 
+def name_the_code(plan: Plan, say: Callable[[str], None]) -> None:
+    """Tell the user the code hashes under which these runs are stored and ranked apart."""
+    used = {name for kernels in plan.kernels for name in (kernels.learner, kernels.family)}
+    classes = catalog.plugin_classes()
+    for cls in (cls for cls in classes if cls.name in used):
+        say(f"{cls.name} is code {cls.code_mark}.")
+    if classes and used.isdisjoint(cls.name for cls in classes):
+        names = ", ".join(cls.name for cls in classes)
+        warnings.warn(f"no run uses {names}: choose with algorithm= or problem=", stacklevel=1)
+    if edit_mark():
+        say(f"lcscore has been edited: its runs are of code core-{edit_mark()}.")
+
+
+def try_out_plugins(
+    plan: Plan, runs: Runs, time_limit: float | None, say: Callable[[str], None]
+) -> None:
+    """Compile and start one run of each block with a plugin, so that a mistake is shown once."""
+    if not plan.plugins or lcscore.PLAIN_PYTHON:
+        return
+    for block in by_block(plan, runs):
+        spec = next(plan.specs(block[:1]))
+        if plugin_marks(spec.identity["core_version"]):
+            load_kernels([spec.kernels], say)
+            _try_out(spec, time_limit, say)
+
+
+def _try_out(spec: RunSpec, time_limit: float | None, say: Callable[[str], None]) -> None:
+    text = f"Still trying {spec.learner} out on {spec.family}. Ctrl-C ends that, and says where."
+    reminder = Timer(REMINDER_SECONDS, say, [text])
+    reminder.start()
+    try:
+        # In a plugin's own code, the alarm is a PluginError. Elsewhere the run is just slow.
+        with suppress(TimeoutError), overdue_alarm(time_limit):
+            lcscore.try_out(spec.learner, spec.family, spec.settings, spec.inputs)
+    finally:
+        reminder.cancel()
+
+
 def check_repeatable(
     plan: Plan, runs: Runs, time_limit: float | None, say: Callable[[str], None]
 ) -> None:
+    """Refuse code that does not give the same numbers twice.
+
+    Two processes do the same short runs. The first stays in the user's folder. The second has only
+    the files that the runs' ids cover, another clock, another order of sets and other values in the
+    environment variables that the code names, and it does another run before each.
+    """
     if not (specs := _suspects(plan, runs)):
         return
     patience = min(time_limit or PATIENCE_SECONDS, PATIENCE_SECONDS)
@@ -70,11 +113,10 @@ def _suspects(plan: Plan, runs: Runs) -> list[RunSpec]:
     """A run for each block and input whose code might vary."""
     if not plan.plugins and not plan.has_environments:
         return []
-    blocks = np.searchsorted(plan.starts, runs.positions, "right")
     chosen = {
         (spec.learner, spec.family, spec.identity["input_digest"]): spec
-        for block in np.unique(blocks)
-        for spec in plan.specs(runs[np.flatnonzero(blocks == block)[:MOST_RUNS_SEARCHED]])
+        for block in by_block(plan, runs)
+        for spec in plan.specs(block[:MOST_RUNS_SEARCHED])
     }
     return [
         spec
@@ -116,7 +158,7 @@ def _outcome(child: Child, patience: float, say: Callable[[str], None]) -> Outco
 
 
 def _compare(spec: RunSpec, first: Outcome, second: Outcome) -> None:
-    """Where both fail, the runs will tell why."""
+    """Raise if the outcomes differ. If both are errors, the sweep's own runs will report that."""
     sources = sources_of(spec.learner, spec.family, spec.inputs)
     names = [source.file for source in sources if source.file]
     names += [f"env={spec.settings['env']}"] if PACKAGES in spec.inputs else []
@@ -138,7 +180,7 @@ def _compare(spec: RunSpec, first: Outcome, second: Outcome) -> None:
 
 
 def main() -> None:
-    """One of the two processes."""
+    """One of the two processes of `check_repeatable`."""
     inbox: SimpleQueue[bytes] = SimpleQueue()
     driver = listen(inbox.put, on_hangup=leave)
     copies.forced_place, plugins, specs = pickle.loads(inbox.get())
@@ -182,7 +224,7 @@ def _has_plugin(spec: RunSpec) -> bool:
 
 
 def _numbers(spec: RunSpec, seed: int) -> str:
-    """An environment alone needs no learner, and so no compiling."""
+    """A digest of a short run. Without a plugin, random play will do, and saves compiling."""
     if not _has_plugin(spec):
         answers = list(random_play(recipe_of(spec.settings, spec.inputs), seed))
         return hashlib.sha256(repr(answers).encode()).hexdigest()

@@ -1,0 +1,115 @@
+"""What lets a folder of an earlier release open and grow as if this release had written it.
+
+- A parameter that was added later has a neutral value, at which the older runs were made.
+- Release 0.1.1 let a parameter count towards a run's id even where it has no effect.
+- Release 0.1.1 put no checksum at the end of a report.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import lcscore
+from lcscore import Learner, Parameter, Problem
+from sweep.plan.idle import deciding_columns, idle_rows, shifts_to_default
+from sweep.plan.ids import Ids, among, from_text, join_ids
+from sweep.study import catalog
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sweep.store.reader import StoreReader
+
+REPORT_WITHOUT_CHECKSUM = re.compile(
+    '<!doctype html>\n<html lang="en"><head>(<meta [^>]*>){3}<title>[^<]* · lcs-sweep</title>'
+    "<style>.*</script></body></html>".encode(),
+    re.DOTALL,
+)
+
+
+def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
+    """Give the runs of a release that lacked a parameter its neutral value, in place of null.
+
+    `stored` names the columns that the file has. In these, the null of a parameter that may be
+    null is a real value, and stays.
+    """
+    for (group, name), parameter in _later_parameters().items():
+        if not {group, name} <= set(rows.column_names) or (parameter.nullable and name in stored):
+            continue
+        if (column := rows[name]).null_count:
+            options = rows[group]
+            if f"{group}_base" in rows.column_names:
+                options = pc.coalesce(rows[f"{group}_base"], options)
+            # A plugin is not run to learn its parameters. It has this one if any of its runs do.
+            shown = pc.unique(options.filter(column.is_valid())).to_pylist()
+            owners = [
+                option
+                for option in pc.unique(options).to_pylist()
+                if option in shown or name in _declared_by(group, option)
+            ]
+            is_owned = pc.is_in(options, pa.array(owners, pa.string()))
+            filled = pc.if_else(is_owned, column.fill_null(parameter.neutral), column)
+            rows = rows.set_column(rows.column_names.index(name), name, filled)
+    return rows
+
+
+def as_stored(ids: Ids, store: StoreReader, candidates: Ids) -> Ids:
+    """These ids, each replaced by that of the stored candidate that is the same run, if any is."""
+    columns = ["run_id", *deciding_columns(p.name for p in catalog.declarations())]
+    frames = (batch.to_pandas() for batch in store.batches("runs", columns, candidates))
+    found = [(_current_ids(frame), from_text(frame["run_id"].tolist())) for frame in frames]
+    current, first = np.unique(join_ids(new for new, _ in found), return_index=True)
+    stored = join_ids(old for _, old in found)[first]
+    ids, is_stored = ids.copy(), among(ids, current)
+    ids[is_stored] = stored[np.searchsorted(current, ids[is_stored])]
+    return ids
+
+
+def distinct_runs(runs: pd.DataFrame) -> pd.DataFrame:
+    """Of the runs that differ only in parameters that have no effect, keep the first."""
+    if not any(True for _ in idle_rows(runs)):
+        return runs
+    first = np.unique(_current_ids(runs), return_index=True)[1]
+    return runs.iloc[np.sort(first)].reset_index(drop=True)
+
+
+def _current_ids(runs: pd.DataFrame) -> Ids:
+    """The ids that this release gives these runs: as if each idle parameter had its default."""
+    ids = from_text(runs["run_id"].tolist())
+    for pair, parameter, rows, idle in idle_rows(runs):
+        codes, values = runs[parameter.name].iloc[rows[idle]].factorize()
+        stored = [*map(parameter.type, values.tolist()), None]  # a null has the code -1
+        ids[rows[idle]] += shifts_to_default(pair, parameter, stored)[codes]
+    return ids
+
+
+@cache
+def _later_parameters() -> dict[tuple[str, str], Parameter]:
+    """The parameters that have a neutral value, by "algorithm" or "problem" and by name."""
+    with lcscore.using_plugins([]):
+        kinds: dict[str, list[type[Learner | Problem]]] = {
+            "algorithm": [*lcscore.LEARNERS.values()],
+            "problem": [*lcscore.FAMILIES.values()],
+        }
+        return {
+            (group, parameter.name): parameter
+            for group, classes in kinds.items()
+            for kind in classes
+            for parameter in (*kind.parameters, *lcscore.RUN_PARAMETERS)
+            if parameter.neutral is not None and parameter.is_neutral(parameter.neutral)
+        }
+
+
+@cache
+def _declared_by(group: str, option: str) -> set[str]:
+    own: tuple[Parameter, ...] = ()
+    if config := catalog.shipped(group).get(option):
+        own = catalog.parameters_by_kind()[config[catalog.KIND[group]]]
+    return {parameter.name for parameter in (*own, *lcscore.RUN_PARAMETERS)}
