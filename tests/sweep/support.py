@@ -175,6 +175,20 @@ class Trouble:
     """A study of ordinary runs and troubled ones, in a folder of its own."""
 
     ORDINARY = 60
+    # The check that an environment is repeatable has tests of its own, and takes two processes.
+    # The scheduler's clock jumps when only a hung run is left, so no other run is ever overdue.
+    SHORTCUTS = """
+import os
+from sweep.execute import preflight, scheduler
+preflight._suspects = lambda plan, runs: []
+scheduler.GRACE_SECONDS = 1000
+def tick(self, real=scheduler.Scheduler._tick):
+    if len(self._jobs) == 1 and os.path.exists({hanging!r}):
+        os.remove({hanging!r})
+        self._clock += 2000
+    real(self)
+scheduler.Scheduler._tick = tick
+"""
 
     def __init__(self, folder, *troubles, seeds=1):
         self.folder = folder / "trouble"
@@ -191,6 +205,10 @@ class Trouble:
         }
         ordinary = {"trials": 200, "seeds": self.ORDINARY}
         self.study.write_text(yaml.safe_dump({"grid": [ordinary, troubled]}))
+
+    def launch(self, *words, **options):
+        before = self.SHORTCUTS.format(hanging=str(self.folder / "hanging"))
+        return lcs_sweep("run", self.study, *words, before=before, **options)
 
     def pids(self):
         return {int(note.name.removeprefix("pid-")) for note in self.folder.glob("pid-*")}

@@ -36,6 +36,8 @@ class Troubled(gymnasium.Env):
             note = self.switch.with_name(f"writing-{os.getpid()}")
             note.write_text(lcscore.__file__)
             note.replace(self.switch.with_name(f"pid-{os.getpid()}"))
+            if self.trouble == "hang":
+                self.switch.with_name("hanging").touch()
         while self.switch.exists():
             if self.trouble == "raise":
                 raise ValueError("the \x1b[2J[bold]lake is dry")

@@ -24,10 +24,41 @@ from ray._private.node import Node
 from ray._private.parameter import RayParams
 any_port = dict(min_worker_port=0, max_worker_port=0, dashboard_agent_listen_port=0)
 small = dict(num_gpus=0, object_store_memory=200 << 20, include_dashboard=False)
+small |= dict(no_monitor=True, include_log_monitor=False)
 node = Node(RayParams(**any_port, **small, **{parameters}), head={head})
 print(node.node_id, "node is up", flush=True)
 signal.pause()
 """
+# A driver that runs each file that it is given. Starting one for each question takes seconds.
+OBSERVER = """
+import pathlib, time
+question = pathlib.Path({question!r})
+while True:
+    while not question.exists():
+        time.sleep(0.05)
+    exec(question.read_text())
+    question.unlink()
+"""
+RELAY = """
+import sys
+if "relay" in sys.orig_argv[2]:
+    from sweep.execute.ray import settings
+    settings.for_cluster()  # before Ray is imported
+    from sweep.execute.ray import cluster, pool
+    {statement}
+"""
+
+
+def on_path(folder, code):
+    """A folder for PYTHONPATH, with which every Python process first runs this code."""
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(code)
+    return folder
+
+
+def in_the_relay(folder, statement):
+    """An environment in which a sweep's relay first runs this, on `cluster` or `pool`."""
+    return {"PYTHONPATH": on_path(folder / "relay", RELAY.format(statement=statement))}
 
 
 def free_port():
@@ -55,7 +86,7 @@ class Cluster:
         }
         port = free_port()
         self.address = f"127.0.0.1:{port}"
-        self._nodes, self._under = [], under
+        self._nodes, self._under, self._observer = [], under, None
         head = self._start(gcs_server_port=port, num_cpus=0)
         if Version(metadata.version("ray")) < Version("2.54"):
             self.env["HEAD_NODE_ID"] = re.search(r"(\w+) node is up", head.output)[1]
@@ -81,11 +112,18 @@ class Cluster:
 
     def python(self, code):
         """What some code prints as a driver on the cluster."""
-        return self.driver(code).finish()
+        question, draft = self.folder / "question", self.folder / "draft"
+        if not self._observer:
+            self._observer = self.driver(OBSERVER.format(question=str(question)))
+        earlier = len(self._observer.output)
+        draft.write_text(f"{code}\nprint(end='', flush=True)")
+        draft.rename(question)
+        self._observer.wait_for(lambda: not question.exists())
+        return self._observer.output[earlier:]
 
     def close(self):
-        for node in reversed(self._nodes):
-            node.kill()
+        for process in filter(None, [self._observer, *reversed(self._nodes)]):
+            process.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _start(self, first_on_path=None, own_env=None, **parameters):
@@ -93,7 +131,9 @@ class Cluster:
             **self.env,
             **(own_env or {}),
             "PYTHONPATH": ":".join(map(str, filter(None, [first_on_path, ENVIRONMENTS]))),
-            "RAY_health_check_period_ms": "500",  # notice a lost node sooner
+            # Notice a killed node sooner. A node that is only slow still has 10 s for each answer.
+            "RAY_health_check_initial_delay_ms": "500",
+            "RAY_health_check_period_ms": "200",
         }
         code = NODE.format(parameters=parameters, head="gcs_address" not in parameters)
         node = Process([*self._under, sys.executable, "-c", code], env, cwd=self.folder)

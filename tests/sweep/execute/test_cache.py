@@ -1,13 +1,14 @@
 """The cache of compiled code is disposable: whatever ails it, the sweep goes on."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from tests.needs import PRIVATE_MOUNTS, needs_mounts
 from tests.sweep.support import assert_same_results, lcs_sweep
 
-SWEEP = "run", "algorithm=q_learning", "trials=200", "seeds=4", "executor.workers=2"
+SWEEP = "run", "algorithm=q_learning", "trials=200", "seeds=4"
 MOUNTS = {
     "read-only": "mount --bind cache cache && mount -o remount,bind,ro cache",
     "full": "mv cache kept && mkdir cache && mount -t tmpfs -o size=8m tmpfs cache"
@@ -24,25 +25,38 @@ fcntl.flock = flock
 """
 
 
-def sweep_in(folder, under=()):
-    env = {"LCS_SWEEP_CACHE": str(folder / "cache"), "PYTHONPATH": folder}
-    return lcs_sweep(*SWEEP, "--out", "out", env=env, cwd=folder, under=under).finish()
-
-
 @pytest.fixture(scope="module")
-def healthy(tmp_path_factory):
-    sweep_in(folder := tmp_path_factory.mktemp("healthy"))
-    return folder
+def first_launch(tmp_path_factory):
+    """A sweep that had to compile its learner, in awkward surroundings. Do not change it."""
+    folder = tmp_path_factory.mktemp("first")
+    cache, out, temp = folder / "cache", folder / "données 实验 (a=1)", folder / ("t" * 120)
+    temp.mkdir()
+    env = {"LCS_SWEEP_CACHE": str(cache), "TMPDIR": str(temp)}
+    output = lcs_sweep(*SWEEP, "executor.workers=3", "--out", out, env=env).finish()
+    return SimpleNamespace(cache=cache, out=out, output=output)
 
 
 @pytest.fixture
-def kernels(healthy, tmp_path):
-    """The files of a copy of the cache, from the smallest and so the quickest to compile."""
-    files = shutil.copytree(healthy / "cache", tmp_path / "cache").glob("*/" + "?" * 24)
+def kernels(first_launch, tmp_path):
+    """The files of a copy of that cache, from the smallest and so the quickest to compile."""
+    files = shutil.copytree(first_launch.cache, tmp_path / "cache").glob("*/" + "?" * 24)
     return sorted(files, key=lambda file: file.stat().st_size)
 
 
-def test_damaged_files_are_compiled_again_even_without_locks(healthy, kernels, tmp_path):
+def sweep_in(folder, under=()):
+    env = {"LCS_SWEEP_CACHE": str(folder / "cache"), "PYTHONPATH": folder}
+    words = *SWEEP, "executor.workers=2", "--out", "out"
+    return lcs_sweep(*words, env=env, cwd=folder, under=under).finish()
+
+
+def test_first_compilation_is_announced_once_in_awkward_surroundings(first_launch, cli):
+    assert first_launch.output.count("Compiling q_learning") == 1
+    assert f"lcs-sweep report '{first_launch.out}'" in first_launch.output
+    cli(*SWEEP, "executor.workers=1", "--out", "usual")
+    assert_same_results(first_launch.out, "usual")
+
+
+def test_damaged_files_are_compiled_again_even_without_locks(first_launch, kernels, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(NO_FLOCK_IN_THE_CACHE)
     flipped, cut = bytearray(kernels[1].read_bytes()), kernels[2].read_bytes()[:-100]
     flipped[len(flipped) // 2] ^= 1
@@ -50,16 +64,17 @@ def test_damaged_files_are_compiled_again_even_without_locks(healthy, kernels, t
     for file, content in damage.items():
         file.write_bytes(content)
     assert "Compiling q_learning" in sweep_in(tmp_path)
-    assert_same_results(tmp_path / "out", healthy / "out")
+    assert_same_results(tmp_path / "out", first_launch.out)
     assert (tmp_path / "refused").exists()
     assert all(file.read_bytes() != content for file, content in damage.items())
 
 
 @needs_mounts
 @pytest.mark.parametrize("disk", MOUNTS)
-def test_a_cache_that_takes_no_file_is_done_without(healthy, kernels, tmp_path, disk):
+def test_a_cache_that_takes_no_file_is_done_without(first_launch, kernels, tmp_path, disk):
     kernels[0].unlink()
-    output = sweep_in(tmp_path, [*PRIVATE_MOUNTS, "sh", "-c", f'{MOUNTS[disk]} && "$@"', "sh"])
+    under = [*PRIVATE_MOUNTS, "sh", "-c", f'{MOUNTS[disk]} && "$@"', "sh"]
+    output = sweep_in(tmp_path, under)
     assert "Compiling q_learning" in output
     assert disk == "full" or "until LCS_SWEEP_CACHE names a folder that can be written" in output
-    assert_same_results(tmp_path / "out", healthy / "out")
+    assert_same_results(tmp_path / "out", first_launch.out)

@@ -16,10 +16,10 @@ from lcscore.experiment import Experiment
 from sweep.store import StoreReader
 from sweep.store.checkpoints import path_of
 from tests.needs import needs_ray
-from tests.sweep.execute.cluster import Cluster
+from tests.sweep.execute.cluster import Cluster, in_the_relay, on_path
 from tests.sweep.support import assert_same_results, is_gone, lcs_sweep, specs_of, wait_for
 
-LONG_RUN = ("problem=mux11", "trials=30000000", "record_every=100000")
+LONG_RUN = ("problem=mux11", "trials=3000000", "record_every=10000")
 ENDLESS = ("trials=1e11", "record_every=1000000")
 OFTEN = "executor.checkpoint_every=0.1"
 SHOW_PROGRESS = """
@@ -32,12 +32,20 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests themselves may run und
 os.login_tty(os.open(sys.argv[1], os.O_RDWR))
 os.execv(sys.argv[2], sys.argv[2:])
 """
-# Or a run's first two seconds on each actor would go unsaved, and it might end before its kills.
-HEARS_AT_ONCE = """
-import sys
-if "relay" in sys.orig_argv[2]:
-    from sweep.execute.ray import pool
-    pool.LONG_CALL_SECONDS = 0
+# A worker goes slowly, and stands still after 800,000 trials of its own. So however busy the
+# machine is, a run is killed three times before it can end.
+SLOW_WORKER = """
+import sys, time
+if any("execute.local" in word or "default_worker" in word for word in sys.orig_argv[:3]):
+    from sweep.execute.worker import Worker
+    def watcher(self, experiment, run_id, real=Worker._watcher):
+        advance, last = experiment.advance, experiment.recorder.trial + 800_000
+        def slowly(trials):
+            advance(min(trials, 20_000, last - experiment.recorder.trial))
+            time.sleep(0.01)
+        experiment.advance = slowly
+        return real(self, experiment, run_id)
+    Worker._watcher = watcher
 """
 
 
@@ -60,7 +68,7 @@ def wait_for_a_random_moment(driver, out, before, random):
     time.sleep(0.3 * random.random())
 
 
-def start_and_kill(out, random, executor="local", env=None):
+def start_and_kill(out, random, executor, env):
     before = saved_trial(out)
     with lcs_sweep(
         "run", *LONG_RUN, OFTEN, f"executor={executor}", "--out", out, env=env
@@ -72,27 +80,27 @@ def start_and_kill(out, random, executor="local", env=None):
     return saved_trial(out)
 
 
-def test_killed_at_random_moments_it_ends_alike(undisturbed, tmp_path):
-    random = Random(0)
+def test_killed_at_random_moments_it_ends_alike(undisturbed, tmp_path, cli):
+    random, out = Random(0), tmp_path / "out"
+    slow = {"PYTHONPATH": on_path(tmp_path / "site", SLOW_WORKER)}
     for _ in range(2):
-        trial = start_and_kill(tmp_path, random)
-    status = lcs_sweep("status", tmp_path).finish()
-    assert f"saved at trial {trial:,} of 30,000,000, performance " in status
-    last = lcs_sweep("run", *LONG_RUN, "--out", tmp_path)
-    assert f"goes on from trial {trial:,}." in last.finish()
-    assert_same_results(tmp_path, undisturbed)
-    assert not list((tmp_path / "checkpoints").iterdir())
+        trial = start_and_kill(out, random, "local", slow)
+    assert f"saved at trial {trial:,} of 3,000,000, performance " in cli("status", out)
+    assert f"goes on from trial {trial:,}." in cli("run", *LONG_RUN, "--out", out)
+    assert_same_results(out, undisturbed)
+    assert not list((out / "checkpoints").iterdir())
 
 
 @needs_ray
 def test_on_ray_it_ends_alike_after_kills_and_a_lost_node(undisturbed, tmp_path):
     random, out = Random(1), tmp_path / "out"
-    (tmp_path / "sitecustomize.py").write_text(HEARS_AT_ONCE)
+    slow = on_path(tmp_path / "site", SLOW_WORKER)
     with closing(Cluster()) as cluster:
-        node = cluster.add_node()
-        env = cluster.env | {"RAY_ADDRESS": cluster.address, "PYTHONPATH": tmp_path}
-        for executor in "ray", "local":
-            before = start_and_kill(out, random, executor, env)
+        node = cluster.add_node(slow)
+        env = cluster.env | {"RAY_ADDRESS": cluster.address}
+        env |= in_the_relay(tmp_path, "pool.LONG_CALL_SECONDS = 0")  # fetch checkpoints at once
+        start_and_kill(out, random, "ray", env)
+        before = start_and_kill(out, random, "local", {"PYTHONPATH": slow})
         with lcs_sweep("run", *LONG_RUN, OFTEN, "executor=ray", "--out", out, env=env) as driver:
             wait_for_a_random_moment(driver, out, before, random)
             node.kill()
@@ -151,32 +159,29 @@ def test_under_nohup_a_hangup_changes_nothing(tmp_path):
         pytest.param("ray", signal.SIGINT, marks=needs_ray),
     ],
 )
-def test_a_signal_saves_it_and_a_damaged_checkpoint_is_dropped(tmp_path, executor, number):
-    endless = ("run", *ENDLESS, "--out", tmp_path)
-    with lcs_sweep(*endless, f"executor={executor}", before=SHOW_PROGRESS) as driver:
+def test_a_signal_saves_it(tmp_path, executor, number):
+    words = "run", *ENDLESS, f"executor={executor}", "executor.workers=1", "--out", tmp_path
+    with lcs_sweep(*words, before=SHOW_PROGRESS) as driver:
         driver.wait_to_say("Progress(")
         slurm_too = driver.popen.children() if executor == "local" else []
         for process in driver.popen, *slurm_too:
             process.send_signal(number)
         assert "Saving 1 unfinished run." in driver.finish(130)
     assert saved_trial(tmp_path) > 0
-    (file,) = (tmp_path / "checkpoints").iterdir()
-    file.write_bytes(file.read_bytes()[:-100])
-    assert "saved at" not in lcs_sweep("status", tmp_path).finish()
-    with lcs_sweep(*endless) as driver:
-        driver.wait_to_say("is dropped, as it is damaged")
 
 
-def test_a_checkpoint_of_another_run_is_dropped(tmp_path, cli):
-    """Its arrays have the same shapes."""
-    words = "trials=5000", "seeds=1", "--out", tmp_path
-    (other,), (spec,) = specs_of("trials=5000", "ga=false", "mam=false"), specs_of("trials=5000")
-    experiment = Experiment(other.learner, other.family, other.settings, 0)
+@pytest.mark.parametrize("fault", ["damaged", "of another run"])
+def test_a_faulty_checkpoint_is_dropped(tmp_path, cli, fault):
+    """The other run's arrays have the same shapes."""
+    (spec,), (other,) = specs_of("trials=5000"), specs_of("trials=5000", "ga=false", "mam=false")
+    saved = spec if fault == "damaged" else other
+    experiment = Experiment(saved.learner, saved.family, saved.settings, 0)
     experiment.advance(4999)
+    state = checkpoint.save(experiment, saved.identity["run_id"])
     cli("run", "trials=10", "--out", tmp_path)
     (tmp_path / "checkpoints").mkdir()
-    state = checkpoint.save(experiment, other.identity["run_id"])
-    (tmp_path / path_of(spec.identity["run_id"])).write_bytes(state)
+    file = tmp_path / path_of(spec.identity["run_id"])
+    file.write_bytes(state[:-100] if fault == "damaged" else state)
     assert "saved at" not in cli("status", tmp_path)
-    assert "is dropped, as it is of another run" in lcs_sweep("run", *words).finish()
+    assert f"is dropped, as it is {fault}" in cli("run", "trials=5000", "--out", tmp_path)
     assert "is identical" in cli("rerun", tmp_path, spec.identity["run_id"])

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import sweep
-from sweep.execute.local import usable_cpus
 from tests.needs import PRIVATE_MOUNTS, needs_mounts
 from tests.sweep.support import (
     Trouble,
@@ -19,6 +18,7 @@ from tests.sweep.support import (
     wait_for,
 )
 
+ONE = "executor.workers=1"  # where a second worker would only add its start-up
 # Commits at every turn, and signals itself just before the nth operation on a matching file.
 SIGNAL_AT = """
 import os
@@ -34,31 +34,41 @@ def operate(self, name, *rest):
 folder.LocalFolder.{operation} = operate
 """
 
+# The first worker seems to compile until the file `compiled` appears. All others die meanwhile.
 ONLY_THE_FIRST_LIVES = """
-import glob, os, sys, time
+import os, sys, time
+def wait_for(name):
+    while not os.path.exists(name):
+        time.sleep(0.05)
 if "execute.local" in sys.orig_argv[2]:
     try:
         os.mkdir("first")
     except FileExistsError:
-        while not glob.glob("cache/*/" + "?" * 24):  # until the first has compiled a kernel
-            time.sleep(0.1)
+        wait_for("compiling")
         os._exit(7)
+    import contextlib, lcscore, sweep.execute.worker as worker
+    worker._turn_to_compile = contextlib.nullcontext  # other tests need that lock
+    def compile_learner(*kernels, real=lcscore.compile_learner):
+        open("compiling", "w").close()
+        wait_for("compiled")
+        real(*kernels)
+    lcscore.is_compiled, lcscore.compile_learner = lambda *_: False, compile_learner
 """
 
 
-def test_two_workers_and_an_extension_give_the_numbers_of_one_worker(undisturbed, tmp_path):
+def test_two_workers_and_an_extension_give_the_numbers_of_one_worker(undisturbed, tmp_path, cli):
     grid, expected = undisturbed
-    sweep.run("beta=0.2", "mu=0.1,0.05", "seeds=10", "trials=2000", out=tmp_path, quiet=True)
+    sweep.run("beta=0.2", "mu=0.1,0.05", "seeds=10", "trials=2000", ONE, out=tmp_path, quiet=True)
     first = pd.read_parquet(tmp_path / "runs").set_index("run_id")["cpu_seconds"]
-    output = lcs_sweep("run", *grid, "executor.workers=2", "--out", tmp_path).finish()
+    output = cli("run", *grid, "executor.workers=2", "--out", tmp_path)
     assert "20 already there, 80 to do" in output
     assert_same_results(tmp_path, expected)
     after = pd.read_parquet(tmp_path / "runs").set_index("run_id")["cpu_seconds"]
     assert after[first.index].equals(first), "a stored run was done again"
 
 
-def test_seven_parameter_study_has_every_run_once(tmp_path):
-    lcs_sweep("run", "seven_parameters", "trials=100", "--out", tmp_path).finish()
+def test_seven_parameter_study_has_every_run_once(tmp_path, cli):
+    cli("run", "seven_parameters", "trials=100", "--out", tmp_path)
     runs = pd.read_parquet(tmp_path / "runs")
     seven = ["beta", "epsilon0", "alpha", "theta", "mu", "nu", "population_size"]
     assert len(runs) == len(runs.drop_duplicates([*seven, "seed"])) == 10_935
@@ -79,12 +89,12 @@ def test_signal_in_the_middle_of_a_write(undisturbed, tmp_path, number, operatio
     grid, expected = undisturbed
     one_by_one = "from sweep.execute import backlog; backlog.MAX_BATCH_BYTES = 1"
     code = SIGNAL_AT.format(operation=operation, table=table, nth=nth, number=int(number))
-    driver = lcs_sweep("run", *grid, "--out", tmp_path, before=code + one_by_one)
+    driver = lcs_sweep("run", *grid, ONE, "--out", tmp_path, before=code + one_by_one)
     driver.finish(-number if number == signal.SIGKILL else 130)
     assert 0 < stored(tmp_path) < 100
     if number != signal.SIGKILL:
         assert_whole(tmp_path)
-    sweep.run(*grid, "executor.workers=1", out=tmp_path, quiet=True)
+    sweep.run(*grid, ONE, out=tmp_path, quiet=True)
     assert_same_results(tmp_path, expected)
 
 
@@ -103,7 +113,7 @@ def test_long_runs_show_progress_and_end_with_the_driver(tmp_path, number):
 
 def test_killed_worker_live_status_and_second_sweep(tmp_path, cli):
     trouble, out = Trouble(tmp_path, "hang"), tmp_path / "out"
-    with lcs_sweep("run", trouble.study, "executor.workers=2", "--out", out) as driver:
+    with trouble.launch("executor.workers=2", "--out", out) as driver:
         (first,) = driver.wait_for(trouble.pids)
         os.kill(first, signal.SIGKILL)
         driver.wait_for(lambda: len(trouble.pids()) == 2 and stored(out) == Trouble.ORDINARY)
@@ -111,13 +121,13 @@ def test_killed_worker_live_status_and_second_sweep(tmp_path, cli):
         assert "another sweep is writing" in cli("run", "--out", out, status=2)
         trouble.end()
         assert "A worker died" in driver.finish()
-    lcs_sweep("run", trouble.study, "--out", tmp_path / "calm").finish()
+    trouble.launch(ONE, "--out", tmp_path / "calm").finish()
     assert_same_results(out, tmp_path / "calm")
 
 
 def test_runs_that_raise_or_crash_fail_alone_and_are_tried_again(tmp_path, cli):
     trouble, out = Trouble(tmp_path, "raise", "crash"), tmp_path / "out"
-    output = lcs_sweep("run", trouble.study, "--out", out).finish(1)
+    output = trouble.launch("--out", out).finish(1)
     assert r"ValueError: the \x1b[2J[bold]lake is dry" in output
     failures = pd.read_parquet(out / "failures").sort_values("env_options")
     crash, raised = failures["error"]
@@ -128,7 +138,7 @@ def test_runs_that_raise_or_crash_fail_alone_and_are_tried_again(tmp_path, cli):
     assert "60 done, 2 failed, 0 remaining" in cli("status", out)
 
     trouble.end()
-    assert "2 to do" in lcs_sweep("run", trouble.study, "--out", out).finish()
+    assert "2 to do" in trouble.launch("--out", out).finish()
     assert pd.read_parquet(out / "failures").empty
     assert_whole(out)
 
@@ -136,12 +146,10 @@ def test_runs_that_raise_or_crash_fail_alone_and_are_tried_again(tmp_path, cli):
 def test_time_limit_stops_a_long_run_and_kills_a_hung_one(tmp_path):
     trouble, out = Trouble(tmp_path, "hang"), tmp_path / "out"
     trouble.study.write_text(trouble.study.read_text() + "- {trials: 1e11, record_every: 1e6}\n")
-    short_grace = "from sweep.execute import scheduler; scheduler.GRACE_SECONDS = 2"
-    arguments = [trouble.study, "executor.time_limit=2", "--out", out]
-    lcs_sweep("run", *arguments, before=short_grace).finish(1)
+    trouble.launch("executor.time_limit=1", "--out", out).finish(1)
     errors = pd.read_parquet(out / "failures").set_index("problem")["error"]
     assert sorted(errors.index) == ["gymnasium", "mux6"]
-    assert errors.str.startswith("passed the time limit of 2 s").all()
+    assert errors.str.startswith("passed the time limit of 1 s").all()
     assert trouble.closed() == trouble.pids()
     assert stored(out) == Trouble.ORDINARY
 
@@ -154,25 +162,13 @@ def test_full_disk_is_explained_and_loses_nothing(undisturbed, tmp_path):
     script = 'mount -t tmpfs -o size=400k tmpfs disk && "$@"; s=$?; cp -r disk copy; exit $s'
     eager = "from sweep.store import writer; writer.COMMIT_SECONDS = 0"
     under = [*PRIVATE_MOUNTS, "sh", "-c", script, "sh"]
-    driver = lcs_sweep("run", *grid, "--out", disk, cwd=tmp_path, under=under, before=eager)
+    driver = lcs_sweep("run", *grid, ONE, "--out", disk, cwd=tmp_path, under=under, before=eager)
     output = driver.finish(1)
     assert "No space left on device. What was stored is safe" in output
     assert 0 < stored(copy) < 100
     assert_whole(copy)
-    sweep.run(*grid, out=copy, quiet=True)
+    sweep.run(*grid, ONE, out=copy, quiet=True)
     assert_same_results(copy, expected)
-
-
-def test_first_compilation_is_announced_once_in_awkward_surroundings(undisturbed, tmp_path):
-    grid, expected = undisturbed
-    out, temp = tmp_path / "données 实验 (a=1)", tmp_path / ("t" * 120)
-    temp.mkdir()
-    env = {"LCS_SWEEP_CACHE": str(tmp_path / "cache"), "TMPDIR": str(temp)}
-    workers = f"executor.workers={min(usable_cpus() + 1, 4)}"
-    output = lcs_sweep("run", *grid, workers, "--out", out, env=env).finish()
-    assert output.count("Compiling xcs") == 1
-    assert f"lcs-sweep report '{out}'" in output
-    assert_same_results(out, expected)
 
 
 def test_workers_that_cannot_start_end_the_sweep(tmp_path):
@@ -185,9 +181,12 @@ def test_workers_that_cannot_start_end_the_sweep(tmp_path):
 
 def test_workers_that_die_while_another_compiles_do_not_end_the_sweep(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(ONLY_THE_FIRST_LIVES)
-    env = {"PYTHONPATH": tmp_path, "LCS_SWEEP_CACHE": str(tmp_path / "cache")}
-    words = "algorithm=q_learning", "seeds=9", "executor.workers=2", "--out", "out"
+    env = {"PYTHONPATH": tmp_path}
+    words = "trials=100", "seeds=9", "executor.workers=2", "--out", "out"
     impatient = "from sweep.execute import scheduler; scheduler.FAILED_STARTS = 1"
-    output = lcs_sweep("run", *words, env=env, cwd=tmp_path, before=impatient).finish()
+    with lcs_sweep("run", *words, env=env, cwd=tmp_path, before=impatient) as driver:
+        driver.wait_to_say("A worker died")
+        (tmp_path / "compiled").touch()
+        output = driver.finish()
     assert output.count("A worker died before it had work (exit status 7)") == 1
     assert stored(tmp_path / "out") == 9

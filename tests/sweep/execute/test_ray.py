@@ -21,12 +21,13 @@ import lcscore
 from sweep.execute.ray.executor import LONGEST_TEMP_FOLDER
 from tests.needs import OWN_NETWORK, OWN_PROCESSES, needs_ray, require, require_namespace
 from tests.plugins.environment import WORDS, install, write, write_environment
-from tests.sweep.execute.cluster import Cluster, free_port
+from tests.sweep.execute.cluster import Cluster, free_port, in_the_relay, on_path
 from tests.sweep.execute.trace import Trace
 from tests.sweep.support import Trouble, assert_same_results, is_gone, lcs_sweep, stored, wait_for
 
 pytestmark = needs_ray
 
+ONE_ACTOR = "executor=ray", "executor.workers=1"
 # Ray shows requests and waiting actors in public only through its dashboard.
 REQUESTED_CPUS = """
 import json
@@ -62,12 +63,6 @@ OWN_ENVIRONMENT = """
 import gymnasium
 gymnasium.register("Own-v0", "gymnasium.envs.toy_text:FrozenLakeEnv")
 """
-IMPATIENT = """
-import sys
-if "relay" in sys.orig_argv[2]:
-    from sweep.execute.ray import cluster
-    cluster.HEAD_SECONDS = 5
-"""
 
 
 @pytest.fixture(scope="module")
@@ -77,21 +72,18 @@ def cluster():
     cluster.close()
 
 
-def on_path(folder, code):
-    folder.mkdir()
-    (folder / "sitecustomize.py").write_text(code)
-    return folder
-
-
 def test_private_instance_gives_the_same_numbers_and_stays_on_loopback(undisturbed, tmp_path):
+    """Ray's sockets must also fit below the longest temporary folder that is used."""
     grid, expected = undisturbed
-    out, temp, trace = tmp_path / "données 实验 (a=1)", tmp_path / ("t" * 120), Trace(tmp_path)
-    temp.mkdir()
-    lcs_sweep(
-        *("run", *grid, "executor=ray", "executor.workers=3", "--out", out),
-        env={"TMPDIR": str(temp)},
-        under=trace.command if shutil.which("strace") else [],
-    ).finish()
+    out, trace = tmp_path / "données 实验 (a=1)", Trace(tmp_path)
+    with TemporaryDirectory(prefix="t" * (LONGEST_TEMP_FOLDER - 13), dir="/tmp") as temp:
+        assert len(temp) == LONGEST_TEMP_FOLDER
+        lcs_sweep(
+            *("run", *grid, "executor=ray", "executor.workers=3", "--out", out),
+            env={"TMPDIR": temp},
+            under=trace.command if shutil.which("strace") else [],
+        ).finish()
+        assert not os.listdir(temp)
     assert_same_results(out, expected)
     require("strace")
     trace.assert_stayed_on_loopback()
@@ -112,7 +104,7 @@ def test_a_private_instance_that_listens_beyond_loopback_is_stopped(tmp_path):
     alone = require_namespace(OWN_NETWORK, "ip link set lo up")  # so nobody can reach the listener
     env, out = {"PYTHONPATH": on_path(tmp_path / "site", EXPOSED_AGENT)}, tmp_path / "out"
     family = set()
-    with lcs_sweep("run", "executor=ray", "--out", out, env=env, under=alone) as driver:
+    with lcs_sweep("run", *ONE_ACTOR, "--out", out, env=env, under=alone) as driver:
         driver.wait_for(lambda: family.update(driver.family()) or "cannot start" in driver.output)
         wait_for(lambda: all(map(is_gone, family)))
         assert "listens on 0.0.0.0" in driver.finish(2)
@@ -128,18 +120,9 @@ def test_only_loopback_addresses_pass_the_check():
     assert not any(map(is_loopback, others))
 
 
-def test_rays_sockets_fit_below_the_longest_temporary_folder_that_is_used(tmp_path):
-    with TemporaryDirectory(prefix="t" * (LONGEST_TEMP_FOLDER - 13), dir="/tmp") as temp:
-        assert len(temp) == LONGEST_TEMP_FOLDER
-        words = "run", "trials=5", "executor=ray", "--out", tmp_path
-        lcs_sweep(*words, env={"TMPDIR": temp}).finish()
-        assert not os.listdir(temp)
-    assert stored(tmp_path) == 1
-
-
 def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
     trouble = Trouble(tmp_path, "hang")
-    with lcs_sweep("run", trouble.study, "executor=ray", "--out", tmp_path / "out") as driver:
+    with trouble.launch(*ONE_ACTOR, "--out", tmp_path / "out") as driver:
         driver.wait_for(trouble.pids)
         family = driver.family()
         (gcs,) = (process for process in family if process.name() == "gcs_server")
@@ -156,8 +139,10 @@ def test_private_instance_wants_a_token_and_ends_with_a_killed_driver(tmp_path):
 
 
 def test_a_private_instance_leaves_nothing_when_its_client_crashes(tmp_path):
-    trouble = Trouble(tmp_path, "hang")
-    with lcs_sweep("run", trouble.study, "executor=ray", "--out", tmp_path / "out") as driver:
+    """Its temporary folder is too long for Ray's sockets, so it must also find another."""
+    trouble, temp = Trouble(tmp_path, "hang"), tmp_path / ("t" * 120)
+    temp.mkdir()
+    with trouble.launch(*ONE_ACTOR, "--out", tmp_path / "out", env={"TMPDIR": str(temp)}) as driver:
         driver.wait_for(trouble.pids)
         family, (relay,) = driver.family(), driver.popen.children()
         scratch = Path(relay.cmdline()[-1])
@@ -166,6 +151,12 @@ def test_a_private_instance_leaves_nothing_when_its_client_crashes(tmp_path):
         assert "connection to Ray was lost" in driver.finish(1)
     wait_for(lambda: all(map(is_gone, family)))
     assert not scratch.exists()
+
+
+@pytest.fixture
+def impatient(tmp_path):
+    """An environment in which a sweep waits for an answer for a quarter of the usual 8 s."""
+    return in_the_relay(tmp_path, "cluster.ANSWER_SECONDS /= 4")
 
 
 def refusal_to_join(cluster, out, env, under=()):
@@ -181,11 +172,14 @@ def refusal_to_join(cluster, out, env, under=()):
 
 
 @pytest.mark.parametrize("fault", ["closed port", "silent port", "token", "no token", "version"])
-def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(cluster, tmp_path, fault):
+def test_a_cluster_that_cannot_be_joined_is_named_with_the_cause(
+    cluster, impatient, tmp_path, fault
+):
     with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent_port = {"RAY_ADDRESS": f"127.0.0.1:{silent.getsockname()[1]}"}
         env, cause = {
             "closed port": ({"RAY_ADDRESS": f"127.0.0.1:{free_port()}"}, "Connection refused"),
-            "silent port": ({"RAY_ADDRESS": f"127.0.0.1:{silent.getsockname()[1]}"}, "no answer"),
+            "silent port": (silent_port | impatient, "no answer from a Ray head in 2 s"),
             "token": ({"RAY_AUTH_TOKEN": "wrong"}, "token"),
             "no token": ({"RAY_AUTH_MODE": "disabled"}, "token"),
             "version": ({"PYTHONPATH": on_path(tmp_path / "site", OTHER_RAY)}, "Ray: 2.0.1"),
@@ -206,22 +200,25 @@ def elsewhere(cluster):
     return require_namespace(OWN_PROCESSES, f"mount -t tmpfs tmpfs {cluster.folder}/ray")
 
 
-def test_a_machine_outside_the_cluster_is_told_so(cluster, elsewhere, tmp_path):
-    assert "is no node" in refusal_to_join(cluster, tmp_path / "out", {}, elsewhere)
+def test_a_machine_outside_the_cluster_is_told_so(cluster, elsewhere, impatient, tmp_path):
+    assert "is no node" in refusal_to_join(cluster, tmp_path / "out", impatient, elsewhere)
 
 
-def test_auto_is_refused_where_no_ray_runs_or_one_has_crashed(cluster, elsewhere, tmp_path):
+def test_auto_is_refused_where_no_ray_runs_or_one_has_crashed(
+    cluster, elsewhere, impatient, tmp_path
+):
     env, out = {"RAY_ADDRESS": "auto", "RAY_TMPDIR": str(tmp_path)}, tmp_path / "out"
     assert "Could not find any running Ray" in refusal_to_join(cluster, out, env, elsewhere)
     (tmp_path / "ray").mkdir(exist_ok=True)
     (tmp_path / "ray/ray_current_cluster").write_text(f"127.0.0.1:{free_port()}")
-    assert "gave no answer" in refusal_to_join(cluster, out, env, elsewhere)
+    assert "gave no answer" in refusal_to_join(cluster, out, env | impatient, elsewhere)
 
 
 def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
     trouble, out = Trouble(tmp_path, "hang", seeds=3), tmp_path / "out"
-    arguments = [trouble.study, "executor=ray", f"executor.address={cluster.address}"]
-    with lcs_sweep("run", *arguments, "--out", out, env=cluster.env) as driver:
+    words = "executor=ray", f"executor.address={cluster.address}", "--out", out
+    env = cluster.env | in_the_relay(tmp_path, "pool.PATIENCE_SECONDS = 0.5")
+    with trouble.launch(*words, env=env) as driver:
         driver.wait_to_say("Waiting for the cluster: it has no CPUs")
         assert "CPUs: 1" in cluster.python(REQUESTED_CPUS)
 
@@ -241,7 +238,7 @@ def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
         trouble.end()
         driver.finish()
     assert "CPUs: 0" in cluster.python(REQUESTED_CPUS)
-    lcs_sweep("run", trouble.study, "--out", tmp_path / "calm").finish()
+    trouble.launch("executor.workers=1", "--out", tmp_path / "calm").finish()
     assert_same_results(out, tmp_path / "calm")
     odd.kill()
     second.kill()
@@ -250,10 +247,8 @@ def test_actors_follow_the_cluster_and_nothing_is_lost(cluster, tmp_path):
 def test_runs_that_raise_crash_or_hang_fail_alone(cluster, tmp_path):
     trouble, out = Trouble(tmp_path, "raise", "crash", "hang"), tmp_path / "out"
     words = "executor=ray", "executor.address=auto", "executor.time_limit=2", "--out", out
-    short_grace = "from sweep.execute import scheduler; scheduler.GRACE_SECONDS = 3"
-    with cluster.add_node(), cluster.add_node():
-        driver = lcs_sweep("run", trouble.study, *words, env=cluster.env, before=short_grace)
-        output = driver.finish(1)
+    with cluster.add_node(cpus=2):
+        output = trouble.launch(*words, env=cluster.env).finish(1)
     for cause in ("lake is dry", "its worker died 3 times", "limit of 2 s, and was killed"):
         assert output.count(cause) == 1
     assert "needs a higher executor.time_limit" in output
@@ -298,12 +293,13 @@ def test_a_node_compiles_once_and_a_silent_head_ends_the_sweep_with_its_work_kep
     cluster, tmp_path
 ):
     words = "algorithm=q_learning", "seeds=1000000", "save_curves=false", "executor=ray"
-    patch = {"PYTHONPATH": on_path(tmp_path / "site", IMPATIENT)}
+    patch = in_the_relay(tmp_path, "cluster.HEAD_SECONDS = 5")
     env, out = cluster.env | patch | {"RAY_ADDRESS": cluster.address}, tmp_path / "out"
     lcscore.compile_learner("q_learning")
+    every_tick = "from sweep import progress; progress.LINE_SECONDS = 0"
     with (
         cluster.add_node(cpus=2, LCS_SWEEP_CACHE=str(tmp_path / "cache")),
-        lcs_sweep("run", *words, "--out", out, env=env) as driver,
+        lcs_sweep("run", *words, "--out", out, env=env, before=every_tick) as driver,
     ):
         driver.wait_to_say("2 workers")
         driver.wait_for(lambda: stored(out))

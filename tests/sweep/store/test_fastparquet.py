@@ -31,7 +31,7 @@ def test_all_four_tables_with_a_plugins_columns(tmp_path):
     out, trouble = tmp_path / "out", Trouble(tmp_path, "raise")
     sweep.run("algorithm=xcs,zcs,q_learning", "trials=50", f"seed={2**53 - 1}", out=out, quiet=True)
     lcs_sweep("run", f"plugins={IDEAS}", *GRID, "--out", out).finish()
-    lcs_sweep("run", trouble.study, "--out", out).finish(1)
+    trouble.launch("--out", out).finish(1)
     assert "steps_tallied" in pq.read_table(out / "curves").column_names
     for table in *TABLES, "failures":
         assert_readers_agree(out / table)

@@ -154,11 +154,11 @@ def test_old_folders_merge_with_their_failures_inputs_plugins_and_searches(cli):
 def test_a_failure_stays_until_some_folder_has_the_run(tmp_path, cli):
     trouble = Trouble(tmp_path, "raise")
     for out in "ab":
-        lcs_sweep("run", trouble.study, "--out", out, cwd=".").finish(1)
+        trouble.launch("--out", out, cwd=".").finish(1)
     assert "60 done, 1 failed" in cli("merge", "a", "b", "--out", "all")
     assert len(pd.read_parquet("all/failures")) == 1
     trouble.end()
-    lcs_sweep("run", trouble.study, "--out", "b", cwd=".").finish()
+    trouble.launch("--out", "b", cwd=".").finish()
     assert "61 done, 0 failed" in cli("merge", "a", "b", "--out", "all")
     assert pd.read_parquet("all/failures").empty
 
@@ -194,7 +194,7 @@ def test_a_merge_writes_into_none_of_its_folders(array, cli):
 
 def test_watching_gives_the_pace_and_ends_with_the_sweep(tmp_path):
     trouble, out = Trouble(tmp_path, "hang"), tmp_path / "out"
-    with lcs_sweep("run", trouble.study, "--shard", "1/1", "--out", out) as driver:
+    with trouble.launch("--shard", "1/1", "--out", out) as driver:
         driver.wait_for(lambda: stored(out) >= 40)
         with lcs_sweep("status", "--watch", out) as watcher:
             watcher.wait_to_say("mux6: 1 cell")
