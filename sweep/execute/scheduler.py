@@ -28,7 +28,6 @@ from sweep.execute.worker import over_time
 from sweep.plan.plan import Plan, Runs
 from sweep.progress import Display
 from sweep.store import StoreWriter
-from sweep.store.parquet import Piece, rows_of
 from sweep.wording import quantity
 
 TICK_SECONDS = 0.5
@@ -68,7 +67,7 @@ class Scheduler:
         later_plan: Plan | None = None,
         on_runs: Callable[[pa.Table], None] = lambda rows: None,
     ) -> None:
-        """Do runs of the setup's plan, or of a later one. More may follow that, so workers stay."""
+        """Do these runs. A search passes its `later_plan`, and its workers stay for the next."""
         self._backlog, self._remaining = Backlog(runs), len(runs)
         self._later_plan, self._on_runs = later_plan, on_runs
         if later_plan:
@@ -93,11 +92,11 @@ class Scheduler:
             results = [self._handle(worker, event) for worker, event in events]
             self._hand_out()  # first, so that the workers are busy while we write
             for finished in filter(None, results):
-                self._record(unpack(finished.tables), finished.size)
+                self._record(unpack(finished.tables), finished.files, finished.size)
             self._store.keep_up()
 
     def _save_long_runs(self) -> None:
-        """After Ctrl-C or SIGTERM. Another ends the wait."""
+        """After Ctrl-C or SIGTERM, collect checkpoints. A second signal ends the wait."""
         waiting = {w for w, job in self._jobs.items() if job.progress and job.progress.can_resume}
         if waiting:
             self._display.say(f"Saving {quantity(len(waiting), 'unfinished run')}.")
@@ -110,14 +109,14 @@ class Scheduler:
                     if isinstance(event, Checkpoint | Finished | Died):
                         waiting.discard(worker)
                     if not isinstance(event, Died) and (finished := self._handle(worker, event)):
-                        self._record(unpack(finished.tables), finished.size)
+                        self._record(unpack(finished.tables), finished.files, finished.size)
 
     def _tick(self) -> None:
         self._stop_overdue()
         wanted = max(self._remaining, self._workers_to_keep)
         while self._idle and len(self._idle) + len(self._jobs) > wanted:
             self._executor.stop(self._idle.pop())
-        # Until a run has finished, the time that the first ones have taken so far must do.
+        # Until a run has finished, the age of the oldest batch stands in for a run's cost.
         ages = [self._clock - job.sent for job in self._jobs.values()]
         cost = self._backlog.seconds_per_run or max(ages, default=0)
         worth = max(1, math.ceil(self._remaining * min(1, cost / WORTH_A_CPU_SECONDS)))
@@ -137,7 +136,7 @@ class Scheduler:
                     self._display.forget_rate()
             case Checkpoint(run_id, state) if worker in self._jobs:
                 self._store.save_checkpoint(run_id, state)
-                self._backlog.forgive(self._jobs[worker].batch.runs)
+                self._backlog.reset_deaths(self._jobs[worker].batch.runs)
             case Finished(count, seconds) if worker in self._jobs:
                 self._backlog.record_cost(count, seconds)
                 self._backlog.give_back(self._jobs.pop(worker).batch.runs[count:])
@@ -161,14 +160,16 @@ class Scheduler:
             saved = self._store.checkpoints_of(batch.runs.ids)
             self._executor.send(worker, replace(batch, plan=self._later_plan, checkpoints=saved))
 
-    def _record(self, tables: Mapping[str, Piece], size: int) -> None:
-        self._store.add(tables, size)
+    def _record(
+        self, tables: Mapping[str, pa.Table], files: Mapping[str, bytes], size: int
+    ) -> None:
+        self._store.add(tables, size, files)
         done = len(tables.get("runs", ()))
-        failures = rows_of(tables["failures"]).to_pylist() if "failures" in tables else []
+        failures = tables["failures"].to_pylist() if "failures" in tables else []
         self._remaining -= done + len(failures)
         self._display.count(done, failures)
         if done:
-            self._on_runs(rows_of(tables["runs"]))
+            self._on_runs(tables["runs"])
 
     def _recover(self, worker: int, error: str, overdue: bool = False) -> None:
         runs = self._jobs.pop(worker).batch.runs
@@ -176,7 +177,7 @@ class Scheduler:
             rows = Rows()
             plan = self._setup.plan.followed_by(self._later_plan)
             rows.add_failure(next(plan.specs(runs)), error)
-            self._record(rows.tables(), rows.size)
+            self._record(rows.tables(), {}, rows.size)
 
     def _stop_overdue(self) -> None:
         if (limit := self._setup.time_limit) is None:

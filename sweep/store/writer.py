@@ -1,4 +1,4 @@
-"""The one writer of a results folder: it buffers results, commits them, and merges small shards."""
+"""The one writer of a results folder: it buffers results, commits them, and merges small parts."""
 
 import math
 import os
@@ -10,26 +10,27 @@ from itertools import chain
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from lcscore import PluginSource
+from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, among, from_text, join_ids, to_text
 from sweep.store import checkpoints, layout, records
 from sweep.store.folder import Folder, LocalFolder, open_folder
+from sweep.store.inputs import write_inputs, write_plugins
 from sweep.store.lock import lock_for
-from sweep.store.parquet import Piece, assemble, encode, ids_of
-from sweep.store.plugins import write_plugins
-from sweep.store.reader import read_shard
-from sweep.store.recovery import delete_shard, recover, set_aside
+from sweep.store.parquet import encode, ids_of
+from sweep.store.parts import FULL_PART_BYTES, Part, new_part_name, paths_of
+from sweep.store.reader import read_part
+from sweep.store.recovery import delete_part, recover, set_aside
 from sweep.store.schema import conform, schema_of, schema_to_write
-from sweep.store.shards import FULL_SHARD_BYTES, Shard, new_shard_name, paths_of
-from sweep.store.stitching import Encoded
 from sweep.wording import quantity
 
 COMMIT_SECONDS = 3.0
 COMMIT_BYTES = 64 << 20  # of results in memory
-MERGE_WIDTH = 8
+MERGE_WIDTH = 8  # this many small parts of like size are merged into one
 
 
 class StoreWriter:
@@ -41,16 +42,14 @@ class StoreWriter:
         say: Callable[[str], None],
         columns: Mapping[str, pa.Schema] | None = None,
     ) -> None:
-        """`columns` are those of each table in the folders that it is to take runs from."""
+        """For a merge, `columns` gives each table's schema in the folders that are copied."""
         self._location = os.fspath(location)
         self._columns = {table: [schema] for table, schema in (columns or {}).items()}
         self._say = say
-        self._buffer: list[Mapping[str, Piece]] = []
+        self._buffer: list[Mapping[str, pa.Table]] = []
         self._buffered_bytes = 0
         self._committed_at = time.monotonic()
         self._merge_is_due = True
-        # The pieces of small shards, by path, so that a merge need not decode their files.
-        self._held: dict[str, list[Piece]] = {}
 
     def __enter__(self) -> Self:
         try:
@@ -76,20 +75,20 @@ class StoreWriter:
             self._lock.release()
 
     def run_ids(self) -> Ids:
-        return join_ids(shard.ids for shard in self._shards)
+        return join_ids(part.ids for part in self._parts)
 
     def record_launch(self, manifest: Mapping[str, Any], ids: Ids) -> None:
         with self._writing():
             self._lock.confirm()
             records.write_launch(self._folder, manifest, ids)
 
-    def record_inputs(self, inputs: Mapping[str, Mapping[str, Any]], keep_table: bool) -> None:
+    def record_inputs(self, inputs: Mapping[str, Inputs], keep_table: bool) -> None:
         with self._writing():
             self._lock.confirm()
-            records.write_inputs(self._folder, inputs, keep_table)
+            write_inputs(self._folder, inputs, keep_table)
 
-    def record_finding(self, search: str, question: Any, finding: Mapping[str, Any]) -> None:
-        self.commit()  # first, the runs that it rests on
+    def record_finding(self, search: str, question: object, finding: Mapping[str, Any]) -> None:
+        self.commit()  # a finding must never be stored without the runs behind it
         with self._writing():
             self._lock.confirm()
             records.write_finding(self._folder, search, question, finding)
@@ -111,15 +110,31 @@ class StoreWriter:
                 found[run_id] = self._folder.read(checkpoints.path_of(run_id))
         return found
 
-    def add(self, tables: Mapping[str, Piece], size: int = 0) -> None:
-        """Buffer all the rows of some runs, by table. They take `size` bytes of memory."""
-        self._buffer.append(tables)  # in one step, so that Ctrl-C cannot part a run's rows
+    def add(
+        self,
+        tables: Mapping[str, pa.Table],
+        size: int = 0,
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """Take all the rows of some runs, by table. They need `size` bytes of memory.
+
+        `files` has the tables that a worker has encoded. If they have this folder's columns, the
+        runs are committed at once as a part of their own. Other runs wait for the next commit.
+        """
+        if files:
+            opened = {table: pq.ParquetFile(pa.BufferReader(file)) for table, file in files.items()}
+            if all(f.schema_arrow.names == self._schemas[t].names for t, f in opened.items()):
+                with self._writing():
+                    self._commit([tables], files)
+                return
+            tables = {**tables, **{t: f.read(use_threads=False) for t, f in opened.items()}}
+        self._buffer.append(tables)  # in one step, so that Ctrl-C cannot separate a run's rows
         self._buffered_bytes += size
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
 
     def take_records(self, sources: list[Folder], merge: Mapping[str, Any], ids: Ids) -> None:
-        """This merge's manifest, unless it would repeat the last, and then the sources' records."""
+        """Write a merge's manifest, unless it repeats the last, and copy the sources' records."""
         with self._writing():
             self._lock.confirm()
             latest = records.latest_launch(self._folder) or {}
@@ -128,21 +143,20 @@ class StoreWriter:
                 records.write_launch(self._folder, merge, ids, sources)
             records.copy_records(sources, self._folder)
 
-    def take(self, shards: list[Shard]) -> None:
-        """Store the runs of other folders' shards. One that suits ours is copied as it is."""
-        first, ids = shards[0], join_ids(shard.ids for shard in shards)
-        if len(shards) == 1 and self._suits_plain_readers(first):
-            for table in ("curves", "populations"):  # so that no damage hides a good copy
-                deque(read_shard(first, table, first.schemas[table]), maxlen=0)
-            files = {table: [first.folder.read(path)] for table, path in first.paths.items()}
+    def take(self, parts: list[Part]) -> None:
+        """Store other folders' parts as one. A single part with our columns is just copied."""
+        first, ids = parts[0], join_ids(part.ids for part in parts)
+        if len(parts) == 1 and self._is_tidy(first):
+            _read_whole(first)  # a damaged copy must not hide a good one in another folder
+            files = {table: first.folder.read(path) for table, path in first.paths.items()}
         else:
-            files = self._assembled({t: self._pieces(t, shards) for t in layout.SHARD_TABLES})
+            files = self._joined(parts)
         with self._writing():
-            self._write_files(files, ids)
+            self._write_part(files, ids)
             self._drop_checkpoints(ids)
 
     def take_unfinished(self, failures: pa.Table, sources: Iterable[Folder]) -> None:
-        """The failures and the checkpoints of the runs that this folder lacks."""
+        """Copy the failures and the checkpoints of the runs that this folder lacks."""
         finished = self.run_ids()
         kept = records.without(self._failures, join_ids([finished, ids_of(failures)]))
         with self._writing():
@@ -157,39 +171,43 @@ class StoreWriter:
         """Call often: it commits and merges when either is due."""
         if time.monotonic() - self._committed_at >= COMMIT_SECONDS:
             self.commit()
-        if self._merge_is_due:  # a folder may have thousands of shards to look through
+        if self._merge_is_due:  # a folder may have thousands of parts to look through
             self._merge_is_due = False
-            if sources := shards_to_merge(self._shards):
+            if sources := parts_to_merge(self._parts):
                 with self._writing():
                     self._merge(sources)
 
     def commit(self) -> None:
         with self._writing():
-            buffer = defaultdict(list)
-            for tables in self._buffer:
-                for table, rows in tables.items():
-                    buffer[table].append(rows)
-            self._buffer, self._buffered_bytes = [], 0
+            batches, self._buffer, self._buffered_bytes = self._buffer, [], 0
             self._committed_at = time.monotonic()
-            finished, failed = _ids(buffer["runs"]), _ids(buffer["failures"])
-            if len(finished):
-                self._write_shard(buffer, finished)
-                self._drop_checkpoints(finished)
-            kept = records.without(self._failures, join_ids([finished, failed]))
-            if len(failed) or len(kept) < len(self._failures):
-                self._write_failures([kept, *(conform(f, kept.schema) for f in buffer["failures"])])
+            self._commit(batches, {})
+
+    def _commit(self, batches: list[Mapping[str, pa.Table]], files: Mapping[str, bytes]) -> None:
+        rows = defaultdict(list)
+        for tables in batches:
+            for table, piece in tables.items():
+                rows[table].append(piece)
+        finished, failed = (join_ids(map(ids_of, rows[table])) for table in ("runs", "failures"))
+        if len(finished):
+            encoded = {t: files.get(t) or encode(rows[t], s) for t, s in self._schemas.items()}
+            self._write_part(encoded, finished)
+            self._drop_checkpoints(finished)
+        kept = records.without(self._failures, join_ids([finished, failed]))
+        if len(failed) or len(kept) < len(self._failures):
+            self._write_failures([kept, *(conform(f, kept.schema) for f in rows["failures"])])
 
     def _recover(self) -> None:
         if not layout.is_stamped(self._folder):
             layout.stamp(self._folder)
-        self._shards = recover(self._folder, self._lock.confirm, self._say)
+        self._parts = recover(self._folder, self._lock.confirm, self._say)
         self._schemas = {
-            table: self._widened(table, *(shard.schemas[table] for shard in self._shards))
-            for table in layout.SHARD_TABLES
+            table: self._widened(table, *(part.schemas[table] for part in self._parts))
+            for table in layout.PART_TABLES
         }
-        returned = sum(len(shard.ids) for shard in self._shards if not shard.is_in_place)
-        for shard in [shard for shard in self._shards if not self._suits_plain_readers(shard)]:
-            self._merge([shard])
+        returned = sum(len(part.ids) for part in self._parts if not part.is_in_place)
+        for part in [part for part in self._parts if not self._is_tidy(part)]:
+            self._merge([part])
         if returned:
             self._say(f"Took back {quantity(returned, 'run')} whose files are whole again.")
         self._recover_records()
@@ -209,12 +227,13 @@ class StoreWriter:
             self._folder.delete(checkpoints.path_of(run_id))
             self._checkpointed.remove(run_id)
 
-    def _suits_plain_readers(self, shard: Shard) -> bool:
+    def _is_tidy(self, part: Part) -> bool:
+        """Whether pandas, which knows nothing of parts, would read this one correctly."""
         has_all_columns = all(
-            set(shard.schemas[table].names) == set(schema.names)
+            set(part.schemas[table].names) == set(schema.names)
             for table, schema in self._schemas.items()
         )
-        return has_all_columns and shard.is_in_place and not shard.repeats
+        return has_all_columns and part.is_in_place and not part.has_others
 
     def _recover_records(self) -> None:
         failures = records.read_failures(self._folder)
@@ -227,48 +246,37 @@ class StoreWriter:
         failures = conform(failures, self._widened("failures", failures.schema))
         self._write_failures([records.without(failures, self.run_ids())])
 
-    def _write_shard(self, pieces: Mapping[str, Iterable[Piece]], ids: Ids) -> None:
-        files = self._assembled(pieces)
-        shard = self._write_files(files, ids)
-        for table, path in shard.paths.items() if shard.size < FULL_SHARD_BYTES else ():
-            held = pieces[table]
-            if isinstance(held, list) and _is_compact(held, sum(map(len, files[table]))):
-                self._held[path] = held
-
-    def _assembled(self, pieces: Mapping[str, Iterable[Piece]]) -> dict[str, list[bytes]]:
-        return {table: assemble(pieces[table], schema) for table, schema in self._schemas.items()}
-
-    def _write_files(self, files: Mapping[str, list[bytes]], ids: Ids) -> Shard:
-        name, size = new_shard_name(after=self._shards), sum(map(len, chain(*files.values())))
-        shard = Shard(self._folder, name, ids, size, self._schemas, paths_of(name))
+    def _write_part(self, files: Mapping[str, bytes], ids: Ids) -> Part:
+        name, size = new_part_name(after=self._parts), sum(map(len, files.values()))
+        part = Part(self._folder, name, ids, size, self._schemas, paths_of(name))
         self._lock.confirm()
         try:
-            for table in reversed(layout.SHARD_TABLES):
-                self._folder.write(shard.paths[table], *files[table])
+            for table in reversed(layout.PART_TABLES):
+                self._folder.write(part.paths[table], files[table])
         except BaseException:
-            # An upload that seemed to fail may have arrived, and another writer may rely on it.
+            # Not on S3: an upload that seemed to fail may have arrived, and another writer may
+            # already have deleted older copies of its runs.
             if isinstance(self._folder, LocalFolder):
                 with suppress(OSError):  # then the next launch sets them aside
-                    delete_shard(shard)
+                    delete_part(part)
             raise
-        self._shards.append(shard)
+        self._parts.append(part)
         self._merge_is_due = True
-        return shard
+        return part
 
-    def _merge(self, sources: list[Shard]) -> None:
-        pieces = {table: self._pieces(table, sources) for table in layout.SHARD_TABLES}
-        self._write_shard(pieces, join_ids(shard.ids for shard in sources))
-        for shard in sources:
-            delete_shard(shard)
-            self._shards.remove(shard)
+    def _merge(self, sources: list[Part]) -> None:
+        merged = self._write_part(self._joined(sources), join_ids(part.ids for part in sources))
+        _read_whole(merged)  # before it becomes the only copy of these runs
+        for part in sources:
+            delete_part(part)
+            self._parts.remove(part)
 
-    def _pieces(self, table: str, shards: list[Shard]) -> Iterable[Piece]:
-        """A list if all are held. Otherwise they are read as they are needed."""
-        found: list[Iterable[Piece]] = [
-            self._held.pop(shard.paths[table], []) or read_shard(shard, table, self._schemas[table])
-            for shard in shards
-        ]
-        return list(chain(*found)) if all(isinstance(f, list) for f in found) else chain(*found)
+    def _joined(self, parts: list[Part]) -> dict[str, bytes]:
+        """A file for each table, with the rows of all these parts and this folder's columns."""
+        return {
+            table: encode(chain(*(read_part(part, table, schema) for part in parts)), schema)
+            for table, schema in self._schemas.items()
+        }
 
     def _write_failures(self, pieces: list[pa.Table]) -> None:
         self._failures = pa.concat_tables(pieces).combine_chunks()
@@ -277,7 +285,7 @@ class StoreWriter:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """Ctrl-C waits for a step to end, so that it leaves tables that plain pandas can read."""
+        """Hold back Ctrl-C until the step ends, so that plain pandas can read what is left."""
         try:
             with uninterrupted():
                 yield
@@ -290,29 +298,25 @@ class StoreWriter:
             ) from error
 
 
-def shards_to_merge(shards: list[Shard]) -> list[Shard]:
-    """Several shards of like size, so that a row is rewritten only a few times in all."""
+def parts_to_merge(parts: list[Part]) -> list[Part]:
+    """Several parts of like size, so that a row is rewritten only a few times in all."""
     by_size = defaultdict(list)
-    for shard in shards:
-        if shard.size < FULL_SHARD_BYTES:
-            by_size[int(math.log(FULL_SHARD_BYTES / shard.size, MERGE_WIDTH))].append(shard)
+    for part in parts:
+        if part.size < FULL_PART_BYTES:
+            by_size[int(math.log(FULL_PART_BYTES / part.size, MERGE_WIDTH))].append(part)
     for alike in by_size.values():
         if len(alike) >= MERGE_WIDTH:
-            # No more than fills a shard: the sweep waits while they are merged.
-            while sum(shard.size for shard in alike[:-1]) >= FULL_SHARD_BYTES:
+            # Take only enough to fill a part, since the sweep waits while they are merged.
+            while sum(part.size for part in alike[:-1]) >= FULL_PART_BYTES:
                 alike.pop()
             return alike
     return []
 
 
-def _is_compact(pieces: list[Piece], file_bytes: int) -> bool:
-    """Rows that are not yet encoded can take thirty times the room of their file."""
-    is_encoded = any(isinstance(piece, Encoded) for piece in pieces)
-    return is_encoded and sum(piece.nbytes for piece in pieces) <= 2 * file_bytes
-
-
-def _ids(pieces: list[pa.Table]) -> Ids:
-    return join_ids(map(ids_of, pieces))
+def _read_whole(part: Part) -> None:
+    """Raises if any page of its files is damaged."""
+    for table, schema in part.schemas.items():
+        deque(read_part(part, table, schema), maxlen=0)
 
 
 def _cause(error: OSError) -> str:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import yaml
 
 from sweep.execute.protocol import Batch, Setup
@@ -17,7 +19,6 @@ from sweep.execute.rows import unpack
 from sweep.execute.worker import Worker
 from sweep.plan.build import build_plan
 from sweep.store import StoreReader
-from sweep.store.parquet import rows_of
 from sweep.study import catalog
 from sweep.study.compose import load_study
 
@@ -55,7 +56,10 @@ def results_of(*words):
 
 
 def tables_of(finished):
-    return {table: rows_of(piece) for table, piece in unpack(finished.tables).items()}
+    decoded = {
+        table: pq.read_table(pa.BufferReader(file)) for table, file in finished.files.items()
+    }
+    return unpack(finished.tables) | decoded
 
 
 def wait_for(condition):
@@ -171,6 +175,20 @@ class Trouble:
     """A study of ordinary runs and troubled ones, in a folder of its own."""
 
     ORDINARY = 60
+    # The check that an environment is repeatable has tests of its own, and takes two processes.
+    # The scheduler's clock jumps when only a hung run is left, so no other run is ever overdue.
+    SHORTCUTS = """
+import os
+from sweep.execute import preflight, scheduler
+preflight._suspects = lambda plan, runs: []
+scheduler.GRACE_SECONDS = 1000
+def tick(self, real=scheduler.Scheduler._tick):
+    if len(self._jobs) == 1 and os.path.exists({hanging!r}):
+        os.remove({hanging!r})
+        self._clock += 2000
+    real(self)
+scheduler.Scheduler._tick = tick
+"""
 
     def __init__(self, folder, *troubles, seeds=1):
         self.folder = folder / "trouble"
@@ -187,6 +205,10 @@ class Trouble:
         }
         ordinary = {"trials": 200, "seeds": self.ORDINARY}
         self.study.write_text(yaml.safe_dump({"grid": [ordinary, troubled]}))
+
+    def launch(self, *words, **options):
+        before = self.SHORTCUTS.format(hanging=str(self.folder / "hanging"))
+        return lcs_sweep("run", self.study, *words, before=before, **options)
 
     def pids(self):
         return {int(note.name.removeprefix("pid-")) for note in self.folder.glob("pid-*")}

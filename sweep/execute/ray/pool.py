@@ -3,6 +3,7 @@
 import math
 import textwrap
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from sweep.execute.child import CLOSING_SECONDS
 from sweep.execute.protocol import NOBODY, Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
+# Other results wait on their nodes. This bounds the driver's memory if its disk cannot keep up.
+MOST_FETCHES = 32
 LONG_CALL_SECONDS = 2.0
 PATIENCE_SECONDS = 6.0
 REMINDER_SECONDS = 60.0
@@ -28,7 +31,7 @@ class NoUsableNodeError(Exception):
 
 @dataclass
 class _Actor:
-    handle: Any
+    handle: Any  # Ray's ActorHandle, whose methods are made at run time
     busy_since: float = math.inf
     collecting: bool = False
     placed: bool = False  # it has answered, so it has a CPU
@@ -46,6 +49,8 @@ class ActorPool:
         self._class: Any = ray.remote(SweepWorker)
         self._actors: dict[int, _Actor] = {}
         self._numbers = count()
+        self._unfetched: deque[tuple[int, ray.ObjectRef]] = deque()
+        self._fetches = 0
         self._unfit: dict[str, str] = {}
         self._any_was_fit = False
         self._wanted = self._worth = self._requested = 0
@@ -61,8 +66,10 @@ class ActorPool:
             self.look_after()
 
     def execute(self, worker: int, batch: bytes) -> None:
-        if worker in self._actors:
-            self._call(worker, "execute", batch)
+        if actor := self._actors.get(worker):
+            actor.busy_since = time.monotonic()
+            done, answer = actor.handle.execute.options(num_returns=2).remote(batch)
+            self._when_done(done, lambda _: self._queue_fetch(worker, answer))
 
     def ask_for_checkpoint(self, worker: int) -> None:
         if actor := self._actors.get(worker):
@@ -74,7 +81,7 @@ class ActorPool:
             ray.kill(actor.handle)
 
     def look_after(self) -> None:
-        """About once a second: follow the cluster, and hear from those who have been busy long."""
+        """Call about once a second, to follow the cluster's size and fetch long runs' progress."""
         if not self._wanted:
             return
         if len(self._actors) < self._wanted:
@@ -91,7 +98,7 @@ class ActorPool:
         self._request(0)
 
     def _cpus(self) -> tuple[int, int]:
-        """Those of the nodes that we can use, and those of the unfit ones."""
+        """How many CPUs the usable nodes have, and how many the unfit ones have."""
         cpus = {n["NodeID"]: int(n["Resources"].get("CPU", 0)) for n in ray.nodes() if n["Alive"]}
         unfit = sum(cpus.get(node, 0) for node in self._unfit)
         return sum(cpus.values()) - unfit, unfit
@@ -100,8 +107,8 @@ class ActorPool:
         cpus, unfit_cpus = self._cpus()
         if self._unfit and not cpus and not self._any_was_fit:
             raise NoUsableNodeError(f"no node can be used: {next(iter(self._unfit.values()))}")
-        # An autoscaler adds a CPU for each actor that waits, so few may wait for other jobs' CPUs.
-        # Ray does not say where the free CPUs are, so we suppose that all the unfit are free.
+        # An autoscaler adds a CPU for each waiting actor, so we start few beyond the free CPUs.
+        # Ray does not say where those are, so we assume that all CPUs of unfit nodes are free.
         spare = max(0, int(ray.available_resources().get("CPU", 0)) - unfit_cpus)
         within_reach = spare + sum(actor.placed for actor in self._actors.values())
         for _ in range(min(self._wanted, cpus, max(within_reach, self._worth)) - len(self._actors)):
@@ -111,16 +118,26 @@ class ActorPool:
         avoid = {"ray.io/node-id": f"!in({','.join(self._unfit)})"} if self._unfit else None
         worker = next(self._numbers)
         options = self._class.options(num_cpus=1, max_concurrency=2, label_selector=avoid)
-        self._actors[worker] = _Actor(options.remote(self._environment))
-        self._call(worker, "prepare", self._setup)
+        handle = options.remote(self._environment)
+        self._actors[worker] = _Actor(handle, busy_since=time.monotonic())
+        self._when_done(handle.prepare.remote(self._setup), partial(self._answered, worker))
 
-    def _call(self, worker: int, method: str, argument: Any) -> None:
-        actor = self._actors[worker]
-        actor.busy_since = time.monotonic()
-        reference = getattr(actor.handle, method).remote(argument)
-        self._when_done(reference, partial(self._answered, worker))
+    def _queue_fetch(self, worker: int, answer: ray.ObjectRef) -> None:
+        self._unfetched.append((worker, answer))
+        self._fetch_next()
 
-    def _when_done(self, reference: Any, handler: Callable[[Future[Any]], None]) -> None:
+    def _fetch_next(self) -> None:
+        if self._unfetched and self._fetches < MOST_FETCHES:
+            worker, answer = self._unfetched.popleft()
+            self._fetches += 1
+            self._when_done(answer, partial(self._fetched, worker))
+
+    def _fetched(self, worker: int, future: Future[Any]) -> None:
+        self._fetches -= 1
+        self._fetch_next()
+        self._answered(worker, future)
+
+    def _when_done(self, reference: ray.ObjectRef, handler: Callable[[Future[Any]], None]) -> None:
         reference.future().add_done_callback(lambda done: self._call_soon(partial(handler, done)))
 
     def _answered(self, worker: int, future: Future[Any]) -> None:
@@ -131,7 +148,7 @@ class ActorPool:
             self.events.append((worker, Died(_cause(error))))
         elif isinstance(answer := future.result(), UnfitNode):
             self.stop(worker)
-            self._shun(answer)
+            self._exclude(answer)
         else:
             self._actors[worker].busy_since = math.inf
             self._actors[worker].placed = self._any_was_fit = True
@@ -142,7 +159,7 @@ class ActorPool:
             self._actors[worker].collecting, self._actors[worker].placed = False, True
             self.events += [(worker, event) for event in future.result()]
 
-    def _shun(self, node: UnfitNode) -> None:
+    def _exclude(self, node: UnfitNode) -> None:
         if node.node_id not in self._unfit:
             self._unfit[node.node_id] = node.reason
             text = f"Not using node {node.host} ({node.node_id[:8]}): {node.reason}."
@@ -165,7 +182,7 @@ class ActorPool:
 
 
 def _close_environments(actors: Iterable[_Actor]) -> None:
-    """Before they are killed in the middle of a run."""
+    """Let busy actors close their Gymnasium environments before they are killed."""
     busy = [actor for actor in actors if actor.placed and actor.busy_since < math.inf]
     calls = [actor.handle.close_environments.remote() for actor in busy]
     if calls:
