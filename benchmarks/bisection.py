@@ -19,9 +19,8 @@ from scipy.special import expit, ndtr
 
 import sweep
 from sweep.analysis.intervals import clopper_pearson
-from sweep.analysis.success_curve import Span, SuccessCurve
 from sweep.analysis.survival import convergence_times
-from sweep.search.bisection import Bisection
+from sweep.search.bisection import Bisection, Span, SuccessCurve
 
 SUCCESS, PRECISION, MAX_RUNS = 0.9, 0.1, 400
 SEARCHES, GRIDS = 400, 100

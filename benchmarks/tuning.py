@@ -22,8 +22,8 @@ from scipy.stats import mannwhitneyu
 import sweep
 from sweep.execute.worker import run_spec
 from sweep.search.session import Request, plan_cell
-from sweep.search.tuning.aims import UNSAVED, succeeded
-from sweep.search.tuning.space import Choice, settings_of, space_of, with_a_space
+from sweep.search.tuning.aims import UNSAVED, judged
+from sweep.search.tuning.space import Categorical, full_settings, space_of, with_a_space
 from sweep.search.tuning.verdict import estimate, gain
 from sweep.study.compose import load_study
 from sweep.study.keys import known_keys
@@ -65,7 +65,7 @@ class Case:
         self.space = space_of(study.grids[0])
         (self.task,) = self.space.tasks
         self.budget, self.is_time = float(study.search["budget"]), study.search["aim"] == "ert"
-        self.defaults = settings_of(self.task)
+        self.defaults = full_settings(self.task)
         self.spent = 0
 
     def run(self, values, seed):
@@ -80,7 +80,9 @@ class Case:
         """Among runs that fail, performance breaks the tie."""
         if not self.is_time:
             return -row["final_performance"]
-        return row["trials_run"] * (1 if succeeded(row) else 2 - row["final_performance"])
+        return row["trials_run"] * (
+            1 if judged([row])[0]["succeeded"] else 2 - row["final_performance"]
+        )
 
     def score(self, values):
         runs = pd.DataFrame([self.run(values, seed) for seed in SCORING_SEEDS])
@@ -104,7 +106,7 @@ def tpe(case, seed, options):
 
     def suggest(trial, dimension):
         (key,) = dimension.keys
-        if isinstance(dimension, Choice):
+        if isinstance(dimension, Categorical):
             return trial.suggest_categorical(key, [option[key] for option in dimension.options])
         draw = trial.suggest_int if known_keys()[key].type is int else trial.suggest_float
         return draw(key, dimension.span.low, dimension.span.high, log=dimension.span.log)
@@ -122,7 +124,7 @@ def tpe(case, seed, options):
 def irace(case, seed, options):
     def declaration(dimension):
         (key,) = dimension.keys
-        if isinstance(dimension, Choice):
+        if isinstance(dimension, Categorical):
             return f'{key} "" c ({",".join(option[key] for option in dimension.options)})'
         kind = "ri"[known_keys()[key].type is int] + ",log" * dimension.span.log
         return f'{key} "" {kind} ({dimension.span.low:f}, {dimension.span.high:f})'

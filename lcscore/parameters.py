@@ -31,6 +31,10 @@ class Parameter:
     file: bool = False  # the value may name a file
     reading: bool = False  # it only says how to read a file, whose content counts in its place
     names: bool = False  # the value is one list of names, so its commas make no sweep
+    if_empty: str | None = None  # the value that an empty list of names becomes
+    # It numbers the replicates of a cell from 0, as the seed does. This parameter counts them.
+    replicate_of: str = ""
+    for_learner: bool = False  # a problem's parameter that changes the learning, but not the task
     neutral: Any = NO_NEUTRAL  # added after a release: the value that leaves results as they were
     too_high: str = ""  # advice on a value above the range
     # What `tune` searches when it is given no space: (low, high), or True for all the choices.

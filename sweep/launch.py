@@ -6,8 +6,8 @@ import os
 import platform
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -94,28 +94,20 @@ class Launch:
     def execute(self, command_line: str, display: Display) -> None:
         """Do the runs that the folder lacks. `display` counts them."""
         started = time.monotonic()
-        if self.study.executor.name == "ray":
-            require_ray()
-        with interruptible(), StoreWriter(self.location, display.say) as store:
+        with self.open_store(display) as store:
             missing = self.find_stored(store.run_ids())
             stored = len(self.runs) - len(missing)
             left = f"; {stored:,} already there, {len(missing):,} to do" if stored else ""
             display.say(self.extent + left)
-            self.say_what_was_read(display.say)
-            self.admit_code(missing, store, display)
-            store.record_inputs(self.plan.inputs, self.study.keep_table)
+            self.prepare(missing, store, display)
             store.record_launch(self.manifest(command_line) | self._start(missing), self.runs.ids)
             if not len(missing):
                 return
-            setup = self.setup()
             with (
-                closing(self.start_executor(setup, display)) as executor,
+                self.start_workers(store, display) as scheduler,
                 display.tracking(len(missing), self.plan.swept),
             ):
-                try:
-                    Scheduler(setup, executor, store, display).run(missing)
-                finally:
-                    store.commit()  # before the executor closes, which can take a moment
+                scheduler.run(missing)
         failed = f", {display.failed:,} failed" if display.failed else ""
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
@@ -128,27 +120,42 @@ class Launch:
 
     def say_what_was_read(self, say: Callable[[str], None]) -> None:
         for group in catalog.KIND:
-            own = {getattr(b, group) for b in self.plan.blocks if f"{group}_base" in b.roles}
+            own = {getattr(b, group) for b in self.plan.blocks if f"{group}_base" in b.annotations}
             for name in sorted(own & catalog.shipped(group).keys()):
                 say(f"{group}={name} is your own config, in place of the shipped one.")
         for files, lines in lines_by_files(self.plan.read).items():
             say("\n  ".join([f"Read {files}", *lines]))
 
-    def admit_code(self, runs: Runs, store: StoreWriter, display: Display) -> None:
-        """Name the code that is not the release's, try its plugins out, and keep their source."""
+    @contextmanager
+    def open_store(self, display: Display) -> Iterator[StoreWriter]:
+        if self.study.executor.name == "ray":
+            require_ray()
+        with interruptible(), StoreWriter(self.location, display.say) as store:
+            yield store
+
+    def prepare(self, runs: Runs, store: StoreWriter, display: Display) -> None:
+        """Say what the runs read, try out any code of the user's, and keep a copy of both."""
+        self.say_what_was_read(display.say)
         name_the_code(self.plan, display.say)
         self.check_code(runs, display)
         store.keep_plugins(self.plan.plugins)
+        store.record_inputs(self.plan.inputs, self.study.keep_table)
 
     def check_code(self, runs: Runs, display: Display) -> None:
         try_out_plugins(self.plan, runs, self.study.executor.time_limit, display.say)
         check_repeatable(self.plan, runs, self.study.executor.time_limit, display.say)
 
-    def setup(self) -> Setup:
+    @contextmanager
+    def start_workers(self, store: StoreWriter, display: Display) -> Iterator[Scheduler]:
         settings = self.study.executor
-        return Setup(self.plan, settings.time_limit, {}, settings.checkpoint_every)
+        setup = Setup(self.plan, settings.time_limit, {}, settings.checkpoint_every)
+        with closing(self._executor(setup, display)) as executor:
+            try:
+                yield Scheduler(setup, executor, store, display)
+            finally:
+                store.commit()  # before the executor closes, which can take a moment
 
-    def start_executor(self, setup: Setup, display: Display) -> Executor:
+    def _executor(self, setup: Setup, display: Display) -> Executor:
         settings = self.study.executor
         if lcscore.PLAIN_PYTHON:
             end_head_start()
@@ -168,7 +175,7 @@ class Launch:
             "config": as_config(self.study),
             "planned_runs": len(self.runs),
             "plan": [block.describe() for block in self.plan.blocks],
-            "read": [account._asdict() for account in self.plan.read],
+            "read": [note._asdict() for note in self.plan.read],
         }
 
 

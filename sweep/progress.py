@@ -105,3 +105,16 @@ class Display:
         percent = f"{math.floor(100 * completed / self._total):3d}%"
         row.add_row(ProgressBar(self._total, completed, width), percent, Text(text, no_wrap=True))
         return row
+
+
+class SearchDisplay(Display):
+    """A search cannot count down its runs, as it has yet to choose them."""
+
+    share = 0.0  # of the search that is done
+    spent = ""  # of its budget, if it has one
+    note = ""  # such as the best so far
+
+    def refresh(self, workers: int, long_runs: Sequence[Progress]) -> None:
+        parts = [self.spent, self.note, quantity(self.done, "run")]
+        parts.append(quantity(workers, "worker") if workers else "starting workers")
+        self._show(min(self.share, 1), list(filter(None, parts)))

@@ -14,16 +14,14 @@ from lcscore import InputError
 from lcscore.model import Model
 from lcscore.tables.table import heading_of
 from sweep import analysis
-from sweep.analysis.cells import cell_ranks
+from sweep.analysis.cells import Cells
 from sweep.analysis.chance import with_chance
-from sweep.analysis.convergence import with_convergence
-from sweep.analysis.curves import learning_curves
+from sweep.analysis.curves import learning_curves, with_convergence
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.held_out import confusion, ranked_by
 from sweep.analysis.idle import distinct_runs
-from sweep.analysis.models import StoredRun
-from sweep.analysis.rules import arrange_rules
+from sweep.analysis.models import StoredRun, arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
@@ -111,7 +109,7 @@ class Results:
 
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
-        is_among = cell_ranks(self.scored) <= cells
+        is_among = Cells(self.scored).ranks() <= cells
         return replace(self, runs=self.distinct[is_among].reset_index(drop=True))
 
     def with_convergence(

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
 from urllib.parse import unquote
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -75,14 +74,16 @@ def size(count: float) -> str:
     return f"{_two_digits(count / 1e3)} kB"
 
 
-def value_text(value: Any) -> str:
-    """A value as it would be typed."""
+def value_text(value: object, digits: int | None = None) -> str:
+    """A value as it would be typed. A fraction is exact, unless it is cut to so many digits."""
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
+    if digits and isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
     return repr(value).removesuffix(".0") if type(value) is float else str(value)
 
 
-def setting(key: str, value: Any) -> str:
+def setting(key: str, value: object) -> str:
     return f"{key}={value_text(value)}"
 
 

@@ -62,6 +62,7 @@ class TableProblem(Classification):
     missing: str | None = _optional(
         "the cells that mark a gap, joined by commas; null is the usual ones",
         names=True,
+        if_empty="",
         reading=True,
     )
     decimal_mark: str | None = _optional(
@@ -77,9 +78,12 @@ class TableProblem(Classification):
         f"quantile bins of a number; null is none. A learner that needs bits has {BINS_FOR_BITS}",
         2,
         64,
+        for_learner=True,
     )
     folds: int = _optional("parts of a cross-validation; null is a single split", 2, 10_000)
-    fold: int = parameter(0, "the part that holds the test rows, from 0", structural=True)
+    fold: int = parameter(
+        0, "the part that holds the test rows, from 0", structural=True, replicate_of="folds"
+    )
     split_seed: int = parameter(0, "decides which rows fall where", structural=True)
     validation_share: float = probability(
         0.2, "rows for the test trials; with 0 those use the training rows", structural=True
@@ -94,7 +98,10 @@ class TableProblem(Classification):
         False, "keep a row's copies on one side of a split", structural=True, neutral=False
     )
     oversampling: float = probability(
-        0, "train on a class's rows as often as its rarity to this power", neutral=0.0
+        0,
+        "train on a class's rows as often as its rarity to this power",
+        neutral=0.0,
+        for_learner=True,
     )
 
     input: Array[int]
@@ -124,8 +131,10 @@ class TableProblem(Classification):
         """The same in every fold, and whatever the split, so that those stay one cell."""
         table, bins = inputs.get("path", b""), settings["bins"]
         fitted = {} if learner.takes_reals or bins else {"bins": BINS_FOR_BITS}
-        if isinstance(table, Heading):  # which will do for intervals
-            return defaults_for(learner, table, None)
+        if isinstance(table, Heading):  # all that a results folder may keep of a table
+            known = defaults_for(learner, table, 1 if bins else None)
+            # Only the rows tell how many bits the bins make, and two defaults follow from that.
+            return known | {name: ... for name in ("p_wildcard", "mu") if bins and name in known}
         whole = examples_of(table, {"bins": bins, **fitted, **UNSPLIT})
         bits = None if isinstance(whole.encoding, AsLevels) else whole.encoding.length
         return fitted | defaults_for(learner, whole.heading, bits)

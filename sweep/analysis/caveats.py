@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from lcscore import fits_defaults
-from sweep.analysis.compact import expanded
+from lcscore.rewards import TOP_REWARD
 from sweep.analysis.declarations import (
+    PROBLEM_PARAMETERS,
     RUN_PARAMETERS,
     family_of,
     pair_of,
-    problem_parameters,
-    top_reward,
+    with_role,
 )
+from sweep.analysis.frame import expanded, first_rows, number_groups
 from sweep.analysis.groups import format_value, parameters
-from sweep.analysis.numbering import first_rows, number_groups
 from sweep.study.catalog import Pair, naming
 
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
@@ -34,14 +34,12 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
     """Settings that hold one value on each problem, but not the same one on all."""
     if runs["problem"].nunique() < 2:
         return
-    names = [name for name in parameters(runs) if name not in {"code", *problem_parameters(runs)}]
-    by_pair = runs.groupby(["algorithm", "problem"])[names]
-    only_values = by_pair.first().astype(object).where(by_pair.nunique() == 1)
-    kinds = expanded(runs[naming(runs)].iloc[first_rows(number_groups(runs, naming(runs)))])
-    for algorithm, values in only_values.groupby("algorithm"):
+    kinds = _distinct(runs, naming(runs))
+    has_labs = "problem_base" in kinds and kinds["problem_base"].notna().any()
+    for algorithm, values in _only_values(runs, ["algorithm", "problem"]).groupby("algorithm"):
         pairs = [pair_of(run) for _, run in kinds[kinds["algorithm"] == algorithm].iterrows()]
-        pairs += [None] * ("problem_base" in kinds and kinds["problem_base"].notna().any().item())
-        differing = [n for n in names if values[n].nunique() > 1 and not _one_default(pairs, n)]
+        differing = [name for name in values.columns if values[name].nunique() > 1]
+        differing = [name for name in differing if has_labs or not _one_default(pairs, name)]
         if set(differing) - RUN_PARAMETERS:
             listing = "; ".join(_by_value(values[name].droplevel(0)) for name in differing)
             yield (
@@ -54,18 +52,26 @@ def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
     """The same for the files of one problem, to each of which defaults may be fitted."""
     if "path" not in runs or runs["path"].nunique() < 2:
         return
-    names = [name for name in parameters(runs) if name not in {"code", *problem_parameters(runs)}]
     for (algorithm, _), part in runs.groupby(["algorithm", "problem"]):
-        pair, by_file = pair_of(part.iloc[0]), part.groupby("path")[names]
-        values = by_file.first().astype(object).where(by_file.nunique() == 1)
+        pair, values = pair_of(part.iloc[0]), _only_values(part, ["path"])
         values.index = values.index.map(lambda path: PurePath(path).name)
-        differing = [name for name in names if values[name].nunique() > 1]
-        if pair and fits_defaults(pair.family) and differing:
+        listing = "; ".join(_by_value(each) for _, each in values.items() if each.nunique() > 1)
+        if pair and fits_defaults(pair.family) and listing:
             yield (
                 f"Defaults are fitted to each table, and {algorithm} ran with different settings "
-                f"on them: {'; '.join(_by_value(values[name]) for name in differing)}. To compare "
-                "the tables alone, give each of these one value."
+                f"on them: {listing}. To compare the tables alone, give each of these one value."
             )
+
+
+def _only_values(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each group, the settings of the learner and of the run. Null for those that vary."""
+    others = {"code", *PROBLEM_PARAMETERS, *with_role(runs, "task_columns")}
+    groups = runs.groupby(by)[[name for name in parameters(runs) if name not in others]]
+    return groups.first().astype(object).where(groups.nunique() == 1)
+
+
+def _distinct(runs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    return expanded(runs[columns].iloc[np.sort(first_rows(number_groups(runs, columns)))])
 
 
 def _one_default(pairs: list[Pair | None], name: str) -> bool:
@@ -82,20 +88,19 @@ def _by_value(of_problem: pd.Series) -> str:
 def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
     if "epsilon0" not in runs:
         return
-    keys = ["problem", *(name for name in ("problem_base", *_SETTINGS) if name in runs)]
-    distinct = expanded(runs[keys].iloc[np.sort(first_rows(number_groups(runs, keys)))])
-    distinct = distinct.reindex(columns=["problem", "problem_base", *_SETTINGS]).reset_index(
-        drop=True
-    )
+    keys = ["problem", "problem_base", *_SETTINGS]
+    distinct = _distinct(runs, [name for name in keys if name in runs])
+    distinct = distinct.reindex(columns=keys).reset_index(drop=True)
     scores = runs.groupby("problem")[[name for name in _RETURNS if name in runs]]
     extremes = pd.concat([scores.min(), scores.max()], axis=1).abs().max(axis=1)
     for problem, part in distinct.groupby("problem"):
         if (family := family_of(part.iloc[0])) is None:
             continue
-        top = top_reward(family)
-        # An outside environment declares no rewards, so its returns are all there is to go by.
-        returns = max(1, extremes[str(problem)])
-        payoff = returns * part["reward_scale"] if top is None else top
+        payoff, proviso = pd.Series(TOP_REWARD, part.index), ""
+        if not family.is_compiled:  # an environment declares no rewards, so its returns must do
+            returns = max(1, extremes[str(problem)])
+            payoff = returns * part["reward_scale"]
+            proviso = f", if returns span at most {returns:.3g} before reward_scale"
         noise = _NOISE_SPAN * part["reward_noise"].fillna(0)
         if family.multi_step:  # the noise of all later steps adds up
             noise = noise.where(noise == 0, noise / (1 - part["gamma"]))
@@ -103,7 +108,6 @@ def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
         beyond = part["epsilon0"] >= largest
         if beyond.any():
             least = part["epsilon0"][beyond].idxmin()
-            proviso = f", if returns span at most {returns:.3g} before reward_scale" * (top is None)
             yield (
                 f"On {problem}, no error can exceed epsilon0={part['epsilon0'][least]:g}: errors "
                 f"are in units of reward and stay within {largest[least]:g}{proviso}. "

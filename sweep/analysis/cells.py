@@ -1,23 +1,29 @@
 """A row per cell: how reliably, how fast, how well and at what cost it learns."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.chance import learning_of, shared_chance, with_chance
-from sweep.analysis.compact import expanded
-from sweep.analysis.frame import complete, numbers, stopped_early
-from sweep.analysis.groups import Columns, Groups, group_runs
+from sweep.analysis.chance import Learning, learning_of, shared_chance, with_chance
+from sweep.analysis.frame import (
+    complete,
+    expanded,
+    first_rows,
+    number_groups,
+    numbers,
+    stopped_early,
+)
+from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import (
     LEVEL,
-    Interval,
+    Ends,
     clopper_pearson,
     ratio_interval,
     with_interval,
     within_range,
 )
-from sweep.analysis.numbering import first_rows, number_groups
 from sweep.analysis.survival import kaplan_meier, median_time, reached_target, run_times, with_band
 
 RUNS_AT_A_TIME = 1 << 16
@@ -33,6 +39,48 @@ _HEADLINE = ["runs", "success_rate", "reached_rate", "median_converged_at", "ert
 _HEADLINE += ["final_performance", "auc"]
 
 
+class Cells:
+    """Runs in their groups, with what several statistics need of them, each worked out once."""
+
+    def __init__(self, runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> None:
+        self.runs = with_chance(complete(runs))
+        self.groups = group_runs(self.runs, by, pool)
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        return run_values(self.runs, self.groups.of_run)
+
+    @cached_property
+    def learning(self) -> Learning:
+        return learning_of(self.runs, self.groups)
+
+    @property
+    def by_tests(self) -> np.ndarray:
+        """For each group, whether test trials rank its task."""
+        return self.learning.in_tests_only(self.groups.tasks)
+
+    def at_chance(self) -> pd.Series:
+        """For each run, whether its group shows no sign of learning."""
+        return pd.Series(self.learning.at_chance[self.groups.of_run])
+
+    def ranks(self) -> np.ndarray:
+        """For each run, the rank of its cell within its task."""
+        return run_ranks(self.runs, self.groups.of_run, self.groups.tasks, self.by_tests)
+
+    def summary(self) -> pd.DataFrame:
+        """The function `summary`, indexed by group."""
+        table, columns = _estimates(self.values), dict[str, np.ndarray]()
+        intervals = _intervals(self.values, table)
+        for name in table.columns:
+            columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
+            columns.update(zip(with_interval(name)[1:], intervals.get(name, ()), strict=False))
+        columns["chance"] = shared_chance(self.runs, self.groups.of_run)
+        table = pd.concat([self.groups.keys, pd.DataFrame(columns)], axis=1)
+        table = _ranked(table, self.groups.tasks, self.by_tests)
+        table.insert(2, "rank", table.pop("rank"))
+        return table
+
+
 def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
     """Each cell's estimates, with 95% intervals in `*_low` and `*_high`; best first in each task.
 
@@ -40,22 +88,7 @@ def summary(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     A success ends on target; `reached_rate` also counts the runs that lost it again. `stopped`
     counts those that ended at convergence, of which nothing later is known.
     """
-    runs = with_chance(complete(runs))
-    return summarise(runs, group_runs(runs, by, pool)).reset_index(drop=True)
-
-
-def summarise(runs: pd.DataFrame, groups: Groups) -> pd.DataFrame:
-    """The summary, indexed by group."""
-    values = run_values(runs, groups.of_run)
-    table = _estimates(values)
-    columns = {}
-    intervals = _intervals(values, table)
-    for name in table:
-        columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
-        if name in intervals:
-            columns.update(zip(with_interval(name)[1:], intervals[name], strict=True))
-    columns["chance"] = shared_chance(runs, groups.of_run)
-    return _ranked(runs, groups, pd.DataFrame(columns))
+    return Cells(runs, by, pool).summary().reset_index(drop=True)
 
 
 def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
@@ -70,25 +103,25 @@ def rank_cells(runs: pd.DataFrame) -> pd.DataFrame:
 def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Series]:
     """The rows of `rank_cells` up to a rank, and how many cells each problem has in all.
 
-    There may be ten million, so they are judged a slice at a time, and only leaders are kept.
+    There may be ten million cells, so they are judged a slice at a time, and only leaders are kept.
     """
-    runs = with_chance(complete(runs))
-    groups = group_runs(runs)
+    cells = Cells(runs)
+    runs, groups, learning = cells.runs, cells.groups, cells.learning
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
-    learning = learning_of(runs, groups)
-    contest = number_groups(groups.settings, within)
-    contest = first_rows(contest)[contest]  # which puts them in the order of their cells
-    slices = _slices(runs, groups)
-    by_tests = learning.in_tests_only(contest)
-    leaders = pd.concat(_leaders(_headlines(*part), contest, by_tests, best) for part in slices)
-    table = _leaders(leaders.sort_index(), contest, by_tests, best)
+    stratum = number_groups(groups.settings, within)
+    stratum = first_rows(stratum)[stratum]  # which puts the strata in the order of their cells
+    by_tests = learning.in_tests_only(stratum)
+
+    def leaders(table: pd.DataFrame) -> pd.DataFrame:
+        return _ranked(table, stratum, by_tests).loc[lambda ranked: ranked["rank"] <= best]
+
+    table = leaders(pd.concat(map(leaders, _headlines(runs, groups.of_run))).sort_index())
     flags = {
-        "nothing_learnt": ~np.isin(contest[table.index], contest[~learning.at_chance]),
+        "nothing_learnt": ~np.isin(stratum[table.index], stratum[~learning.at_chance]),
         "ranked_by_tests": by_tests[table.index],
         "measures_disagree": learning.disagree[table.index],
     }
-    table = table.assign(**flags)
-    table = table.join(expanded(groups.settings.iloc[table.index]))
+    table = table.assign(**flags).join(expanded(groups.settings.iloc[table.index]))
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
@@ -96,44 +129,34 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
     return table[columns].reset_index(drop=True), groups.settings["problem"].value_counts()
 
 
-def _slices(runs: pd.DataFrame, groups: Groups) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-    """The runs of some cells, and the cell of each."""
-    cell, count = groups.of_run, len(groups.settings)
+def _headlines(runs: pd.DataFrame, cell: np.ndarray) -> Iterator[pd.DataFrame]:
+    """For one slice of the cells after another, the figures that are shown or decide a rank."""
+    count = cell.max() + 1
     step = max(1, count * RUNS_AT_A_TIME // len(runs))
     for first in range(0, count, step):
         rows = np.flatnonzero((first <= cell) & (cell < first + step))
-        yield runs.iloc[rows], cell[rows]
+        part, group = runs.iloc[rows], cell[rows] - first
+        table = _estimates(run_values(part, group, stored=["final_performance"]))[_HEADLINE]
+        yield table.assign(chance=shared_chance(part, group)).set_axis(table.index + first)
 
 
-def _headlines(runs: pd.DataFrame, cell: np.ndarray) -> pd.DataFrame:
-    """By cell, what is shown or decides a rank."""
-    group = cell - cell.min()
-    table = _estimates(run_values(runs, group, stored=["final_performance"]))[_HEADLINE]
-    return table.assign(chance=shared_chance(runs, group)).set_axis(table.index + cell.min())
+def run_ranks(
+    runs: pd.DataFrame, cell: np.ndarray, stratum: np.ndarray, by_tests: np.ndarray
+) -> np.ndarray:
+    """For each run, the rank of its `cell`. The other arguments are as for `_ranked`."""
+    table = _estimates(run_values(runs, cell, stored=["final_performance"]))
+    return _ranked(table, stratum, by_tests)["rank"].sort_index().to_numpy()[cell]
 
 
-def _leaders(
-    table: pd.DataFrame, contest: np.ndarray, by_tests: np.ndarray, best: int
-) -> pd.DataFrame:
-    table = table.iloc[_best_first(table, contest[table.index], by_tests[table.index])]
-    rank = table.groupby(contest[table.index]).cumcount() + 1
-    return table.assign(rank=rank)[rank <= best]
+def _ranked(table: pd.DataFrame, stratum: np.ndarray, by_tests: np.ndarray) -> pd.DataFrame:
+    """Cells with their `rank`: by expected running time, then final performance, then AUC.
 
-
-def cell_ranks(runs: pd.DataFrame) -> np.ndarray:
-    """For each run, the rank of its cell within its task."""
-    runs = with_chance(complete(runs))
-    groups = group_runs(runs)
-    table = _ranked(runs, groups, _estimates(run_values(runs, groups.of_run)))
-    return table["rank"].sort_index().to_numpy()[groups.of_run]
-
-
-def winning_runs(runs: pd.DataFrame, cell: np.ndarray, contest: np.ndarray) -> np.ndarray:
-    """For each run, whether its cell ranks first among the runs of its contest alone."""
-    entry = pd.Series(cell).groupby([contest, cell]).ngroup().to_numpy()
-    table = _estimates(run_values(runs, entry, stored=["final_performance"]))
-    contests = pd.Series(contest).groupby(entry).first()
-    return np.isin(entry, contests.iloc[_best_first(table, contests)].drop_duplicates().index)
+    The table's index numbers the cells. A cell is ranked against the others of its `stratum`.
+    Where cells are ranked `by_tests`, their final performance is mere noise, and is passed over.
+    """
+    final = np.where(by_tests[table.index], 0, table["final_performance"])
+    table = table.iloc[np.lexsort((-table["auc"], -final, table["ert"], stratum[table.index]))]
+    return table.assign(rank=table.groupby(stratum[table.index]).cumcount() + 1)
 
 
 def tradeoff(
@@ -187,7 +210,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Interval]:
+def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Ends]:
     seeds, steps = table["seeds"].to_numpy(), with_band(kaplan_meier(values), values)
     found = {}
     for name in ("auc", *_STORED):
@@ -207,7 +230,7 @@ def _times_of_successes(values: pd.DataFrame) -> pd.Series:
     return values["spent"].where(values["converged"] == 1)
 
 
-def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
+def _success_time_interval(values: pd.DataFrame, groups: int) -> Ends:
     """From the runs that converged alone, so that an unused budget has no part in it."""
     low, high = np.full((2, groups), np.nan)
     successes = values[values["converged"] == 1]
@@ -218,8 +241,8 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Interval:
     return low.clip(0), high
 
 
-def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Interval:
-    """The bootstrap's, widened where resampling is blind: to what few or no runs have shown."""
+def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Ends:
+    """The bootstrap's interval, widened for outcomes that few runs or none have shown."""
     low, high = _bootstrap(values, values["restricted_mean"], 1)
     mean, seeds = numbers(table["restricted_mean"]), numbers(table["seeds"])
     horizon = numbers(values.groupby("group")["horizon"].first())
@@ -231,10 +254,8 @@ def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Inte
     return low, high.clip(mean + unseen * (horizon - mean), horizon)
 
 
-def _ert_interval(
-    values: pd.DataFrame, table: pd.DataFrame, rates: Interval, restricted: Interval
-) -> Interval:
-    """Likewise, given the intervals of the success rate and the restricted mean."""
+def _ert_interval(values: pd.DataFrame, table: pd.DataFrame, rates: Ends, restricted: Ends) -> Ends:
+    """The same for ERT, given the intervals of the success rate and the restricted mean."""
     # Successes per trial stay finite in a resample without a success. Their inverse does not.
     slowest, fastest = _bootstrap(values, values["converged"], values["spent"])
     rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
@@ -261,25 +282,5 @@ def _unseen_failures(values: pd.DataFrame) -> np.ndarray:
     return np.where(longest.min() == 1, 1 - LEVEL ** (1 / longest.count()), 0)
 
 
-def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Interval:
+def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Ends:
     return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))
-
-
-def _best_first(
-    table: pd.DataFrame, contest: pd.Series | np.ndarray, by_tests: np.ndarray | bool = False
-) -> np.ndarray:
-    """By expected running time, then by final performance, then by the area under the curve.
-
-    Where cells are ranked `by_tests`, their final performance is mere noise, and is passed over.
-    """
-    final = np.where(by_tests, 0, table["final_performance"])
-    return np.lexsort((-table["auc"], -final, table["ert"], contest))
-
-
-def _ranked(runs: pd.DataFrame, groups: Groups, estimates: pd.DataFrame) -> pd.DataFrame:
-    table = pd.concat([groups.keys, estimates], axis=1)
-    contest = pd.Series(groups.tasks)
-    by_tests = learning_of(runs, groups).in_tests_only(groups.tasks)
-    table = table.iloc[_best_first(table, contest, by_tests)]
-    table.insert(2, "rank", table.groupby(contest).cumcount() + 1)
-    return table

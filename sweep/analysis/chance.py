@@ -11,10 +11,9 @@ import scipy
 from lcscore import InputError
 from lcscore.parameters import Inputs
 from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_of
-from sweep.analysis.frame import numbers
+from sweep.analysis.frame import first_rows, number_groups, numbers
 from sweep.analysis.groups import Groups
 from sweep.analysis.intervals import LEVEL
-from sweep.analysis.numbering import first_rows, number_groups
 
 # Given an `input_digest`, returns the stored content of the files that its runs read.
 InputSource = Callable[[str], Inputs]
@@ -63,9 +62,9 @@ class Learning(NamedTuple):
     def at_chance(self) -> np.ndarray:
         return ~(self.final | self.tests)
 
-    def in_tests_only(self, contest: np.ndarray) -> np.ndarray:
-        """Whether no final policy among a cell's rivals beats chance, though test trials do."""
-        return np.isin(contest, contest[self.tests]) & ~np.isin(contest, contest[self.final])
+    def in_tests_only(self, stratum: np.ndarray) -> np.ndarray:
+        """For each cell, whether test trials beat chance in its stratum, but no final policy."""
+        return np.isin(stratum, stratum[self.tests]) & ~np.isin(stratum, stratum[self.final])
 
 
 def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
@@ -90,11 +89,6 @@ def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
     test_gain, noise = _mean_and_noise(numbers(runs["mean_performance"]) - chance, cells, sampling)
     tests = np.where(np.isnan(test_gain), final, (test_gain > np.maximum(noise, least)) | reached)
     return Learning(final, tests, (final != tests) | (tests & (final_gain < test_gain / 2)))
-
-
-def at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
-    """For each run, whether its cell shows no sign of learning."""
-    return learning_of(runs, cells).at_chance[cells.of_run]
 
 
 def disagreement(cell: pd.Series | Mapping[Any, Any]) -> str:

@@ -1,25 +1,46 @@
-"""Is the difference between two cells real?"""
+"""Is the difference between two cells real?
+
+The test is a permutation test of ranks, for cells that may share all, some or none of their seeds.
+If the cells do not differ, the two runs of a shared seed could as well be swapped, and the other
+runs could be dealt out anew. The p-value is how often that gives a rank sum as extreme. Runs that
+never converged tie for the last rank, so with no shared seed this is the Gehan-Wilcoxon test for
+censored times.
+"""
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 from pandas.api.types import is_numeric_dtype
 
 from lcscore import InputError
-from sweep.analysis.cells import run_values, summarise
-from sweep.analysis.chance import Learning, at_chance, learning_of, with_chance
-from sweep.analysis.frame import complete, numbers
-from sweep.analysis.groups import Columns, Groups, group_runs
+from sweep.analysis.cells import Cells
+from sweep.analysis.frame import numbers
+from sweep.analysis.groups import Columns
+from sweep.analysis.held_out import scored_rows
 from sweep.analysis.intervals import LEVEL, score_interval, student
-from sweep.analysis.permutation import Sample, rank_test
 from sweep.analysis.survival import ROUNDING
 
+_EXACT_RUNS = 120
 MOST_PAIRS = 20_000
 _TRAINING = " on training rows"
 _COMPARISON = ["task", "first", "second", "outcome", "improvement", "improvement_low"]
 _COMPARISON += ["improvement_high", "p_value", "p_adjusted", "verdict"]
+
+
+class Sample(NamedTuple):
+    """One score per seed. Higher is better."""
+
+    seeds: np.ndarray
+    scores: np.ndarray
+
+
+class RankTest(NamedTuple):
+    p_value: float  # two-sided
+    smallest_p_value: float  # the least that these seeds could have given
 
 
 def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
@@ -34,28 +55,25 @@ def ranking(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -
     training rows". `measures_disagree` marks a cell whose test trials (`auc`) and final policy
     tell different stories.
     """
-    runs = with_chance(complete(runs))
-    groups = group_runs(runs, by, pool)
-    table, learning = summarise(runs, groups), learning_of(runs, groups)
-    table["outcome"] = _outcomes(table, groups, learning)
-    samples = _samples(run_values(runs, groups.of_run), table)
+    cells = Cells(runs, by, pool)
+    table = _with_outcomes(cells)
+    samples = _samples(cells.values, table)
     tasks = []
-    for _, cells in table.groupby("task", sort=False):
-        best, *others = cells.index
-        tests = _tests([(best, other) for other in others], samples, math.comb(len(cells), 2))
+    for _, task in table.groupby("task", sort=False):
+        best, *others = task.index
+        tests = _tests([(best, other) for other in others], samples, math.comb(len(task), 2))
         worse = (tests["p_adjusted"] <= LEVEL) & (tests["improvement"] > 0.5)
         verdict = tests["verdict"].replace("different", "not distinguishable").mask(worse, "worse")
         tests = tests.assign(verdict=verdict, best_wins=tests["improvement"]).set_index("second")
         tasks.append(tests[["best_wins", "p_value", "p_adjusted", "verdict"]])
     table = table.join(pd.concat(tasks))
-    lead = _first_places(table) + _limits_of_lead(runs, groups, learning)
+    lead = _first_places(table) + _limits_of_lead(cells)
     # Judged on the cells themselves, since a mean over several could hide the one that learnt.
-    is_coarser = by is not None or bool(pool)
-    level = at_chance(runs, group_runs(runs)) if is_coarser else learning.at_chance[groups.of_run]
-    unlearnt = pd.Series(level).groupby(groups.of_run).all().groupby(table["task"]).transform("all")
+    at_chance = (cells if by is None and not pool else Cells(cells.runs)).at_chance()
+    unlearnt = table["task"].map(at_chance.groupby(cells.groups.task_of_run).all())
     return table.assign(
         verdict=lead.fillna(table["verdict"]).mask(unlearnt, "nothing learnt"),
-        measures_disagree=pd.Series(learning.disagree),
+        measures_disagree=pd.Series(cells.learning.disagree),
     ).reset_index(drop=True)
 
 
@@ -75,22 +93,23 @@ def _first_places(table: pd.DataFrame) -> pd.Series:
     return shared.map({True: "tied", False: "best"}).where(is_first)
 
 
-def _limits_of_lead(runs: pd.DataFrame, groups: Groups, learning: Learning) -> pd.Series:
+def _limits_of_lead(cells: Cells) -> pd.Series:
     """For each group, the words to put after "best"."""
+    learning = cells.learning
     limits = {
         " in test trials only": learning.tests & ~learning.final,
         " in the final check only": learning.final & ~learning.tests,
-        _TRAINING: _is_on_training_rows(runs, groups),
+        _TRAINING: _is_on_training_rows(cells),
     }
-    words = pd.Series("", groups.settings.index)
+    words = pd.Series("", cells.groups.settings.index)
     for text, applies in limits.items():
         words = words.mask(applies, words + text)
     return words
 
 
-def _is_on_training_rows(runs: pd.DataFrame, groups: Groups) -> np.ndarray:
+def _is_on_training_rows(cells: Cells) -> np.ndarray:
     """For each group, whether its task is a table that has no validation rows."""
-    lacks_rows = runs.reindex(columns=["validation_share"])["validation_share"] == 0
+    groups, lacks_rows = cells.groups, scored_rows(cells.runs) == "training"
     return np.isin(groups.tasks, groups.tasks[groups.of_run[lacks_rows]])
 
 
@@ -103,11 +122,12 @@ def compare(
     is "different", "not distinguishable" or "too few seeds", by Holm's correction within the task.
     Given a column of numbers as `outcome`, the run with the higher number wins.
     """
-    runs = with_chance(complete(runs))
-    if outcome is not None and not (outcome in runs and is_numeric_dtype(runs[outcome])):
+    cells = Cells(runs, by, pool)
+    if outcome is not None and not (
+        outcome in cells.runs and is_numeric_dtype(cells.runs[outcome])
+    ):
         raise InputError(f"outcome={outcome!r} must be a column of numbers in the runs.")
-    groups = group_runs(runs, by, pool)
-    count = sum(math.comb(cells, 2) for cells in groups.keys["task"].value_counts())
+    count = sum(math.comb(size, 2) for size in cells.groups.keys["task"].value_counts())
     if not count:
         raise InputError("No task has two cells, so there is nothing to compare.")
     if count > MOST_PAIRS:
@@ -115,22 +135,20 @@ def compare(
             f"That is {count:,} pairs of cells, and the limit is {MOST_PAIRS:,}. "
             "Use ranking(), or choose cells with where()."
         )
-    table = summarise(runs, groups)
-    table["outcome"] = outcome or _outcomes(table, groups, learning_of(runs, groups))
-    values = run_values(runs, groups.of_run)
+    table, values = _with_outcomes(cells, outcome), cells.values
     if outcome is None:
         samples = _samples(values, table)
-    elif (scores := pd.Series(numbers(runs[outcome]), values.index)).isna().any():
+    elif (scores := pd.Series(numbers(cells.runs[outcome]), values.index)).isna().any():
         raise InputError(f"Some runs have no {outcome}. Choose those that do with where().")
     else:
         samples = _by_seed(scores, values)
     pairs = [list(itertools.combinations(c.index, 2)) for _, c in table.groupby("task", sort=False)]
     tests = pd.concat([_tests(p, samples, len(p)) for p in pairs if p], ignore_index=True)
-    pulls = [_pull(samples[a], samples[b]) for a, b in itertools.chain(*pairs)]
-    low, high = score_interval(tests["improvement"].to_numpy(), np.array(pulls))
+    widths = [_z2_per_n(samples[a], samples[b]) for a, b in itertools.chain(*pairs)]
+    low, high = score_interval(tests["improvement"].to_numpy(), np.array(widths))
     verdict = tests["verdict"]
     if outcome in (None, "final_performance"):
-        on_training_rows = _is_on_training_rows(runs, groups)[tests["first"]]
+        on_training_rows = _is_on_training_rows(cells)[tests["first"]]
         verdict = verdict.mask(on_training_rows & (verdict == "different"), "different" + _TRAINING)
     return tests.assign(
         verdict=verdict,
@@ -156,11 +174,12 @@ def holm(p_values: np.ndarray, tests: int) -> np.ndarray:
     return adjusted.clip(max=1)
 
 
-def _outcomes(table: pd.DataFrame, groups: Groups, learning: Learning) -> pd.Series:
-    """Cells are compared on time or, where no run of the task converged, on what ranks them."""
+def _with_outcomes(cells: Cells, outcome: str | None = None) -> pd.DataFrame:
+    """The summary, with what to compare on: time or, where no run converged, what ranks a task."""
+    table = cells.summary()
     timed = table.groupby("task")["success_rate"].transform("max") > 0
-    score = np.where(learning.in_tests_only(groups.tasks), "auc", "final_performance")
-    return pd.Series(score).mask(timed, "converged_at")
+    score = pd.Series(np.where(cells.by_tests, "auc", "final_performance"))
+    return table.assign(outcome=outcome or score.mask(timed, "converged_at"))
 
 
 def _samples(values: pd.DataFrame, table: pd.DataFrame) -> list[Sample]:
@@ -212,7 +231,7 @@ def _wins(ours: Sample, theirs: Sample) -> np.ndarray:
     return beaten / (2 * len(ordered))
 
 
-def _pull(first: Sample, second: Sample) -> float:
+def _z2_per_n(first: Sample, second: Sample) -> float:
     """How uncertain the probability of improvement is, as `score_interval` takes it.
 
     The variance is DeLong's, with the two terms of a shared seed added before squaring.
@@ -225,3 +244,42 @@ def _pull(first: Sample, second: Sample) -> float:
     if variance < 1e-12:  # no overlap, or all tied: count each seed as a coin flip
         return float(student(fewest) ** 2 / fewest)
     return float(student(fewest) ** 2 * variance / (share * (1 - share)))
+
+
+def rank_test(first: Sample, second: Sample) -> RankTest:
+    scores = np.concatenate([first.scores, second.scores])
+    ordered = np.sort(scores)
+    # Twice the mid-rank, which is a whole number.
+    ranks = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
+    _, ours, theirs = np.intersect1d(first.seeds, second.seeds, True, return_indices=True)
+    theirs = theirs + len(first.seeds)
+    gaps = ranks[ours] - ranks[theirs]
+    loose = np.delete(ranks, np.concatenate([ours, theirs]))
+    dealt = len(first.seeds) - len(ours)
+
+    observed = int(gaps.clip(0).sum() + loose[:dealt].sum())
+    tail = _exact_tail if len(scores) <= _EXACT_RUNS else _normal_tail
+    smallest = 2 / (2 ** len(gaps) * math.comb(len(loose), dealt))
+    p_value = max(2 * tail(observed, np.abs(gaps), loose, dealt), smallest)
+    return RankTest(min(p_value, 1.0), min(smallest, 1.0))
+
+
+def _exact_tail(observed: int, gaps: np.ndarray, loose: np.ndarray, dealt: int) -> float:
+    """The smaller tail of: any subset of `gaps`, plus exactly `dealt` of `loose`."""
+    size = gaps.sum() + np.sort(loose)[::-1][:dealt].sum() + 1
+    ways = np.zeros((dealt + 1, size))  # by the number of loose ranks taken, and by sum
+    ways[0, 0] = 1
+    for gap in gaps:
+        ways[0, gap:] += ways[0, : size - gap]
+    for rank in loose[loose < size]:
+        ways[1:, rank:] += ways[:-1, : size - rank]
+    sums = ways[dealt]
+    return min(sums[: observed + 1].sum(), sums[observed:].sum()) / sums.sum()
+
+
+def _normal_tail(observed: int, gaps: np.ndarray, loose: np.ndarray, dealt: int) -> float:
+    mean, variance = gaps.sum() / 2, (gaps.astype(float) ** 2).sum() / 4
+    if dealt:
+        mean += dealt * loose.mean()
+        variance += dealt * (len(loose) - dealt) * loose.var() / max(len(loose) - 1, 1)
+    return scipy.special.ndtr(-abs(observed - mean) / math.sqrt(variance)) if variance else 1.0

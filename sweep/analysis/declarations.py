@@ -11,25 +11,31 @@ import pandas as pd
 
 import lcscore
 from lcscore import Parameter
-from lcscore.rewards import TOP_REWARD
 from sweep.store.schema import COSTS
 from sweep.study import catalog
 
 with lcscore.using_plugins([]):  # a folder's analysis must not depend on what was run last
+    _ROLES = catalog.column_roles(catalog.components())
     PROBLEM_PARAMETERS = {p.name for family in lcscore.FAMILIES.values() for p in family.parameters}
+    _COUNTS = {p.name: p.replicate_of for p in catalog.declarations() if p.replicate_of}
+    FOR_LEARNER = {p.name for p in catalog.declarations() if p.for_learner}
     FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
     READING_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.reading})
 RUN_PARAMETERS = {parameter.name for parameter in lcscore.RUN_PARAMETERS}
 OUTCOMES = {*lcscore.SUMMARY_COLUMNS, *COSTS}
 
 
-def listed_in(runs: pd.DataFrame, column: str) -> set[str]:
-    """A plugin's runs list its `task_columns` and its `result_columns` themselves."""
-    return set(" ".join(runs[column].dropna().unique()).split()) if column in runs else set()
+def with_role(runs: pd.DataFrame, role: str) -> list[str]:
+    """The columns that have one of `catalog.ROLES`. A plugin's runs list their own under it."""
+    stored = " ".join(runs[role].dropna().unique()).split() if role in runs else []
+    names = {*_ROLES.get(role, ()), *stored}
+    return [name for name in runs.columns if name in names]
 
 
-def problem_parameters(runs: pd.DataFrame) -> set[str]:
-    return PROBLEM_PARAMETERS | listed_in(runs, "task_columns")
+def replicates_of(run: pd.Series) -> list[str]:
+    """The parameters that say which replicate a run is, besides its seed."""
+    names = with_role(run.to_frame().T, "replicate_columns")
+    return [name for name in names if pd.notna(run[_COUNTS.get(name, name)])]
 
 
 def family_of(run: pd.Series | Mapping[Any, Any]) -> type[lcscore.Problem] | None:
@@ -44,11 +50,8 @@ def pair_of(run: pd.Series | Mapping[str, Any]) -> catalog.Pair | None:
     return catalog.pair(*names.values()) if known else None
 
 
-def top_reward(family: type[lcscore.Problem]) -> float | None:
-    """The most that an episode pays, before noise. None where an outside environment decides."""
-    return TOP_REWARD if family.is_compiled else None
-
-
-def settings_of(run: Mapping[Any, Any], parameters: Iterable[Parameter]) -> dict[str, Any]:
+def settings_of(
+    run: pd.Series | Mapping[Any, Any], parameters: Iterable[Parameter]
+) -> dict[str, Any]:
     """A run's values in their declared types: in a frame, a gap turns whole numbers into floats."""
     return {p.name: None if pd.isna(run.get(p.name)) else p.type(run[p.name]) for p in parameters}

@@ -2,10 +2,12 @@
 
 A *task* is a problem with its own parameters, a budget and a convergence criterion. A *cell* is
 one setting of an algorithm on a task. Cells are compared within a task and never across tasks.
-Their labels name all that differs, except defaults, for which the algorithm and the problem stand.
+A label names all that differs, except the defaults that come with an algorithm or a problem.
+
+A frame may hold the runs of many plans and releases, or be the user's own. So cells are found from
+its columns alone.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,19 +17,19 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.compact import expanded
 from sweep.analysis.declarations import (
     FILE_PARAMETERS,
+    FOR_LEARNER,
     OUTCOMES,
     READING_PARAMETERS,
     family_of,
-    listed_in,
     pair_of,
-    problem_parameters,
+    with_role,
 )
+from sweep.analysis.frame import codes_of, expanded, first_rows, number_groups
 from sweep.analysis.idle import without_idle_values
-from sweep.analysis.numbering import codes_of, first_rows, number_groups
-from sweep.study.catalog import BASE_COLUMNS, base_of, naming, shipped
+from sweep.study.catalog import BASE_COLUMNS, ROLES, base_of, naming, shipped
+from sweep.wording import value_text
 
 Columns = str | Sequence[str]
 
@@ -36,9 +38,8 @@ _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _PAIR = ["algorithm", "problem"]
 _PROBLEM_NAMES = ["problem", "env", "env_options", *FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
-_NOT_PARAMETERS = {"run_id", "seed", "fold", "algorithm", "problem", "chance", "chosen_by"}
-_NOT_PARAMETERS |= {"ranked_by", "task_columns", "result_columns", *_VERSIONS, *OUTCOMES}
-_NOT_PARAMETERS |= {*BASE_COLUMNS}
+_NOT_PARAMETERS = {"run_id", "seed", "chance", "chosen_by", "ranked_by"}
+_NOT_PARAMETERS |= {*_PAIR, *BASE_COLUMNS, *ROLES, *_VERSIONS, *OUTCOMES}
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Groups:
         """For each group, the number of its task."""
         return pd.factorize(number_groups(self.settings, self.task_columns))[0]
 
+    @property
+    def task_of_run(self) -> pd.Series:
+        return self.keys["task"].iloc[self.of_run].reset_index(drop=True)
+
     def label(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Replace the column `group` by the keys of that group."""
         keys = self.keys.iloc[frame["group"].to_numpy()].reset_index(drop=True)
@@ -78,38 +83,42 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     if runs.empty:
         raise InputError("There are no finished runs to analyse.")
     runs = without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
-    pooled = existing(runs, pool)
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
     mixed, unequal = _version_columns(runs)
-    dividing = varying
-    if {"problem", "algorithm", "path"} & set(pooled):  # and so their defaults too
-        swept = _differing(runs, varying, [*_PAIR, *{"path"} & set(pooled)])
-        dividing = [name for name in varying if name in swept or name in _GOAL]
-    # Two of a table's parameters change how it is learnt, and not what is scored.
-    of_task = _GOAL | problem_parameters(runs) - {"bins", "oversampling"}
-    task = ["problem", *(name for name in dividing if name in of_task), *mixed]
-    task += ["criterion"] if "criterion" in runs and "criterion" not in task else []
-    task = [name for name in task if name not in pooled]
-    chosen = dividing if by is None else existing(runs, by)
-    code = ["code"] if "code" in dividing and "core_version" not in pooled else []
-    rest = [
-        name for name in dict.fromkeys(["algorithm", *code, *chosen]) if name not in task + pooled
-    ]
-    if not task + rest:
+    pooled, asked = existing(runs, pool), None if by is None else existing(runs, by)
+    task, cell = _dividing_columns(runs, varying, mixed, asked, pooled)
+    if not task + cell:
         return Groups(pd.DataFrame(index=[0]), np.zeros(len(runs), dtype=int), [], [])
+    of_run = number_groups(runs, task + cell)
 
-    of_run = number_groups(runs, task + rest)
-    # What did not divide the runs may still differ between the groups, as a zipped axis does.
-    others = [name for name in dict.fromkeys(varying + mixed + unequal) if name not in task + rest]
-    rest += constant_within(runs, others, of_run)
-    keys = runs[task + rest].iloc[first_rows(of_run)].reset_index(drop=True)
-    named = {*_PAIR, "criterion", *mixed, *unequal, *([] if by is None else chosen)}
-    named |= {*_differing(keys, task, ["problem"])}
-    named |= {*worth_naming(runs, [name for name in task + rest if name not in named])}
-    task_columns = [name for name in task if name in named]
-    cell_columns = [name for name in rest if name in named]
-    keys = keys[[name for name in keys if name in named or keys[name].nunique() > 1]]
-    return Groups(keys, of_run, task_columns, cell_columns)
+    # A column that divided nothing may still have one value in each group, as a zipped axis does.
+    others = [name for name in dict.fromkeys(varying + mixed + unequal) if name not in task + cell]
+    cell += constant_within(runs, others, of_run)
+    settings = runs[task + cell].iloc[first_rows(of_run)].reset_index(drop=True)
+
+    # Labels leave out the settings that only follow from the algorithm or the problem.
+    named = {*_PAIR, "criterion", *mixed, *unequal, *(asked or ())}
+    named |= {*_differing(settings, task, ["problem"])}
+    named |= {*worth_naming(runs, [name for name in task + cell if name not in named])}
+    settings = settings[[n for n in settings if n in named or settings[n].nunique() > 1]]
+    return Groups(settings, of_run, *([n for n in names if n in named] for names in (task, cell)))
+
+
+def _dividing_columns(
+    runs: pd.DataFrame, varying: list[str], mixed: list[str], by: list[str] | None, pool: list[str]
+) -> tuple[list[str], list[str]]:
+    """The columns that divide the runs into tasks, and those that divide a task into cells."""
+    if owners := {*_PAIR, "path"} & {*pool}:
+        # To pool algorithms, problems or files is also to pool the defaults that come with them.
+        swept = _differing(runs, varying, [*_PAIR, *owners - {*_PAIR}])
+        varying = [name for name in varying if name in swept or name in _GOAL]
+    of_task = _GOAL | {*with_role(runs, "task_columns")} - FOR_LEARNER
+    criterion = ["criterion"] if "criterion" in runs else []
+    task = ["problem", *(name for name in varying if name in of_task), *mixed, *criterion]
+    code = ["code"] if "code" in varying and "core_version" not in pool else []
+    cell = ["algorithm", *code, *(varying if by is None else by)]
+    task = [name for name in dict.fromkeys(task) if name not in pool]
+    return task, [name for name in dict.fromkeys(cell) if name not in task + pool]
 
 
 def constant_within(frame: pd.DataFrame, columns: list[str], group: np.ndarray) -> list[str]:
@@ -122,7 +131,7 @@ def constant_within(frame: pd.DataFrame, columns: list[str], group: np.ndarray) 
 
 
 def worth_naming(runs: pd.DataFrame, columns: list[str]) -> list[str]:
-    """Those that differ between runs, unless only as the defaults of algorithms and problems do."""
+    """The columns that differ for another reason than the defaults of algorithms and problems."""
     if not columns:
         return []
     pair = number_groups(runs, _PAIR)
@@ -133,8 +142,8 @@ def worth_naming(runs: pd.DataFrame, columns: list[str]) -> list[str]:
 
 def parameters(runs: pd.DataFrame) -> list[str]:
     """The columns that hold settings. A column that the user added counts as one."""
-    others = _NOT_PARAMETERS | listed_in(runs, "result_columns")
-    return [name for name in runs.columns if name not in others]
+    others = {*with_role(runs, "result_columns"), *with_role(runs, "replicate_columns")}
+    return [name for name in runs.columns if name not in _NOT_PARAMETERS and name not in others]
 
 
 def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
@@ -145,13 +154,10 @@ def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
     return names
 
 
-def format_value(value: Any, digits: int = 15) -> str:
-    """A parameter's value as a study file would spell it."""
-    if isinstance(value, float) and not math.isnan(value):  # first, as a sample has many
-        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
-    if pd.isna(value):
-        return "null"
-    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
+def format_value(value: Any, digits: int | None = 15) -> str:
+    """`value_text` for a value from a frame, which has its own types for numbers and for null."""
+    plain = value.item() if isinstance(value, np.generic) else value
+    return value_text(None if pd.isna(plain) else plain, digits)
 
 
 def value_names(column: pd.Series) -> dict[Any, str]:
@@ -182,7 +188,7 @@ def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> li
 
 
 def _is_beyond_defaults(examples: pd.DataFrame, name: str) -> bool:
-    """Whether these runs, one of each algorithm and problem, differ by more than their defaults."""
+    """Given a run of each algorithm on each problem, whether more than their defaults differ."""
     if len(examples) == 1:
         return False
     defaults, of_others = [], set()
@@ -199,9 +205,10 @@ def _is_beyond_defaults(examples: pd.DataFrame, name: str) -> bool:
 
 
 def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The versions that set tasks apart, and all that differ where a reader would expect one.
+    """The version columns that split a task in two, and those that labels should at least show.
 
-    A `core_version` is `LEARNER.FAMILY`, so it differs between algorithms and problems anyway.
+    A `core_version` is `LEARNER.FAMILY`, and an `input_digest` follows the files. So a difference
+    counts only between runs of one algorithm, or of one problem on the same files.
     """
     by_name = [name for name in _PROBLEM_NAMES if name in runs]
     columns = ["algorithm", *by_name, *(n for n in (*_VERSIONS, *BASE_COLUMNS) if n in runs)]

@@ -5,7 +5,7 @@ the score is that of the whole procedure: sweep, choose, and classify new rows.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,16 @@ import pandas as pd
 import scipy
 
 from lcscore import InputError
-from sweep.analysis.cells import winning_runs
-from sweep.analysis.frame import complete
+from sweep.analysis.cells import run_ranks
+from sweep.analysis.frame import complete, first_rows, number_groups
 from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
 
 SCORES = ("accuracy", "balanced_accuracy")
 LATER_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]  # older runs lack them
-HELD_OUT_COLUMNS = (
-    "confusion",
-    "test_unmatched",
-    "fold",
-    "folds",
-    "validation_share",
-    *LATER_COLUMNS,
-)
+# What the functions here read of runs on a table.
+TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share", *LATER_COLUMNS]
+TABLE_COLUMNS += ["oversampling"]
 SPLIT_ANEW = (
     "These table runs are of an earlier release, in which each seed split the rows anew. One "
     "run's test rows were another's validation rows, so they give no held-out score. Launch the "
@@ -62,6 +57,25 @@ def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd
 
 def has_held_out(runs: pd.DataFrame) -> bool:
     return "confusion" in runs and bool(runs["confusion"].notna().any())
+
+
+def is_table(columns: Container[str]) -> bool:
+    return "validation_share" in columns
+
+
+def scored_rows(runs: pd.DataFrame) -> pd.Series:
+    """For each run on a table, the rows that give its `final_performance`. Null for other runs."""
+    share = runs.reindex(columns=["validation_share"])["validation_share"].astype(float)
+    return (share > 0).map({False: "training", True: "validation"}).where(share.notna())
+
+
+def fold_count(runs: pd.DataFrame) -> int | None:
+    """The folds of these runs' cross-validation, if they are part of one."""
+    return next(map(int, runs["folds"].dropna()), None)
+
+
+def was_oversampled(runs: pd.DataFrame) -> bool:
+    return bool((runs["oversampling"] > 0).any())
 
 
 def was_split_anew(runs: pd.DataFrame) -> bool:
@@ -99,25 +113,19 @@ def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFr
         no_rows = "None of these runs has test rows: they come with problem=table and test_share."
         raise InputError(SPLIT_ANEW if was_split_anew(runs) else no_rows)
     groups = group_runs(runs)
-    keys = groups.keys.iloc[groups.of_run].reset_index(drop=True)
-    runs = runs.assign(task=keys["task"], cell=keys["cell"], group=groups.of_run)
+    cell_of_run = groups.keys["cell"].to_numpy()[groups.of_run]
+    runs = runs.assign(task=groups.task_of_run, cell=cell_of_run, group=groups.of_run)
     runs = runs[runs["confusion"].notna()].sort_values("group", kind="stable")
-    contest = runs.groupby(["task", "algorithm", "fold"]).ngroup().to_numpy()
-    runs["won"] = winning_runs(runs, runs["group"].to_numpy(), contest)
+    stratum = number_groups(runs, ["task", "algorithm", "fold"])
+    cell = number_groups(runs, ["group", "fold"])  # each fold ranks its part of a cell alone
+    runs["won"] = run_ranks(runs, cell, stratum[first_rows(cell)], np.zeros(len(runs), bool)) == 1
     for (task, algorithm), part in runs.groupby(["task", "algorithm"], sort=False):
         chosen, cells = part[part["won"]], part["group"].nunique()
-        rows = "validation rows" if part["validation_share"].iloc[0] else "training rows"
-        yield (
-            {
-                "task": task,
-                **groups.settings.iloc[part["group"].iloc[0]][groups.task_columns],
-                "algorithm": algorithm,
-                "cells": cells,
-                "chosen_on": rows if cells > 1 else None,
-                "cell": "; ".join(chosen.drop_duplicates("fold")["cell"].value_counts().index),
-            },
-            chosen,
-        )
+        names = {"task": task, **groups.settings.iloc[part["group"].iloc[0]][groups.task_columns]}
+        names |= {"algorithm": algorithm, "cells": cells}
+        names["chosen_on"] = f"{scored_rows(part).iloc[0]} rows" if cells > 1 else None
+        names["cell"] = "; ".join(chosen.drop_duplicates("fold")["cell"].value_counts().index)
+        yield names, chosen
 
 
 def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
@@ -171,11 +179,10 @@ def _estimate(chosen: pd.DataFrame, part: np.ndarray, rows: float) -> tuple[floa
     if (folds := chosen["fold"].nunique()) > 1:
         # The folds' models share training rows, and so err together (Nadeau and Bengio, 2003).
         rows /= 1 + folds / (chosen["folds"].iloc[0] - 1)
-    luck = (weight * (parts - parts.groupby(chosen["fold"]).transform("mean"))).groupby(
-        chosen["seed"]
-    )
-    seeds, of_rows = luck.ngroups, score * (1 - score) / rows
-    of_seeds = np.square(luck.sum()).sum() * seeds / max(seeds - 1, 1)
+    residuals = weight * (parts - parts.groupby(chosen["fold"]).transform("mean"))
+    by_seed = residuals.groupby(chosen["seed"]).sum()
+    seeds, of_rows = len(by_seed), score * (1 - score) / rows
+    of_seeds = np.square(by_seed).sum() * seeds / max(seeds - 1, 1)
     if of_seeds > 1e-12:
         freedom = (seeds - 1) * (1 + of_rows / of_seeds) ** 2  # Satterthwaite's
         widening = student(freedom + 1) / scipy.special.ndtri(1 - LEVEL / 2)

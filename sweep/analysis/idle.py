@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.compact import plain
+from sweep.analysis.frame import plain
 from sweep.plan.idle import collapsed_ids, idle_rows
 
 

@@ -1,12 +1,14 @@
 """95% confidence intervals, for many groups at once. The seed is the unit that is resampled."""
 
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-Interval = tuple[np.ndarray, np.ndarray]
+Ends = tuple[np.ndarray, np.ndarray]  # the low and the high ends of many intervals
 
 LEVEL = 0.05
 _UPPER = 1 - LEVEL / 2
@@ -28,12 +30,19 @@ def with_interval(column: str) -> tuple[str, str, str]:
     return column, f"{column}_low", f"{column}_high"
 
 
+def interval_text(
+    row: pd.Series | Mapping[Any, Any], name: str, show: Callable[[float], str] = "{:.3f}".format
+) -> str:
+    """The interval of an estimate in a row of a table, as in `0.912 to 0.950`."""
+    return " to ".join(show(row[end]) for end in with_interval(name)[1:])
+
+
 def student(seeds: np.ndarray | int) -> np.ndarray:
     """How many standard errors an interval reaches to each side. NaN for one seed."""
     return scipy.special.stdtrit(np.asarray(seeds) - 1, _UPPER)
 
 
-def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Interval:
+def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Ends:
     """The exact interval for a share of `count` observations. Wilson's covers too little near 1."""
     # The inverse is slow, and a large grid has few distinct pairs. A complex number holds one.
     pairs, place = np.unique(share + 1j * count, return_inverse=True)
@@ -43,21 +52,21 @@ def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Interval:
     return low[place].reshape(share.shape), high[place].reshape(share.shape)
 
 
-def score_interval(share: np.ndarray, pull: np.ndarray) -> Interval:
-    """Wilson's form of interval, which stays within 0 and 1. `pull` is z² / observations."""
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+def score_interval(share: np.ndarray, z2_per_n: np.ndarray) -> Ends:
+    """Wilson's score interval, given z² / n. It stays within 0 and 1."""
+    centre = (share + z2_per_n / 2) / (1 + z2_per_n)
+    reach = np.sqrt(z2_per_n * share * (1 - share) + z2_per_n**2 / 4) / (1 + z2_per_n)
     return (centre - reach).clip(0, 1), (centre + reach).clip(0, 1)
 
 
-def within_range(name: str, interval: Interval, least: np.ndarray, most: np.ndarray) -> Interval:
+def within_range(name: str, interval: Ends, least: np.ndarray, most: np.ndarray) -> Ends:
     """Keep an interval above 0, and a share's below 1, where all the values behind it are."""
     low, high = interval
     capped = (least >= 0) & (most <= 1) & (name in _SHARES)
     return np.where(least >= 0, low.clip(0), low), np.where(capped, high.clip(max=1), high)
 
 
-def ratio_interval(runs: pd.DataFrame) -> Interval:
+def ratio_interval(runs: pd.DataFrame) -> Ends:
     """Studentised bootstrap intervals for sum(`top`) / sum(`bottom`) in each `group`, by `seed`.
 
     A mean is the ratio whose bottom is 1. The plain percentile bootstrap is much too narrow

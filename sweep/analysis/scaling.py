@@ -1,8 +1,15 @@
-"""How a threshold or a time grows with the size of the problem: a power law, or an exponential."""
+"""How a threshold or a time grows with the size of the problem: a power law, or an exponential.
+
+Each law is a straight line through noisy points, of which some are known only to lie beyond a
+bound. A point strays from the line by its own error and by a scatter that is common to all, since
+no law is exact. The scatter is unknown, and integrated out. With exact, uncensored points this
+gives least squares and Student's interval, but for a cap on the scatter.
+"""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,20 +17,17 @@ import scipy
 
 from lcscore import InputError
 from sweep.analysis import theory
-from sweep.analysis.cells import summarise
-from sweep.analysis.chance import with_chance
+from sweep.analysis.cells import Cells
 from sweep.analysis.declarations import pair_of
-from sweep.analysis.frame import complete, numbers
+from sweep.analysis.frame import first_rows, numbers
 from sweep.analysis.groups import (
     constant_within,
     existing,
     format_value,
-    group_runs,
     parameters,
     worth_naming,
 )
 from sweep.analysis.intervals import LEVEL, with_interval
-from sweep.analysis.laws import Line, fit_line
 from sweep.analysis.survival import NO_TARGET
 from sweep.analysis.thresholds import settings_beside, settings_of_series
 from sweep.study.catalog import BASE_COLUMNS, naming
@@ -34,6 +38,23 @@ POINT_COLUMNS = ("size", "value", "low", "high", "censored")
 _NEVER_MIXED = ("core_version", "code", "parameter", "success", "criterion", "stop_at_convergence")
 # Each law is a straight line through the logarithms of the values, against this of the size.
 LAWS: dict[str, Callable] = {"power": np.log, "exponential": lambda size: size}
+_SCATTERS = np.geomspace(1e-4, 3, 60)  # of a logarithm: at most a factor of 20
+_DRAWS = 1024
+
+
+class Line(NamedTuple):
+    """Weighted draws of a line's parameters."""
+
+    intercept: np.ndarray
+    slope: np.ndarray
+    stray: np.ndarray  # how far from it the true value at a new x lies
+    weight: np.ndarray
+    log_evidence: float
+
+    def summarise(self, draws: np.ndarray) -> np.ndarray:
+        """The median, and the ends of the 95% interval."""
+        levels = [0.5, LEVEL / 2, 1 - LEVEL / 2]
+        return np.quantile(draws, levels, weights=self.weight, method="inverted_cdf")
 
 
 def scaling(points: pd.DataFrame, x: str, y: str, at: float | None = None) -> pd.DataFrame:
@@ -64,12 +85,11 @@ def time_points(runs: pd.DataFrame, y: str) -> pd.DataFrame:
     """A point for each cell. A time that was not reached lies beyond the budget."""
     if y not in TIMES:
         raise InputError(f"y={y!r} must be threshold, {' or '.join(TIMES)}.")
-    runs = with_chance(complete(runs))
-    groups = group_runs(runs)
-    table = summarise(runs, groups).sort_index()
+    grouped = Cells(runs)
+    table = grouped.summary().sort_index()
     if table[y].isna().any():
         raise InputError(NO_TARGET)
-    cells = runs.iloc[np.unique(groups.of_run, return_index=True)[1]].reset_index(drop=True)
+    cells = grouped.runs.iloc[first_rows(grouped.groups.of_run)].reset_index(drop=True)
     value, low, high = (numbers(table[column]) for column in with_interval(y))
     never = np.isinf(value)
     return _points(
@@ -189,3 +209,42 @@ def _verdict(support: float) -> str:
     if LEVEL <= support <= 1 - LEVEL:
         return "not distinguishable"
     return "better" if support > 0.5 else "worse"
+
+
+def fit_line(x: np.ndarray, y: np.ndarray, error: np.ndarray, side: np.ndarray) -> Line:
+    """`side` is 0 for a measured point, 1 if its value is above `y`, and -1 if below.
+
+    At least two measured points must differ in `x`.
+    """
+    # On a standard scale the evidence for one `x` can be weighed against that for another.
+    centre, spread = x.mean(), x.std()
+    design = np.column_stack([np.ones(len(x)), (x - centre) / spread])
+    measured, normal = side == 0, _normal_draws()
+    known, values = design[measured], y[measured]
+    parts = []
+    for scatter in _SCATTERS:
+        variance = scatter**2 + error[measured] ** 2
+        covariance = np.linalg.inv(known.T / variance @ known)
+        best = covariance @ (known.T @ (values / variance))
+        misfit = ((values - known @ best) ** 2 / variance + np.log(variance)).sum()
+        jeffreys = np.log(scatter**2 * np.sqrt((variance**-2).sum()))
+        log_weight = jeffreys + (np.linalg.slogdet(covariance)[1] - misfit) / 2
+        lines = best + normal[:, :2] @ np.linalg.cholesky(covariance).T
+        beyond = side[~measured] * (lines @ design[~measured].T - y[~measured])
+        log_weight += scipy.special.log_ndtr(
+            beyond / np.sqrt(scatter**2 + np.mean(error[measured] ** 2))
+        ).sum(axis=1)
+        parts.append(np.column_stack([lines, scatter * normal[:, 2], log_weight]))
+    level, tilt, stray, log_weights = np.concatenate(parts).T
+    evidence = float(scipy.special.logsumexp(log_weights))
+    slope = tilt / spread
+    return Line(level - slope * centre, slope, stray, np.exp(log_weights - evidence), evidence)
+
+
+@cache
+def _normal_draws() -> np.ndarray:
+    """Fixed and evenly spread, so that a fit is the same every time."""
+    half = scipy.special.ndtri(
+        scipy.stats.qmc.Halton(3, scramble=False).random(_DRAWS // 2 + 1)[1:]
+    )
+    return np.concatenate([half, -half])

@@ -14,8 +14,8 @@ from sweep.study.catalog import base_of
 _ACTIONS = 2
 
 
-def settled_specificity(mu: float, mutation: str) -> float:
-    """Where mutation balances the pull of general rules, if no rule is fitter than another."""
+def steady_specificity(mu: float, mutation: str) -> float:
+    """Where mutation balances the pressure to generalise, if no rule is fitter than another."""
     if mutation == "niche":
         return (1 + 3 * mu - math.sqrt(9 * mu**2 - 2 * mu + 1)) / 2
     return (1 + 2.5 * mu - math.sqrt(6.25 * mu**2 - 3 * mu + 1)) / 2
@@ -48,10 +48,9 @@ def wilson_trials(optimal_rules: int) -> float:
 
 def optimal_rules(run: Mapping[Any, Any]) -> float:
     """The size of the complete, accurate and most general population; NaN if unknown."""
-    pair = pair_of(run)
-    if pair and pair.family == "multiplexer":
+    if _family(run) == "multiplexer":
         return 2 ** ((int(run["bits"]).bit_length() - 1) + 2)
-    if pair and pair.family == "parity":
+    if _family(run) == "parity":
         return 2 ** (int(run["relevant_bits"]) + 1)
     return math.nan
 
@@ -64,14 +63,14 @@ def population_floors(run: Mapping[Any, Any]) -> dict[str, float]:
     bits, parity = int(run["bits"]), _family(run) == "parity"
     # On a multiplexer, one data bit already shifts the odds of a reward.
     order = int(run["relevant_bits"]) if parity else 1
-    first, settled = 1 - run["p_wildcard"], settled_specificity(run["mu"], run["mutation"])
+    first, steady = 1 - run["p_wildcard"], steady_specificity(run["mu"], run["mutation"])
     floors = {
         "covering": covering_floor(bits, first, chance),
-        "reproductive opportunity": reproduction_floor(bits, order, settled),
+        "reproductive opportunity": reproduction_floor(bits, order, steady),
         "niche support": niche_support_floor(int(optimal_rules(run)), chance),
     }
-    if max(first, settled) > 0:
-        floors["schema supply"] = schema_supply_floor(order, max(first, settled), chance)
+    if max(first, steady) > 0:
+        floors["schema supply"] = schema_supply_floor(order, max(first, steady), chance)
     return floors
 
 

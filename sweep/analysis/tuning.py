@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from sweep.analysis.chance import disagreement
-from sweep.analysis.intervals import with_interval
+from sweep.analysis.intervals import interval_text, with_interval
 from sweep.wording import duration, quantity, setting, value_text
 
 SCORE = "final_performance"
@@ -46,9 +46,9 @@ class Tuning:
     @property
     def quoted(self) -> list[str]:
         """The columns of `estimates` that say something."""
-        times = ["success_rate", "ert", *["ert_seconds"] * (self.aim == "ert_seconds")]
+        times = dict.fromkeys(["success_rate", "ert", self.aim]) if self.aim != SCORE else {}
         tests = ["auc"] if self._where("measures_disagree") else []
-        names = [*times * (self.aim != SCORE), SCORE, *tests, "test_performance"]
+        names = [*times, SCORE, *tests, "test_performance"]
         return [name for name in names if self.estimates[name].notna().any()]
 
     @property
@@ -70,19 +70,22 @@ class Tuning:
             for key in {**worth, **self.best}
         )
 
+    @property
+    def is_in_score(self) -> bool:
+        """Whether the gain is a rise in score, and not a factor of speed."""
+        return self.gain["measure"] == SCORE
+
     def extent(self) -> str:
-        spent = f"{self.spent:,.0f} trials"
-        if self.unit == "cpu_seconds":
-            spent = f"{duration(self.spent)} of CPU time"
+        spent = cost_text(self.spent, self.unit)
         return f"{quantity(self.tried, 'setting')} tried in {quantity(self.runs, 'run')}, {spent}"
 
     def gain_text(self, gain: float) -> str:
-        if self.gain["measure"] == SCORE:
+        if self.is_in_score:
             return f"{gain:+.3f}"
         return "∞" if math.isinf(gain) else f"{gain:,.2f}×"
 
     def ablation_text(self) -> str:
-        measure = "score" if self.gain["measure"] == SCORE else "speed (a failure takes its trials)"
+        measure = "score" if self.is_in_score else "speed (a failure takes its trials)"
         return (
             f"A change's gain is in {measure}, against the winner with only that change undone, on "
             f"{self.ablation['seeds'].iloc[0]} of the fresh seeds. Changes interact, so their "
@@ -116,18 +119,15 @@ class Tuning:
             yield f"{cell['task']}, {cell['settings']}: {disagreement(cell)}"
 
     def _where(self, flag: str) -> list[dict[Any, Any]]:
-        """Those rows of `estimates`. An earlier release's have no flags."""
+        """The rows of `estimates` that have this flag. An earlier release stored no flags."""
         return [row for row in self.estimates.to_dict("records") if row.get(flag)]
 
     def _gain_of(self, subject: str) -> Iterator[str]:
-        gain, low, high = (self.gain[name] for name in with_interval("gain"))
-        is_score = self.gain["measure"] == SCORE
-        if is_score and self.aim != SCORE:
+        gain, low = self.gain["gain"], self.gain["gain_low"]
+        if self.is_in_score and self.aim != SCORE:
             yield f"{subject} does not converge on every task, so the gain is in final performance."
-        interval = f"95% interval {self.gain_text(low)} to {self.gain_text(high)}"
-        claim = (
-            f"{self.gain_text(gain)} in score" if is_score else f"{self.gain_text(gain)} as fast"
-        )
+        interval = f"95% interval {interval_text(self.gain, 'gain', self.gain_text)}"
+        claim = f"{self.gain_text(gain)} {'in score' if self.is_in_score else 'as fast'}"
         if math.isinf(gain):
             claim = f"at least {self.gain_text(low)} as fast, as the defaults never converged"
             interval = "95% bound"
@@ -138,11 +138,10 @@ class Tuning:
 
     def _cautions(self) -> Iterator[str]:
         low, high = self.gain["gain_low"], self.gain["gain_high"]
-        is_score = self.gain["measure"] == SCORE
-        if high < (even := 0 if is_score else 1):  # as an earlier release could store
+        if high < (even := 0 if self.is_in_score else 1):  # as an earlier release could store
             yield "The defaults are better: keep them, or search on with a larger budget."
         elif not low > even:
-            rare = "" if is_score else ", which allows for failures too rare to have shown,"
+            rare = "" if self.is_in_score else ", which allows for failures too rare to have shown,"
             yield f"The interval{rare} does not rule out a tie. More seeds would narrow it."
         if "test_performance" in self.quoted:
             yield (
@@ -154,6 +153,10 @@ class Tuning:
             yield f"On a bound of the search: {keys}. Better values may lie beyond."
         if self.bounds.get("population_size") == "upper" and self.aim == "ert":
             yield "More rules save trials but cost time: aim=ert_seconds weighs that."
+
+
+def cost_text(amount: float, unit: str) -> str:
+    return f"{duration(amount)} of CPU time" if unit == "cpu_seconds" else f"{amount:,.0f} trials"
 
 
 def figure_text(name: str, value: float) -> str:

@@ -1,6 +1,6 @@
 """The table that closes a sweep, and what its reader must know."""
 
-from collections import defaultdict
+from collections.abc import Set
 from typing import Any
 
 import pandas as pd
@@ -10,17 +10,27 @@ from lcscore.tables.spelling import listed
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats
 from sweep.analysis.cells import leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
-from sweep.analysis.compact import compact_frame, expanded
 from sweep.analysis.declarations import FILE_PARAMETERS, PROBLEM_PARAMETERS
-from sweep.analysis.frame import numbers, stopped_early
-from sweep.analysis.held_out import HELD_OUT_COLUMNS, has_held_out, held_out
+from sweep.analysis.frame import compact_frame, expanded, numbers, stopped_early
+from sweep.analysis.held_out import (
+    TABLE_COLUMNS,
+    fold_count,
+    has_held_out,
+    held_out,
+    is_table,
+    scored_rows,
+    was_oversampled,
+)
+from sweep.analysis.intervals import interval_text
 from sweep.analysis.survival import convergence_times, reached_target
 from sweep.analysis.versions import versions
 from sweep.cli.tables import cell, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
 from sweep.plan.ids import Ids
+from sweep.plan.plan import values_taken
 from sweep.store import StoreReader
+from sweep.study.catalog import ROLES
 from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
@@ -40,7 +50,6 @@ ALWAYS_READ = (
     "mean_performance",
     "final_performance",
 )
-OF_PLUGINS = ("task_columns", "chance")
 HELD_OUT = ("rows", "accuracy", "95% interval", "majority", "one column", "balanced", "unmatched")
 STATISTICS = {
     "rank": ("rank", ".0f"),
@@ -58,8 +67,9 @@ STATISTICS = {
 def show_ranking(launch: Launch) -> bool:
     """Returns whether there was any finished run to rank."""
     store, blocks = StoreReader(launch.location), launch.plan.blocks
-    keys = {key for block in blocks for axis in ([block.fixed], *block.axes) for key in axis[0]}
-    runs, cautions = _read_for_ranking(store, launch.runs.ids, keys, launch.plan.swept)
+    keys = values_taken(block.describe() for block in blocks).keys()
+    cautions: list[str] = []
+    runs = _read_for_ranking(store, launch.runs.ids, keys, launch.plan.swept, cautions)
     if runs.empty:
         return False
     ranking, counts = leading_cells(runs, CELLS_SHOWN)
@@ -82,7 +92,7 @@ def show_ranking(launch: Launch) -> bool:
             f"{quantity(stopped, 'run')} stopped once converged. Such a run counts as a success, "
             "but whether it would have kept the target is not known."
         )
-    if "validation_share" in runs:
+    if is_table(runs):
         _show_tables(expanded(runs))
     for algorithm, sentence in versions(store.manifests()):
         if any(block.algorithm == algorithm for block in blocks):
@@ -94,13 +104,8 @@ def show_ranking(launch: Launch) -> bool:
 
 def show_leaders(store: StoreReader, ids: Ids, blocks: list[dict[str, Any]]) -> None:
     """The best few cells among these runs, which are of the blocks that manifests describe."""
-    values: dict[str, set[Any]] = defaultdict(set)
-    for block in blocks:
-        for axis in {key: [value] for key, value in block["fixed"].items()}, *block["axes"]:
-            for key, taken in axis.items():
-                values[key].update(taken)
-    swept = [key for key, taken in values.items() if len(taken) > 1]
-    runs, _ = _read_for_ranking(store, ids, set(values), swept)
+    values = values_taken(blocks)
+    runs = _read_for_ranking(store, ids, {*values}, [key for key in values if len(values[key]) > 1])
     if len(runs):
         ranking, counts = leading_cells(runs, LEADERS_SHOWN)
         for problem, cells in ranking.drop(columns="reached_rate").groupby("problem", sort=False):
@@ -108,10 +113,9 @@ def show_leaders(store: StoreReader, ids: Ids, blocks: list[dict[str, Any]]) -> 
 
 
 def _show_tables(runs: pd.DataFrame) -> None:
-    shares = runs["validation_share"].dropna()
-    rows = dict.fromkeys("validation" if share else "training" for share in shares.unique())
+    rows = scored_rows(runs).dropna().unique()
     show(f"\nfinal: accuracy on the {' or the '.join(rows)} rows.", "dim")
-    if (runs["oversampling"] > 0).any():
+    if was_oversampled(runs):
         show(
             "Rare classes were oversampled, which trades accuracy for balanced accuracy. To rank by"
             " that, give the report --rank-by balanced_accuracy."
@@ -129,7 +133,7 @@ def _show_tables(runs: pd.DataFrame) -> None:
                 *row[names],
                 f"{row['test_rows']:,}",
                 f"{row['accuracy']:.3f}",
-                f"{row['accuracy_low']:.3f} to {row['accuracy_high']:.3f}",
+                interval_text(row, "accuracy"),
                 f"{row['majority']:.3f}",
                 cell(row["best_column_accuracy"], ".3f"),
                 f"{row['balanced_accuracy']:.3f}",
@@ -146,14 +150,14 @@ def _show_tables(runs: pd.DataFrame) -> None:
     if best := listed(scores["best_column"].dropna().unique()):
         show(f"one column: the score of the best single column alone, which is {best}.", "dim")
     if chosen_on := " or the ".join(scores["chosen_on"].dropna().unique()):
-        within = ", within each fold" * bool(runs["folds"].notna().any())
+        within = ", within each fold" if fold_count(runs) else ""
         show(f"An algorithm's cell is chosen on the {chosen_on}{within}.", "dim")
 
 
 def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
     # Ranks start again where cells cannot be compared, as under different targets.
-    contests = (cells["rank"] == 1).sum()
-    best = cells[cells["rank"] <= max(1, CELLS_SHOWN // contests)].head(MOST_ROWS)
+    strata = (cells["rank"] == 1).sum()
+    best = cells[cells["rank"] <= max(1, CELLS_SHOWN // strata)].head(MOST_ROWS)
     unlearnt = best["nothing_learnt"]
     leaders = best[best["rank"] == 1]
     puzzling = leaders[leaders["measures_disagree"]]
@@ -162,10 +166,9 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
         hidden.append("auc")
     best = best.assign(rank=best["rank"].mask(unlearnt)).drop(columns=hidden)
     best = best.dropna(axis="columns", how="all")
-    headers, forms = zip(
-        *(STATISTICS.get(name, (name, None)) for name in best.columns), strict=True
-    )
-    part = f"{'the best ' * (not unlearnt.all())}{len(best)} of " * (len(best) < count)
+    headers, forms = zip(*(STATISTICS.get(n, (n, None)) for n in best.columns), strict=True)
+    which = "" if unlearnt.all() else "the best "
+    part = f"{which}{len(best)} of " if len(best) < count else ""
     show(f"\n{problem}: {part}{quantity(count, 'cell')}", "bold")
     show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
     if unlearnt.all():
@@ -174,33 +177,39 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
         show("Where there is no rank, nothing was learnt: no cell ends clearly above chance.")
     if len(puzzling):
         show(disagreement(puzzling.iloc[0]), "yellow")
-    if leaders["ranked_by_tests"].any() and count > contests:
+    if leaders["ranked_by_tests"].any() and count > strata:
         show(RANKED_BY_TESTS)
 
 
 def _read_for_ranking(
-    store: StoreReader, ids: Ids, keys: set[str], swept: list[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Some runs and their caveats, in as little memory as will do: there may be millions.
+    store: StoreReader,
+    ids: Ids,
+    keys: Set[str],
+    swept: list[str],
+    cautions: list[str] | None = None,
+) -> pd.DataFrame:
+    """The columns that rank these runs, and no more: there may be millions of them.
 
-    `keys` are all their parameters.
+    `keys` are all their parameters. Their caveats, which take more columns, go into `cautions`.
     """
-    for_chance = sorted(keys & PROBLEM_PARAMETERS)
     # The names of files explain why digests differ.
-    swept = [*swept, *deciding_columns(swept), *sorted(keys & {*FILE_PARAMETERS})]
-    of_tables = (*HELD_OUT_COLUMNS, "oversampling") if "validation_share" in keys else ()
+    kept = [*ALWAYS_READ, *swept, *deciding_columns(swept), *sorted(keys & {*FILE_PARAMETERS})]
+    kept += [*ROLES, "chance", *(TABLE_COLUMNS if is_table(keys) else ())]
     stored = store.columns("runs")  # which lack a plugin's own if all its runs failed
-    kept = [name for name in (*ALWAYS_READ, *swept, *OF_PLUGINS, *of_tables) if name in stored]
-    wanted = [*kept, *for_chance, *ERROR_COLUMNS]
+    kept = [name for name in dict.fromkeys(kept) if name in stored]
+    wanted = [
+        *kept,
+        *sorted(keys & PROBLEM_PARAMETERS),
+        *(() if cautions is None else ERROR_COLUMNS),
+    ]
     _release_memory()
-    batches = store.batches("runs", list(dict.fromkeys(wanted)), ids)
-    runs = compact_frame(batches, len(ids))
+    runs = compact_frame(store.batches("runs", list(dict.fromkeys(wanted)), ids), len(ids))
     _release_memory()
     if runs.empty:
-        return runs, []
-    cautions = caveats(runs)
-    runs = with_chance(runs, store.inputs)[list(dict.fromkeys([*kept, "chance"]))]
-    return runs, cautions
+        return runs
+    if cautions is not None:
+        cautions += caveats(runs)
+    return with_chance(runs, store.inputs)[list(dict.fromkeys([*kept, "chance"]))]
 
 
 def _release_memory() -> None:

@@ -31,10 +31,8 @@ def list_options(options: argparse.Namespace) -> int:
         _show_in_full(chosen, configs)
         return 0
     _show_group("study", {name: _summary(path) for name, path in studies(configs.folders).items()})
-    learners = {
-        name: lcscore.LEARNERS[c["learner"]] for name, c in catalog.options("algorithm").items()
-    }
-    summaries = {"algorithm": {name: learner.summary for name, learner in learners.items()}}
+    algorithms = catalog.options("algorithm").items()
+    summaries = {"algorithm": {n: lcscore.LEARNERS[c["learner"]].summary for n, c in algorithms}}
     for group in ("problem", "executor"):
         summaries[group] = {name: c["description"] for name, c in catalog.options(group).items()}
     for (group, name), path in _own_options(configs).items():
@@ -48,7 +46,7 @@ def list_options(options: argparse.Namespace) -> int:
 
 
 def _own_options(configs: Configs) -> dict[tuple[str, str], Path]:
-    """The lab's, by group and name. Groups within groups are left to `--info defaults`."""
+    """The lab's options, by group and name. Groups within groups are left to `--info defaults`."""
     groups = {inner.name for folder in configs.folders for inner in folder.glob("[!.]*/")}
     names = [(g, name) for g in sorted(groups - {"study", "hydra"}) for name in configs.options(g)]
     return {name: path for name in names if (path := configs.find("/".join(name)))}
@@ -76,10 +74,9 @@ def _show_in_full(names: Iterable[str], configs: Configs) -> None:
     chosen, parameters = {}, []
     for name in names:
         if name not in known:
-            close = "".join(
-                f" Did you mean {c}?" for c in difflib.get_close_matches(name, known, 1)
-            )
-            raise InputError(f"'{name}' is no study, algorithm, problem or parameter.{close}")
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise InputError(f"'{name}' is no study, algorithm, problem or parameter.{hint}")
         if known[name] == "parameter":
             parameters.append(name)
         else:

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
-from typing import Any
 
 import sweep
 from sweep.execute.local import head_start
@@ -18,6 +17,27 @@ from sweep.interrupts import interruptible
 from sweep.wording import NO_CREDENTIALS, has_credentials, printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+# Each command's function under sweep.cli, and its summary.
+COMMANDS = {
+    "run": ("run.run", "do the missing runs of a sweep"),
+    "tune": ("search.tune", "search for the best settings, under a budget"),
+    "bisect": ("search.bisect", "find the least value of a parameter at which runs converge"),
+    "list": ("listing.list_options", "show the studies, algorithms and problems"),
+    "status": (
+        "status.status",
+        "show the runs done and remaining, the time left and the leading cells",
+    ),
+    "merge": ("folder.merge", "join results folders, such as those of a job array, into one"),
+    "report": ("folder.report", "write report.html, into the first DIR"),
+    "rules": ("model.rules", "show the top of the population that a run evolved"),
+    "predict": (
+        "model.predict",
+        "classify a file's rows with the rules of a run on a table, and print CSV",
+    ),
+    "rerun": ("folder.rerun", "do a stored run again, and check it against what was stored"),
+}
+STUDY_USAGE = "[STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR] [--dry-run]"
 
 RUN_HELP = """\
 examples:
@@ -76,8 +96,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 return _dispatch(options)
     except KeyboardInterrupt as interrupt:
         where = "".join(f" {note}" for note in getattr(interrupt, "__notes__", ()))
-        resumes = " Finished runs are stored; the same command goes on from there." * will_run
-        _tell(f"Interrupted.{where}{resumes}")
+        resumes = " Finished runs are stored; the same command goes on from there."
+        _tell(f"Interrupted.{where}{resumes if will_run else ''}")
         return INTERRUPTED
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -90,7 +110,7 @@ def _dispatch(options: argparse.Namespace) -> int:
     from lcscore import using_plugins
     from sweep.errors import InputError, SweepError
 
-    module, function = options.handler
+    module, function = options.handler.split(".")
     try:
         with using_plugins([]):  # those of a study stay in use until its command ends
             status = getattr(import_module(f"sweep.cli.{module}"), function)(options)
@@ -104,123 +124,83 @@ def _dispatch(options: argparse.Namespace) -> int:
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="lcs-sweep", description="Parameter sweeps of learning classifier systems."
-    )
-    parser.add_argument("--version", action="version", version=f"lcs-sweep {sweep.__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def add(name: str, handler: tuple[str, str], summary: str, **more: Any) -> Any:
-        command = commands.add_parser(name, help=summary, description=summary, **more)
-        command.set_defaults(handler=handler, arguments=arguments)
-        return command
-
-    for name, summary, epilog in (
-        ("run", "do the missing runs of a sweep", RUN_HELP),
-        ("tune", "search for the best settings, under a budget", TUNE_HELP),
-        ("bisect", "find the least value of a parameter at which runs converge", BISECT_HELP),
-    ):
-        usage = f"lcs-sweep {name} [STUDY | FILE.yaml] [KEY=VALUES ...] [--out DIR] [--dry-run]"
-        form = argparse.RawDescriptionHelpFormatter
-        command = add(name, (name, name), summary, usage=usage, epilog=epilog, formatter_class=form)
-        _add_study_options(command)
-    run = commands.choices["run"]
-    run.add_argument("--shard", metavar="I/N", help="do only the Ith of N shares, counted from 1")
-    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed study only")
-    run.add_argument("--info", "-i", choices=["defaults"], help="print Hydra's defaults lists only")
-
-    listing = add("list", ("listing", "list_options"), "show the studies, algorithms and problems")
-    listing.add_argument(
-        "names", nargs="*", metavar="NAME", help="show this one in full; also plugins=FILE.py"
-    )
-    _add_config_dir(listing)
-
-    for name, summary in {
-        "status": "show the runs done and remaining, the time left and the leading cells",
-        "merge": "join results folders, such as those of a job array, into one",
-        "report": "write report.html, into the first DIR",
-        "rules": "show the top of the population that a run evolved",
-        "predict": "classify a file's rows with the rules of a run on a table, and print CSV",
-        "rerun": "do a stored run again, and check it against what was stored",
-    }.items():
-        module = {"rules": "model", "predict": "model", "status": "status"}.get(name, "folder")
-        command = add(name, (module, name), summary)
-        if name in ("status", "merge", "report"):
-            command.add_argument("folders", nargs="+", metavar="DIR")
-        else:
-            command.add_argument("folder", metavar="DIR")
-            command.add_argument("run_id", metavar="RUN_ID", help="an id, or the start of one")
-            for option, key in ("--table", "path"), ("--test-table", "test_path"):
-                moved = f"where the run's {key} is now, if its rows are needed"
-                command.add_argument(option, metavar="FILE", help=moved)
-        if name in ("rules", "predict"):
-            only_few = "only the few rules that keep a table's training accuracy"
-            command.add_argument("--compact", action="store_true", help=only_few)
-        if name == "rules":
-            command.add_argument("--all", action="store_true", help="every rule, not just the top")
-            command.add_argument(
-                "--csv", action="store_true", help="every rule, as a file for initial_rules"
-            )
-        if name == "predict":
-            command.add_argument("file", metavar="FILE", help="its columns are matched by name")
-            command.add_argument(
-                "--keep",
-                action="append",
-                default=[],
-                metavar="COLUMN",
-                help="print this column, such as an id, beside the predictions",
-            )
-            command.add_argument("--skip-rows", type=int, metavar="N", help="lines above the table")
-            for option in "--encoding", "--sheet", "--missing":
-                command.add_argument(option, help="of the file, if not that of the run's table")
-            command.add_argument("--decimal-mark", choices=["point", "comma"], help="likewise")
-            command.add_argument(
-                "--header",
-                action=argparse.BooleanOptionalAction,
-                help="whether its first line names the columns, if unlike the run's table",
-            )
-        if name == "status":
-            command.add_argument("--watch", action="store_true", help="repeat until the sweep ends")
-        if name == "merge":
-            command.add_argument(
-                "--out", required=True, metavar="DIR", help="a folder or s3:// URI"
-            )
-        if name == "report":
-            command.add_argument(
-                "--rank-by",
-                choices=["accuracy", "balanced_accuracy"],
-                default="accuracy",
-                help="the score that ranks a table's cells",
-            )
-        if name == "rerun":
-            command.add_argument(
-                "--allow-code",
-                action="store_true",
-                help="run the plugin or module that the run names",
-            )
-
+    parser, commands = _parsers()
     first = arguments[0] if arguments else ""
     if any(map(has_credentials, arguments)):  # first, as other errors repeat what was typed
         parser.exit(BAD_INPUT, f"error: {NO_CREDENTIALS}\n")
     for word in (word for word in arguments if re.search("[\ud800-\udfff]", word)):
         parser.exit(BAD_INPUT, f"error: {word!a} is no text in this locale: set PYTHONUTF8=1\n")
-    if (
-        re.match("-m|--multirun|-c|--c|--info", first)
-        or "=" in first
-        or first.endswith((".yaml", ".yml"))
-    ):
+    if re.search(r"^(-m|--multirun|-c|--c|--info)|=|\.ya?ml\Z", first):
         parser.error("start with the command, as in: lcs-sweep run beta=0.1,0.2")
-    if first in (
-        "run",
-        "tune",
-        "bisect",
-        "list",
-    ):  # so that options may stand between the overrides
-        options, unknown = commands.choices[first].parse_known_intermixed_args(arguments[1:])
-        if unknown:
-            commands.choices[first].error(f"unknown option {unknown[0]}: a setting is KEY=VALUE")
-        return options
-    return parser.parse_args(arguments or ["--help"])
+    options = argparse.Namespace(arguments=arguments)
+    if first not in ("run", "tune", "bisect", "list"):
+        return parser.parse_args(arguments or ["--help"], options)
+    # The options of these commands may stand between the overrides.
+    options, unknown = commands[first].parse_known_intermixed_args(arguments[1:], options)
+    if unknown:
+        commands[first].error(f"unknown option {unknown[0]}: a setting is KEY=VALUE")
+    return options
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """That of the whole command line, and each command's."""
+    parser = argparse.ArgumentParser(
+        prog="lcs-sweep", description="Parameter sweeps of learning classifier systems."
+    )
+    parser.add_argument("--version", action="version", version=f"lcs-sweep {sweep.__version__}")
+    subparsers, commands = parser.add_subparsers(required=True, metavar="COMMAND"), {}
+    for name, (handler, summary) in COMMANDS.items():
+        commands[name] = subparsers.add_parser(name, help=summary, description=summary)
+        commands[name].set_defaults(handler=handler)
+
+    for name, epilog in ("run", RUN_HELP), ("tune", TUNE_HELP), ("bisect", BISECT_HELP):
+        command = commands[name]
+        command.usage = f"lcs-sweep {name} {STUDY_USAGE}"
+        command.epilog, command.formatter_class = epilog, argparse.RawDescriptionHelpFormatter
+        _add_study_options(command)
+    add = commands["run"].add_argument
+    add("--shard", metavar="I/N", help="do only the Ith of N shares, counted from 1")
+    add("--cfg", "-c", choices=["job"], help="print the composed study only")
+    add("--info", "-i", choices=["defaults"], help="print Hydra's defaults lists only")
+
+    add = commands["list"].add_argument
+    add("names", nargs="*", metavar="NAME", help="show this one in full; also plugins=FILE.py")
+    _add_config_dir(commands["list"])
+
+    for name in "status", "merge", "report":
+        commands[name].add_argument("folders", nargs="+", metavar="DIR")
+    add = commands["status"].add_argument
+    add("--watch", action="store_true", help="repeat until the sweep ends")
+    add = commands["merge"].add_argument
+    add("--out", required=True, metavar="DIR", help="a folder or s3:// URI")
+    add, scores = commands["report"].add_argument, ["accuracy", "balanced_accuracy"]
+    add("--rank-by", choices=scores, default=scores[0], help="the score that ranks a table's cells")
+
+    for name in "rules", "predict", "rerun":
+        add = commands[name].add_argument
+        add("folder", metavar="DIR")
+        add("run_id", metavar="RUN_ID", help="an id, or the start of one")
+        for flag, key in ("--table", "path"), ("--test-table", "test_path"):
+            add(flag, metavar="FILE", help=f"where the run's {key} is now, if its rows are needed")
+    only_few = "only the few rules that keep a table's training accuracy"
+    add = commands["rules"].add_argument
+    add("--compact", action="store_true", help=only_few)
+    add("--all", action="store_true", help="every rule, not just the top")
+    add("--csv", action="store_true", help="every rule, as a file for initial_rules")
+    add = commands["predict"].add_argument
+    add("--compact", action="store_true", help=only_few)
+    add("file", metavar="FILE", help="its columns are matched by name")
+    keep = "print this column, such as an id, beside the predictions"
+    add("--keep", action="append", default=[], metavar="COLUMN", help=keep)
+    add("--skip-rows", type=int, metavar="N", help="lines above the table")
+    for option in "--encoding", "--sheet", "--missing":
+        add(option, help="of the file, if not that of the run's table")
+    add("--decimal-mark", choices=["point", "comma"], help="likewise")
+    header = "whether its first line names the columns, if unlike the run's table"
+    add("--header", action=argparse.BooleanOptionalAction, help=header)
+    add = commands["rerun"].add_argument
+    add("--allow-code", action="store_true", help="run the plugin or module that the run names")
+    return parser, commands
 
 
 def _add_study_options(command: argparse.ArgumentParser) -> None:

@@ -11,8 +11,7 @@ import sweep
 from lcscore.model import Model
 from lcscore.problems.table import FORMAT
 from sweep.analysis.export import to_csv
-from sweep.analysis.models import StoredRun
-from sweep.analysis.rules import arrange_rules, for_reading
+from sweep.analysis.models import StoredRun, arrange_rules, for_reading
 from sweep.cli.folder import find_run
 from sweep.cli.tables import cell, show, show_table
 from sweep.errors import InputError

@@ -1,9 +1,9 @@
-"""`lcs-sweep run`."""
+"""`lcs-sweep run`, and what the other commands that take a study share with it."""
 
 import argparse
+from itertools import product
 
-from sweep.cli.study import show_defaults, study_of
-from sweep.cli.tables import show
+from sweep.cli.tables import show, show_table
 from sweep.execute.estimate import Estimate, estimate
 from sweep.execute.local import usable_cpus
 from sweep.launch import Launch
@@ -11,7 +11,12 @@ from sweep.plan.ids import among, from_text, to_text
 from sweep.plan.plan import Block, Runs
 from sweep.progress import Display
 from sweep.store import StoreReader
+from sweep.study import catalog
+from sweep.study.compose import Study, load_study
+from sweep.study.composed import Composed
 from sweep.study.config import as_yaml
+from sweep.study.configs import STUDY
+from sweep.study.paths import without_home
 from sweep.wording import command, duration, quantity, size, value_text
 
 VALUES_SHOWN = 8
@@ -20,7 +25,7 @@ VALUES_SHOWN = 8
 def run(options: argparse.Namespace) -> int:
     study = study_of(options)
     if options.info:
-        show_defaults(study)
+        _show_defaults(study)
         return 0
     launch = Launch.of(study, options.out, options.shard)
     if options.cfg:
@@ -86,9 +91,9 @@ def cpu_time(seconds: float, launch: Launch, runs: int) -> str:
 
 def _show_block(block: Block, swept: list[str]) -> None:
     on_axes = {key for axis in block.axes for key in axis[0]}
-    folds = " × the folds below" * ("fold" in on_axes)
+    more = "".join(f" × the {n} below" for key, n in block.replicates.items() if key in on_axes)
     counts = f"{quantity(block.distinct_cells, 'cell')} × {quantity(len(block.seeds), 'seed')}"
-    show(f"\n{block.algorithm} on {block.problem}: {counts}{folds}")
+    show(f"\n{block.algorithm} on {block.problem}: {counts}{more}")
     for key in swept:  # what tells this block from the others
         if key in block.fixed and key not in on_axes:
             show(f"  {key}: {value_text(block.fixed[key])}")
@@ -96,7 +101,8 @@ def _show_block(block: Block, swept: list[str]) -> None:
         for key in axis[0]:
             values = ", ".join(value_text(row[key]) for row in axis[:VALUES_SHOWN])
             more = f", ... ({len(axis):,} values)" if len(axis) > VALUES_SHOWN else ""
-            together = f" (with {', '.join(k for k in axis[0] if k != key)})" * (len(axis[0]) > 1)
+            others = ", ".join(k for k in axis[0] if k != key)
+            together = f" (with {others})" if others else ""
             show(f"  {key}: {values}{more}{together}")
 
 
@@ -109,3 +115,32 @@ def _missing(launch: Launch) -> Runs:
     if not StoreReader.exists(launch.location):
         return launch.runs
     return launch.find_stored(StoreReader(launch.location).run_ids())
+
+
+def study_of(options: argparse.Namespace, search: str | None = None) -> Study:
+    words, folders = options.words, options.config_dir
+    if options.config_name:
+        words, folders = [f"study={options.config_name}", *words], folders or ["."]
+    return load_study(words, {"config_dir": folders}, search)
+
+
+def _show_defaults(study: Study) -> None:
+    """Hydra's defaults list under each combination of options. A later config beats an earlier."""
+    configs, lists = study.configs, {}
+    for grid in study.grids:
+        for names in product(*map(grid.names, catalog.KIND)):
+            config = Composed(configs, grid.chosen)
+            for group, name in zip(catalog.KIND, names, strict=True):
+                config = config if catalog.AS in name else config.choosing(group, name)
+            lists[config.chosen] = configs.defaults_list(config.chosen)
+    for chosen, defaults in lists.items():
+        show(" ".join(["Defaults list", *map("=".join, chosen)]), "bold")
+        rows = []
+        for default in defaults:
+            name, parent = default.config_path, default.parent
+            file = configs.study.path if name == STUDY else configs.find(name)
+            named = [study.name if each == STUDY else each for each in (name, parent)]
+            place = without_home(str(file)) if file else "" if name == STUDY else "shipped"
+            rows.append([named[0], default.package or "_global_", named[1], place])
+        show_table(["config", "package", "parent", "file"], rows, left=3, wrap_last=True)
+        show()

@@ -1,6 +1,7 @@
 """A grid's axes. An axis gives values to one key, or to several that move together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,19 @@ import numpy as np
 from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.ids import term
+from sweep.study.catalog import Pair
 from sweep.study.compose import Grid
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile
 from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced, check_lengths
 
-Axis = dict[str, Sequence[Any]]  # columns of one length
+Row = dict[str, Any]
+Axis = list[Row]  # at least one row, and all with the same keys
 SOBOL_BITS = 30
 
 
 def axes_of(grid: Grid) -> list[Axis]:
     """Every axis but the seeds."""
-    intervals = {key: span for key, span in grid.values.items() if isinstance(span, Interval)}
     lists = {k: v for k, v in grid.values.items() if not isinstance(v, Interval)}
     for key, values in lists.items():
         if len(values) > MAX_AXIS_VALUES:
@@ -28,32 +30,49 @@ def axes_of(grid: Grid) -> list[Axis]:
                 f"{MAX_AXIS_VALUES:,}"
             )
     zipped = [_take_zipped(keys, lists) for keys in dict.fromkeys(map(tuple, grid.zips))]
-    sampled = sobol_axis(intervals, grid.samples) if grid.samples else {}
-    return [axis for axis in (*({k: v} for k, v in lists.items()), *zipped, sampled) if axis]
+    sampled = _sobol_points(grid.intervals, grid.samples) if grid.samples else {}
+    single = [{key: values} for key, values in lists.items()]
+    return [_axis(columns) for columns in [*single, *zipped, sampled] if columns]
 
 
-def with_folds(axes: list[Axis], declared: Mapping[str, Parameter]) -> list[Axis]:
-    """`folds=10` stands for every `fold`, unless those are named."""
-    holder = next((axis for axis in axes if "folds" in axis), None)
-    if holder is None or "fold" not in declared or any("fold" in axis for axis in axes):
-        return axes
-    counts = [parse_value(declared["folds"], value) or 1 for value in holder["folds"]]
-    if len(set(counts)) == 1:
-        return [*axes, {"fold": range(counts[0])}]
-    if sum(counts) > MAX_AXIS_VALUES:
-        raise InputError(f"these folds add up to more than the limit of {MAX_AXIS_VALUES:,}")
-    places = [(row, fold) for row, count in enumerate(counts) for fold in range(count)]
-    spread: Axis = {key: [values[row] for row, _ in places] for key, values in holder.items()}
-    spread["fold"] = [fold for _, fold in places]
-    return [spread if axis is holder else axis for axis in axes]
+def combinations(axes: Iterable[Axis]) -> Iterator[Row]:
+    """The product of the axes, in which the last varies fastest."""
+    return ({key: value for row in rows for key, value in row.items()} for rows in product(*axes))
 
 
-def length_of(axis: Axis) -> int:
-    return len(next(iter(axis.values())))
+def having(keys: Iterable[str], axes: list[Axis]) -> list[Axis]:
+    """The axes that give values to any of these keys."""
+    return [axis for axis in axes if not axis[0].keys().isdisjoint(keys)]
 
 
-def rows_of(axis: Axis) -> list[dict[str, Any]]:
-    return [dict(zip(axis, row, strict=True)) for row in zip(*axis.values(), strict=True)]
+def restricted(axes: list[Axis], keys: Container[str]) -> list[Axis]:
+    """The axes with only these keys. One that has none of them is dropped."""
+    kept = ([{key: row[key] for key in row if key in keys} for row in axis] for axis in axes)
+    return [axis for axis in kept if axis[0]]
+
+
+def distinct_rows(rows: Iterable[Row]) -> Axis:
+    return list({tuple(row.values()): row for row in rows}.values())
+
+
+def with_replicates(axes: list[Axis], pair: Pair) -> list[Axis]:
+    """A count stands for all its replicates, as `folds=10` does, unless some are named."""
+    for name, count in pair.replicates.items():
+        if having([name], axes) or not having([count], axes):
+            continue
+        (holder,) = having([count], axes)
+        counts = [parse_value(pair.parameters[count], row[count]) or 1 for row in holder]
+        are_equal = len(set(counts)) == 1
+        if (counts[0] if are_equal else sum(counts)) > MAX_AXIS_VALUES:
+            raise InputError(f"these {count} add up to more than the limit of {MAX_AXIS_VALUES:,}")
+        if are_equal:
+            axes = [*axes, _axis({name: range(counts[0])})]
+        else:
+            rows = [
+                row | {name: i} for row, n in zip(holder, counts, strict=True) for i in range(n)
+            ]
+            axes = [rows if axis is holder else axis for axis in axes]
+    return axes
 
 
 def parse_value(parameter: Parameter, value: Any) -> Any:
@@ -63,7 +82,11 @@ def parse_value(parameter: Parameter, value: Any) -> Any:
     return parameter.parse(round(value) if rounds else value)
 
 
-def sobol_axis(intervals: dict[str, Interval], samples: int) -> Axis:
+def _axis(columns: Mapping[str, Sequence[Any]]) -> Axis:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _sobol_points(intervals: dict[str, Interval], samples: int) -> dict[str, Sequence[Any]]:
     """The first points of one fixed sequence, so that raising `samples` keeps the runs made."""
     from scipy.stats import qmc  # slow to import
 
@@ -85,13 +108,13 @@ def _spread(key: str, span: Interval, shares: np.ndarray) -> list[Spaced]:
     return [Spaced(value) for value in values.clip(span.low, span.high)]
 
 
-def _take_zipped(keys: Sequence[str], lists: Axis) -> Axis:
+def _take_zipped(keys: Sequence[str], lists: dict[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
     for key in keys:
         if key not in lists:
             raise InputError(
                 f"zip names {key}, which must then be a parameter with a list of values, and be "
                 "in no other zip"
             )
-    axis = {key: lists.pop(key) for key in dict.fromkeys(keys) if len(lists[key]) > 1}
-    check_lengths(axis)
-    return axis
+    zipped = {key: lists.pop(key) for key in dict.fromkeys(keys) if len(lists[key]) > 1}
+    check_lengths(zipped)
+    return zipped

@@ -3,18 +3,17 @@
 import math
 import warnings
 from collections.abc import Iterator
-from itertools import chain, product
-from typing import Any
+from itertools import chain
 
 import numpy as np
 
 from lcscore.parameters import Inputs
 from sweep.errors import InputError
-from sweep.plan.axes import Axis, axes_of, length_of, rows_of, with_folds
+from sweep.plan.axes import Axis, axes_of, combinations, having, with_replicates
 from sweep.plan.blocks import Effect, build_block
+from sweep.plan.derived import axes_for
 from sweep.plan.ids import join_ids
 from sweep.plan.plan import Plan, Runs
-from sweep.plan.ties import resolve_ties
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
@@ -33,7 +32,7 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     """
     parts = [(grid, pair, axes) for grid in study.grids for pair, axes in _split_by_pair(grid)]
     _check_keys(study, [(grid, pair) for grid, pair, _ in parts])
-    _check_size(sum(len(grid.seeds) * math.prod(map(length_of, axes)) for grid, _, axes in parts))
+    _check_size(sum(len(grid.seeds) * math.prod(map(len, axes)) for grid, _, axes in parts))
     inputs: dict[str, Inputs] = {}
     built = [build_block(pair, axes, grid.seeds, inputs) for grid, pair, axes in parts]
     _warn_of_no_effect(study, [effects for _, _, effects in built])
@@ -45,18 +44,13 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
 
 
 def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
-    """Each pair, with its axes. An axis that it lacks collapses."""
+    """Each algorithm on each problem, with the axes of the parameters that the two have."""
     axes = axes_of(grid)
-    choosing = [axis for axis in axes if GROUPS & axis.keys()]
-    others = [axis for axis in axes if not GROUPS & axis.keys()]
-    for rows in product(*map(rows_of, choosing)):
-        chosen = {key: value for row in rows for key, value in row.items()}
+    others = [axis for axis in axes if GROUPS.isdisjoint(axis[0])]
+    for chosen in combinations(having(GROUPS, axes)):
         pair = catalog.pair(chosen["algorithm"], chosen["problem"])
         chosen |= {"algorithm": pair.algorithm, "problem": pair.problem}
-        single: list[Axis] = [{key: [value]} for key, value in chosen.items()]
-        resolved = resolve_ties(single + others, pair)
-        kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in resolved]
-        yield pair, with_folds([axis for axis in kept if axis], pair.parameters)
+        yield pair, with_replicates(axes_for(pair, chosen, others), pair)
 
 
 def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
@@ -79,17 +73,17 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
 
 
 def _warn_of_no_effect(study: Study, effects: list[list[Effect]]) -> None:
-    """Name the given values that are idle in every cell, unless another key takes them up."""
+    """Name the given values that are idle in every cell, unless another key refers to them."""
     sources = {key for grid in study.grids for key in grid.sources}
     by_name: dict[str, list[Effect]] = {}
     for effect in chain(*effects):
         by_name.setdefault(effect.parameter.name, []).append(effect)
     for name, alike in by_name.items():
-        used: set[Any] = set().union(*(effect.used for effect in alike))
+        used = {value for effect in alike for value in effect.used}
         idle = list(dict.fromkeys(v for effect in alike for v in effect.given if v not in used))
         if idle and name not in sources:
             shown = ",".join(map(value_text, idle[:VALUES_NAMED]))
-            more = ",..." * (len(idle) > VALUES_NAMED)
+            more = ",..." if len(idle) > VALUES_NAMED else ""
             deciders = dict.fromkeys(key for effect in alike for key in effect.parameter.deciders)
             causes = ", ".join(deciders).replace("multi_step", "whether the problem is multi-step")
             warnings.warn(

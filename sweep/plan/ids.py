@@ -81,8 +81,8 @@ def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
     return ordered.take(np.searchsorted(ordered, ids), mode="clip") == ids
 
 
-def distinct(ids: Ids) -> Ids:
-    """`np.unique`, by sorting, which is many times faster than its hashing."""
+def distinct(ids: np.ndarray) -> np.ndarray:
+    """`np.unique`, by sorting, which takes a fraction of the time and memory of its hashing."""
     ordered = np.sort(ids)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ids)]]
 

@@ -1,15 +1,21 @@
-"""The content of the files that a plan's cells name. A problem's files are read once per study."""
+"""What a plan's cells read, and whether they can run on it. Each file is read once per study."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import lcscore
+from lcscore import RealVectors
+from lcscore.catalog import checked_shape, learner_inputs
 from lcscore.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
-from sweep.plan.ids import outline_of
+from sweep.plan.axes import Axis, Row, combinations
+from sweep.plan.ids import digest_of, outline_of, parameter_term, term
+from sweep.plan.plan import InputNote, Kernels
+from sweep.study.catalog import Pair
 from sweep.study.paths import NamedFile
 from sweep.study.plugins import readings_without_files
+from sweep.wording import setting
 
 
 class Reading(NamedTuple):
@@ -37,13 +43,17 @@ class _Watched(Mapping[str, Any]):
 
 
 def located(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """With each file as the core wants it."""
+    """The settings with the location of each file, which is what lcscore takes."""
     return {k: v.location if isinstance(v, NamedFile) else v for k, v in settings.items()}
 
 
 def name_of(value: Any) -> Any:
-    """With a file as the user named it."""
+    """The value or, for a file, the name that the user gave."""
     return value.name if isinstance(value, NamedFile) else value
+
+
+def with_names(settings: Mapping[str, Any]) -> Row:
+    return {key: name_of(value) for key, value in settings.items()}
 
 
 def read_once(family: str, settings: Mapping[str, Any]) -> Reading:
@@ -66,3 +76,56 @@ def read_once(family: str, settings: Mapping[str, Any]) -> Reading:
     consulted, reading = tuple(watched.consulted), Reading(contents, outline_of(contents), lines)
     readings.setdefault(consulted, {})[tuple(settings[key] for key in consulted)] = reading
     return reading
+
+
+class Structure(NamedTuple):
+    """What follows from one combination of the structural parameters' values."""
+
+    input_digest: str | None
+    file_term: int  # what its file parameters add to an id
+    kernels: Kernels
+    note: InputNote | None
+
+
+def read_structures(
+    pair: Pair, some_run: Row, axes: list[Axis], fitted: list[str], inputs: dict[str, Inputs]
+) -> Iterator[Structure]:
+    """One for each combination of the axes. Adds the content of their files to `inputs`."""
+    digests: dict[tuple[Any, ...], str | None] = {(): None}  # a long file of rules is hashed once
+    for row in combinations(axes):
+        named = some_run | row
+        reading, settings = read_once(pair.family, named), located(named)
+        of_learner = learner_inputs(pair.learner, pair.family, settings, reading.contents)
+        contents = {**reading.contents, **of_learner}
+        kernels = _checked_kernels(pair, settings, contents)
+        if (key := tuple(contents.items())) not in digests:
+            digests[key] = digest_of({**reading.outline, **of_learner})
+        if digest := digests[key]:
+            inputs[digest] = contents
+        note = _note(pair, named, reading, digest, fitted)
+        yield Structure(digest, _file_term(pair, settings, contents, digest), kernels, note)
+
+
+def _checked_kernels(pair: Pair, settings: Row, contents: Inputs) -> Kernels:
+    """Refuses what cannot run."""
+    shape = checked_shape(pair.learner, pair.family, settings, contents)
+    return Kernels(pair.learner, pair.family, isinstance(shape.inputs, RealVectors))
+
+
+def _file_term(pair: Pair, settings: Row, contents: Inputs, digest: str | None) -> int:
+    """A file counts by its content. A parameter that names none counts by its value."""
+    unread = (p for p in pair.parameters.values() if p.file and p.name not in contents)
+    total = sum(parameter_term(p, settings[p.name]) for p in unread)
+    return (total + term("inputs", digest) if digest else total) % 2**64
+
+
+def _note(
+    pair: Pair, settings: Row, reading: Reading, digest: str | None, fitted: list[str]
+) -> InputNote | None:
+    if not reading.lines:
+        return None
+    read = (p.name for p in pair.parameters.values() if p.name in reading.contents)
+    files = " and ".join(str(name_of(settings[name])) for name in read)
+    defaults = " ".join(setting(name, settings[name]) for name in fitted)
+    more = [f"defaults fitted for {pair.algorithm}: {defaults}"] if fitted else []
+    return InputNote(files, digest, (*reading.lines, *more))

@@ -38,18 +38,18 @@ class RunSpec(NamedTuple):
         return Kernels(self.learner, self.family, on_reals)
 
 
-class Account(NamedTuple):
-    """What was made of a problem's files, or of a plugin's."""
+class InputNote(NamedTuple):
+    """What the user is told of the files that a problem or a plugin read."""
 
     files: str
     input_digest: str | None
     lines: tuple[str, ...]
 
 
-def lines_by_files(accounts: Iterable[Account]) -> dict[str, list[str]]:
+def lines_by_files(notes: Iterable[InputNote]) -> dict[str, list[str]]:
     """Each line once: many blocks and launches read the same files."""
     merged: dict[str, dict[str, None]] = {}
-    for files, _, lines in accounts:
+    for files, _, lines in notes:
         merged.setdefault(files, {}).update(dict.fromkeys(lines))
     return {files: list(lines) for files, lines in merged.items()}
 
@@ -71,9 +71,10 @@ class Block:
     # For a parameter that has no effect in some cells: its default, and a mask over the axes.
     idle: dict[str, tuple[Any, np.ndarray]]
     kernels: set[Kernels]
-    distinct_cells: int  # once those have collapsed
-    roles: dict[str, str]  # what analysis must know of a plugin or a lab's option, without them
-    read: list[Account]
+    distinct_cells: int  # where cells that differ in idle values or replicates alone count as one
+    replicates: dict[str, str]  # these two are its pair's
+    annotations: dict[str, str]
+    read: list[InputNote]
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 
     @cached_property
@@ -123,7 +124,7 @@ class Block:
             "code": self.core_version.partition("+")[2] or None,
             "input_digest": digest,
             "chosen_by": self.chosen_by,
-            **self.roles,
+            **self.annotations,
         }
         return RunSpec(
             self.learner, self.family, settings, inputs[digest] if digest else {}, identity
@@ -162,10 +163,10 @@ class Plan:
         return sorted({kernels for block in self.blocks for kernels in block.kernels})
 
     @property
-    def read(self) -> list[Account]:
+    def read(self) -> list[InputNote]:
         with_files = (source for source in self.plugins if source.data or len(source.files) > 1)
-        of_plugins = [Account(source.file, None, (*source.describe(),)) for source in with_files]
-        of_blocks = [account for block in self.blocks for account in block.read]
+        of_plugins = [InputNote(source.file, None, (*source.describe(),)) for source in with_files]
+        of_blocks = [note for block in self.blocks for note in block.read]
         return list(dict.fromkeys(of_plugins + of_blocks))
 
     @property
@@ -186,11 +187,18 @@ class Plan:
     @cached_property
     def swept(self) -> list[str]:
         """The parameters that take more than one value."""
-        values: dict[str, set[Any]] = {}
+        values = values_taken(block.describe() for block in self.blocks)
         for block in self.blocks:
-            for axis in ([block.fixed], *block.axes):
-                for name in axis[0]:
-                    values.setdefault(name, set()).update(row[name] for row in axis)
             for name, (default, _) in block.idle.items():
                 values[name].add(default)
         return sorted(name for name, taken in values.items() if len(taken) > 1)
+
+
+def values_taken(blocks: Iterable[Mapping[str, Any]]) -> dict[str, set[Any]]:
+    """Each parameter's values, in blocks as `Block.describe` and a manifest give them."""
+    values: dict[str, set[Any]] = {}
+    for block in blocks:
+        for axis in {key: [value] for key, value in block["fixed"].items()}, *block["axes"]:
+            for key, taken in axis.items():
+                values.setdefault(key, set()).update(taken)
+    return values

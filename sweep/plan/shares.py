@@ -6,7 +6,8 @@ round starts at a hash of the cell, which spreads the rounds that are not full.
 """
 
 import re
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Share(NamedTuple):
         return f"{self.among:d}-{int(self.study_ids, 16):016x}"
 
 
-def take_share(text: Any, plan: Plan, runs: Runs) -> tuple[Share, Runs]:
+def take_share(text: str, plan: Plan, runs: Runs) -> tuple[Share, Runs]:
     found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(text), re.ASCII)
     number, among = map(int, found.groups()) if found else (0, 0)
     if not 1 <= number <= among <= MAX_SHARES:
@@ -50,9 +51,10 @@ def _dealt(block: Block, positions: np.ndarray, ids: Ids, among: int) -> np.ndar
     cell, place = np.divmod(positions, len(block.seeds))
     replicate = np.fromiter(block.seeds, np.uint64)[place]
     ids = ids - seed_terms(block.seeds)[place]
-    if fold := lcscore.parameters_of(block.learner, block.family).get("fold"):
-        terms = block.column("fold", lambda value: parameter_term(fold, value))
-        folds, number = (block.column(key, lambda value: value or 0) for key in ("folds", "fold"))
-        ids, replicate = ids - terms[cell], replicate * folds[cell].clip(1) + number[cell]
+    declared = lcscore.parameters_of(block.learner, block.family)
+    for name, count in block.replicates.items():  # these are dealt out together with the seeds
+        ids = ids - block.column(name, partial(parameter_term, declared[name]))[cell]
+        many, number = (block.column(key, lambda value: value or 0) for key in (count, name))
+        replicate = replicate * many[cell].clip(1) + number[cell]
     dealt_before, turn = np.divmod(replicate, np.uint64(among))
     return (mixed(ids + dealt_before) % among + turn) % among + 1

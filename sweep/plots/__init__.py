@@ -3,9 +3,8 @@
 from sweep.plots.cells import importance, ranking, tradeoff
 from sweep.plots.curves import classic, ecdf, learning_curves, survival
 from sweep.plots.parameters import effects, heat_map
-from sweep.plots.scaling import scaling
+from sweep.plots.scaling import scaling, thresholds
 from sweep.plots.style import ONE_COLUMN
-from sweep.plots.thresholds import thresholds
 from sweep.plots.tuning import ablation, course
 
 __all__ = [

@@ -107,7 +107,7 @@ def importance(shares: pd.DataFrame, terms: int = 10, *, width: float = WIDE) ->
         smaller = effects.iloc[terms:]
         lumped = {"term": f"{len(smaller)} more", "kind": "rest", "share": smaller["share"].sum()}
         bars = pd.concat(
-            [effects.head(terms), pd.DataFrame([lumped] * (not smaller.empty))]
+            [effects.head(terms), pd.DataFrame([lumped] if len(smaller) else [])]
             + [known[known["kind"] == kind] for kind in ("rest", "noise")]
         )
         drawn = axes.barh(range(len(bars)), bars["share"], color=bars["kind"].map(_KINDS))

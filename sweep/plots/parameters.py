@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from lcscore import InputError
 from sweep.analysis import with_interval
 from sweep.analysis.groups import value_names
-from sweep.analysis.variance import MOST_LEVELS
+from sweep.analysis.importance import MOST_LEVELS
 from sweep.plots.style import (
     BLUE,
     GREY,

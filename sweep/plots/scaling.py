@@ -1,24 +1,37 @@
-"""A threshold or a time against the size of the problem, with the fitted laws and theory."""
+"""The runs behind each threshold, and how a threshold or a time grows with a problem's size."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullLocator, PercentFormatter
 
+from sweep.analysis import with_interval
+from sweep.analysis.intervals import clopper_pearson
 from sweep.analysis.scaling import LAWS, POINT_COLUMNS
 from sweep.plots.style import (
     BLUE,
+    CHANCE_LINE,
     ORANGE,
     WIDE,
     Style,
     facets,
     logarithmic_if_wide,
     require,
+    symbolic,
     title,
     with_legend,
 )
 
+_POOLS, _MANY = 40, 5
+_POOL: Style = {"color": BLUE, "marker": "o", "linestyle": "none", "ms": 4}
+_SMALL_POOL: Style = _POOL | {"mfc": "white", "ms": 3}
+_LEGEND: dict[str, Style] = {
+    f"{_MANY} runs or more": _POOL,
+    "fewer": _SMALL_POOL,
+    "threshold": {"color": ORANGE},
+    "share asked for": CHANCE_LINE,
+}
 _LAWS: dict[str, Style] = {
     "power": {"color": BLUE, "linestyle": "solid"},
     "exponential": {"color": ORANGE, "linestyle": (0, (4, 1.5))},
@@ -32,6 +45,37 @@ _POINTS: dict[int, tuple[str, Style]] = {
 _THEORY: Style = {"color": "#7b8591", "linestyle": (0, (1, 1.5)), "linewidth": 1, "ms": 4.5}
 _THEORY_MARKERS = "x+1*2|"
 _MOST_TICKS = 8
+
+
+def thresholds(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
+    """Draw `Results.thresholds()`. Runs at nearby values are pooled; bars and band are 95%."""
+    require(table, "thresholds()", "task", "cell", "tallies", *with_interval("threshold"))
+    figure, panels = facets(table, ["task", "cell", "parameter", "success"], width)
+    for axes, part in panels:
+        series = part.iloc[0]
+        span = series[["searched_low", "searched_high"]].astype(float)
+        value, runs, successes = _pooled(series["tallies"], *span)
+        share, many = successes / runs, runs >= _MANY
+        axes.vlines(value[many], *clopper_pearson(share[many], runs[many]), color=BLUE, alpha=0.4)
+        axes.plot(value[many], share[many], **_POOL)
+        axes.plot(value[~many], share[~many], **_SMALL_POOL)
+        axes.axhline(series["success"], **CHANCE_LINE)
+        if np.isfinite(series["threshold"]):
+            ends = np.clip([series["threshold_low"], series["threshold_high"]], *span)
+            axes.axvspan(*ends, color=ORANGE, alpha=0.2, linewidth=0)
+            axes.axvline(series["threshold"], **_LEGEND["threshold"])
+        logarithmic_if_wide(axes.xaxis, span, ratio=8)
+        axes.set(xlabel=symbolic(series["parameter"]), ylabel="converged", ylim=(-0.03, 1.03))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return with_legend(figure, _LEGEND)
+
+
+def _pooled(tallies: list, low: float, high: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    value, runs, successes = np.array(list(tallies), float).T
+    edges = (np.geomspace if low > 0 else np.linspace)(low, high, _POOLS + 1)
+    pool = np.unique(edges[1:-1].searchsorted(value), return_inverse=True)[1]
+    total = np.bincount(pool, runs)
+    return np.bincount(pool, value * runs) / total, total, np.bincount(pool, successes)
 
 
 def scaling(laws: pd.DataFrame, *, width: float = WIDE) -> Figure:

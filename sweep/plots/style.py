@@ -4,21 +4,26 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormatter
 
 from lcscore import InputError
 from sweep.analysis.chance import SCORES
-from sweep.plots.figure import PaperFigure
-from sweep.plots.ticks import THOUSANDS, SpacedTicks
 
+_TRUETYPE: dict[Any, int] = {"pdf.fonttype": 42, "ps.fonttype": 42}
+THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
+LETTERS_PER_TICK = 5  # the room that matplotlib reckons with, whatever the labels are
 Style = dict[str, Any]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, with purple for its yellow.
@@ -46,6 +51,34 @@ _TITLES = {
     "restricted_mean": "restricted mean time (trials)",
 }
 _TAKEN_AT_THE_END = ("final_performance", "test_performance", "macroclassifiers")
+
+
+class PaperFigure(Figure):
+    """Its PDF and PostScript files hold no Type 3 font, which publishers refuse."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        # PdfPages embeds its fonts on closing, so its pages must follow the user's own setting.
+        with matplotlib.rc_context({} if isinstance(fname, PdfPages) else _TRUETYPE):
+            super().savefig(fname, **options)
+
+    def draw(self, renderer: RendererBase) -> None:
+        """Where the file's fonts would still be Type 3, draw the letters as shapes instead."""
+        setting: Any = f"{self.canvas.get_default_filetype()}.fonttype"
+        if matplotlib.rcParams.get(setting) == 3:
+            renderer.draw_text = partial(RendererBase.draw_text, renderer)  # type: ignore[method-assign]
+        super().draw(renderer)
+
+
+class SpacedTicks(AutoLocator):
+    """For a horizontal axis. Where the labels are long, it keeps only every n-th tick."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks = np.asarray(super().tick_values(vmin, vmax))
+        spacing, axis = ticks[1] - ticks[0], self.axis
+        letters = LETTERS_PER_TICK * max(axis.get_tick_space(), 1)  # type: ignore[union-attr]
+        room = letters * spacing / max(abs(vmax - vmin), spacing)
+        longest = max(len(THOUSANDS(tick)) for tick in ticks)
+        return ticks[np.round(ticks / spacing) % math.ceil((longest + 1) / room) == 0]
 
 
 def require_kind(given: object, kind: type, source: str) -> None:

@@ -28,7 +28,9 @@ def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
     require_kind(tuning, Tuning, "the whole of tuning()")
     races, legend = tuning.course, {"the leader": _LEADER}
     converged = np.isfinite(races[tuning.aim])
-    measures = [SCORE] * (not converged.all()) + [tuning.aim] * bool(converged.any())
+    measures = [] if converged.all() else [SCORE]
+    if converged.any():
+        measures.append(tuning.aim)
     figure, panels = new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
     for axes, name in zip(panels, measures, strict=True):
         values = races[name].where(np.isfinite(races[name]))
@@ -54,7 +56,7 @@ def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
     if changes.empty:
         say(axes, "No change was undone.")
         return figure
-    is_score, rows = tuning.gain["measure"] == SCORE, np.arange(len(changes))
+    is_score, rows = tuning.is_in_score, np.arange(len(changes))
     axes.axvline(0 if is_score else 1, **CHANCE_LINE)
     axes.hlines(rows, changes["gain_low"], changes["gain_high"], color=BLUE, alpha=0.5)
     axes.plot(changes["gain"], rows, "o", color=BLUE)

@@ -1,25 +1,22 @@
 """What a task's runs show, in a few sentences."""
 
 import math
-from collections.abc import Callable
 
 import pandas as pd
 
-from sweep.analysis import with_interval
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement
 from sweep.analysis.comparison import plain_verdicts, seeds_needed
 from sweep.analysis.declarations import pair_of
 from sweep.analysis.groups import format_value
+from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.intervals import LEVEL
-from sweep.analysis.variance import MOST_LEVELS
-from sweep.report.markup import percent, whole
+from sweep.report.markup import decimal, interval_note, percent, whole
 from sweep.report.tables import held_out_finding
 from sweep.report.task import Task
 from sweep.wording import quantity
 
 NOTABLE_SHARE = 0.02
 TUNED = "These are the fresh seeds of a tuning. Its gain, above, says how sure the lead is."
-_decimal = "{:.3f}".format
 _OUTCOMES = {
     "restricted_mean": "time to converge",
     "final_performance": "final performance",
@@ -66,7 +63,7 @@ def _result(task: Task) -> str:
     successes = round(best["success_rate"] * best["runs"])
     text = (
         f"It converged in {successes:,} of {quantity(best['runs'], 'run')}"
-        f"{_interval(best, 'success_rate', percent)}."
+        f"{interval_note(best, 'success_rate', percent)}."
     )
     if task.stopped:
         return f"{text} Runs stopped there, so whether they would keep the target is not known."
@@ -84,10 +81,10 @@ def _time(task: Task) -> str:
     best = task.best
     return (
         f"The runs that converged took {whole(best['mean_converged_at'])} trials on average"
-        f"{_interval(best, 'mean_converged_at', whole)}. "
+        f"{interval_note(best, 'mean_converged_at', whole)}. "
         f"Up to {percent(1 - best['success_rate_low'])} of runs may fail, each at the cost of the "
         f"whole budget. With failures, the expected running time is {whole(best['ert'])} trials"
-        f"{_interval(best, 'ert', whole)}."
+        f"{interval_note(best, 'ert', whole)}."
     )
 
 
@@ -97,21 +94,16 @@ def _score(task: Task) -> str:
         is_ranked = best["outcome"] == "auc" and len(task.ranking) > 1
         return f"{disagreement(best)} {RANKED_BY_TESTS}" if is_ranked else disagreement(best)
     name = "Performance at the stop" if task.stopped else task.score_name.capitalize()
-    score = _decimal(best["final_performance"]) + _interval(best, "final_performance", _decimal)
+    score = decimal(best["final_performance"]) + interval_note(best, "final_performance")
     if math.isnan(best["chance"]):
         return f"{name} is {score}. The chance level of this problem is unknown."
-    return f"{name} is {score}, where chance is {_decimal(best['chance'])}."
+    return f"{name} is {score}, where chance is {decimal(best['chance'])}."
 
 
 def _scores_at_chance(task: Task) -> str:
-    ends = dict.fromkeys(map(_decimal, task.ranking["final_performance"].agg(["min", "max"])))
-    chance = _decimal(task.best["chance"])
+    ends = dict.fromkeys(map(decimal, task.ranking["final_performance"].agg(["min", "max"])))
+    chance = decimal(task.best["chance"])
     return f"{task.score_name.capitalize()} is {' to '.join(ends)}, where chance is {chance}."
-
-
-def _interval(cell: pd.Series, name: str, show: Callable[[float], str]) -> str:
-    _, low, high = cell[list(with_interval(name))]
-    return f" (95% interval {show(low)} to {show(high)})" if low < high else ""
 
 
 def _certainty(task: Task) -> str:

@@ -12,11 +12,15 @@ from matplotlib.figure import Figure
 
 from sweep.analysis import to_csv, with_interval
 from sweep.analysis.groups import value_names
+from sweep.analysis.intervals import interval_text
 
 SHOWN_ROWS, MOST_ROWS = 16, 5000
+decimal = "{:.3f}".format
 
 
-class Column(NamedTuple):
+class Field(NamedTuple):
+    """How a table shows one column of a frame."""
+
     name: str
     heading: str
     show: Callable[[Any], str] | None = None  # None shows a setting as a study file spells it
@@ -45,7 +49,11 @@ def figure(plot: Figure, name: str, caption: str) -> Element:
     return tag("figure", image, text, class_="wide" if wide else "")
 
 
-def table(frame: pd.DataFrame, columns: Iterable[Column], file_name: str) -> Element:
+def gallery(figures: Iterable[Element]) -> Element:
+    return tag("div", *figures, class_="gallery")
+
+
+def table(frame: pd.DataFrame, columns: Iterable[Field], file_name: str) -> Element:
     """A sortable table of the columns that hold anything, and a link to the whole frame as CSV."""
     rows = frame.head(MOST_ROWS)
     columns = [column for column in columns if column.name in rows and rows[column.name].count()]
@@ -78,7 +86,13 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
-def _cells(rows: pd.DataFrame, column: Column) -> Iterable[Element]:
+def interval_note(row: pd.Series, name: str, show: Callable[[float], str] = decimal) -> str:
+    """What follows an estimate in a sentence. Nothing does if its interval is unknown or empty."""
+    _, low, high = row[list(with_interval(name))]
+    return f" (95% interval {interval_text(row, name, show)})" if low < high else ""
+
+
+def _cells(rows: pd.DataFrame, column: Field) -> Iterable[Element]:
     values = rows[column.name]
     show = column.show or value_names(values).__getitem__
     ends = rows.reindex(columns=list(with_interval(column.name)[1:])).to_numpy(float)

@@ -7,24 +7,24 @@ from importlib.resources import files
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-import numpy as np
 import pandas as pd
 
 from sweep.analysis.caveats import caveats
-from sweep.analysis.chance import at_chance
-from sweep.analysis.groups import Groups, group_runs, with_code_in_names
-from sweep.analysis.held_out import has_held_out
+from sweep.analysis.cells import Cells
+from sweep.analysis.declarations import with_role
+from sweep.analysis.groups import group_runs, with_code_in_names
+from sweep.analysis.held_out import fold_count, has_held_out
 from sweep.analysis.tuning import Tuning
 from sweep.analysis.versions import versions
+from sweep.plan.ids import among
 from sweep.report.finding import finding
-from sweep.report.markup import Column, table, tag
+from sweep.report.markup import Field, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
-from sweep.report.scaling import thresholds_and_laws
+from sweep.report.searches import thresholds_and_laws, tunings
 from sweep.report.sections import estimates, sections
 from sweep.report.tables import held_out_table, what_was_read
 from sweep.report.task import Task
-from sweep.report.tuning import tunings
 from sweep.results import Results
 from sweep.study.compose import UNNAMED
 from sweep.wording import duration, quantity, spans
@@ -90,7 +90,7 @@ def _extent(results: Results) -> str:
 
 def _cautions(results: Results) -> Iterator[Element]:
     planned, failed = results.store.planned_ids(), len(results.failures)
-    missing = int(np.isin(planned, results.store.run_ids(), invert=True).sum())
+    missing = int((~among(planned, results.store.run_ids())).sum())
     texts = []
     if missing:
         texts.append(
@@ -122,41 +122,38 @@ def _analysis(stored: Results, paths: Shortener, manifests: list[dict]) -> Itera
     if stored.runs["chosen_by"].notna().all():
         return
     results = Results(stored.store, paths.settings(with_code_in_names(stored.scored)))
-    groups = group_runs(results.runs)
-    names = groups.keys["task"].to_numpy()[groups.of_run]
-    count = groups.keys["task"].nunique()
-    largest = pd.Series(names).value_counts().index[:MOST_TASKS]
+    cells = Cells(results.runs)
+    groups, names = cells.groups, cells.groups.task_of_run
+    count, largest = names.nunique(), names.value_counts().index[:MOST_TASKS]
     tasks = [
         Task(
             name,
-            Results(results.store, results.runs[names == name].reset_index(drop=True)),
+            Results(results.store, results.runs[names.to_numpy() == name].reset_index(drop=True)),
             groups.cell_columns if count > 1 else None,
         )
         for name in groups.keys["task"].unique()
         if name in largest
     ]
     if count > 1:
-        yield _overview(results, groups)
+        yield _overview(results, cells, count)
     yield from (_finding(task, stored, manifests) for task in tasks)
     for task in tasks:
         heading = tag("h2", task.name) if count > 1 else None
         yield tag("article", heading, *sections(task))
 
 
-def _overview(results: Results, groups: Groups) -> Element:
-    count = groups.keys["task"].nunique()
+def _overview(results: Results, cells: Cells, count: int) -> Element:
     text = (
         f"These runs are of {count:,} tasks, which differ in problem, budget, criterion or core "
         "version. Each is analysed on its own; this is the best cell of each."
     )
     if count > MOST_TASKS:
         text += f" Only the {MOST_TASKS} with the most runs are shown in detail."
-    best = results.summary().query("rank == 1")
-    level = pd.Series(at_chance(results.runs, groups))
-    unlearnt = level.groupby(groups.keys["task"].to_numpy()[groups.of_run]).all()
+    best = cells.summary().query("rank == 1")
+    unlearnt = cells.at_chance().groupby(cells.groups.task_of_run).all()
     best["cell"] = best["cell"].mask(best["task"].map(unlearnt), "none: nothing was learnt")
     headline = [column for column in estimates(best) if column.name in _HEADLINE]
-    columns = [Column("task", "task"), Column("cell", "best cell"), *headline]
+    columns = [Field("task", "task"), Field("cell", "best cell"), *headline]
     overview = tag("section", tag("p", text), table(best, columns, "tasks.csv"))
     if has_held_out(results.runs):
         overview.append(tag("p", "A table's score to quote is that on its test rows:"))
@@ -191,7 +188,7 @@ def _rerun(task: Task, stored: Results) -> Element:
     words = re.split("( )", rerun_command(stored, best, task.settings))
     command = tag("pre", *(tag("span", w) if "-" in w else w for w in words), class_="command")
     advice = rerun_advice(best.iloc[0])
-    if len(task.ranking) > 1 and best["folds"].notna().any():
+    if len(task.ranking) > 1 and fold_count(best):
         advice += " All folds had a part in picking this cell, so the rerun's test score is no"
         advice += " held-out one."
     return tag("dd", command, advice.strip())
@@ -203,8 +200,9 @@ def _failures(failures: pd.DataFrame, paths: Shortener) -> Element:
     failures = paths.settings(failures).assign(error=failures["error"].map(paths.text))
     cells = group_runs(failures.drop(columns="error"))
     varying = [*cells.task_columns, *cells.cell_columns]
-    names = dict.fromkeys(["run_id", "algorithm", "problem", "seed", "fold", *varying, "error"])
-    listing = table(failures, [Column(name, name) for name in names], "failures.csv")
+    replicates = ["seed", *with_role(failures, "replicate_columns")]
+    names = dict.fromkeys(["run_id", "algorithm", "problem", *replicates, *varying, "error"])
+    listing = table(failures, [Field(name, name) for name in names], "failures.csv")
     return tag("section", tag("h2", "Failures"), listing, class_="failures")
 
 

@@ -1,6 +1,7 @@
 """The command that runs one cell again, on seeds that had no part in choosing it."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,23 @@ import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from lcscore import (
+    FAMILIES,
     LEARNERS,
     InputError,
     core_version,
     fits_defaults,
-    fitted_defaults,
     is_idle,
     read_inputs,
 )
 from lcscore.catalog import plugin_marks
 from lcscore.plugins.source import MAIN
-from lcscore.problems.table_defaults import defaults_for
-from lcscore.tables import Heading
-from sweep.analysis.declarations import FILE_PARAMETERS, family_of, pair_of, settings_of
+from sweep.analysis.declarations import (
+    FILE_PARAMETERS,
+    family_of,
+    pair_of,
+    replicates_of,
+    settings_of,
+)
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
@@ -49,7 +54,7 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
         settings[group] += AS + run[group].partition("@")[0]
     folder = folder_name(results.store.location).rstrip("/")
     if pair := pair_of(run):
-        stored = settings_of(run.to_dict(), pair.parameters.values())
+        stored = settings_of(run, pair.parameters.values())
         fitted = _fitted_defaults(results, run, pair)
         for name, default in pair.defaults.items():
             default = fitted.get(name, default)
@@ -57,15 +62,11 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
             matters &= stored[name] is not None or pair.parameters[name].nullable  # or it is newer
             if matters and (name in swept or _spell(run[name]) != _spell(default)):
                 settings[name] = run[name]
-        if stored.get("folds"):  # which stands for all of them
-            settings.pop("fold", None)
+        for name in replicates_of(run):  # their count stands for all of them
+            settings.pop(name, None)
     else:  # no default is known, so every setting is spelt out
-        settings |= (
-            run[parameters(cell_runs)]
-            .drop(["criterion", "code"], errors="ignore")
-            .dropna()
-            .to_dict()
-        )
+        given = run[parameters(cell_runs)].dropna()
+        settings |= given.drop(["criterion", "code"], errors="ignore").to_dict()
     for key, value in settings.items():
         # A file's name may hold a variable of the environment, which the command is to resolve.
         if isinstance(value, str) and key not in FILE_PARAMETERS:
@@ -88,19 +89,15 @@ def _kept(results: Results, name: str) -> str:
     return f"{folder_name(holder.location).rstrip('/')}/{name}"
 
 
-def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> dict[str, Any]:
-    """Those that the command will get. Where they are unknown, `...` differs from any value."""
+def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> Mapping[str, Any]:
+    """The fitted defaults that the command will get. An unknown one is `...`, like no value."""
     if not fits_defaults(pair.family):
         return {}
     if run["core_version"] == core_version(pair.learner, pair.family):
-        settings = settings_of(run.to_dict(), pair.parameters.values())
+        settings = settings_of(run, pair.parameters.values())
         with suppress(InputError):
             inputs = results.store.inputs(run["input_digest"])
-            if settings.get("bins") and isinstance(inputs["path"], Heading):
-                # Only the rows tell how many bits there are, from which two defaults follow.
-                fitted = defaults_for(LEARNERS[pair.learner], inputs["path"], bits=1)
-                return fitted | {name: ... for name in ("p_wildcard", "mu") if name in fitted}
-            return fitted_defaults(pair.learner, pair.family, settings, inputs)
+            return FAMILIES[pair.family].fitted_defaults(LEARNERS[pair.learner], settings, inputs)
     return {name: ... for name in pair.parameters if pd.notna(run[name])}
 
 
@@ -138,7 +135,7 @@ def changed_file(run: pd.Series) -> bool:
     # An outside environment would have to be made first, which runs whatever module it names.
     if pd.isna(run["input_digest"]) or not pair or not family or not family.is_compiled:
         return False
-    settings = settings_of(run.to_dict(), pair.parameters.values())
+    settings = settings_of(run, pair.parameters.values())
     if str(run["core_version"]).split("+")[0].rpartition(".")[2] != str(family.version):
         return False  # it was read in another way, so the digests say nothing
     try:
@@ -158,6 +155,4 @@ def _spell(value: Any) -> str:
     if isinstance(value, str):
         plain = re.fullmatch(r"(?!(null|true|false|inf|nan)$)[a-z_/][\w/.-]*", value, re.I | re.A)
         return value if plain else QuotedString(value, Quote.double).with_quotes()
-    if isinstance(value, float) and value % 1 > 0:
-        return repr(float(value))
-    return format_value(value)
+    return format_value(value, digits=None)

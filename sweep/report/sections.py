@@ -10,12 +10,13 @@ import pandas as pd
 from lcscore import CURVE_COLUMNS
 from sweep import analysis, plots
 from sweep.analysis.chance import NOTHING_LEARNT
+from sweep.analysis.declarations import replicates_of
 from sweep.analysis.frame import stopped_early
-from sweep.analysis.rules import for_reading
+from sweep.analysis.models import for_reading
 from sweep.analysis.survival import convergence_times
 from sweep.plots.curves import CLASSIC_METRICS
 from sweep.report.finding import NOTABLE_SHARE
-from sweep.report.markup import Column, figure, percent, table, tag, whole
+from sweep.report.markup import Field, figure, gallery, percent, table, tag, whole
 from sweep.report.tables import held_out_section
 from sweep.report.task import Task
 from sweep.results import Results
@@ -31,28 +32,26 @@ def _significant(number: float) -> str:
 
 
 _ESTIMATES = (
-    Column("runs", "runs", whole),
-    Column("stopped", "stopped", whole, "Runs that ended at convergence, short of the budget"),
-    Column(
-        "success_rate", "converged", percent, "Share of runs that converged and ended on target"
-    ),
-    Column("reached_rate", "reached", percent, "Share of runs that ever met the target"),
-    Column("mean_converged_at", "mean if converged", whole, "Mean trials of the runs that did"),
-    Column("median_converged_at", "median", whole, "Kaplan-Meier median of trials to converge"),
-    Column("restricted_mean", "restricted mean", whole, "Mean trials, capped at the budget"),
-    Column("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
-    Column("final_performance", "final", _decimal, "Performance of the final policy"),
-    Column("chance", "chance", _decimal, "Score of random actions, or of a table's majority class"),
-    Column("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
-    Column("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
-    Column("macroclassifiers", "rules", whole, "Distinct rules at the end"),
-    Column("peak_macroclassifiers", "peak rules", whole, "Most distinct rules at any time"),
-    Column("cpu_seconds", "CPU s", _significant, "CPU seconds per run"),
+    Field("runs", "runs", whole),
+    Field("stopped", "stopped", whole, "Runs that ended at convergence, short of the budget"),
+    Field("success_rate", "converged", percent, "Share of runs that converged and ended on target"),
+    Field("reached_rate", "reached", percent, "Share of runs that ever met the target"),
+    Field("mean_converged_at", "mean if converged", whole, "Mean trials of the runs that did"),
+    Field("median_converged_at", "median", whole, "Kaplan-Meier median of trials to converge"),
+    Field("restricted_mean", "restricted mean", whole, "Mean trials, capped at the budget"),
+    Field("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
+    Field("final_performance", "final", _decimal, "Performance of the final policy"),
+    Field("chance", "chance", _decimal, "Score of random actions, or of a table's majority class"),
+    Field("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
+    Field("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
+    Field("macroclassifiers", "rules", whole, "Distinct rules at the end"),
+    Field("peak_macroclassifiers", "peak rules", whole, "Most distinct rules at any time"),
+    Field("cpu_seconds", "CPU s", _significant, "CPU seconds per run"),
 )
 _AT_THE_STOP = {"final_performance": "score at stop", "macroclassifiers": "rules at stop"}
 
 
-def estimates(cells: pd.DataFrame) -> Iterator[Column]:
+def estimates(cells: pd.DataFrame) -> Iterator[Field]:
     """The columns that say something of these cells, under headings that are true of them."""
     stopped = cells["stopped"] > 0
     telling = {
@@ -82,12 +81,12 @@ def sections(task: Task) -> Iterator[Element]:
 
 
 def _cells(task: Task) -> Iterator[Element]:
-    columns = [Column("rank", "#", whole)] * task.learnt
-    columns += [Column(name, name) for name in task.settings]
+    columns = [Field("rank", "#", whole)] if task.learnt else []
+    columns += [Field(name, name) for name in task.settings]
     contested, outcome = len(task.ranking) > 1 and task.learnt, task.best["outcome"]
     text = "Small figures are 95% intervals over seeds, and ∞ is a time that was not reached."
     if contested:
-        columns.append(Column("verdict", "against the best"))
+        columns.append(Field("verdict", "against the best"))
         order = "expected running time (ERT), then " if task.timed else ""
         score = "performance in test trials (AUC)" if outcome == "auc" else task.score_name
         text = (
@@ -98,20 +97,18 @@ def _cells(task: Task) -> Iterator[Element]:
     yield table(task.ranking, [*columns, *estimates(task.ranking)], "cells.csv")
     if not contested:
         return
-    figures = [
-        figure(
-            plots.ranking(task.ranking, "restricted_mean" if task.timed else outcome),
-            "The best cells",
-            "Means over seeds, with 95% intervals."
-            + " Where no run failed, they allow for failures too rare to have shown." * task.timed,
-        )
-    ]
+    caption = "Means over seeds, with 95% intervals."
+    if task.timed:
+        caption += " Where no run failed, they allow for failures too rare to have shown."
+    best = plots.ranking(task.ranking, "restricted_mean" if task.timed else outcome)
+    figures = [figure(best, "The best cells", caption)]
     if task.timed:
         caption = "No cell is both faster and smaller than one on the orange front."
-        caption += " Rules were counted at the stop, not at the budget." * task.stopped
+        if task.stopped:
+            caption += " Rules were counted at the stop, not at the budget."
         front = plots.tradeoff(analysis.tradeoff(task.ranking))
         figures.append(figure(front, "Time against rule count", caption))
-    yield _gallery(figures)
+    yield gallery(figures)
 
 
 def _learning(task: Task) -> Iterator[Element]:
@@ -132,7 +129,7 @@ def _learning(task: Task) -> Iterator[Element]:
         caption = "Kaplan-Meier curves: runs that failed, or lost the target, stay in."
         caption += " Shading is a 95% band."
         figures.append(figure(plots.survival(steps), "Time to converge", caption))
-    yield _gallery([*figures, *_classic(task)])
+    yield gallery([*figures, *_classic(task)])
 
 
 def _own_curves(results: Results) -> list[str]:
@@ -162,12 +159,11 @@ def _parameters(task: Task) -> Iterator[Element]:
             yield tag("p", NOTHING_LEARNT)
             continue
         results, value = task.results.where(algorithm=algorithm), shares["outcome"].iloc[0]
+        caption = "Brighter is better."
+        if len(swept) > 2:
+            caption += " Means over the other parameters."
         figures = [
-            figure(
-                plots.heat_map(results.summary(by=[x, y]), x, y, value),
-                f"{x} and {y}",
-                "Brighter is better." + " Means over the other parameters." * (len(swept) > 2),
-            )
+            figure(plots.heat_map(results.summary(by=[x, y]), x, y, value), f"{x} and {y}", caption)
             for x, y in _pairs(shares)
         ]
         notes = " ".join(shares["note"].dropna().unique()[:3])
@@ -178,7 +174,7 @@ def _parameters(task: Task) -> Iterator[Element]:
             yield tag("p", notes)
         effects = plots.effects({name: results.summary(by=name) for name in swept}, value)
         caption = "Means over the runs at each value, with 95% intervals on axes of few values."
-        yield _gallery([*figures, figure(effects, "One parameter at a time", caption)])
+        yield gallery([*figures, figure(effects, "One parameter at a time", caption)])
 
 
 def _pairs(shares: pd.DataFrame) -> list[tuple[str, str]]:
@@ -213,11 +209,11 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     rules = cell.rules(run["run_id"])
     if "strength" in rules:  # copies say little there: dead rules have them too
         rules = rules.sort_values("strength", ascending=False)
-    fold = f", fold {run['fold']:.0f}" if pd.notna(run.get("folds")) else ""
+    more = "".join(f", {name} {run[name]:.0f}" for name in replicates_of(run))
     optimal = f", {rules['optimal'].sum():,} of them optimal" if "optimal" in rules else ""
     yield tag(
         "p",
-        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}{fold}), {ended} with "
+        f"The best run of cell #{rank}, {run['run_id']} (seed {run['seed']}{more}), {ended} with "
         f"{quantity(len(rules), 'rule')}{optimal}.",
         " An exception and the more general rule beside it form a default hierarchy."
         if "exception_to" in rules and rules["exception_to"].count()
@@ -227,7 +223,7 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     shows["action"] = whole
     shows["optimal"] = lambda optimal: "✓" if optimal else ""
     shown, style = for_reading(rules).columns, "worded" if "rule" in rules else "rules"
-    columns = [Column(name, name.replace("_", " "), shows.get(name)) for name in shown]
+    columns = [Field(name, name.replace("_", " "), shows.get(name)) for name in shown]
     yield tag("div", table(rules, columns, "rules.csv"), class_=style)
 
 
@@ -244,7 +240,3 @@ def _by_rank(task: Task, frame: pd.DataFrame) -> pd.DataFrame:
 def _stopped(results: Results) -> str:
     text = " A line ends where the first of its runs stopped: only the slower ones go on."
     return text if stopped_early(results.runs).any() else ""
-
-
-def _gallery(figures: list[Element]) -> Element:
-    return tag("div", *figures, class_="gallery")

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from sweep.analysis.cells import cell_ranks
+from sweep.analysis.cells import Cells
 from sweep.analysis.groups import group_runs
-from sweep.analysis.held_out import has_held_out
+from sweep.analysis.held_out import has_held_out, scored_rows
 from sweep.results import Results
 
 _MOST_LINES = 8
@@ -44,7 +44,7 @@ class Task:
     @cached_property
     def ranks(self) -> pd.Series:
         """For each run, the rank of its cell."""
-        return pd.Series(cell_ranks(self.results.runs))
+        return pd.Series(Cells(self.results.runs).ranks())
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -56,11 +56,10 @@ class Task:
     @property
     def score_name(self) -> str:
         """What `final_performance` is."""
-        run = self.results.runs.iloc[0]
-        if pd.isna(run.get("validation_share")):
+        if pd.isna(rows := scored_rows(self.results.runs).iloc[0]):
             return "final performance"
-        score = "balanced accuracy" if "ranked_by" in run else "accuracy"
-        return f"{score} on the {'validation' if run['validation_share'] else 'training'} rows"
+        score = "balanced accuracy" if "ranked_by" in self.results.runs else "accuracy"
+        return f"{score} on the {rows} rows"
 
     @property
     def best(self) -> pd.Series:

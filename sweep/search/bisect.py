@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sweep
 from lcscore import using_plugins
-from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
 from sweep.launch import Argument, read_call
-from sweep.plan.axes import axes_of, length_of
-from sweep.search.bisection import Bisection
-from sweep.search.progress import SearchDisplay
-from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
+from sweep.plan.axes import axes_of
+from sweep.progress import SearchDisplay
+from sweep.search.bisection import Bisection, Span
+from sweep.search.session import Request, Search, open_search, plan_cell, series_of
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.values import Spaced
@@ -109,7 +108,7 @@ def _next_seeds(search: Search, bisection: Bisection, count: int) -> range:
 
 def distinct_series(study: Study) -> list[Series]:
     """Refuses any that could not be searched. An axis that an algorithm lacks collapses."""
-    count = sum(math.prod(map(length_of, axes_of(grid))) for grid in study.grids)
+    count = sum(math.prod(map(len, axes_of(grid))) for grid in study.grids)
     if count > MOST_SERIES:
         raise InputError(f"that is {count:,} thresholds to find, and the limit is {MOST_SERIES:,}")
     distinct: dict[tuple[int, ...], Series] = {}
@@ -133,11 +132,12 @@ def at_middle(grid: Grid) -> Grid:
 
 
 def _searched(grid: Grid) -> tuple[str, Span]:
-    intervals = intervals_of(grid)
+    intervals = grid.intervals
     if len(intervals) != 1:
+        given = f", and this study has {', '.join(intervals)}" if intervals else ""
         raise InputError(
             "bisect searches exactly one interval, as in 'population_size=interval(20,2000)'"
-            + f", and this study has {', '.join(intervals)}" * bool(intervals)
+            + given
         )
     ((parameter, interval),) = intervals.items()
     if known_keys()[parameter].type is not int:

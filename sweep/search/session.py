@@ -19,7 +19,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -31,21 +31,18 @@ import pyarrow as pa
 
 from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
-from sweep.execute.ray.executor import require_ray
 from sweep.execute.scheduler import Scheduler
-from sweep.interrupts import interruptible
 from sweep.launch import Launch
-from sweep.plan.axes import axes_of, rows_of
+from sweep.plan.axes import Row, axes_of, combinations
 from sweep.plan.blocks import build_block
+from sweep.plan.derived import axes_for
 from sweep.plan.ids import Ids, among, join_ids, to_text
 from sweep.plan.plan import Block, Runs
-from sweep.plan.ties import resolve_ties
-from sweep.search.progress import SearchDisplay
+from sweep.progress import SearchDisplay
 from sweep.store import StoreReader, StoreWriter
 from sweep.study import catalog
 from sweep.study.compose import Grid, Study
 from sweep.study.config import as_config
-from sweep.study.values import Interval
 from sweep.wording import command, quantity
 
 SEEDS_PER_SEARCH = 10**9  # each `search_seed` has its own, far from those that people type
@@ -55,26 +52,19 @@ FAILED_ATTEMPTS = "attempts"  # the name under which they are stored among the f
 class Request(NamedTuple):
     """One cell on some seeds."""
 
-    values: Mapping[str, Any]  # algorithm, problem, and whatever is not to be at its default
+    values: Row  # algorithm, problem, and whatever is not to be at its default
     seeds: Sequence[int]
 
 
-def intervals_of(grid: Grid) -> dict[str, Interval]:
-    return {key: span for key, span in grid.values.items() if isinstance(span, Interval)}
-
-
-def series_of(grid: Grid) -> list[dict[str, Any]]:
+def series_of(grid: Grid) -> list[Row]:
     """Each combination of the axes that are no intervals, as values for a `Request`."""
-    combinations = product(*map(rows_of, axes_of(grid)))
-    return [{key: value for row in rows for key, value in row.items()} for rows in combinations]
+    return list(combinations(axes_of(grid)))
 
 
 def plan_cell(request: Request, inputs: dict[str, Inputs]) -> tuple[Block, Ids]:
     """Raises `InputError` if it could not run. Keys that its pair lacks are passed over."""
     pair = catalog.pair(request.values["algorithm"], request.values["problem"])
-    axes = resolve_ties([{key: [value]} for key, value in request.values.items()], pair)
-    kept = [{k: v for k, v in axis.items() if k in pair.parameters} for axis in axes]
-    block, ids, _ = build_block(pair, [axis for axis in kept if axis], request.seeds, inputs)
+    block, ids, _ = build_block(pair, axes_for(pair, request.values, []), request.seeds, inputs)
     if block.cells > 1:
         raise InputError("in a search, a key that refers to others must give a single value")
     return block, ids
@@ -95,21 +85,14 @@ def open_search(
 ) -> Iterator[Search]:
     """Check the study, lock the folder and record the launch. Workers start when first needed."""
     launch = outline_launch(study, out)
-    if study.executor.name == "ray":
-        require_ray()
-    with interruptible(), StoreWriter(launch.location, display.say) as store, ExitStack() as stack:
+    with launch.open_store(display) as store, ExitStack() as stack:
         manifest = launch.manifest(command_line) | {"planned_runs": 0, "plan": []}
         manifest |= {"config": _config(study), "search": name}
-        launch.say_what_was_read(display.say)
-        launch.admit_code(launch.runs, store, display)
-        store.record_inputs(launch.plan.inputs, study.keep_table)
+        launch.prepare(launch.runs, store, display)
         store.record_launch(manifest, join_ids([]))
-        searched = [key for grid in study.grids for key in intervals_of(grid)]
+        searched = [key for grid in study.grids for key in grid.intervals]
         stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))
-        try:
-            yield Search(name, study, launch, store, display, stack)
-        finally:
-            store.commit()  # before the executor closes, which can take a moment
+        yield Search(name, study, launch, store, display, stack)
 
 
 class Search:
@@ -174,10 +157,7 @@ class Search:
 
     @cached_property
     def _scheduler(self) -> Scheduler:
-        setup = self._launch.setup()
-        executor = self._launch.start_executor(setup, self.display)
-        self._stack.enter_context(closing(executor))
-        return Scheduler(setup, executor, self._store, self.display)
+        return self._stack.enter_context(self._launch.start_workers(self._store, self.display))
 
     def _do(self, runs: Runs, blocks: list[Block], inputs: dict[str, Inputs]) -> None:
         if new := {digest: inputs[digest] for digest in inputs.keys() - self._inputs.keys()}:
@@ -195,7 +175,7 @@ class Search:
 
     def _keep(self, runs: pa.Table) -> None:
         for row in runs.to_pylist():
-            seconds = row["total_cpu_seconds"] or row["cpu_seconds"]  # all that other runs have
+            seconds = row["total_cpu_seconds"] or row["cpu_seconds"]  # null in an ordinary run
             seconds += self._lost_seconds[row["run_id"]]
             self._rows[row["run_id"]] = row | {"total_cpu_seconds": seconds}
 
@@ -209,13 +189,13 @@ class Search:
 
 def _outline(grid: Grid) -> Grid:
     """The grid with its intervals at their defaults: enough to check it, and to prepare workers."""
-    if "folds" in grid.values and grid.values["folds"] != [None] and "fold" not in grid.values:
-        raise InputError(
-            "a search over all folds would choose by rows that are other folds' test rows. Leave "
-            "out folds, or search within one, as in fold=0"
-        )
-    intervals = intervals_of(grid)
-    pairs = list(product(grid.values["algorithm"], grid.values["problem"]))  # type: ignore[arg-type]
+    for p in (p for p in catalog.declarations() if p.replicate_of and p.name not in grid.values):
+        if grid.values.get(count := p.replicate_of, [None]) != [None]:
+            raise InputError(
+                f"a search over all {count} would choose by rows that are other {count}' test "
+                f"rows. Leave out {count}, or search within one, as in {p.name}=0"
+            )
+    intervals, pairs = grid.intervals, list(product(*map(grid.names, catalog.KIND)))
     for key, span in intervals.items():
         declared = [catalog.pair(*pair).parameters.get(key) for pair in pairs]
         if not any(declared):

@@ -50,7 +50,8 @@ def launch_schema(table: str) -> pa.Schema:
     columns: dict[str, type] = {}
     for cls in catalog.plugin_classes():
         if table in ("runs", "failures"):
-            columns |= ROLES | _types({p.name: p for p in cls.parameters})
+            columns |= ROLES | dict.fromkeys(catalog.column_roles([cls]), str)
+            columns |= _types({p.name: p for p in cls.parameters})
         columns |= _types(lcscore.own_columns(cls).get(table, {}))
     own = pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
     return widest_schema(table, [own])

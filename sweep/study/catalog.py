@@ -1,6 +1,6 @@
 """The shipped configs under conf/, and what the plugins in use add."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from itertools import chain
@@ -11,6 +11,7 @@ import yaml
 
 import lcscore
 from lcscore import Parameter
+from lcscore.component import Component
 from lcscore.native.syntax import is_users
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,8 +22,9 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 # As in conf/config.yaml, which a cluster's workers lack.
 BASE = {"algorithm": "xcs", "problem": "mux6", "executor": "local"}
 KIND = {"algorithm": "learner", "problem": "family"}  # the key by which an option names its code
-AS = " as "
+AS = " as "  # `xcs as mine` is the option xcs under a name that a lab has given it
 BASE_COLUMNS = ("algorithm_base", "problem_base")
+ROLES = ("task_columns", "result_columns", "replicate_columns")
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,29 @@ class Pair:
     parameters: dict[str, Parameter]
     defaults: dict[str, Any]
     fixed: list[str]  # parameters that the problem's name stands for
-    bases: dict[str, str]  # by column: what a lab's own option extends
+    replicates: dict[str, str]  # parameters that number replicates, each with the one that counts
+    # Columns that tell analysis of a plugin or of a lab's option, which a reader may not have.
+    annotations: dict[str, str]
+
+
+def components() -> list[type[Component]]:
+    """The learners and the problem families."""
+    return [*lcscore.LEARNERS.values(), *lcscore.FAMILIES.values()]
 
 
 def plugin_classes() -> tuple[Any, ...]:
-    return tuple(filter(is_users, chain(lcscore.LEARNERS.values(), lcscore.FAMILIES.values())))
+    return tuple(filter(is_users, components()))
+
+
+def column_roles(classes: Sequence[type[Component]]) -> dict[str, list[str]]:
+    """The columns of these classes' runs that have each of the `ROLES`, if any do."""
+    problems = [cls for cls in classes if issubclass(cls, lcscore.Problem)]
+    columns = (
+        [p.name for cls in problems for p in cls.parameters if not p.for_learner],
+        [name for cls in classes for name in lcscore.own_columns(cls)["runs"]],
+        [p.name for cls in classes for p in cls.parameters if p.replicate_of],
+    )
+    return {role: names for role, names in zip(ROLES, columns, strict=True) if names}
 
 
 def cached_per_plugins(function: Function) -> Function:
@@ -57,10 +77,13 @@ def shipped(group: str) -> dict[str, dict[str, Any]]:
 
 
 def options(group: str) -> dict[str, dict[str, Any]]:
-    """The shipped ones, and what those of plugins would say if they had a file."""
-    kinds: Any = {"algorithm": lcscore.LEARNERS, "problem": lcscore.FAMILIES}.get(group, {})
-    own = (kind for kind in kinds.values() if is_users(kind))
+    """The shipped options, and one for each learner or problem of a plugin."""
+    own = (k for k in plugin_classes() if group == _group_of(k))
     return shipped(group) | {k.name: {KIND[group]: k.name, "description": k.summary} for k in own}
+
+
+def _group_of(cls: type[Component]) -> str:
+    return "problem" if issubclass(cls, lcscore.Problem) else "algorithm"
 
 
 def general_option(group: str, kind: str) -> str | None:
@@ -70,9 +93,8 @@ def general_option(group: str, kind: str) -> str | None:
 
 
 def parameters_by_kind() -> dict[str, tuple[Parameter, ...]]:
-    """Those of each learner and of each problem family."""
-    of_learners = {name: learner.parameters for name, learner in lcscore.LEARNERS.items()}
-    return of_learners | {name: family.parameters for name, family in lcscore.FAMILIES.items()}
+    """The parameters of each learner and of each problem family."""
+    return {cls.name: cls.parameters for cls in components()}
 
 
 @cached_per_plugins
@@ -82,7 +104,7 @@ def declarations() -> tuple[Parameter, ...]:
 
 
 def naming(columns: Iterable[Any]) -> list[str]:
-    """Those that tell a stored run's algorithm and problem."""
+    """Those of `columns` that name a stored run's algorithm and problem."""
     return [name for name in (*KIND, *BASE_COLUMNS) if name in columns]
 
 
@@ -110,10 +132,15 @@ def pair(algorithm: str, problem: str) -> Pair:
         for name, parameter in parameters.items()
     }
     names = own_algorithm or algorithm, own_problem or problem
-    bases = {"algorithm_base": algorithm} if own_algorithm else {}
-    bases |= {"problem_base": problem} if own_problem else {}
+    plugins = list(filter(is_users, (kind, lcscore.FAMILIES[family])))
+    annotations = {role: " ".join(columns) for role, columns in column_roles(plugins).items()}
+    annotations |= {"algorithm_base": algorithm} if own_algorithm else {}
+    annotations |= {"problem_base": problem} if own_problem else {}
+    replicates = {
+        p.name: p.replicate_of for p in declarations() if p.replicate_of and p.name in parameters
+    }
     fixed = [] if own_problem else of_problem.get("fixed", [])
-    return Pair(*names, learner, family, parameters, defaults, fixed, bases)
+    return Pair(*names, learner, family, parameters, defaults, fixed, replicates, annotations)
 
 
 def stock_algorithm(learner: str) -> str | None:

@@ -19,7 +19,7 @@ from sweep.study.layer import OF_PRESETS, command_line_layer, stacked
 from sweep.study.paths import NamedFile, with_frames_named
 from sweep.study.plugins import activate, take_plugins
 from sweep.study.presets import preset_of, values_of_pair
-from sweep.study.references import settled, ties_in
+from sweep.study.references import references_in, substituted
 from sweep.study.values import Interval, Values, listed
 from sweep.study.variants import Variant, own_variants
 
@@ -38,6 +38,14 @@ class Grid:
     sources: frozenset[str]  # those that other keys refer to
     chosen: Choices  # under which Hydra composed it
     entry: int  # the same in the grids that a lab's algorithms and problems make of one entry
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        return {key: span for key, span in self.values.items() if isinstance(span, Interval)}
+
+    def names(self, group: str) -> list[str]:
+        """Its algorithms, or its problems."""
+        return list(listed(group, self.values[group]))
 
 
 @dataclass(frozen=True)
@@ -157,7 +165,7 @@ def _executor(variant: Variant) -> ExecutorSettings:
     for key in (parameter.name for parameter in EXECUTOR_KEYS):
         short = key.removeprefix("executor.")
         if short in defaults:
-            settings[short] = _single(key, settled(key, {key: [defaults[short]]} | given))
+            settings[short] = _single(key, substituted(key, {key: [defaults[short]]} | given))
         elif key in (top.values if is_replaced else given):
             raise InputError(f"{key} does not apply to executor={name}: add executor=ray")
     return ExecutorSettings(name, **settings)
@@ -174,8 +182,10 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
         dropped = variant.top.removed
         preset = {key: given for key, given in preset.items() if OF_PRESETS + key not in dropped}
         values, names = preset | values, {group: preset[group] for group in names}
-    sources = frozenset(key for given in values.values() for t in ties_in(given) for key in t.keys)
-    values = {key: settled(key, values) for key in values if not key.startswith("executor")}
+    sources = frozenset(
+        key for given in values.values() for t in references_in(given) for key in t.keys
+    )
+    values = {key: substituted(key, values) for key in values if not key.startswith("executor")}
     count = _single("seeds", values.pop("seeds", [SEEDS.default]))
     seeds = listed("seed", values.pop("seed", range(count)))
     samples = _single("samples", values.pop("samples")) if "samples" in values else None

@@ -10,7 +10,7 @@ from sweep.study import catalog
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile, without_home
-from sweep.study.references import Tie, escape
+from sweep.study.references import Reference, escape
 from sweep.study.values import DecimalRange, Interval, Spaced, Values
 
 
@@ -61,7 +61,7 @@ def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
 
 def _applicable(grid: Grid) -> Grid:
     """One pair's part of an entry becomes an entry itself, so it drops the other pairs' keys."""
-    keys = {*catalog.KIND, *catalog.pair(*(grid.values[g][0] for g in catalog.KIND)).parameters}  # type: ignore[index]
+    keys = {*catalog.KIND, *catalog.pair(*(grid.names(g)[0] for g in catalog.KIND)).parameters}
     values = {key: given for key, given in grid.values.items() if key in keys}
     return replace(grid, values=values, zips=[[k for k in z if k in keys] for z in grid.zips])
 
@@ -90,7 +90,7 @@ def _plain(key: str, value: Any, locations: bool) -> Any:
         return round(value) if known_keys()[key].type is int else float(value)
     if isinstance(value, NamedFile):
         return escape(value.location) if locations else value.name
-    if isinstance(value, Tie):
+    if isinstance(value, Reference):
         is_file = known_keys()[key].file and not value.copies
         return str(_anchored(value)) if is_file and locations else without_home(str(value))
     if isinstance(value, str):
@@ -98,7 +98,7 @@ def _plain(key: str, value: Any, locations: bool) -> Any:
     return value.item() if hasattr(value, "item") else value  # numpy's scalars
 
 
-def _anchored(tie: Tie) -> Tie:
-    start, *rest = tie.with_environment().parts
-    start = start if start.startswith(("/", "~")) else f"{tie.folder}/{start}"
-    return replace(tie, parts=(start, *rest))
+def _anchored(reference: Reference) -> Reference:
+    start, *rest = reference.with_environment().parts
+    start = start if start.startswith(("/", "~")) else f"{reference.folder}/{start}"
+    return replace(reference, parts=(start, *rest))

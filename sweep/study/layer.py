@@ -14,7 +14,7 @@ from sweep.study import catalog
 from sweep.study.configs import Configs
 from sweep.study.keys import canonical_key, known_keys
 from sweep.study.paths import NamedFile, locate, named_from_here
-from sweep.study.references import MARK, Tie, copied, interpolate
+from sweep.study.references import MARK, Reference, copied, interpolate
 from sweep.study.values import Interval, Values, parse_names, parse_text, parse_values
 from sweep.wording import value_text
 
@@ -105,7 +105,7 @@ class Layer:
         if isinstance(value, FrameName) and declared.file:
             return NamedFile(str(value), value)
         if isinstance(value, str) and MARK in value:
-            return Tie(tuple(value.split(MARK)), self.folder)
+            return Reference(tuple(value.split(MARK)), self.folder)
         if declared.file and isinstance(value, str | Path) and value != declared.default:
             is_word = isinstance(value, Path) and str(value).isidentifier()
             file = locate(f"./{value}" if is_word else str(value), self.folder)
@@ -138,8 +138,7 @@ def _joined(key: str, items: list[Any]) -> str | None:
         return None
     text = ",".join("null" if item is None else str(item) for item in items)
     names = sorted({name.strip() for name in text.split(",")} - {""})
-    none = "" if key == "missing" else None  # no marker at all is not the default
-    return text if MARK in text else ",".join(names) or none
+    return text if MARK in text else ",".join(names) or known_keys()[key].if_empty
 
 
 def command_line_layer(

@@ -19,7 +19,7 @@ PLUGINS = Parameter("plugins", str, None, "Python files with learners or problem
 RESERVED = {
     *("algorithm", "problem", "executor", "plugins", "seed", "seeds", "samples", "zip", "grid"),
     *("description", "out", "run_id", "core_version", "code", "input_digest", "error"),
-    *("task_columns", "result_columns", "criterion", "task", "cell", "rank", "runs", "group"),
+    *(*catalog.ROLES, "criterion", "task", "cell", "rank", "runs", "group"),
     *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
     *("precision", "config_dir", "shard", *catalog.BASE_COLUMNS),
 }
@@ -68,9 +68,12 @@ def activate(files: Iterable[NamedFile]) -> tuple[PluginSource, ...]:
     sources = tuple(PluginSource.read(location, name) for location, name in distinct.items())
     lcscore.use_plugins(sources)
     for cls in catalog.plugin_classes():
-        columns = {parameter.name for parameter in cls.parameters} | {
-            *lcscore.own_columns(cls)["runs"]
-        }
+        columns = {*(p.name for p in cls.parameters), *lcscore.own_columns(cls)["runs"]}
         for name in sorted(columns & RESERVED | {cls.name} & {*catalog.shipped("problem")}):
             raise PluginError.at(cls.defined_at, f"the name {name} is taken: choose another")
+        counts = {p.name for p in cls.parameters if p.type is int}
+        for p in cls.parameters:
+            if p.replicate_of and not {p.name, p.replicate_of} <= counts:
+                need = f"{p.name} and {p.replicate_of} must both be parameters of type int"
+                raise PluginError.at(cls.defined_at, f"for replicate_of, {need}")
     return sources

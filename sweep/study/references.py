@@ -28,7 +28,7 @@ _INTERPOLATION = re.compile(r"(\\*)\$\{((?:[^{}]|\{[^{}]*\})*)\}")
 
 
 @dataclass(frozen=True)
-class Tie:
+class Reference:
     """A value that refers to keys."""
 
     parts: tuple[str, ...]  # text and references take turns, and text is first and last
@@ -50,7 +50,7 @@ class Tie:
         pieces = (f"{text}${{{name}}}" for text, name in zip(doubled, names, strict=True))
         return "".join(pieces) + escape(self.parts[-1])
 
-    def given(self, values: Mapping[str, Any]) -> "Tie":
+    def given(self, values: Mapping[str, Any]) -> "Reference":
         """With those references replaced that `values` has."""
         parts = [self.parts[0]]
         for name, text in zip(self.parts[1::2], self.parts[2::2], strict=True):
@@ -60,7 +60,7 @@ class Tie:
                 parts += name, text
         return replace(self, parts=tuple(parts))
 
-    def with_environment(self) -> "Tie":
+    def with_environment(self) -> "Reference":
         names = [name for name in self.parts[1::2] if name.startswith(ENVIRONMENT)]
         return self.given({name: resolve({"it": f"${{{name}}}"})["it"] for name in names})
 
@@ -92,48 +92,54 @@ def escape(text: str) -> str:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
-def ties_in(values: Values) -> list[Tie]:
-    return [value for value in values if isinstance(value, Tie)] if type(values) is list else []
+def references_in(values: Values) -> list[Reference]:
+    return (
+        [value for value in values if isinstance(value, Reference)] if type(values) is list else []
+    )
 
 
 def copied(values: Values) -> str | None:
     """The key that these values are a plain copy of, if any."""
-    ties = ties_in(values)
-    return ties[0].copies if ties and values == ties[:1] else None
+    references = references_in(values)
+    return references[0].copies if references and values == references[:1] else None
 
 
-def settled(key: str, values: Mapping[str, Values]) -> Values:
+def substituted(key: str, values: Mapping[str, Values]) -> Values:
     """Only a parameter may still refer to another, or to the pair: the plan resolves those."""
     parameters = {parameter.name for parameter in catalog.declarations()}
     per_cell = {*parameters, *catalog.KIND}
     base: dict[str, Values] = {name: [value] for name, value in catalog.BASE.items()}
     base["seeds"] = [SEEDS.default]
     if "seed" in values:
-        base["seeds"] = [len(listed("seed", _settle("seed", {**base, **values})))]
-    found = _settle(key, {**base, **values})
-    for tie in ties_in(found):
-        for source in tie.keys:
+        base["seeds"] = [len(listed("seed", _substitute("seed", {**base, **values})))]
+    found = _substitute(key, {**base, **values})
+    for reference in references_in(found):
+        for source in reference.keys:
             if key not in parameters or source not in per_cell:
-                raise InputError(f"{key}={tie}: for this, {source} must be given a single value")
+                raise InputError(
+                    f"{key}={reference}: for this, {source} must be given a single value"
+                )
     # A plain copy stays one, so that the printed study still follows an override.
     return values[key] if key in parameters and copied(values[key]) in per_cell else found
 
 
-def _settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
+def _substitute(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
     """The values of `key`, with each reference to a key that has a single value replaced."""
     if key in trail:
         raise InputError(f"{' refers to '.join((*trail, key))}: give one of them a value")
     given = values[key]
-    if isinstance(given, Interval) or not (ties := ties_in(given)):
+    if isinstance(given, Interval) or not (references := references_in(given)):
         return given
     known = {}
-    for source in {source for tie in ties for source in tie.keys if source in values}:
-        found = _settle(source, values, (*trail, key))
-        if not isinstance(found, Interval) and len(found) == 1 and not ties_in(found):
+    for source in {
+        source for reference in references for source in reference.keys if source in values
+    }:
+        found = _substitute(source, values, (*trail, key))
+        if not isinstance(found, Interval) and len(found) == 1 and not references_in(found):
             known[source] = found[0]
     result: list[Any] = []
     for value in given:
-        if not isinstance(value, Tie):
+        if not isinstance(value, Reference):
             result.append(value)
         elif not known.keys() >= set(value.keys):
             result.append(value.given(known))
@@ -144,10 +150,10 @@ def _settle(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ())
     return result
 
 
-def one_value(key: str, tie: Tie, known: Mapping[str, Any]) -> Any:
-    values = tie.values(key, known)
+def one_value(key: str, reference: Reference, known: Mapping[str, Any]) -> Any:
+    values = reference.values(key, known)
     if isinstance(values, Interval) or len(values) != 1:
-        raise InputError(f"{key}={tie}: in a list, it must give a single value")
+        raise InputError(f"{key}={reference}: in a list, it must give a single value")
     return values[0]
 
 

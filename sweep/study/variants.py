@@ -11,7 +11,7 @@ from sweep.study.composed import Composed, Entry, flatten
 from sweep.study.keys import SWEPT, is_key
 from sweep.study.layer import Layer, stacked
 from sweep.study.presets import known_option
-from sweep.study.references import settled
+from sweep.study.references import substituted
 from sweep.study.values import Interval, Values, check_lengths, listed, parse_names, parse_values
 from sweep.wording import value_text
 
@@ -85,7 +85,7 @@ class Variant:
         return [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
 
     def names(self, group: str) -> list[str]:
-        names = listed(group, settled(group, {group: [catalog.BASE[group]]} | self.values))
+        names = listed(group, substituted(group, {group: [catalog.BASE[group]]} | self.values))
         for name in (name for name in names if not self.config.configs.is_labs(group, name)):
             known_option(group, name and name.partition(catalog.AS)[0])
         return list(names)
@@ -107,7 +107,9 @@ class Variant:
     def _each(self, group: str) -> Iterator["Variant"]:
         names = self.names(group)
         mates = next((keys for keys in self.zips if group in keys and len(names) > 1), [])
-        axis = {key: listed(key, settled(key, self.values)) for key in mates if key in self.values}
+        axis = {
+            key: listed(key, substituted(key, self.values)) for key in mates if key in self.values
+        }
         axis = {key: values for key, values in axis.items() if len(values) > 1} | {group: names}
         check_lengths(axis)
         for place, name in enumerate(names):

@@ -13,9 +13,9 @@ import sweep
 from lcscore.problems.table import TableProblem
 from sweep.analysis.caveats import caveats
 from sweep.errors import InputError
+from sweep.progress import SearchDisplay
 from sweep.report.page import render_report
 from sweep.report.rerun import rerun_command
-from sweep.search.progress import SearchDisplay
 from sweep.search.session import open_search
 from sweep.study.compose import load_study
 from tests.sweep.support import ids_of, lcs_sweep, plan_of, specs_of

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from statistics import fmean, geometric_mean
 
 import numpy as np
+import pandas as pd
 
-from sweep.analysis.survival import ROUNDING
+from sweep.analysis.survival import ROUNDING, convergence_times
 from sweep.search.session import Request
-from sweep.search.tuning.budget import Account, Row
+from sweep.search.tuning.budget import Ledger, Row
 from sweep.search.tuning.space import Values
 
 UNSAVED = {"save_curves": False, "save_population": False}
@@ -18,7 +19,7 @@ TIE_BREAK = 0.01  # the weight of the whole run's performance beside that of the
 # A run that did not converge is taken to need its time over again: a little if it was capped
 # close to the target, and more the further off it ended.
 AFTER_A_CAP, AFTER_A_FAILURE, AFTER_NO_PROGRESS = 0.2, 1.0, 3.0
-AUDIT_SHARE, FIRST_AUDITS = 0.1, 2  # of the trials of a task; and how many are done regardless
+AUDIT_SHARE, FIRST_AUDITS = 0.1, 2  # audits take this share of a task's trials, after the first
 TOLERATED_RELAPSES = 0.2  # a share of the audits
 
 
@@ -34,7 +35,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Job:
     """A run to be done."""
 
     candidate: Candidate
@@ -46,7 +47,7 @@ class Entry:
 class Audits:
     """Whether a task's runs can be trusted to keep the target once they have met it."""
 
-    trials: int = 0  # of the runs that they vouch for
+    trials: float = 0  # of the runs that they vouch for
     done: int = 0
     relapses: int = 0
 
@@ -64,9 +65,9 @@ class Audits:
 
 
 class Aim:
-    def __init__(self, tasks: list[Values], account: Account) -> None:
+    def __init__(self, tasks: list[Values], ledger: Ledger) -> None:
         """A task spells out its run parameters, such as `trials`."""
-        self.tasks, self.account = tasks, account
+        self.tasks, self.ledger = tasks, ledger
         self._entered: set[Candidate] = set()
 
     def enter(
@@ -74,10 +75,10 @@ class Aim:
     ) -> None:
         """Run all on the same seeds. A run may be capped at `patience` times the leader's time."""
         tasks = range(len(self.tasks))
-        entries = [Entry(c, task, seed) for c in candidates for task in tasks for seed in seeds]
-        for entry, row in zip(entries, self._results(entries, leader, patience), strict=True):
-            entry.candidate.runs = entry.candidate.runs or [[] for _ in tasks]
-            entry.candidate.runs[entry.task].append(row)
+        jobs = [Job(c, task, seed) for c in candidates for task in tasks for seed in seeds]
+        for job, row in zip(jobs, self._results(jobs, leader, patience), strict=True):
+            job.candidate.runs = job.candidate.runs or [[] for _ in tasks]
+            job.candidate.runs[job.task].append(row)
         self._entered.update(candidates)
 
     def loss(self, candidate: Candidate) -> float:
@@ -88,16 +89,15 @@ class Aim:
         scores = [fmean(row["final_performance"] for row in rows) for rows in candidate.runs]
         return {"final_performance": fmean(scores)}
 
-    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
+    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
         raise NotImplementedError
 
-    def _run(self, entries: Sequence[Entry], changes: Sequence[Values]) -> list[Row]:
-        return self.account.run(
-            [
-                Request(UNSAVED | self.tasks[e.task] | e.candidate.values | change, [e.seed])
-                for e, change in zip(entries, changes, strict=True)
-            ]
-        )
+    def _run(self, jobs: Sequence[Job], changes: Sequence[Values]) -> list[Row]:
+        requests = [
+            Request(UNSAVED | self.tasks[j.task] | j.candidate.values | change, [j.seed])
+            for j, change in zip(jobs, changes, strict=True)
+        ]
+        return judged(self.ledger.run(requests))
 
 
 class Score(Aim):
@@ -109,8 +109,8 @@ class Score(Aim):
             for rows in candidate.runs
         )
 
-    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
-        return self._run(entries, [{}] * len(entries))
+    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
+        return self._run(jobs, [{}] * len(jobs))
 
 
 class RunningTime(Aim):
@@ -120,8 +120,8 @@ class RunningTime(Aim):
     are audited by running them to the end. If too many lose the target, all of them are.
     """
 
-    def __init__(self, tasks: list[Values], account: Account, in_seconds: bool) -> None:
-        super().__init__(tasks, account)
+    def __init__(self, tasks: list[Values], ledger: Ledger, in_seconds: bool) -> None:
+        super().__init__(tasks, ledger)
         self._in_seconds = in_seconds
         self._lowest = [math.inf] * len(tasks)  # of all final performances
         self._audits = [Audits() for _ in tasks]
@@ -130,7 +130,7 @@ class RunningTime(Aim):
         return fmean(math.log(self._time(candidate, task)) for task in range(len(self.tasks)))
 
     def standing(self, candidate: Candidate) -> dict[str, float]:
-        successes = [sum(map(succeeded, rows)) for rows in candidate.runs]
+        successes = [sum(row["succeeded"] for row in rows) for rows in candidate.runs]
         spent = [sum(map(self._spent, rows)) for rows in candidate.runs]
         ert = geometric_mean(spent) / geometric_mean(successes) if all(successes) else math.inf
         return super().standing(candidate) | {"ert_seconds" if self._in_seconds else "ert": ert}
@@ -139,7 +139,7 @@ class RunningTime(Aim):
         goal, times = self.tasks[task], []
         for row in candidate.runs[task]:
             time = self._spent(row)
-            if not succeeded(row):
+            if not row["succeeded"]:
                 shortfall = max(goal["target"] - row["final_performance"], 0)
                 shortfall /= max(goal["target"] - self._lowest[task], ROUNDING)
                 again = AFTER_A_CAP if row["trials"] < goal["trials"] else AFTER_A_FAILURE
@@ -150,57 +150,55 @@ class RunningTime(Aim):
     def _spent(self, row: Row) -> float:
         if self._in_seconds:
             return max(row["cpu_seconds"], ROUNDING)
-        return row["converged_at"] if succeeded(row) else row["trials_run"]
+        return row["trials_spent"]
 
-    def _results(self, entries: list[Entry], leader: Candidate, patience: float) -> list[Row]:
+    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
         limits = [
-            patience * self._time(leader, e.task)
-            if leader.seeds and e.candidate is not leader
+            patience * self._time(leader, j.task)
+            if leader.seeds and j.candidate is not leader
             else math.inf
-            for e in entries
+            for j in jobs
         ]
         pace = [1.0] * len(self.tasks)  # trials for each unit of time
         if self._in_seconds and leader.seeds:
             pace = [fmean(r["trials_run"] / self._spent(r) for r in rows) for rows in leader.runs]
-        caps = [self._cap(e, x * pace[e.task]) for e, x in zip(entries, limits, strict=True)]
-        rows = self._run(entries, caps)
+        caps = [self._cap(j, x * pace[j.task]) for j, x in zip(jobs, limits, strict=True)]
+        rows = self._run(jobs, caps)
         if self._in_seconds:  # a candidate whose trials are cheap has time for more
             longer = {
-                i: self._cap(entries[i], row["trials"] * limits[i] / self._spent(row))
+                i: self._cap(jobs[i], row["trials"] * limits[i] / self._spent(row))
                 for i, row in enumerate(rows)
-                if not succeeded(row) and self._spent(row) * patience < limits[i]
+                if not row["succeeded"] and self._spent(row) * patience < limits[i]
             }
-            self._redo(entries, rows, {i: c for i, c in longer.items() if c != caps[i]})
-        self._audit(entries, rows, leader)
-        for entry, row in zip(entries, rows, strict=True):
-            self._audits[entry.task].trials += (
-                row["converged_at"] if succeeded(row) else row["trials_run"]
-            )
-            self._lowest[entry.task] = min(self._lowest[entry.task], row["final_performance"])
+            self._redo(jobs, rows, {i: c for i, c in longer.items() if c != caps[i]})
+        self._audit(jobs, rows, leader)
+        for job, row in zip(jobs, rows, strict=True):
+            self._audits[job.task].trials += row["trials_spent"]
+            self._lowest[job.task] = min(self._lowest[job.task], row["final_performance"])
         return rows
 
-    def _cap(self, entry: Entry, trials: float) -> Values:
+    def _cap(self, job: Job, trials: float) -> Values:
         """A capped run is the start of the whole one, up to a row of its curve."""
-        goal = self.tasks[entry.task]
+        goal = self.tasks[job.task]
         step = goal["record_every"]
         trials = min(math.ceil(min(trials, goal["trials"]) / step) * step, goal["trials"])
-        if self._audits[entry.task].distrust and 2 * trials > goal["trials"]:
+        if self._audits[job.task].distrust and 2 * trials > goal["trials"]:
             return WHOLE | {"trials": goal["trials"]}  # cheaper than to cap it and then audit it
         return {"trials": trials, "stop_at_convergence": True}
 
-    def _audit(self, entries: list[Entry], rows: list[Row], leader: Candidate) -> None:
-        goals = [self.tasks[entry.task] for entry in entries]
+    def _audit(self, jobs: list[Job], rows: list[Row], leader: Candidate) -> None:
+        goals = [self.tasks[job.task] for job in jobs]
         unproven = [i for i, row in enumerate(rows) if _is_unproven(row, goals[i])]
         unproven.sort(key=lambda i: rows[i]["converged_at"] / goals[i]["trials"])  # likely winners
         for i in unproven:
-            task, audits = entries[i].task, self._audits[entries[i].task]
+            task, audits = jobs[i].task, self._audits[jobs[i].task]
             if leader.seeds and audits.are_due(goals[i]["trials"]):
-                self._redo(entries, rows, {i: WHOLE})
-                audits.record(succeeded(rows[i]))
+                self._redo(jobs, rows, {i: WHOLE})
+                audits.record(rows[i]["succeeded"])
                 if audits.distrust:
                     self._forget_unproven(task, leader)
-        rest = [i for i in unproven if self._audits[entries[i].task].distrust]
-        self._redo(entries, rows, {i: WHOLE for i in rest if _is_unproven(rows[i], goals[i])})
+        rest = [i for i in unproven if self._audits[jobs[i].task].distrust]
+        self._redo(jobs, rows, {i: WHOLE for i in rest if _is_unproven(rows[i], goals[i])})
 
     def _forget_unproven(self, task: int, leader: Candidate) -> None:
         """The leader keeps one run, as there must be a leader."""
@@ -209,18 +207,20 @@ class RunningTime(Aim):
             proven = [row for row in rows if not _is_unproven(row, self.tasks[task])]
             candidate.runs[task] = proven or (rows[-1:] if candidate is leader else [])
 
-    def _redo(self, entries: list[Entry], rows: list[Row], changes: dict[int, Values]) -> None:
-        redone = self._run([entries[i] for i in changes], list(changes.values()))
+    def _redo(self, jobs: list[Job], rows: list[Row], changes: dict[int, Values]) -> None:
+        redone = self._run([jobs[i] for i in changes], list(changes.values()))
         for i, row in zip(changes, redone, strict=True):
             rows[i] = row
 
 
-def succeeded(row: Row) -> bool:
-    """Whether it converged, and ended on target."""
-    reached = row["converged_at"] is not None and not math.isnan(row["converged_at"])
-    return reached and row["final_performance"] >= row["target"] - ROUNDING
+def judged(rows: list[Row]) -> list[Row]:
+    """The runs, with whether each `succeeded` and its `trials_spent`, as analysis counts them."""
+    read = ["converged_at", "final_performance", "target", "trials_run"]
+    times = zip(rows, *convergence_times(pd.DataFrame(rows, columns=read)), strict=True)
+    return [row | {"trials_spent": spent, "succeeded": bool(met == 1)} for row, spent, met in times]
 
 
 def _is_unproven(row: Row, goal: Values) -> bool:
-    stopped = succeeded(row) and row["trials_run"] < goal["trials"]
+    """Whether it stopped on target, where the task asks that it keep the target to the end."""
+    stopped = row["succeeded"] and row["trials_run"] < goal["trials"]
     return stopped and not goal["stop_at_convergence"]

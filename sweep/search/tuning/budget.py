@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sweep.analysis.tuning import cost_text
 from sweep.errors import InputError
 from sweep.search.session import Request
-from sweep.search.tuning.space import pair_of
-from sweep.wording import duration
+from sweep.search.tuning.space import pair_of_task
 
 Row = dict[str, Any]  # of the table `runs`
 
@@ -47,16 +47,16 @@ class Budget:
 
     @property
     def column(self) -> str:
-        """That of a run's cost."""
+        """The column of `runs` that holds a run's cost."""
         return "total_cpu_seconds" if self.is_time else "trials_run"
 
     def text(self, amount: float) -> str:
-        return f"{duration(amount)} of CPU time" if self.is_time else f"{amount:,.0f} trials"
+        return cost_text(amount, self.unit)
 
 
 @dataclass
 class _Costs:
-    """Of the runs so far on one problem."""
+    """The totals of the runs so far on one problem."""
 
     runs: int = 0
     trials: int = 0
@@ -75,7 +75,7 @@ class _Costs:
         return trials * self.of_trials / self.trials + self.of_the_rest / self.runs
 
 
-class Account:
+class Ledger:
     """Does runs while the budget lasts. The budget never changes them or their order."""
 
     def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[Row]]) -> None:
@@ -86,7 +86,10 @@ class Account:
 
     def price(self, request: Request) -> float:
         """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
-        trials, costs = request.values["trials"], self._by_problem[pair_of(request.values).problem]
+        trials, costs = (
+            request.values["trials"],
+            self._by_problem[pair_of_task(request.values).problem],
+        )
         return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
     def run(self, requests: Sequence[Request]) -> list[Row]:

@@ -9,28 +9,28 @@ from typing import TYPE_CHECKING, Any
 
 import lcscore
 import sweep
-from sweep.analysis.tuning import Tuning, figure_text
+from sweep.analysis.tuning import SCORE, Tuning, figure_text
 from sweep.errors import InputError
 from sweep.launch import Argument, read_call
-from sweep.search.progress import SearchDisplay
+from sweep.plan.inputs import with_names
+from sweep.progress import SearchDisplay
 from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
 from sweep.search.tuning.best import BEST, best_study
-from sweep.search.tuning.budget import Account, Budget, Row
+from sweep.search.tuning.budget import Budget, Ledger, Row
 from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
 from sweep.search.tuning.space import (
     Values,
-    pair_of,
-    settings_of,
+    full_settings,
+    pair_of_task,
     space_of,
     with_a_space,
     with_values,
 )
-from sweep.search.tuning.verdict import SCORE, Verdict
+from sweep.search.tuning.verdict import Verdict
 from sweep.store import StoreReader
 from sweep.study.compose import Study
-from sweep.study.paths import NamedFile
-from sweep.study.references import Tie
+from sweep.study.references import Reference
 from sweep.wording import quantity, setting
 
 if TYPE_CHECKING:
@@ -76,34 +76,34 @@ class Tuner:
 
     def _race(self, search: Search) -> tuple[Values, dict[str, Any]]:
         def run(requests: Sequence[Request]) -> list[Row]:
-            search.display.share = account.spent / self.budget.amount
+            search.display.share = ledger.spent / self.budget.amount
             search.display.spent = f"{search.display.share:.0%} of the budget spent"
             return search.run(requests).to_dict("records")  # type: ignore[return-value]
 
-        account = Account(self.budget, run)
+        ledger = Ledger(self.budget, run)
         if self.budget.is_time:
-            self._refuse_if_short(self._time_whole_runs(search, account))
+            self._refuse_if_short(self._time_whole_runs(search, ledger))
         search.display.say(
             f"Tuning {', '.join(self.space.keys)} for {self.aim}, into {search.location}. The "
             f"budget is {self.budget.text(self.budget.amount)}; measuring the winner on "
             f"{self.seeds} fresh seeds comes on top."
         )
-        aim = self._aim(account)
+        aim = self._aim(ledger)
         races, course = Races(self.space, aim, search.random, search.seeds, self._can_run), []
         for leader in races.run():
             if not leader.seeds:
                 raise InputError("the budget did not last for one run of the defaults")
             standing = aim.standing(leader)
-            course.append({"spent": account.spent, **standing, **_plain(leader.values)})
+            course.append({"spent": ledger.spent, **standing, **with_names(leader.values)})
             shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
             search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
         return self._changes(races.leader.values), {
-            "algorithm": pair_of(self.tasks[0]).algorithm,
+            "algorithm": pair_of_task(self.tasks[0]).algorithm,
             "aim": self.aim,
             "unit": self.budget.unit,
             "budget": self.budget.amount,
-            "spent": account.spent,
-            "runs": account.runs,
+            "spent": ledger.spent,
+            "runs": ledger.runs,
             "tried": len(races.tried),
             "course": course,
         }
@@ -120,11 +120,11 @@ class Tuner:
         search.display.note = "undoing each change in turn"
         changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
         changes = list(filter(None, changes)) if self.study.search["ablation"] else []
-        defaults = [settings_of(task) for task in self.tasks]
+        defaults = [full_settings(task) for task in self.tasks]
         shown = best | self._followers(best)
         return best, {
-            "best": _plain(shown),
-            "rejected": _plain(rejected | self._followers(rejected)),
+            "best": with_names(shown),
+            "rejected": with_names(rejected | self._followers(rejected)),
             "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in shown},
             "bounds": self.space.bounds_met(best),
             "estimates": verdict.estimates.to_dict("records"),
@@ -132,20 +132,20 @@ class Tuner:
             "ablation": verdict.ablation(changes, measure, self.budget, self._can_run),
         }
 
-    def _aim(self, account: Account) -> Aim:
+    def _aim(self, ledger: Ledger) -> Aim:
         if self.aim == SCORE:
-            return Score(self.tasks, account)
-        return RunningTime(self.tasks, account, in_seconds=self.aim == "ert_seconds")
+            return Score(self.tasks, ledger)
+        return RunningTime(self.tasks, ledger, in_seconds=self.aim == "ert_seconds")
 
-    def _time_whole_runs(self, search: Search, account: Account) -> float:
+    def _time_whole_runs(self, search: Search, ledger: Ledger) -> float:
         """From stored starts of runs, so that a replay comes to the same figure."""
         seeds = search.seeds(0, 1)
         starts = [
             Request(task | UNSAVED | {"trials": math.ceil(TIMED_SHARE * task["trials"])}, seeds)
             for task in self.tasks
         ]
-        account.run(starts)
-        return sum(account.price(Request(task, seeds)) for task in self.tasks)
+        ledger.run(starts)
+        return sum(ledger.price(Request(task, seeds)) for task in self.tasks)
 
     def _refuse_if_short(self, whole_runs: float) -> None:
         if self.budget.amount < (least := RUNS_OF_FIRST_RACE * whole_runs):
@@ -159,15 +159,15 @@ class Tuner:
         """Values that are each in range may not go together, as taxes that add up to too much."""
         try:
             for task in self.tasks:
-                settings_of(task | values)
+                full_settings(task | values)
         except InputError:
             return False
         return True
 
     def _changes(self, values: Values) -> Values:
         """Those that have an effect, and differ from the default, on some task."""
-        used = [settings_of(task | values) for task in self.tasks]
-        defaults = [settings_of(task) for task in self.tasks]
+        used = [full_settings(task | values) for task in self.tasks]
+        defaults = [full_settings(task) for task in self.tasks]
         return {
             key: value
             for key, value in values.items()
@@ -176,31 +176,27 @@ class Tuner:
 
     def _followers(self, best: Values) -> Values:
         """The keys that change with the winner's because they refer to them, as `mu=${beta}`."""
-        before, after = (_tied(self.tasks[0], values) for values in ({}, best))
+        before, after = (_resolved(self.tasks[0], values) for values in ({}, best))
         return {key: value for key, value in after.items() if value != before[key]}
 
     def labels(self) -> list[str]:
-        tasks = [_plain(task | _tied(task, {})) for task in self.space.tasks]
+        tasks = [with_names(task | _resolved(task, {})) for task in self.space.tasks]
         keys = dict.fromkeys(key for task in tasks for key in task if key != "problem")
         differing = [key for key in keys if len({str(task.get(key)) for task in tasks}) > 1]
         return [
-            " ".join([pair_of(t).problem, *(setting(k, t[k]) for k in differing if k in t)])
+            " ".join([pair_of_task(t).problem, *(setting(k, t[k]) for k in differing if k in t)])
             for t in tasks
         ]
 
 
-def _plain(values: Values) -> Values:
-    return {k: v.name if isinstance(v, NamedFile) else v for k, v in values.items()}
-
-
-def _tied(task: Values, values: Values) -> Values:
+def _resolved(task: Values, values: Values) -> Values:
     """What the task's references, such as `${beta}`, come to under these values."""
-    settings = settings_of(task | values)
-    return {k: settings[k] for k, v in task.items() if isinstance(v, Tie) and k in settings}
+    settings = full_settings(task | values)
+    return {k: settings[k] for k, v in task.items() if isinstance(v, Reference) and k in settings}
 
 
 def _spelt_out(task: Values) -> Values:
-    fixed = settings_of(task)
+    fixed = full_settings(task)
     judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
     return task | {name: fixed[name] for name in judging}
 
@@ -208,7 +204,9 @@ def _spelt_out(task: Values) -> Values:
 def _usual_aim(study: Study) -> str:
     """A table is there to be predicted well, and a problem with a target to be solved fast."""
     tasks = space_of(*study.grids).tasks
-    scored = any(pair_of(t).family == "table" or settings_of(t)["target"] is None for t in tasks)
+    scored = any(
+        pair_of_task(t).family == "table" or full_settings(t)["target"] is None for t in tasks
+    )
     return SCORE if scored else "ert"
 
 

@@ -14,7 +14,7 @@ PRIOR_DEVIATION = 1.0
 FITTING_STEPS = 12
 
 
-class Model:
+class GaussianProcess:
     def __init__(self, coordinates: int) -> None:
         self._prior = np.log([*[LENGTH] * coordinates, SIGNAL, NOISE])
         self._logs = self._prior.copy()
@@ -45,8 +45,8 @@ class Model:
         """The loss, on the model's own scale."""
         return self._level + self._kernel(points, self._points) @ self._weights
 
-    def imagine(self, random: np.random.Generator, points: np.ndarray, count: int) -> np.ndarray:
-        """Losses that the data allow at these points: a row for each of `count` draws."""
+    def sample(self, random: np.random.Generator, points: np.ndarray, count: int) -> np.ndarray:
+        """Draws from the posterior of the losses at these points, a row for each."""
         known = solve_triangular(self._factor[0], self._kernel(self._points, points), lower=True)
         covariance = self._kernel(points, points) - known.T @ known + 1e-6 * np.eye(len(points))
         noise = random.standard_normal((count, len(points)))
@@ -69,11 +69,14 @@ class Model:
         self._weights = cho_solve(self._factor, self._losses - self._level)
 
     def _gradient(self) -> np.ndarray:
+        """Of the log posterior, by the chain rule through the covariance (equation 5.9)."""
         inverse = cho_solve(self._factor, np.eye(len(self._losses)))
-        surprise = (np.outer(self._weights, self._weights) - inverse) / 2
+        by_covariance = (np.outer(self._weights, self._weights) - inverse) / 2
         distance = self._distances(self._points, self._points)
-        pull = surprise * np.exp(self._logs[-2] - distance) * (1 + distance) * 5 / 3
+        by_distance = by_covariance * np.exp(self._logs[-2] - distance) * (1 + distance) * 5 / 3
         scaled = self._points / np.exp(self._logs[:-2])
-        of_lengths = 2 * (pull.sum(axis=1) @ scaled**2 - (scaled * (pull @ scaled)).sum(axis=0))
-        of_variances = (surprise * self._signal).sum(), surprise.diagonal() @ self._noise
+        of_lengths = 2 * (
+            by_distance.sum(axis=1) @ scaled**2 - (scaled * (by_distance @ scaled)).sum(axis=0)
+        )
+        of_variances = (by_covariance * self._signal).sum(), by_covariance.diagonal() @ self._noise
         return np.append(of_lengths, of_variances) - (self._logs - self._prior) / PRIOR_DEVIATION**2

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from sweep.search.tuning.aims import Aim, Candidate
 from sweep.search.tuning.budget import BudgetSpentError
-from sweep.search.tuning.model import Model
+from sweep.search.tuning.model import GaussianProcess
 from sweep.search.tuning.space import Space, Values
 
 FEWEST_ENTRANTS, MOST_ENTRANTS = 10, 64
@@ -38,7 +38,7 @@ class Races:
         self._space, self._aim, self._random = space, aim, random
         self._seeds, self._can_run = seeds, can_run
         self.leader = Candidate({}, space.place({}))
-        self._model = Model(len(self.leader.point))
+        self._model = GaussianProcess(len(self.leader.point))
         self._known = {"{}": self.leader}  # by their values, latest entrant last
         self._finalists = {self.leader}
         self._modelled: list[Candidate] = []
@@ -106,7 +106,7 @@ class Races:
         return list(entrants.values())
 
     def _proposals(self, count: int) -> Iterator[np.ndarray]:
-        """The model's best guess, and then the best points of worlds that it thinks possible."""
+        """The model's best guess, then the best point of each of its draws (Thompson sampling)."""
         space, random = self._space, self._random
         if len(self._modelled) > 1:
             best = np.array([c.point for c in self._ranked(self._modelled)[:5]])
@@ -119,7 +119,7 @@ class Races:
             near = space.around(random, centres[random.integers(len(centres), size=POOL)])
             pool = np.vstack([near, space.draw(random, POOL // 8)])
             taken = np.zeros(len(pool), bool)
-            for losses in self._model.imagine(random, pool, 2 * count):
+            for losses in self._model.sample(random, pool, 2 * count):
                 taken[pick := np.where(taken, np.inf, losses).argmin()] = True
                 yield pool[pick]
         yield from space.draw(random, 20 * count)  # the first heat, or stand-ins for repeats

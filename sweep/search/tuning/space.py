@@ -4,22 +4,21 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan.axes import axes_of, parse_value, rows_of
+from sweep.plan.axes import axes_of, combinations, distinct_rows, parse_value
 from sweep.plan.idle import idle_where
 from sweep.plan.inputs import name_of
-from sweep.search.session import Request, intervals_of, plan_cell
+from sweep.search.session import Request, plan_cell
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
-from sweep.study.references import ties_in
+from sweep.study.references import references_in
 from sweep.study.values import Interval
 from sweep.wording import some_of, value_text
 
@@ -34,7 +33,7 @@ MARGIN = 0.25  # a default that lies further outside the cube is placed this far
 
 
 @dataclass(frozen=True)
-class Scale:
+class Continuous:
     """An interval. It takes one coordinate."""
 
     key: str
@@ -52,7 +51,7 @@ class Scale:
     def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
         return random.random((count, 1))
 
-    def nudge(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
+    def perturb(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
         return (at + by * random.standard_normal(at.shape)).clip(0, 1)
 
     def values(self, at: np.ndarray) -> Values:
@@ -72,26 +71,26 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Ladder(Scale):
+class Ordinal(Continuous):
     """A list of numbers, whose order tells the model which are alike."""
 
-    rungs: list[float]
+    levels: list[float]
 
     def __str__(self) -> str:
-        return some_of([*map(value_text, self.rungs)], OPTIONS_SHOWN)
+        return some_of([*map(value_text, self.levels)], OPTIONS_SHOWN)
 
     def values(self, at: np.ndarray) -> Values:
-        return {self.key: self.rungs[round(at[0] * (len(self.rungs) - 1))]}
+        return {self.key: self.levels[round(at[0] * (len(self.levels) - 1))]}
 
     def place(self, values: Values) -> list[float]:
-        value, shares = values.get(self.key), np.linspace(0, 1, len(self.rungs))
+        value, shares = values.get(self.key), np.linspace(0, 1, len(self.levels))
         return [
-            -MARGIN if value is None else np.interp(value, self.rungs, shares, -MARGIN, 1 + MARGIN)
+            -MARGIN if value is None else np.interp(value, self.levels, shares, -MARGIN, 1 + MARGIN)
         ]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Categorical:
     """Any other list, or zipped lists. It takes a coordinate for each option."""
 
     options: list[Values]
@@ -111,7 +110,7 @@ class Choice:
     def draw(self, random: np.random.Generator, count: int) -> np.ndarray:
         return np.eye(self.width)[random.integers(self.width, size=count)] / 2
 
-    def nudge(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
+    def perturb(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
         return np.where(random.random(by.shape) < 2 * by, self.draw(random, len(at)), at)
 
     def values(self, at: np.ndarray) -> Values:
@@ -123,7 +122,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Space:
-    dimensions: list[Scale | Choice]
+    dimensions: list[Continuous | Categorical]
     tasks: list[Values]  # each names an algorithm and a problem, and holds all that is fixed
 
     @property
@@ -138,7 +137,7 @@ class Space:
         reach = random.choice([0.05, 0.1, 0.2, 0.4], (len(points), 1))
         share = random.uniform(0.2, 1, reach.shape)
         moved = [
-            dimension.nudge(random, at, reach * (random.random(reach.shape) < share))
+            dimension.perturb(random, at, reach * (random.random(reach.shape) < share))
             for dimension, at in self._split(points)
         ]
         return np.hstack(moved)
@@ -153,32 +152,32 @@ class Space:
 
     def bounds_met(self, values: Values) -> dict[str, str]:
         """The keys whose value is at an end of their interval, and which end."""
-        scales = [each for each in self.dimensions if isinstance(each, Scale)]
-        shares = {scale.key: scale.place(values)[0] for scale in scales if scale.key in values}
+        numeric = [each for each in self.dimensions if isinstance(each, Continuous)]
+        shares = {each.key: each.place(values)[0] for each in numeric if each.key in values}
         ends = {key: share for key, share in shares.items() if min(share, 1 - share) < NEAR_A_BOUND}
         return {key: "upper" if share > 0.5 else "lower" for key, share in ends.items()}
 
     @cached_property
     def _defaults(self) -> Values:
-        return settings_of(self.tasks[0])
+        return full_settings(self.tasks[0])
 
-    def _split(self, points: np.ndarray) -> list[tuple[Scale | Choice, np.ndarray]]:
+    def _split(self, points: np.ndarray) -> list[tuple[Continuous | Categorical, np.ndarray]]:
         ends = np.cumsum([dimension.width for dimension in self.dimensions])
         return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
 
 
-def pair_of(task: Mapping[str, Any]) -> Pair:
+def pair_of_task(task: Mapping[str, Any]) -> Pair:
     return catalog.pair(task["algorithm"], task["problem"])
 
 
-def settings_of(values: Values) -> Values:
+def full_settings(values: Values) -> Values:
     """Every parameter, as a run would have it. Raises `InputError` if it could not run."""
     return plan_cell(Request(values, [0]), {})[0].fixed
 
 
 def with_a_space(study: Study) -> Study:
     """The study or, if it leaves nothing to search, with the spans that its learner declares."""
-    algorithms = {name for grid in study.grids for name in grid.values["algorithm"]}  # type: ignore[union-attr]
+    algorithms = {name for grid in study.grids for name in grid.names("algorithm")}
     if len(algorithms) > 1 or len({grid.entry for grid in study.grids}) > 1:
         raise InputError(
             "tune takes one algorithm and one grid. Tune each into a folder of its own"
@@ -186,8 +185,8 @@ def with_a_space(study: Study) -> Study:
     if (space := space_of(*study.grids)).dimensions:
         return study
     task = space.tasks[0]
-    pair = pair_of(task)
-    settings, spans = settings_of(task), {}
+    pair = pair_of_task(task)
+    settings, spans = full_settings(task), {}
     for parameter in lcscore.LEARNERS[pair.learner].parameters:
         is_free = parameter.span and not any(parameter.name in each for each in space.tasks)
         if is_free and not idle_where(parameter, pair.family, settings):
@@ -214,15 +213,16 @@ def space_of(*grids: Grid) -> Space:
 
 def _space_of(grid: Grid) -> Space:
     """A list of a learner's values is a choice. Any other list, as of problems, makes tasks."""
-    for key in intervals_of(grid).keys() & {p.name for p in lcscore.RUN_PARAMETERS}:
+    for key in grid.intervals.keys() & {p.name for p in lcscore.RUN_PARAMETERS}:
         raise InputError(f"{key} says how runs are judged, so it cannot be tuned: give one value")
-    dimensions: list[Scale | Choice] = [Scale(*i) for i in sorted(intervals_of(grid).items())]
-    pair = catalog.pair(grid.values["algorithm"][0], grid.values["problem"][0])  # type: ignore[index]
+    dimensions: list[Continuous | Categorical] = [
+        Continuous(*i) for i in sorted(grid.intervals.items())
+    ]
+    pair = catalog.pair(grid.names("algorithm")[0], grid.names("problem")[0])
     own = {parameter.name for parameter in lcscore.LEARNERS[pair.learner].parameters}
     shared = []
-    for axis in sorted(axes_of(grid), key=min):
-        rows = list(map(dict, dict.fromkeys(tuple(row.items()) for row in rows_of(axis))))
-        if len(rows) > 1 and axis.keys() <= own:
+    for rows in map(distinct_rows, sorted(axes_of(grid), key=lambda axis: min(axis[0]))):
+        if len(rows) > 1 and rows[0].keys() <= own:
             dimensions.append(_listed(rows, pair))
         else:
             shared.append(rows)
@@ -231,21 +231,20 @@ def _space_of(grid: Grid) -> Space:
             f"the lists of problems and of their settings make {count:,} tasks, and tune serves "
             f"at most {MOST_TASKS} at once"
         )
-    tasks = [{k: v for row in rows for k, v in row.items()} for rows in product(*shared)]
-    return Space(dimensions, tasks)
+    return Space(dimensions, list(combinations(shared)))
 
 
-def _listed(rows: list[Values], pair: Pair) -> Ladder | Choice:
+def _listed(rows: list[Values], pair: Pair) -> Ordinal | Categorical:
     key, *others = rows[0]
-    if ties_in([value for row in rows for value in row.values()]):
+    if references_in([value for row in rows for value in row.values()]):
         raise InputError(f"{key}: the choices that tune takes cannot refer to other keys")
     rows = [{k: parse_value(pair.parameters[k], v) for k, v in row.items()} for row in rows]
-    rungs = {row[key] for row in rows}
-    if not others and len(rungs) > 2 and all(type(rung) in (int, float) for rung in rungs):
-        return Ladder(key, Interval(min(rungs), max(rungs), log=False), sorted(rungs))
+    levels = {row[key] for row in rows}
+    if not others and len(levels) > 2 and all(type(level) in (int, float) for level in levels):
+        return Ordinal(key, Interval(min(levels), max(levels), log=False), sorted(levels))
     if len(rows) > MOST_OPTIONS:
         raise InputError(f"{key} has {len(rows):,} choices, and tune takes at most {MOST_OPTIONS}")
-    return Choice(rows)
+    return Categorical(rows)
 
 
 def _declared_values(parameter: lcscore.Parameter, default: Any) -> Any:

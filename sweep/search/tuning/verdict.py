@@ -12,12 +12,12 @@ from sweep.analysis.frame import numbers
 from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import student, with_interval
 from sweep.analysis.survival import convergence_times
+from sweep.analysis.tuning import SCORE
 from sweep.search.session import Request, Search
 from sweep.search.tuning.aims import UNSAVED
 from sweep.search.tuning.budget import Budget
 from sweep.search.tuning.space import Values
 
-SCORE = "final_performance"
 QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "auc", "test_performance")
 ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
 FEWEST_ABLATION_SEEDS = 5

@@ -7,8 +7,7 @@ import pytest
 
 from sweep.analysis import cells, rank_cells
 from sweep.analysis.caveats import caveats
-from sweep.analysis.compact import compact_frame, expanded
-from sweep.analysis.numbering import first_rows, number_groups
+from sweep.analysis.frame import compact_frame, expanded, first_rows, number_groups
 from tests.sweep.analysis.synthetic import finish, grid
 
 

@@ -5,8 +5,7 @@ from lifelines.statistics import logrank_test
 
 from lcscore import InputError
 from sweep.analysis import compare, ranking
-from sweep.analysis.comparison import holm, seeds_needed
-from sweep.analysis.permutation import Sample, rank_test
+from sweep.analysis.comparison import Sample, holm, rank_test, seeds_needed
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
 

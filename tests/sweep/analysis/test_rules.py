@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from sweep.analysis.rules import arrange_rules
+from sweep.analysis.models import arrange_rules
 
 
 def population(rules, **columns):

@@ -5,8 +5,7 @@ import scipy
 
 from lcscore import InputError
 from sweep import plots
-from sweep.analysis.laws import fit_line
-from sweep.analysis.scaling import scaling, time_points
+from sweep.analysis.scaling import fit_line, scaling, time_points
 from tests.sweep.analysis.synthetic import finish, grid
 
 BITS = [6, 11, 20, 37, 70]

@@ -22,7 +22,7 @@ def test_specificity_without_fitness_pressure_settles_where_the_formula_says(tmp
     )
     late = results.curves("specificity").query("trial > 10000").merge(results.runs)
     measured = late.groupby(["mu", "mutation"])["specificity"].mean()
-    formula = [theory.settled_specificity(*cell) for cell in measured.index]
+    formula = [theory.steady_specificity(*cell) for cell in measured.index]
     assert len(formula) == 8 and measured.tolist() == pytest.approx(formula, rel=0.1)
 
 

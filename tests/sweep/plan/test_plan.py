@@ -10,7 +10,6 @@ import pytest
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan import structures
 from sweep.plan.ids import from_text, seed_terms, term, to_text
 from sweep.study import catalog
 from tests.sweep.support import ids_of, plan_of, specs_of
@@ -79,7 +78,6 @@ def test_a_parameter_added_later_leaves_ids_alone_at_its_neutral_value(monkeypat
             defaults=pair.defaults | {"novelty": value},
         )
         monkeypatch.setattr(catalog, "pair", lambda *_, later=later: later)
-        monkeypatch.setattr(structures, "settle", lambda learner, family, given, inputs: given)
         assert (ids_of() == before) == same
 
 

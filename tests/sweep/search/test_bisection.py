@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from sweep.analysis.success_curve import Span
-from sweep.search.bisection import Bisection
+from sweep.search.bisection import Bisection, Span
 
 SIZES = Span(20, 2000, whole=True)
 

@@ -5,8 +5,8 @@ import pytest
 
 import sweep
 from sweep.errors import InputError, SweepError
+from sweep.progress import SearchDisplay
 from sweep.report import write_report
-from sweep.search.progress import SearchDisplay
 from sweep.search.session import Request, open_search, series_of
 from sweep.study.compose import load_study
 from tests.sweep.support import ENVIRONMENTS

@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal
 
 from sweep.search.tuning import model
 from sweep.search.tuning.aims import RunningTime
-from sweep.search.tuning.budget import Account, Budget
+from sweep.search.tuning.budget import Budget, Ledger
 from sweep.search.tuning.racing import Races
 from sweep.search.tuning.space import space_of, with_a_space
 from sweep.search.tuning.verdict import estimate, gain, leads
@@ -59,7 +59,7 @@ def test_every_point_gives_values_in_range_that_lie_near_it():
 
 
 def test_the_models_gradient_is_that_of_its_posterior():
-    random, fitted = np.random.default_rng(0), model.Model(3)
+    random, fitted = np.random.default_rng(0), model.GaussianProcess(3)
     fitted.observe(random.random((20, 3)), random.random(20), random.integers(1, 4, 20))
 
     def posterior(logs):
@@ -88,8 +88,8 @@ def hasty_run(request):
 @pytest.mark.parametrize(("stopping", "low", "high"), [(False, 0.4, 0.6), (True, 0.9, 1)])
 def test_convergence_must_last_unless_the_study_stops_at_it(stopping, low, high):
     betas = space("beta=interval(0.01,1)")
-    account = Account(Budget(1e6), lambda requests: list(map(hasty_run, requests)))
-    aim = RunningTime([betas.tasks[0] | GOAL | {"stop_at_convergence": stopping}], account, False)
+    ledger = Ledger(Budget(1e6), lambda requests: list(map(hasty_run, requests)))
+    aim = RunningTime([betas.tasks[0] | GOAL | {"stop_at_convergence": stopping}], ledger, False)
     *_, winner = Races(betas, aim, np.random.default_rng(0), range, lambda values: True).run()
     assert low <= winner.values["beta"] <= high
 
