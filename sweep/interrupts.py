@@ -6,7 +6,7 @@ import stat
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from types import FrameType
 
 # Slurm, Grid Engine and LSF send these when a job's time is nearly up.
 WARNINGS = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU)
@@ -16,7 +16,7 @@ def interruptible() -> AbstractContextManager[None]:
     return _handled_by(_interrupt)
 
 
-def _interrupt(number: int, _: Any) -> None:
+def _interrupt(number: int, _: FrameType | None) -> None:
     if number == signal.SIGHUP:  # the terminal is gone: writing to it would fail the saving
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the shell and the kernel each send one
         for stream in 1, 2:
@@ -35,7 +35,7 @@ def uninterrupted() -> Iterator[None]:
 
 
 @contextmanager
-def _handled_by(handler: Callable[[int, Any], Any]) -> Iterator[None]:
+def _handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
@@ -60,7 +60,7 @@ def alarm(seconds: float, complaint: str) -> Iterator[None]:
         yield
         return
 
-    def ring(*_: Any) -> None:
+    def ring(*_: object) -> None:
         raise TimeoutError(complaint)
 
     signal.signal(signal.SIGALRM, ring)

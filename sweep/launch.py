@@ -28,7 +28,7 @@ from sweep.execute.scheduler import Scheduler
 from sweep.execute.variants import name_the_code, try_out_plugins
 from sweep.interrupts import interruptible
 from sweep.plan.build import build_plan
-from sweep.plan.idle import deciding_columns, stored_twins
+from sweep.plan.idle import deciding_columns, ids_as_stored
 from sweep.plan.ids import Ids, among
 from sweep.plan.plan import Plan, Runs, lines_by_files
 from sweep.plan.shares import Share, take_share
@@ -38,14 +38,15 @@ from sweep.store.checkpoints import partly_done
 from sweep.store.folder import check_location
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
-from sweep.study.config import as_config
 from sweep.study.paths import with_frames_named, without_home
+from sweep.study.printed import as_config
 from sweep.wording import NO_CREDENTIALS, command, duration, has_credentials, quantity
 
 if TYPE_CHECKING:
     from sweep.results import Results
 
 Argument = str | os.PathLike[str] | DictConfig
+Location = str | os.PathLike[str] | None  # of a results folder; None is results/STUDY
 
 RECORDED_PACKAGES = ("numba", "llvmlite", "numpy", "pyarrow", "hydra-core", "ray")
 
@@ -59,9 +60,7 @@ class Launch:
     share: Share | None = None  # of the study's runs, if `runs` are not all
 
     @classmethod
-    def of(
-        cls, study: Study, out: str | os.PathLike[str] | None, shard: str | None = None
-    ) -> Launch:
+    def of(cls, study: Study, out: Location, shard: str | None = None) -> Launch:
         location = location_of(study, out, shard)
         check_location(location)
         if "://" not in location and "runtime_resources" in Path(location).resolve().parts:
@@ -87,8 +86,8 @@ class Launch:
             return missing
         columns = ["run_id", *deciding_columns(p.name for p in catalog.declarations())]
         batches = StoreReader(self.location).batches("runs", columns, others)
-        twins = stored_twins(missing.ids, (batch.to_pandas() for batch in batches))
-        self.runs.ids[~among(self.runs.ids, stored)] = twins
+        old_ids = ids_as_stored(missing.ids, (batch.to_pandas() for batch in batches))
+        self.runs.ids[~among(self.runs.ids, stored)] = old_ids
         return self.runs.without(stored)
 
     def execute(self, command_line: str, display: Display) -> None:
@@ -193,7 +192,7 @@ def circumstances(command_line: str) -> dict[str, Any]:
     }
 
 
-def location_of(study: Study, out: str | os.PathLike[str] | None, shard: str | None = None) -> str:
+def location_of(study: Study, out: Location, shard: str | None = None) -> str:
     inner = "" if shard is None else f"-shards/{str(shard).partition('/')[0].strip()}"
     return f"results/{study.name}{inner}" if out is None else os.fspath(out)
 
@@ -210,7 +209,7 @@ def _package_versions() -> dict[str, str]:
 def run(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     shard: str | None = None,
     **values: Any,
@@ -233,7 +232,7 @@ def read_call(
     name: str,
     arguments: Sequence[Argument],
     values: Mapping[str, Any],
-    out: str | os.PathLike[str] | None,
+    out: Location,
     shard: str | None = None,
 ) -> tuple[Study, str, str]:
     """A call from Python: its study, its folder, and its text as it can be made again."""

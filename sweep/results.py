@@ -29,6 +29,8 @@ from sweep.store import StoreReader
 from sweep.store.tables import TableFiles
 from sweep.wording import quantity
 
+Source = str | os.PathLike[str] | pd.DataFrame | None
+
 
 def load(location: str | Path | Iterable[str | Path]) -> "Results":
     """Open a results folder or s3:// URI, or several as one, as they are at this moment."""
@@ -91,7 +93,7 @@ class Results:
         rules = arrange_rules(self.population(run_id), top)
         return StoredRun(self._run(run_id), self.store, TableFiles()).with_words(rules)
 
-    def model(self, run_id: str, table: Any = None, test_table: Any = None) -> Model:
+    def model(self, run_id: str, table: Source = None, test_table: Source = None) -> Model:
         """A run on a table as a classifier: `predict(frame)`, `rules()` and `compacted()`.
 
         The last needs the rows. `table` is their file or frame, if the run's `path` is not.

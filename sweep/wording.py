@@ -1,5 +1,6 @@
 """Numbers and users' text as the terminal shows them."""
 
+import math
 import re
 import shlex
 from collections.abc import Iterable
@@ -81,6 +82,13 @@ def value_text(value: object, digits: int | None = None) -> str:
     if digits and isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
     return repr(value).removesuffix(".0") if type(value) is float else str(value)
+
+
+def number_text(number: float, digits: int = 4) -> str:
+    """A measured number: whole from 1,000 on, and to so many digits below."""
+    if math.isinf(number):
+        return "∞" if number > 0 else "−∞"
+    return f"{number:,.0f}" if abs(number) >= 1000 else value_text(float(number), digits)
 
 
 def setting(key: str, value: object) -> str:

@@ -215,7 +215,7 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Ends]:
     found = {}
     for name in ("auc", *_STORED):
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
-        found[name] = within_range(name, _bootstrap(values, values[name], 1), least, most)
+        found[name] = within_range(name, ratio_interval(values, values[name]), least, most)
     for name in ("success_rate", "reached_rate"):
         found[name] = clopper_pearson(numbers(table[name]), seeds)
     found["mean_converged_at"] = _success_time_interval(values, len(table))
@@ -237,13 +237,13 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Ends:
     if not successes.empty:
         group, present = pd.factorize(successes["group"])
         renumbered = successes[["seed"]].assign(group=group)
-        low[present], high[present] = _bootstrap(renumbered, successes["spent"], 1)
+        low[present], high[present] = ratio_interval(renumbered, successes["spent"])
     return low.clip(0), high
 
 
 def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Ends:
     """The bootstrap's interval, widened for outcomes that few runs or none have shown."""
-    low, high = _bootstrap(values, values["restricted_mean"], 1)
+    low, high = ratio_interval(values, values["restricted_mean"])
     mean, seeds = numbers(table["restricted_mean"]), numbers(table["seeds"])
     horizon = numbers(values.groupby("group")["horizon"].first())
     in_time = values["converged"] * (values["spent"] <= values["horizon"])
@@ -257,7 +257,7 @@ def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Ends
 def _ert_interval(values: pd.DataFrame, table: pd.DataFrame, rates: Ends, restricted: Ends) -> Ends:
     """The same for ERT, given the intervals of the success rate and the restricted mean."""
     # Successes per trial stay finite in a resample without a success. Their inverse does not.
-    slowest, fastest = _bootstrap(values, values["converged"], values["spent"])
+    slowest, fastest = ratio_interval(values, values["converged"], values["spent"])
     rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
     spent, budget, horizon = values.groupby("group")[["spent", "budget", "horizon"]].mean().T.values
     is_rare, unseen = _are_rare(rate, numbers(table["seeds"])), _unseen_failures(values)
@@ -280,7 +280,3 @@ def _unseen_failures(values: pd.DataFrame) -> np.ndarray:
     is_longest = values["budget"] == values.groupby("group")["budget"].transform("max")
     longest = values["converged"].where(is_longest).groupby(values["group"])
     return np.where(longest.min() == 1, 1 - LEVEL ** (1 / longest.count()), 0)
-
-
-def _bootstrap(values: pd.DataFrame, top: pd.Series, bottom: pd.Series | int) -> Ends:
-    return ratio_interval(values[["group", "seed"]].assign(top=top, bottom=bottom))

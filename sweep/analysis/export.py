@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -24,6 +23,6 @@ def to_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
     return text
 
 
-def _as_text(value: Any) -> Any:
+def _as_text(value: object) -> object:
     is_formula = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
     return f"'{value}" if is_formula else value

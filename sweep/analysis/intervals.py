@@ -66,22 +66,23 @@ def within_range(name: str, interval: Ends, least: np.ndarray, most: np.ndarray)
     return np.where(least >= 0, low.clip(0), low), np.where(capped, high.clip(max=1), high)
 
 
-def ratio_interval(runs: pd.DataFrame) -> Ends:
+def ratio_interval(runs: pd.DataFrame, top: pd.Series, bottom: pd.Series | int = 1) -> Ends:
     """Studentised bootstrap intervals for sum(`top`) / sum(`bottom`) in each `group`, by `seed`.
 
     A mean is the ratio whose bottom is 1. The plain percentile bootstrap is much too narrow
     at the numbers of seeds that people use.
     """
-    sums = runs.groupby(["group", "seed"])[["top", "bottom"]].sum(skipna=False)
+    sums = runs[["group", "seed"]].assign(top=top, bottom=bottom)
+    sums = sums.groupby(["group", "seed"]).sum(skipna=False)
     owner = sums.index.get_level_values(0).to_numpy()
     seeds = np.bincount(owner)
     low, high = np.full((2, len(seeds)), np.nan)
     for count in np.unique(seeds[seeds > 1]):
-        top, bottom = sums.to_numpy()[seeds[owner] == count].T.reshape(2, -1, count)
-        ratio = top.sum(axis=1) / bottom.sum(axis=1)
-        residual = top - ratio[:, None] * bottom
-        spread = np.sqrt((residual**2).sum(axis=1)) / bottom.sum(axis=1)
-        below, above = _critical_values(residual, bottom)
+        tops, bottoms = sums.to_numpy()[seeds[owner] == count].T.reshape(2, -1, count)
+        ratio = tops.sum(axis=1) / bottoms.sum(axis=1)
+        residual = tops - ratio[:, None] * bottoms
+        spread = np.sqrt((residual**2).sum(axis=1)) / bottoms.sum(axis=1)
+        below, above = _critical_values(residual, bottoms)
         low[seeds == count], high[seeds == count] = ratio - above * spread, ratio - below * spread
     return low, high
 

@@ -24,7 +24,7 @@ from sweep.analysis.held_out import (
 from sweep.analysis.intervals import interval_text
 from sweep.analysis.survival import convergence_times, reached_target
 from sweep.analysis.versions import versions
-from sweep.cli.tables import cell, show, show_table
+from sweep.cli.output import entry_text, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
 from sweep.plan.ids import Ids
@@ -135,7 +135,7 @@ def _show_tables(runs: pd.DataFrame) -> None:
                 f"{row['accuracy']:.3f}",
                 interval_text(row, "accuracy"),
                 f"{row['majority']:.3f}",
-                cell(row["best_column_accuracy"], ".3f"),
+                entry_text(row["best_column_accuracy"], ".3f"),
                 f"{row['balanced_accuracy']:.3f}",
                 f"{row['unmatched']:.1%}",
                 *row[cells],
@@ -170,7 +170,7 @@ def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:
     which = "" if unlearnt.all() else "the best "
     part = f"{which}{len(best)} of " if len(best) < count else ""
     show(f"\n{problem}: {part}{quantity(count, 'cell')}", "bold")
-    show_table(headers, ([*map(cell, row, forms)] for row in best.itertuples(index=False)))
+    show_table(headers, ([*map(entry_text, row, forms)] for row in best.itertuples(index=False)))
     if unlearnt.all():
         show(NOTHING_LEARNT, "yellow")
     elif unlearnt.any():

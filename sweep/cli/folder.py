@@ -3,7 +3,7 @@
 import argparse
 
 import sweep
-from sweep.cli.tables import show
+from sweep.cli.output import show
 from sweep.errors import InputError
 from sweep.plan.ids import to_text
 from sweep.progress import Display

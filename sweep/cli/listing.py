@@ -11,7 +11,7 @@ import lcscore
 from lcscore import Parameter
 from lcscore.problems.gym.problem import FOR_BOXES, GymProblem
 from lcscore.textfiles import read_text
-from sweep.cli.tables import show, show_table
+from sweep.cli.output import show, show_table
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.catalog import Pair

@@ -13,7 +13,7 @@ from lcscore.problems.table import FORMAT
 from sweep.analysis.export import to_csv
 from sweep.analysis.models import StoredRun, arrange_rules, for_reading
 from sweep.cli.folder import find_run
-from sweep.cli.tables import cell, show, show_table
+from sweep.cli.output import entry_text, show, show_table
 from sweep.errors import InputError
 from sweep.store.tables import TableFiles
 from sweep.wording import printable, quantity
@@ -38,7 +38,7 @@ def rules(options: argparse.Namespace) -> int:
     has_words = "rule" in table
     if has_words:  # last, where a long line pushes no number out of sight
         table = table[[*table.columns.drop("rule"), "rule"]]
-    rows = ([*map(_rule_cell, row)] for row in table.itertuples(index=False))
+    rows = ([*map(_rule_entry, row)] for row in table.itertuples(index=False))
     show_table(list(table.columns), rows, "condition" in table, wrap_last=has_words)
     if more:
         show(f"And {quantity(more, 'more rule')}: add --all to see them, or --csv to export them.")
@@ -101,7 +101,7 @@ def _show_compaction(compact: Model, whole: Model) -> None:
             show(f"Accuracy on the {part} rows: {few:.3f}; of all {len(whole):,} rules: {many:.3f}")
 
 
-def _rule_cell(value: object) -> str:
+def _rule_entry(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else ""
-    return cell(value, ".4g" if isinstance(value, float) and abs(value) < 1e4 else None)
+    return entry_text(value, ".4g" if isinstance(value, float) and abs(value) < 1e4 else None)

@@ -3,7 +3,7 @@
 import argparse
 from itertools import product
 
-from sweep.cli.tables import show, show_table
+from sweep.cli.output import show, show_table
 from sweep.execute.estimate import Estimate, estimate
 from sweep.execute.local import usable_cpus
 from sweep.launch import Launch
@@ -14,9 +14,9 @@ from sweep.store import StoreReader
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
 from sweep.study.composed import Composed
-from sweep.study.config import as_yaml
 from sweep.study.configs import STUDY
 from sweep.study.paths import without_home
+from sweep.study.printed import as_yaml
 from sweep.wording import command, duration, quantity, size, value_text
 
 VALUES_SHOWN = 8
@@ -36,7 +36,11 @@ def run(options: argparse.Namespace) -> int:
         _show_plan(launch, display)
         return 0
     launch.execute(command(*options.arguments), display)
-    ranked = not launch.share and _show_ranking(launch)  # a share's few seeds would mislead
+    ranked = False
+    if not launch.share:  # whose few seeds would mislead
+        from sweep.cli.closing import show_ranking  # not before now: pandas is slow to import
+
+        ranked = show_ranking(launch)
     if display.failed:
         show(f"{quantity(display.failed, 'run')} failed; the same command tries again.", "red")
         if launch.study.executor.time_limit:
@@ -52,18 +56,16 @@ def run(options: argparse.Namespace) -> int:
     return 1 if display.failed else 0
 
 
-def _show_ranking(launch: Launch) -> bool:
-    from sweep.cli.closing import show_ranking  # not before now: pandas is slow to import
-
-    return show_ranking(launch)
-
-
 def _show_plan(launch: Launch, display: Display) -> None:
     show(launch.extent, "bold")
     launch.say_what_was_read(show)
     for block in launch.plan.blocks:
         _show_block(block, launch.plan.swept)
-    missing = _missing(launch)
+    missing, saved = launch.runs, 0
+    if StoreReader.exists(launch.location):
+        store = StoreReader(launch.location)
+        missing = launch.find_stored(store.run_ids())
+        saved = int(among(from_text(store.standings()), missing.ids).sum())
     show(f"\n{len(launch.runs) - len(missing):,} already there, {len(missing):,} to do.")
     if len(missing):
         cost = timed(launch, missing, display)
@@ -73,7 +75,7 @@ def _show_plan(launch: Launch, display: Display) -> None:
         )
         if cost.extrapolated:
             show("Long runs were timed over their first trials only.")
-        if saved := _saved_runs(launch, missing):
+        if saved:
             show(f"It will take less, as {quantity(saved, 'run')} will go on from a checkpoint.")
     show("Nothing was written.")
 
@@ -106,17 +108,6 @@ def _show_block(block: Block, swept: list[str]) -> None:
             show(f"  {key}: {values}{more}{together}")
 
 
-def _saved_runs(launch: Launch, missing: Runs) -> int:
-    saved = StoreReader(launch.location).standings() if StoreReader.exists(launch.location) else {}
-    return int(among(from_text(list(saved)), missing.ids).sum())
-
-
-def _missing(launch: Launch) -> Runs:
-    if not StoreReader.exists(launch.location):
-        return launch.runs
-    return launch.find_stored(StoreReader(launch.location).run_ids())
-
-
 def study_of(options: argparse.Namespace, search: str | None = None) -> Study:
     words, folders = options.words, options.config_dir
     if options.config_name:
@@ -137,7 +128,7 @@ def _show_defaults(study: Study) -> None:
         show(" ".join(["Defaults list", *map("=".join, chosen)]), "bold")
         rows = []
         for default in defaults:
-            name, parent = default.config_path, default.parent
+            name, parent = str(default.config_path), str(default.parent)
             file = configs.study.path if name == STUDY else configs.find(name)
             named = [study.name if each == STUDY else each for each in (name, parent)]
             place = without_home(str(file)) if file else "" if name == STUDY else "shipped"

@@ -12,8 +12,8 @@ import pandas as pd
 import sweep
 from sweep.analysis.intervals import interval_text
 from sweep.analysis.tuning import Tuning, figure_text
+from sweep.cli.output import show, show_table
 from sweep.cli.run import cpu_time, study_of, timed
-from sweep.cli.tables import show, show_table
 from sweep.launch import Launch, location_of
 from sweep.progress import Display, SearchDisplay
 from sweep.search.bisect import at_middle, distinct_series, find_thresholds
@@ -23,7 +23,7 @@ from sweep.search.tuning.best import BEST
 from sweep.search.tuning.command import Tuner
 from sweep.search.tuning.space import pair_of_task
 from sweep.study.compose import Study
-from sweep.wording import command, quantity
+from sweep.wording import command, number_text, quantity
 
 
 def tune(options: argparse.Namespace) -> int:
@@ -102,7 +102,7 @@ def bisect(options: argparse.Namespace) -> int:
         [
             series["task"],
             series["cell"],
-            "-" if math.isinf(series["threshold"]) else _number(series["threshold"]),
+            "-" if math.isinf(series["threshold"]) else number_text(series["threshold"]),
             _open_interval(series["threshold_low"], series["threshold_high"]),
             f"{series['runs']:,}",
             series["note"],
@@ -124,7 +124,7 @@ def _plan_bisection(study: Study, location: str) -> None:
     for block in launch.plan.blocks:
         show(f"  {block.algorithm} on {block.problem}: {block.distinct_cells:,} series")
     for parameter, span in dict.fromkeys((each.parameter, each.span) for each in series):
-        show(f"{parameter} is searched from {_number(span.low)} to {_number(span.high)}.")
+        show(f"{parameter} is searched from {number_text(span.low)} to {number_text(span.high)}.")
     runs = len(series) * (study.search["max_runs"] + MOST_AT_TOP)
     seconds = _seconds_per_run(launch)
     show(
@@ -140,9 +140,9 @@ def _seconds_per_run(launch: Launch) -> float:
 
 def _open_interval(low: float, high: float) -> str:
     if math.isinf(low):
-        return "-" if math.isinf(high) else f"up to {_number(high)}"
-    return f"from {_number(low)}" if math.isinf(high) else f"{_number(low)} to {_number(high)}"
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return "-" if math.isinf(high) else f"up to {number_text(high)}"
+    return (
+        f"from {number_text(low)}"
+        if math.isinf(high)
+        else f"{number_text(low)} to {number_text(high)}"
+    )

@@ -12,7 +12,7 @@ import pandas as pd
 from rich.console import Console
 
 from sweep.cli.closing import show_leaders
-from sweep.cli.tables import show
+from sweep.cli.output import show
 from sweep.plan.ids import Ids, among, from_text, join_ids
 from sweep.progress import LINE_SECONDS
 from sweep.store import StoreReader
@@ -45,8 +45,8 @@ def status(options: argparse.Namespace) -> int:
 
 def show_status(store: StoreReader, leaders: bool = True) -> None:
     running = store.is_being_written()
-    planned, stored, failures = store.planned_ids(), store.run_ids(), store.failures()
-    arrays, launches = store.arrays(), store.manifests()
+    arrays = store.arrays(launches := store.manifests())
+    planned, stored, failures = store.planned_ids(arrays), store.run_ids(), store.failures()
     missing = planned[~among(planned, stored)]
     # The folder of one task speaks for that task alone.
     is_one_task = len(store.folders) == 1 and not any("merged" in each for each in launches)
@@ -55,9 +55,8 @@ def show_status(store: StoreReader, leaders: bool = True) -> None:
         failures = failures[among(from_text(failures["run_id"]), missing)]
         done, left = len(planned) - len(missing), len(missing) - len(failures) + absent
         ended = "finished with failures" if len(failures) else "finished"
-        show(
-            f"{store.describe()}: {'running' if running else 'stopped' if left else ended}", "bold"
-        )
+        state = "running" if running else "stopped" if left else ended
+        show(f"{store.describe()}: {state}", "bold")
         total = len(planned) + absent
         show(f"{done:,} done, {len(failures):,} failed, {left:,} remaining, of {total:,}")
         if left:

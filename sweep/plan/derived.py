@@ -11,8 +11,9 @@ import numpy as np
 import lcscore
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, Row, combinations, having, parse_value, restricted
-from sweep.plan.inputs import located, read_once
+from sweep.plan.inputs import read_once
 from sweep.study.catalog import Pair
+from sweep.study.paths import located
 from sweep.study.references import Reference, one_value, references_in
 from sweep.study.values import MAX_AXIS_VALUES, Interval
 

@@ -75,17 +75,17 @@ def collapsed_ids(runs: "pd.DataFrame") -> Ids:
     return ids
 
 
-def stored_twins(ids: Ids, stored: Iterable["pd.DataFrame"]) -> Ids:
+def ids_as_stored(ids: Ids, stored: Iterable["pd.DataFrame"]) -> Ids:
     """Each id or, where a stored run differs from its run in idle values alone, that run's id."""
     found = [(collapsed_ids(frame), from_text(frame["run_id"].tolist())) for frame in stored]
     collapsed, first = np.unique(join_ids(new for new, _ in found), return_index=True)
-    ids, has_twin = ids.copy(), among(ids, collapsed)
-    twins = join_ids(old for _, old in found)[first]
-    ids[has_twin] = twins[np.searchsorted(collapsed, ids[has_twin])]
+    ids, is_stored = ids.copy(), among(ids, collapsed)
+    old_ids = join_ids(old for _, old in found)[first]
+    ids[is_stored] = old_ids[np.searchsorted(collapsed, ids[is_stored])]
     return ids
 
 
 def _values(column: Any) -> np.ndarray:
-    """As Python objects. Equal values share one, since a column may have millions."""
+    """The column as Python objects. Equal values share one, since a column may have millions."""
     codes, distinct = column.factorize()
     return np.array([*distinct.tolist(), None], object)[codes]

@@ -33,6 +33,11 @@ def parameter_term(parameter: Parameter, value: object) -> int:
     return term(parameter.name, value) if counts else 0
 
 
+def parameter_terms(parameter: Parameter, values: np.ndarray) -> Ids:
+    terms = [parameter_term(parameter, value) for value in values.flat]
+    return np.array(terms, np.uint64).reshape(values.shape)
+
+
 def seed_terms(seeds: Sequence[int]) -> Ids:
     return mixed(np.fromiter(seeds, np.uint64, len(seeds)))
 
@@ -50,7 +55,7 @@ def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _outline(part) for name, part in inputs.items()}
 
 
-def _outline(part: Any) -> Any:
+def _outline(part: object) -> object:
     if isinstance(part, bytes):
         return {"sha256": hashlib.sha256(part).hexdigest()}
     return part.mark if isinstance(part, PluginSource) else part

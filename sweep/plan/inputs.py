@@ -13,7 +13,7 @@ from sweep.plan.axes import Axis, Row, combinations
 from sweep.plan.ids import digest_of, outline_of, parameter_term, term
 from sweep.plan.plan import InputNote, Kernels
 from sweep.study.catalog import Pair
-from sweep.study.paths import NamedFile
+from sweep.study.paths import NamedFile, located, name_of
 from sweep.study.plugins import readings_without_files
 from sweep.wording import setting
 
@@ -40,20 +40,6 @@ class _Watched(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._settings)
-
-
-def located(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings with the location of each file, which is what lcscore takes."""
-    return {k: v.location if isinstance(v, NamedFile) else v for k, v in settings.items()}
-
-
-def name_of(value: Any) -> Any:
-    """The value or, for a file, the name that the user gave."""
-    return value.name if isinstance(value, NamedFile) else value
-
-
-def with_names(settings: Mapping[str, Any]) -> Row:
-    return {key: name_of(value) for key, value in settings.items()}
 
 
 def read_once(family: str, settings: Mapping[str, Any]) -> Reading:

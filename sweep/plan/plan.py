@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -54,6 +54,17 @@ def lines_by_files(notes: Iterable[InputNote]) -> dict[str, list[str]]:
     return {files: list(lines) for files, lines in merged.items()}
 
 
+def arrays_of(fixed: dict[str, Any], axes: list[list[dict[str, Any]]]) -> dict[str, np.ndarray]:
+    """Each key's values, shaped to broadcast over a block's cells: an axis is a dimension."""
+    shape = [1] * len(axes)
+    arrays = {key: np.full(shape, value, object) for key, value in fixed.items()}
+    for dimension, axis in enumerate(axes):
+        for key in axis[0]:
+            values = np.array([row[key] for row in axis], object)
+            arrays[key] = values.reshape([*shape[:dimension], -1, *shape[dimension + 1 :]])
+    return arrays
+
+
 @dataclass(frozen=True)
 class Block:
     """One algorithm on one problem, over a product of axes. The seed varies fastest."""
@@ -83,15 +94,6 @@ class Block:
 
     def __len__(self) -> int:
         return self.cells * len(self.seeds)
-
-    def column(self, key: str, as_number: Callable[[Any], int]) -> np.ndarray:
-        """For each cell, a whole number that follows from this parameter's value."""
-        values = np.array(as_number(self.fixed.get(key)), np.uint64)
-        for axis in self.axes:
-            own = [as_number(row[key]) for row in axis] if key in axis[0] else None
-            values = np.repeat(values[..., None], len(axis), -1)
-            values[...] = values if own is None else np.array(own, np.uint64)
-        return values.ravel()
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -6,15 +6,14 @@ round starts at a hash of the cell, which spreads the rounds that are not full.
 """
 
 import re
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan.ids import Ids, mixed, parameter_term, seed_terms
-from sweep.plan.plan import Block, Plan, Runs
+from sweep.plan.ids import Ids, mixed, parameter_terms, seed_terms
+from sweep.plan.plan import Block, Plan, Runs, arrays_of
 
 MAX_SHARES = 100_000
 
@@ -52,9 +51,15 @@ def _dealt(block: Block, positions: np.ndarray, ids: Ids, among: int) -> np.ndar
     replicate = np.fromiter(block.seeds, np.uint64)[place]
     ids = ids - seed_terms(block.seeds)[place]
     declared = lcscore.parameters_of(block.learner, block.family)
+    arrays = arrays_of(block.fixed, block.axes)
+
+    def of_runs(values: np.ndarray) -> np.ndarray:
+        whole = np.where(values, values, 0).astype(np.uint64)  # null counts as 0
+        return np.broadcast_to(whole, [*map(len, block.axes)]).ravel()[cell]
+
     for name, count in block.replicates.items():  # these are dealt out together with the seeds
-        ids = ids - block.column(name, partial(parameter_term, declared[name]))[cell]
-        many, number = (block.column(key, lambda value: value or 0) for key in (count, name))
-        replicate = replicate * many[cell].clip(1) + number[cell]
+        ids = ids - of_runs(parameter_terms(declared[name], arrays[name]))
+        many = of_runs(arrays.get(count, np.array(1))).clip(1)
+        replicate = replicate * many + of_runs(arrays[name])
     dealt_before, turn = np.divmod(replicate, np.uint64(among))
     return (mixed(ids + dealt_before) % among + turn) % among + 1

@@ -88,7 +88,7 @@ class Shortener:
         return self._known.sub("/folder/", text)
 
 
-def texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     """All the strings in a manifest, or in a list of them."""
     if isinstance(value, str):
         yield value

@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from sweep import plots
-from sweep.analysis.groups import format_value
 from sweep.analysis.scaling import POINT_COLUMNS
 from sweep.analysis.tuning import Tuning, figure_text
 from sweep.errors import InputError
 from sweep.report.markup import Field, figure, gallery, percent, table, tag, whole
 from sweep.results import Results
 from sweep.store import StoreReader
+from sweep.wording import number_text
 
 _HEADINGS = {
     "success_rate": "converged",
@@ -26,14 +26,7 @@ _HEADINGS = {
 _MOST_FIGURES = 8
 _SIZES = ("bits", "relevant_bits")
 _FEWEST_SIZES = 3
-
-
-def _value(number: float) -> str:
-    if abs(number) == float("inf"):
-        return "∞" if number > 0 else "−∞"
-    return whole(number) if abs(number) >= 1000 else format_value(float(number), 3)
-
-
+_value = partial(number_text, digits=3)
 _THRESHOLDS = (
     Field("task", "task"),
     Field("cell", "cell"),

@@ -83,9 +83,9 @@ def sections(task: Task) -> Iterator[Element]:
 def _cells(task: Task) -> Iterator[Element]:
     columns = [Field("rank", "#", whole)] if task.learnt else []
     columns += [Field(name, name) for name in task.settings]
-    contested, outcome = len(task.ranking) > 1 and task.learnt, task.best["outcome"]
+    is_ranked, outcome = len(task.ranking) > 1 and task.learnt, task.best["outcome"]
     text = "Small figures are 95% intervals over seeds, and ∞ is a time that was not reached."
-    if contested:
+    if is_ranked:
         columns.append(Field("verdict", "against the best"))
         order = "expected running time (ERT), then " if task.timed else ""
         score = "performance in test trials (AUC)" if outcome == "auc" else task.score_name
@@ -95,7 +95,7 @@ def _cells(task: Task) -> Iterator[Element]:
         )
     yield tag("p", text)
     yield table(task.ranking, [*columns, *estimates(task.ranking)], "cells.csv")
-    if not contested:
+    if not is_ranked:
         return
     caption = "Means over seeds, with 95% intervals."
     if task.timed:

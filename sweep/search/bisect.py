@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +11,7 @@ import sweep
 from lcscore import using_plugins
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
-from sweep.launch import Argument, read_call
+from sweep.launch import Argument, Location, read_call
 from sweep.plan.axes import axes_of
 from sweep.progress import SearchDisplay
 from sweep.search.bisection import Bisection, Span
@@ -42,7 +41,7 @@ class Series(NamedTuple):
 def bisect(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     **values: Any,
 ) -> Results:

@@ -16,11 +16,10 @@ rounds, but a round waits for its last run: ask for as much at once as can be de
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
@@ -32,9 +31,9 @@ import pyarrow as pa
 from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.scheduler import Scheduler
-from sweep.launch import Launch
+from sweep.launch import Launch, Location
 from sweep.plan.axes import Row, axes_of, combinations
-from sweep.plan.blocks import build_block
+from sweep.plan.build import build_block
 from sweep.plan.derived import axes_for
 from sweep.plan.ids import Ids, among, join_ids, to_text
 from sweep.plan.plan import Block, Runs
@@ -42,7 +41,7 @@ from sweep.progress import SearchDisplay
 from sweep.store import StoreReader, StoreWriter
 from sweep.study import catalog
 from sweep.study.compose import Grid, Study
-from sweep.study.config import as_config
+from sweep.study.printed import as_config
 from sweep.wording import command, quantity
 
 SEEDS_PER_SEARCH = 10**9  # each `search_seed` has its own, far from those that people type
@@ -70,18 +69,14 @@ def plan_cell(request: Request, inputs: dict[str, Inputs]) -> tuple[Block, Ids]:
     return block, ids
 
 
-def outline_launch(study: Study, out: str | os.PathLike[str] | None) -> Launch:
+def outline_launch(study: Study, out: Location) -> Launch:
     """One run of each series, with its intervals at their defaults."""
     return Launch.of(replace(study, grids=list(map(_outline, study.grids))), out)
 
 
 @contextmanager
 def open_search(
-    name: str,
-    study: Study,
-    out: str | os.PathLike[str] | None,
-    command_line: str,
-    display: SearchDisplay,
+    name: str, study: Study, out: Location, command_line: str, display: SearchDisplay
 ) -> Iterator[Search]:
     """Check the study, lock the folder and record the launch. Workers start when first needed."""
     launch = outline_launch(study, out)
@@ -92,26 +87,24 @@ def open_search(
         store.record_launch(manifest, join_ids([]))
         searched = [key for grid in study.grids for key in grid.intervals]
         stack.enter_context(display.tracking(1, [*launch.plan.swept, *searched]))
-        yield Search(name, study, launch, store, display, stack)
+        yield Search(name, study, display, launch, store, stack)
 
 
+@dataclass
 class Search:
-    def __init__(
-        self,
-        name: str,
-        study: Study,
-        launch: Launch,
-        store: StoreWriter,
-        display: SearchDisplay,
-        stack: ExitStack,
-    ) -> None:
-        self.name, self.study, self.display = name, study, display
-        self.location = launch.location
-        self.random = np.random.default_rng(study.search["search_seed"])
-        self._launch, self._store, self._stack = launch, store, stack
+    name: str
+    study: Study
+    display: SearchDisplay
+    _launch: Launch
+    _store: StoreWriter
+    _stack: ExitStack  # which closes the workers when the search ends
+
+    def __post_init__(self) -> None:
+        self.location = self._launch.location
+        self.random = np.random.default_rng(self.study.search["search_seed"])
         self._reader = StoreReader(self.location)
-        self._stored_before = store.run_ids()
-        self._inputs = dict(launch.plan.inputs)
+        self._stored_before = self._store.run_ids()
+        self._inputs = dict(self._launch.plan.inputs)
         self._rows: dict[str, dict[str, Any]] = {}
         self._lost_seconds: Counter[str] = Counter()  # by run id
         for attempt in self._reader.findings(FAILED_ATTEMPTS):

@@ -175,9 +175,10 @@ class StoreReader:
         found = {k: v for f in self.folders for k, v in records.read_findings(f, search).items()}
         return [found[written] for written in sorted(found)]
 
-    def planned_ids(self) -> Ids:
+    def planned_ids(self, arrays: list[Array] | None = None) -> Ids:
         """The runs that the latest launch into each folder, or its job array, set out to have."""
-        plans = [ids for array in self.arrays() for ids in array.planned.values()]
+        arrays = self.arrays() if arrays is None else arrays
+        plans = [ids for array in arrays for ids in array.planned.values()]
         plans += self.whole_plans()
         return plans[0] if len(plans) == 1 else distinct(join_ids(plans))
 
@@ -200,7 +201,7 @@ class StoreReader:
         files = (f.files(place) for f in self.folders for place in ("runs", layout.CHECKPOINTS))
         return max((file.mtime_ns / 1e9 for found in files for file in found.values()), default=0)
 
-    def arrays(self) -> list[Array]:
+    def arrays(self, manifests: list[records.Manifest] | None = None) -> list[Array]:
         held = {
             f"{layout.MANIFESTS}/{n}": f for f in self.folders for n in f.files(layout.MANIFESTS)
         }
@@ -209,7 +210,7 @@ class StoreReader:
             path = records.plan_path(share)
             return records.read_plan(held[path], launch, path) if path in held else None
 
-        return list(arrays(self.manifests(), plan_of))
+        return list(arrays(manifests or self.manifests(), plan_of))
 
     def outline(self, digest: str) -> dict[str, Any]:
         """As `inputs`, with bytes by their hash."""

@@ -60,7 +60,7 @@ def _option_of(
     kind, shipped = catalog.KIND.get(group, "description"), catalog.shipped(group)
     alike = [n for n, c in shipped.items() if c.get("description") == node.get("description")]
     for name in (
-        name for name in [*chosen, *alike] if name in shipped or known.is_labs(group, name)
+        name for name in [*chosen, *alike] if name in shipped or known.is_own(group, name)
     ):
         option = known.compose(((group, name),)).config[group]
         if option.keys() - {EXTENDS} <= node.keys() and option.get(kind) == node.get(kind):

@@ -1,6 +1,6 @@
 """The shipped configs under conf/, and what the plugins in use add."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from itertools import chain
@@ -78,12 +78,9 @@ def shipped(group: str) -> dict[str, dict[str, Any]]:
 
 def options(group: str) -> dict[str, dict[str, Any]]:
     """The shipped options, and one for each learner or problem of a plugin."""
-    own = (k for k in plugin_classes() if group == _group_of(k))
+    kind = {"algorithm": lcscore.Learner, "problem": lcscore.Problem}.get(group, ())
+    own = (cls for cls in plugin_classes() if issubclass(cls, kind))
     return shipped(group) | {k.name: {KIND[group]: k.name, "description": k.summary} for k in own}
-
-
-def _group_of(cls: type[Component]) -> str:
-    return "problem" if issubclass(cls, lcscore.Problem) else "algorithm"
 
 
 def general_option(group: str, kind: str) -> str | None:
@@ -103,7 +100,7 @@ def declarations() -> tuple[Parameter, ...]:
     return (*chain(*parameters_by_kind().values()), *lcscore.RUN_PARAMETERS)
 
 
-def naming(columns: Iterable[Any]) -> list[str]:
+def naming(columns: Container[str]) -> list[str]:
     """Those of `columns` that name a stored run's algorithm and problem."""
     return [name for name in (*KIND, *BASE_COLUMNS) if name in columns]
 

@@ -24,6 +24,7 @@ from sweep.study.values import Interval, Values, listed
 from sweep.study.variants import Variant, own_variants
 
 UNNAMED = "default"  # the name of a study that has no file
+PathName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Grid:
     own_keys: frozenset[str]  # those that it does not share with the study's other grids
     sources: frozenset[str]  # those that other keys refer to
     chosen: Choices  # under which Hydra composed it
-    entry: int  # the same in the grids that a lab's algorithms and problems make of one entry
+    entry: int  # grids share it if one entry of the study was split by a lab's own options
 
     @property
     def intervals(self) -> dict[str, Interval]:
@@ -88,7 +89,7 @@ def load_study(
     typed = _by_key(words) | values
     root = Composed(configs)
     for group in ("problem", "algorithm"):  # either may bring a group that the command chooses from
-        if isinstance(name := typed.get(group), str) and configs.is_labs(group, name):
+        if isinstance(name := typed.get(group), str) and configs.is_own(group, name):
             root = root.choosing(group, name)
     # Plugins come first, as they add to the keys that the configs may use.
     first, _ = next(own_variants(root, typed))
@@ -109,7 +110,7 @@ def load_study(
 
 
 def open_configs(
-    arguments: Sequence[str | DictConfig], config_dir: Any
+    arguments: Sequence[str | DictConfig], config_dir: PathName | Sequence[PathName]
 ) -> tuple[Configs, list[str]]:
     """The study with its search path, and the other arguments."""
     typed = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
@@ -172,7 +173,7 @@ def _executor(variant: Variant) -> ExecutorSettings:
 
 
 def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
-    _refuse_stale_copies(variant)
+    _refuse_stale_references(variant)
     aside = {KEEP_TABLE.name, *(key.name for keys in SEARCH_KEYS.values() for key in keys)}
     aside |= {"seeds"} if search else set()
     values = {key: given for key, given in variant.values.items() if key not in aside}
@@ -197,9 +198,9 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
     return Grid(values | names, seeds, variant.zips, samples, own, sources, chosen, entry)
 
 
-def _refuse_stale_copies(variant: Variant) -> None:
+def _refuse_stale_references(variant: Variant) -> None:
     overridden = variant.top.values.keys() | variant.top.removed
-    for key, source in variant.config.copies:
+    for key, source in variant.config.references_by_place():
         if source in overridden and key not in overridden:
             raise InputError(
                 f"{key} reads {source} by its place in the file, and so would not follow the "

@@ -1,9 +1,12 @@
-"""A config as Hydra has composed it, read into layers of checked values."""
+"""A config as Hydra has composed it, read into layers of checked values.
+
+From the weakest to the strongest, a study's values come from the lab's options (`of_option`), the
+top level of its files (`fixed`), an entry of its grid (`of_entry`), and the command line.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import product
 from typing import Any, NamedTuple
 
 from omegaconf import MISSING
@@ -19,14 +22,15 @@ from sweep.study.plugins import named_files
 from sweep.study.references import interpolate
 
 TOP_LEVEL = ("grid", "description", "plugins")
-_BY_PLACE = re.compile(r"(?<!\\)\$\{grid\.(?:\w+\.)+(\w+)\}")
-_OF_AN_OPTION = re.compile(
+_BY_PLACE = re.compile(r"(?<!\\)\$\{grid\.(?:\w+\.)+(\w+)\}")  # as in ${grid.0.beta}
+_DESCRIBES_OPTION = re.compile(
     rf"(algorithm|problem|executor)\.({EXTENDS}|description|learner|family|fixed|defaults_for)\b"
 )
 _REFERRED_TO = re.compile(r"\$\{(?:oc\.\w+:)?\s*\.*(\w+)")
+_NOT_GLOBAL = -1  # the place, in the order of merging, of a file that is an option or is shipped
 
 
-class Entry(NamedTuple):
+class GridEntry(NamedTuple):
     """A place in the list under `grid`."""
 
     number: int
@@ -34,25 +38,34 @@ class Entry(NamedTuple):
 
 
 class Composed:
+    """A study's configs under some choices of options."""
+
     def __init__(self, configs: Configs, chosen: Choices = ()) -> None:
-        self.configs, self.chosen, self._tree = configs, chosen, configs.compose(chosen)
-        self.raw, self._files = self._tree.config, self._tree.files
-        self.choices = self._tree.runtime["choices"]
-        # A lab may add keys that others refer to, and groups that hold none of our keys. Anything
-        # else would be a typing error, or lack its `# @package _global_`.
-        referred_to = set(_REFERRED_TO.findall(repr(self.raw))) - {"oc", "hydra", *TOP_LEVEL}
-        groups = (
-            g for g in self.choices.keys() - catalog.BASE if isinstance(self.raw.get(g), dict)
-        )
-        apart = {g for g in groups if not any(is_like_a_key(k) for k, _ in flatten(self.raw[g]))}
-        self._own_keys = {key for key in referred_to if not is_key(key)} | apart - {"hydra"}
+        self.configs, self.chosen = configs, chosen
+        self._hydra = configs.compose(chosen)
+        self.raw, self._files = self._hydra.config, self._hydra.files
+        self.choices = self._hydra.runtime["choices"]  # the option in force for each group
 
     def choosing(self, key: str, value: str) -> "Composed":
-        is_so = key in catalog.BASE and self.choices.get(key) == value
-        return self if is_so else Composed(self.configs, (*self.chosen, (key, value)))
+        is_chosen = key in catalog.BASE and self.choices.get(key) == value
+        return self if is_chosen else Composed(self.configs, (*self.chosen, (key, value)))
+
+    @cached_property
+    def own_keys(self) -> set[str]:
+        """What a lab may add: keys that others refer to, and groups that set none of our keys.
+
+        Any other unknown key is a typing error, or its file lacks `# @package _global_`.
+        """
+        referred_to = set(_REFERRED_TO.findall(repr(self.raw))) - {"oc", *TOP_LEVEL}
+        own = {key for key in referred_to if not is_key(key)}
+        for group in self.choices.keys() - catalog.BASE:
+            node = self.raw.get(group)
+            if isinstance(node, dict) and not any(is_like_a_key(key) for key, _ in flatten(node)):
+                own.add(group)
+        return own - {"hydra"}
 
     def is_own_key(self, key: str) -> bool:
-        return key.partition(".")[0] in self._own_keys
+        return key.partition(".")[0] in self.own_keys
 
     @property
     def plugins(self) -> list[NamedFile]:
@@ -61,15 +74,14 @@ class Composed:
 
     @property
     def varies_by_pair(self) -> bool:
-        """Whether it says anything of its own about the chosen algorithm or problem."""
+        """Whether another algorithm or problem could change what the lab's files give."""
         sets = any(key.startswith(("algorithm.", "problem.")) for key in self._files)
         reads = re.search(r"\$\{(algorithm|problem)\.", repr(self.raw))
-        is_labs = any(self.configs.is_labs(g, self.choices.get(g)) for g in catalog.KIND)
-        return bool(sets or reads or is_labs or self._tree.is_conditional)
+        is_own = any(self.configs.is_own(g, self.choices.get(g)) for g in catalog.KIND)
+        return bool(sets or reads or is_own or self._hydra.is_conditional)
 
-    @property
-    def copies(self) -> Iterator[tuple[str, str]]:
-        """Each key that reads another by its place, as `mu: ${grid.0.beta}` does, with that."""
+    def references_by_place(self) -> Iterator[tuple[str, str]]:
+        """For each line like `mu: ${grid.0.beta}`, the names `mu` and `beta`."""
         for config in (self.raw | {"grid": None}, *_entries(self.raw)):
             for key, value in flatten(config, whole=None):
                 for source in _BY_PLACE.findall(str(value)):
@@ -77,62 +89,59 @@ class Composed:
 
     @cached_property
     def resolved(self) -> dict[str, Any]:
+        """The config with its `${...}` resolved, except those that name our keys."""
+        # Descriptions stay text, and the plugins have been read already.
         nodes = {g: self.raw[g] | {"description": None} for g in catalog.BASE if g in self.raw}
-        texts = {"description": None, "plugins": None}
-        config = self.raw | nodes | texts | {"hydra": {"runtime": self._tree.runtime}}
-        return interpolate(config, unless_used={"hydra", *self._own_keys})
+        config = self.raw | nodes | {"description": None, "plugins": None}
+        config["hydra"] = {"runtime": self._hydra.runtime}
+        return interpolate(config, unless_used={"hydra", *self.own_keys})
 
     @cached_property
     def fixed(self) -> Layer:
-        """The defaults list's choices, then each global file's values, then its sweeper's."""
+        """The chosen options, then each global file's values, then each one's sweeper params."""
         for group in (group for group, option in self.choices.items() if option == MISSING):
             options = ", ".join([*self.configs.options(group), *catalog.options(group)])
             raise InputError(f"the defaults list leaves {group} open: give {group}=, of {options}")
-        flat = dict(flatten({k: v for k, v in self.resolved.items() if k not in TOP_LEVEL}))
-        flat = {key: value for key, value in flat.items() if not _OF_AN_OPTION.match(key)}
-        layers = [
-            Layer(self.configs, values={g: [o] for g in catalog.BASE if (o := self.choices.get(g))})
-        ]
-        for is_swept, turn in product((False, True), range(-1, len(self._tree.order))):
-            own = (k for k in flat if (SWEPT in k) == is_swept and self._turn(k) == turn)
-            # An option's values are weaker than the study's: see `presets`.
-            layers.append(self.layer({k: flat[k] for k in own if turn >= 0 or not _in_group(k)}))
+        by_source: dict[tuple[bool, int], dict[str, Any]] = {}
+        for key, value in flatten({k: v for k, v in self.resolved.items() if k not in TOP_LEVEL}):
+            if not (_DESCRIBES_OPTION.match(key) or self._is_of_option(key)):
+                by_source.setdefault((SWEPT in key, self._place(key)), {})[key] = value
+        chosen = Layer(self.configs)
+        chosen.values = {g: [self.choices[g]] for g in catalog.BASE if self.choices.get(g)}
+        layers = [chosen, *(self.layer(by_source[source]) for source in sorted(by_source))]
         zips = [keys for layer in layers for keys in layer.zips]
         return Layer(self.configs, values=stacked(*layers), zips=zips)
 
     def of_option(self, group: str) -> Layer:
         """The values that the lab's files in this group give."""
         flat = dict(flatten({group: self.resolved.get(group, {})}))
-        own = (key for key in flat if self._turn(key) < 0 and not _OF_AN_OPTION.match(key))
+        own = (key for key in flat if self._is_of_option(key) and not _DESCRIBES_OPTION.match(key))
         return self.layer({key: flat[key] for key in own})
 
-    def of_entry(self, entry: Entry) -> Layer:
-        """Without the axes that a later file's `hydra.sweeper.params` replaces."""
-        swept = {
-            key.split(SWEPT)[1].lstrip("+"): self._turn(key) for key in self._files if SWEPT in key
-        }
-        given = self.under_grid(entry).items()
-        return self.layer(
-            {k: v for k, v in given if swept.get(k, -1) <= self._turn(f"grid.{k}")}, "grid."
-        )
+    def of_entry(self, entry: GridEntry) -> Layer:
+        """The entry's axes, except those that a later file's `hydra.sweeper.params` replaces."""
+        swept = {k.split(SWEPT)[1].lstrip("+"): self._place(k) for k in self._files if SWEPT in k}
+        axes = self.under_grid(entry)
+        kept = (key for key in axes if swept.get(key, _NOT_GLOBAL) <= self._place(f"grid.{key}"))
+        return self.layer({key: axes[key] for key in kept}, "grid.")
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[GridEntry]:
         count = len(_entries(self.raw))
-        return [Entry(number, count) for number in range(count)]
+        return [GridEntry(number, count) for number in range(count)]
 
-    def under_grid(self, entry: Entry, resolved: bool = True) -> dict[str, Any]:
+    def under_grid(self, entry: GridEntry, resolved: bool = True) -> dict[str, Any]:
         if len(entries := _entries(self.resolved if resolved else self.raw)) != entry.among:
             raise InputError("an option that an entry of grid chooses cannot replace that grid")
         return entries[entry.number]
 
     def layer(self, config: dict[str, Any], prefix: str = "") -> Layer:
-        """What the lab's files gave of a mapping that lies at `prefix`."""
+        """The values that the lab's files gave to the mapping that lies at `prefix`."""
         layer = Layer(self.configs)
         for typed, value in flatten(config):
             key, file = typed.rpartition(SWEPT)[2].lstrip("+"), self._file_of(prefix + typed)
             is_shipped = not file and _in_group(prefix + typed)
-            if is_shipped or self._is_taken(key, file) or HARMLESS.match(key):
+            if is_shipped or self._is_for_hydra(key, file) or HARMLESS.match(key):
                 continue
             file = file or self.configs.study
             layer.folder = file.folder
@@ -147,31 +156,33 @@ class Composed:
                 raise InputError(f"{file.path or 'the config'}: {error}") from None
         return layer
 
-    def _is_taken(self, key: str, file: File | None) -> bool:
-        """By Hydra. A group may have the name of a key, which its options then set."""
-        option = dict(self.chosen).get(key)
-        if option is None or key in catalog.BASE:
+    def _is_for_hydra(self, key: str, file: File | None) -> bool:
+        """Whether it is one of the lab's own keys or groups, which served only to compose."""
+        if key in catalog.BASE or key not in dict(self.chosen):
             return self.is_own_key(key)
+        # A group may have the name of one of our keys, which its options then set.
         return not (is_key(key) and file and file.folder.name == key)
 
-    def _turn(self, key: str) -> int:
-        """The place of its file among the global ones, or else -1."""
+    def _is_of_option(self, key: str) -> bool:
+        return _in_group(key) and self._place(key) == _NOT_GLOBAL
+
+    def _place(self, key: str) -> int:
+        """Where the file that gave this key comes in the order of merging."""
         file = self._file_of(key)
-        return next((turn for turn, each in enumerate(self._tree.order) if each is file), -1)
+        return next(
+            (place for place, each in enumerate(self._hydra.order) if each is file), _NOT_GLOBAL
+        )
 
     def _file_of(self, key: str) -> File | None:
-        """It may lie within a list or a reference, or hold others, as `zip` does."""
-        if key in self._files:
-            return self._files[key]
-        for at, file in self._files.items():
-            if key.startswith(f"{at}.") or at.startswith(f"{key}."):
-                return file
-        return None
+        """The lab's file that gave this key, or a list around it, or a key within it."""
+        related = (at for at in self._files if key.startswith(f"{at}.") or at.startswith(f"{key}."))
+        return self._files.get(key) or self._files.get(next(related, key))
 
 
 def flatten(
     config: dict[str, Any], prefix: str = "", whole: str | None = "zip"
 ) -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key. A mapping under the key `whole` stays one value."""
     for key, value in config.items():
         if isinstance(value, dict) and key != whole:
             yield from flatten(value, f"{prefix}{key}.", whole)

@@ -1,7 +1,8 @@
 """A study's search path, as a source of configs from which Hydra composes.
 
-Hydra gets each value of a lab's file as a token. So the value stays as it was typed, its `${key}`
-waits for a cell, and a file's name stays relative to the config that holds it.
+Hydra decides which files merge, and in what order, but never sees the values in a lab's files. It
+gets a placeholder for each, and the values are put back afterwards. So a value stays as it was
+typed, a `${key}` can wait for each cell, and we know the file that each value came from.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import hydra
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.default_element import ResultDefault
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobRuntime
@@ -23,57 +26,105 @@ from omegaconf import MISSING, OmegaConf
 
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.files import STUDIES, SUFFIXES, File, group_of, read_file
+from sweep.study.files import STUDIES, SUFFIXES, Default, File, group_of, read_file
 
-STUDY, TOKEN, ORDER = "_study_", "_value_", "_order_"
-EXTENDS = "_extends_"  # in a group's mapping: the last option there that is not the lab's
+STUDY = "_study_"  # the name under which Hydra asks for the study itself
+PLACEHOLDER = "_value_"  # followed by a number
+ORDER = "_order_"  # each file adds one placeholder under this key, which shows the order of merging
+EXTENDS = "_extends_"  # in a group's mapping: the shipped option, or plugin, that a lab's extends
+# Hydra's own groups take half the time of a composition, and nothing here reads them.
+_UNUSED = "output launcher sweeper help hydra_help hydra_logging job_logging env"
 
 Choices = tuple[tuple[str, str], ...]  # groups with their options, and a lab's keys with values
 
 
-class Tree(NamedTuple):
+class Composition(NamedTuple):
+    """What Hydra composed, with the values put back."""
+
     config: dict[str, Any]  # a file's `hydra` and `problem: NAME` are under "+hydra", "+problem"
     files: dict[str, File]  # for each dotted key that the lab gave, the file that did
-    order: list[File]  # those of the global package, as they were merged
-    runtime: dict[str, Any]  # Hydra's
+    order: list[File]  # the files of the global package, as they were merged
+    runtime: dict[str, Any]  # Hydra's `hydra.runtime`
     is_conditional: bool  # a defaults list has a `${group}`
 
 
 class Configs:
+    """A study's file, and the folders that hold a lab's own configs."""
+
     def __init__(self, study: File, folders: list[Path]) -> None:
         self.study = study
         self.folders = [folder for folder in folders if folder.resolve() != catalog.CONF]
-        self._values: dict[str, tuple[Any, File]] = {}  # by token
-        self._composed: dict[Choices, Tree] = {}
+        self._values: dict[str, tuple[Any, File]] = {}  # by placeholder
+        self._composed: dict[Choices, Composition] = {}
+        # For the composition in hand: the groups that we add to the study's defaults list, and
+        # the entries that have turned up in the lab's lists.
+        self._added: list[str] = []
+        self._entries: list[Default] = []
 
     def find(self, name: str) -> Path | None:
-        places = [
-            *(folder / name for folder in self.folders),
-            STUDIES / name.removeprefix("study/"),
-        ]
+        """The file of a lab's config, or of a shipped study."""
+        places = [*(at / name for at in self.folders), STUDIES / name.removeprefix("study/")]
         files = (Path(f"{place}{end}") for place in places for end in ("", *SUFFIXES))
         return next((file for file in files if file.suffix in SUFFIXES and file.is_file()), None)
 
-    def is_labs(self, group: str, option: Any) -> bool:
+    def is_own(self, group: str, option: str | None) -> bool:
         return self.find(f"{group}/{option}") is not None
 
     def options(self, group: str) -> list[str]:
-        """Those that the lab has."""
+        """The lab's own options in this group."""
         files = (file for at in self.folders for file in (at / group).glob("[!.]*"))
         return sorted({file.stem for file in files if file.suffix in SUFFIXES})
 
-    def compose(self, chosen: Choices = ()) -> Tree:
+    # What we ask of Hydra.
+
+    def compose(self, chosen: Choices = ()) -> Composition:
         if chosen not in self._composed:
             tree: Any = OmegaConf.to_container(self._ask("load_configuration", chosen))
             runtime, files = tree.pop("hydra")["runtime"], dict[str, File]()
             config = self._restored(tree, "", files)
-            order = [self._values[token][1] for token in tree[ORDER]]
-            self._composed[chosen] = Tree(config, files, order, runtime, "${" in str(self._entries))
+            order = [self._values[placeholder][1] for placeholder in tree[ORDER]]
+            is_conditional = "${" in str(self._entries)
+            self._composed[chosen] = Composition(config, files, order, runtime, is_conditional)
         return self._composed[chosen]
 
-    def defaults_list(self, chosen: Choices) -> list[Any]:
+    def defaults_list(self, chosen: Choices) -> list[ResultDefault]:
         found = self._ask("compute_defaults_list", chosen).defaults
         return [default for default in found if not default.config_path.startswith("hydra/")]
+
+    def _ask(self, method: str, chosen: Choices, listed: frozenset[str] = frozenset()) -> Any:
+        """Call Hydra's config loader, with our three groups at the head of the defaults list.
+
+        Hydra refuses a group that comes twice. So if the lab's files turn out to list one of
+        the three, we ask again without it.
+        """
+        overrides = [f"hydra/{group}=[]" for group in _UNUSED.split()]
+        overrides += [self._override(chosen[:place], *each) for place, each in enumerate(chosen)]
+        self._added, self._entries = [group for group in catalog.BASE if group not in listed], []
+        try:
+            with _own_hydra(self):
+                loader = GlobalHydra.instance().config_loader()
+                return getattr(loader, method)(STUDY, overrides, RunMode.MULTIRUN)
+        except RecursionError:
+            raise InputError("a config is in its own defaults list: give it another name") from None
+        except (HydraException, ValueError) as error:
+            groups = {group_of(entry) for entry in self._entries if "override " not in str(entry)}
+            if twice := groups.intersection(self._added):
+                return self._ask(method, chosen, listed | twice)
+            places = ", ".join([*map(str, self.folders), "the shipped configs"])
+            cause, has_path, _ = str(error).partition("Config search path:")
+            cause = cause.strip().replace(STUDY, str(self.study.path or "the study"))
+            raise InputError(f"{cause}\nSearched: {places}" if has_path else cause) from None
+
+    def _override(self, earlier: Choices, key: str, value: str) -> str:
+        """A choice in Hydra's syntax, which replaces an option, adds a group or sets a key."""
+        option = "[]" if value == "null" else value if value.startswith("[") else repr(value)
+        if key in catalog.BASE or key in self.compose(earlier).runtime["choices"]:
+            return f"{key}={option}"
+        if self.options(key.partition("@")[0]):
+            return f"+{key}={option}"
+        return f"++{key}={self._hidden(value, self.study)}"
+
+    # What Hydra asks of us.
 
     def has(self, name: str) -> bool:
         group, _, option = name.rpartition("/")
@@ -87,84 +138,55 @@ class Configs:
         """The config of that name, and the package in its header."""
         path, (group, _, option) = self.find(name), name.rpartition("/")
         is_study = path and self.study.path and path.samefile(self.study.path)
-        if name == "config" and (is_study or not path):  # ours, for which `_base` stands
+        if name == "config" and (is_study or not path):  # the shipped one lists the added groups
             return {}, None
         if name != STUDY and not path:
             return catalog.shipped(group).get(option, {}) | {EXTENDS: option}, None
         file = read_file(path) if path else self.study
-        config = self._defaults_of(file, [] if path else self._base)
+        config = self._defaults_of(file, [] if path else self._added)
         for key, value in file.content.items():
-            is_aside = key == "hydra" or (key in catalog.BASE and not isinstance(value, dict))
-            config[f"+{key}" if is_aside else str(key)] = self._tokens(value, file)
-        return config | {ORDER: {self._tokens(None, file): None}}, file.package
+            # A plus keeps these from merging with Hydra's own settings, or with a group's mapping.
+            would_clash = key == "hydra" or (key in catalog.BASE and not isinstance(value, dict))
+            config[f"+{key}" if would_clash else str(key)] = self._hidden(value, file)
+        return config | {ORDER: {self._hidden(None, file): None}}, file.package
 
-    def _defaults_of(self, file: File, leading: list[str]) -> dict[str, Any]:
-        """Its defaults list. What that says of Hydra's own groups becomes keys, to be judged."""
-        defaults: list[Any] = [{group: catalog.BASE[group]} for group in leading]
+    def _defaults_of(self, file: File, added: list[str]) -> dict[str, Any]:
+        """A file's defaults list. Entries for Hydra's own groups become keys, which we check."""
+        defaults: list[Default] = [{group: catalog.BASE[group]} for group in added]
         config: dict[str, Any] = {"defaults": defaults}
         for entry in file.defaults:
             if (group := group_of(entry)) == "hydra" and isinstance(entry, dict):
                 name = f"hydra/{next(iter(entry.values()))}"
                 own = read_file(self.find(name) or Path(name))
-                config["++hydra"] = self._tokens(own.content, own)
-                config |= {
-                    f"hydra/{group_of(each)}": "" for each in own.defaults if each != "_self_"
-                }
+                config["++hydra"] = self._hidden(own.content, own)
+                config |= {f"hydra/{group_of(e)}": "" for e in own.defaults if e != "_self_"}
             elif group.startswith("hydra/"):
                 config[group] = ""
             else:
                 defaults.append(entry)
                 self._entries.append(entry)
             if group in catalog.BASE:
-                config[f"+{group}"] = None  # in place of an earlier file's `problem: NAME`
-                self._listed |= set() if "override " in str(entry) else {group}
+                config[f"+{group}"] = None  # this choice beats an earlier file's `problem: NAME`
         if defaults and "_self_" not in defaults:
             defaults.append("_self_")
         return config
 
-    def _ask(self, method: str, chosen: Choices, listed: frozenset[str] = frozenset()) -> Any:
-        """Our three groups lead the defaults list, unless the lab's files turn out to list them."""
-        overrides = [self._override(chosen[:place], *each) for place, each in enumerate(chosen)]
-        self._base = [group for group in catalog.BASE if group not in listed]
-        self._listed, self._entries = set[str](), list[Any]()
-        try:
-            with _own_hydra(self):
-                loader = GlobalHydra.instance().config_loader()
-                return getattr(loader, method)(STUDY, overrides, RunMode.MULTIRUN)
-        except RecursionError:
-            raise InputError("a config is in its own defaults list: give it another name") from None
-        except (HydraException, ValueError) as error:
-            if self._listed - listed:
-                return self._ask(method, chosen, listed | self._listed)
-            places = ", ".join([*map(str, self.folders), "the shipped configs"])
-            cause, has_path, _ = str(error).partition("Config search path:")
-            cause = cause.strip().replace(STUDY, str(self.study.path or "the study"))
-            raise InputError(f"{cause}\nSearched: {places}" if has_path else cause) from None
-
-    def _override(self, earlier: Choices, key: str, value: str) -> str:
-        option = "[]" if value == "null" else value if value.startswith("[") else repr(value)
-        if key in catalog.BASE or key in self.compose(earlier).runtime["choices"]:
-            return f"{key}={option}"
-        if self.options(key.partition("@")[0]):
-            return f"+{key}={option}"
-        return f"++{key}={self._tokens(value, self.study)}"
-
-    def _tokens(self, node: Any, file: File) -> Any:
+    def _hidden(self, node: Any, file: File) -> Any:
+        """The node with a placeholder for each value. Hydra must see `???` to merge it rightly."""
         if isinstance(node, dict):
-            return {str(key): self._tokens(value, file) for key, value in node.items()}
-        token = f"{TOKEN}{len(self._values)}"
-        self._values[token] = node, file
-        return node if node == MISSING else token
+            return {str(key): self._hidden(value, file) for key, value in node.items()}
+        placeholder = f"{PLACEHOLDER}{len(self._values)}"
+        self._values[placeholder] = node, file
+        return node if node == MISSING else placeholder
 
     def _restored(self, node: Any, key: str, files: dict[str, File]) -> Any:
+        """The node with its values put back. Notes in `files` where each came from."""
         if isinstance(node, dict):
-            given = {k: v for k, v in node.items() if v is not None or not k.startswith("+")}
-            return {
-                k: self._restored(v, f"{key}.{k}", files) for k, v in given.items() if k != ORDER
-            }
+            kept = (k for k, v in node.items() if v is not None or not k.startswith("+"))
+            return {k: self._restored(node[k], f"{key}.{k}", files) for k in kept if k != ORDER}
         if node == MISSING:
             files[key[1:]] = self.study
-        elif isinstance(node, str) and node.startswith(TOKEN):
+        elif isinstance(node, str) and node.startswith(PLACEHOLDER):
             node, files[key[1:]] = self._values[node]
         return node
 
@@ -177,7 +199,7 @@ class _Source(ConfigSource, SearchPathPlugin):
     def __init__(self, provider: str = "lcs-sweep", path: str = "lcs://") -> None:
         super().__init__(provider, path)
 
-    def manipulate_search_path(self, search_path: Any) -> None:
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
         if self.configs:
             search_path.prepend(self.provider, self.full_path())
 
@@ -196,11 +218,10 @@ class _Source(ConfigSource, SearchPathPlugin):
 
     def load_config(self, config_path: str) -> ConfigResult:
         config, package = self.configs.load(config_path)
-        return ConfigResult(
-            self.provider, self.path, OmegaConf.create(config), {"package": package}
-        )
+        header = {"package": package}
+        return ConfigResult(self.provider, self.path, OmegaConf.create(config), header)
 
-    def list(self, config_path: str, results_filter: Any) -> list[str]:
+    def list(self, config_path: str, results_filter: object) -> list[str]:
         return [*self.configs.options(config_path), *catalog.shipped(config_path)]
 
 

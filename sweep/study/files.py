@@ -19,10 +19,12 @@ SUFFIXES = (".yaml", ".yml")
 STUDIES = catalog.CONF / "study"
 _PACKAGE = re.compile(r"(?:[ \t\r]*(?:[#%].*|---\s*?)?\n)*?[ \t]*#\s*@package +(\S+)")
 
+Default = str | dict[str, Any]  # an entry of a defaults list: a config, or a group with its option
+
 
 class File(NamedTuple):
     content: dict[str, Any]
-    defaults: list[Any]
+    defaults: list[Default]
     folder: Path  # where the names in it start
     path: Path | None = None
     package: str | None = None
@@ -58,7 +60,7 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
     if not isinstance(content := {} if content is None and may_be_empty else content, dict):
         raise InputError(f"{path}: a config is made of lines like 'problem: mux11'")
-    defaults, given = list[Any](), content.pop("defaults", [])
+    defaults, given = list[Default](), content.pop("defaults", [])
     for entry in given if isinstance(given, list) else [given]:
         for key, option in entry.items() if isinstance(entry, dict) else [(entry, ...)]:
             if (group := group_of(key)) in catalog.BASE and re.search(
@@ -72,8 +74,8 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
     return File(content, defaults, path.absolute().parent, path, header and header[1])
 
 
-def group_of(entry: Any) -> str:
-    """That of an entry in a defaults list, without its keywords."""
+def group_of(entry: Default) -> str:
+    """The group that an entry names, without keywords such as `override`."""
     key = next(iter(entry)) if isinstance(entry, dict) else entry
     return str(key).rpartition(" ")[2].lstrip("/")
 

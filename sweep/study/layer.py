@@ -19,7 +19,7 @@ from sweep.study.values import Interval, Values, parse_names, parse_text, parse_
 from sweep.wording import value_text
 
 SEED_KEYS = {"seed", "seeds"}  # two ways to say one thing
-OF_PRESETS = "preset."  # marks a key that `~algorithm.key` drops from a lab's options too
+OF_PRESETS = "preset."  # `~algorithm.key` drops a key from a lab's options too, which this marks
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Layer:
 
 
 def stacked(*layers: Layer) -> dict[str, Values]:
-    """Each beats those before it."""
+    """The values of these layers, where each beats those before it."""
     values: dict[str, Values] = {}
     for layer in layers:
         replaced = layer.removed | (SEED_KEYS if SEED_KEYS & layer.values.keys() else set())

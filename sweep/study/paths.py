@@ -21,6 +21,20 @@ class NamedFile:
     readings: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
+def located(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with the location of each file, which is what lcscore takes."""
+    return {k: v.location if isinstance(v, NamedFile) else v for k, v in settings.items()}
+
+
+def name_of(value: Any) -> Any:
+    """The value or, for a file, the name that the user gave."""
+    return value.name if isinstance(value, NamedFile) else value
+
+
+def with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: name_of(value) for key, value in settings.items()}
+
+
 def locate(text: str, folder: Path, typed: str | None = None) -> NamedFile | str:
     """The file that `text` names, from `folder`. A bare word that names none may be a keyword."""
     path = folder / Path(text).expanduser()
@@ -30,7 +44,7 @@ def locate(text: str, folder: Path, typed: str | None = None) -> NamedFile | str
 
 
 def named_from_here(file: NamedFile) -> NamedFile:
-    """So that a later command finds it without the preset, if the way there tells of no home."""
+    """Named from the working folder, for a later command to find. No name may reveal a home."""
     shared = Path(os.path.commonpath([file.location, Path.cwd()]))
     if file.name.startswith(("/", "~")) or shared in Path.home().parents:
         return file
@@ -48,7 +62,7 @@ def with_frames_named(values: Mapping[str, Any]) -> dict[str, Any]:
         if not hasattr(value, "columns"):  # this spares the import of pandas
             return value
         number = next(numbers)
-        name = FrameName(f"{FRAME}{f' {number}' * (number > 1)}>")
+        name = FrameName(f"{FRAME} {number}>" if number > 1 else f"{FRAME}>")
         name.frame = value
         return name
 

@@ -23,7 +23,7 @@ RESERVED = {
     *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
     *("precision", "config_dir", "shard", *catalog.BASE_COLUMNS),
 }
-# As `NamedFile.readings`, for the study in use: an edit must not reach a search's later rounds.
+# What problems that name no file have read, for the study in use. See `NamedFile.readings`.
 readings_without_files: dict[str, Any] = {}
 
 

@@ -39,15 +39,15 @@ def values_of_pair(
         if config.choices.get(group) != name.partition(AS)[0]:
             raise InputError(f"algorithm={names['algorithm']} cannot override the {group}")
         bases[group], layers[group] = preset_of(config, group)
-        is_labs = config.configs.is_labs(group, name)
+        is_own = config.configs.is_own(group, name)
         spelt[group] = [
-            f"{bases[group]}{AS}{name}" if is_labs else name if AS in name else bases[group]
+            f"{bases[group]}{AS}{name}" if is_own else name if AS in name else bases[group]
         ]
     pair, problem = catalog.pair(bases["algorithm"], bases["problem"]), config.resolved["problem"]
     for group, layer in layers.items():
         for key in sorted(layer.values.keys() & _parameters(group) - pair.parameters.keys()):
             raise InputError(f"{key} is no parameter of {group}={names[group]}")
-    if config.configs.is_labs("problem", names["problem"]):
+    if config.configs.is_own("problem", names["problem"]):
         for key in (key for key in problem.get("fixed") or () if key in given):
             raise InputError(f"problem={names['problem']} has {key} among its fixed keys")
     by_algorithm = _defaults_for(config, problem.get("defaults_for") or {})
@@ -60,7 +60,7 @@ def values_of_pair(
     return {key: value for key, value in values.items() if key in pair.parameters} | spelt
 
 
-def known_option(group: str, name: Any) -> str:
+def known_option(group: str, name: str | None) -> str:
     try:
         return str(known_keys()[group].parse(name))
     except InputError as error:
@@ -73,7 +73,7 @@ def _parameters(group: str) -> set[str]:
     return {parameter.name for kind in kinds for parameter in catalog.parameters_by_kind()[kind]}
 
 
-def _defaults_for(config: Composed, given: Any) -> dict[str | None, Layer]:
+def _defaults_for(config: Composed, given: Mapping[str, Any]) -> dict[str | None, Layer]:
     known = {*catalog.options("algorithm"), *config.configs.options("algorithm")}
     for name in given:
         if name not in known or not isinstance(given[name], dict):

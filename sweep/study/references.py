@@ -17,12 +17,12 @@ from omegaconf.errors import OmegaConfBaseException
 from sweep.errors import InputError
 from sweep.study import catalog
 from sweep.study.keys import SEEDS, canonical_key, known_keys
-from sweep.study.paths import NamedFile, locate
+from sweep.study.paths import NamedFile, locate, name_of
 from sweep.study.values import Interval, Spaced, Values, listed, parse_text
 from sweep.wording import value_text
 
 MARK = "\0"  # no command line and no file name can hold it
-# It is marked too, so that a file's stored name need not hold the variable's value.
+# A variable of the environment is marked too, so that a file's stored name need not hold its value.
 ENVIRONMENT = "oc.env:"
 _INTERPOLATION = re.compile(r"(\\*)\$\{((?:[^{}]|\{[^{}]*\})*)\}")
 
@@ -55,7 +55,7 @@ class Reference:
         parts = [self.parts[0]]
         for name, text in zip(self.parts[1::2], self.parts[2::2], strict=True):
             if name in values:
-                parts[-1] += _text(_rounded(name, values[name])) + text
+                parts[-1] += value_text(name_of(rounded(name, values[name]))) + text
             else:
                 parts += name, text
         return replace(self, parts=tuple(parts))
@@ -68,7 +68,7 @@ class Reference:
         """What it gives `key`, once every key that it refers to is known."""
         declared = known_keys()[key]
         if source := self.copies:
-            value = _rounded(source, known[source])
+            value = rounded(source, known[source])
             is_file = declared.file and isinstance(value, NamedFile)
             if value is None or is_file or not (declared.type is str or isinstance(value, str)):
                 return [value]
@@ -105,7 +105,10 @@ def copied(values: Values) -> str | None:
 
 
 def substituted(key: str, values: Mapping[str, Values]) -> Values:
-    """Only a parameter may still refer to another, or to the pair: the plan resolves those."""
+    """The values of `key`, with each reference to a key that has a single value replaced.
+
+    A parameter may still refer to another, or to the algorithm or problem. The plan resolves that.
+    """
     parameters = {parameter.name for parameter in catalog.declarations()}
     per_cell = {*parameters, *catalog.KIND}
     base: dict[str, Values] = {name: [value] for name, value in catalog.BASE.items()}
@@ -124,7 +127,6 @@ def substituted(key: str, values: Mapping[str, Values]) -> Values:
 
 
 def _substitute(key: str, values: Mapping[str, Values], trail: tuple[str, ...] = ()) -> Values:
-    """The values of `key`, with each reference to a key that has a single value replaced."""
     if key in trail:
         raise InputError(f"{' refers to '.join((*trail, key))}: give one of them a value")
     given = values[key]
@@ -193,9 +195,6 @@ def resolve(config: dict[str, Any], keys: Sequence[str] = ("it",)) -> dict[str, 
         raise InputError(f"{cause}. Write ${{key}} for a key's value, and \\${{ for text") from None
 
 
-def _rounded(key: str, value: Any) -> Any:
+def rounded(key: str, value: Any) -> Any:
+    """A point of a span, as a whole number if the key takes only those."""
     return round(value) if isinstance(value, Spaced) and known_keys()[key].type is int else value
-
-
-def _text(value: Any) -> str:
-    return value.name if isinstance(value, NamedFile) else value_text(value)

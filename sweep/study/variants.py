@@ -7,7 +7,7 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.study import catalog
-from sweep.study.composed import Composed, Entry, flatten
+from sweep.study.composed import Composed, GridEntry, flatten
 from sweep.study.keys import SWEPT, is_key
 from sweep.study.layer import Layer, stacked
 from sweep.study.presets import known_option
@@ -15,12 +15,12 @@ from sweep.study.references import substituted
 from sweep.study.values import Interval, Values, check_lengths, listed, parse_names, parse_values
 from sweep.wording import value_text
 
-MAX_VARIANTS = 1000  # each takes a twentieth of a second
+MAX_VARIANTS = 1000  # Hydra takes some hundredths of a second for each
 
 
 def own_variants(
-    config: Composed, typed: Mapping[str, Any], only: Entry | None = None, count: int = 1
-) -> Iterator[tuple[Composed, Entry]]:
+    config: Composed, typed: Mapping[str, Any], only: GridEntry | None = None, count: int = 1
+) -> Iterator[tuple[Composed, GridEntry]]:
     """Each entry of the grid, under each combination of the lab's own groups and keys.
 
     An option may bring further axes, so they are taken one at a time, the command line's first.
@@ -66,7 +66,7 @@ class Variant:
     """One entry of a composed config, under the command line."""
 
     config: Composed
-    entry: Entry
+    entry: GridEntry
     top: Layer
     pinned: dict[str, Values] = field(default_factory=dict)  # one row of an axis over options
 
@@ -86,7 +86,7 @@ class Variant:
 
     def names(self, group: str) -> list[str]:
         names = listed(group, substituted(group, {group: [catalog.BASE[group]]} | self.values))
-        for name in (name for name in names if not self.config.configs.is_labs(group, name)):
+        for name in (name for name in names if not self.config.configs.is_own(group, name)):
             known_option(group, name and name.partition(catalog.AS)[0])
         return list(names)
 
@@ -96,8 +96,8 @@ class Variant:
             raise InputError(f"executor takes one value, not {len(executors)}")
         whole = replace(self, config=self.config.choosing("executor", executors[0]))
         names = [(group, name) for group in catalog.KIND for name in whole.names(group)]
-        is_labs = self.config.configs.is_labs
-        if whole.config.varies_by_pair or any(catalog.AS in n or is_labs(g, n) for g, n in names):
+        is_own = self.config.configs.is_own
+        if whole.config.varies_by_pair or any(catalog.AS in n or is_own(g, n) for g, n in names):
             # The problem comes first, as it may choose the algorithm.
             for on_problem in whole._each("problem"):
                 yield from on_problem._each("algorithm")

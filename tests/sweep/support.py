@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -39,6 +40,15 @@ def plan_of(*words, **values):
 
 def specs_of(*words, **values):
     plan, runs = plan_of(*words, **values)
+    return list(plan.specs(runs))
+
+
+def specs_at(study, **values):
+    """The runs of a loaded study with these values in place of its own, which spares Hydra."""
+    (grid,) = study.grids
+    seeds = values.pop("seed", grid.seeds)
+    grid = replace(grid, values=grid.values | values, seeds=seeds)
+    plan, runs = build_plan(replace(study, grids=[grid]))
     return list(plan.specs(runs))
 
 

@@ -90,7 +90,7 @@ class Aim:
         return {"final_performance": fmean(scores)}
 
     def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
-        raise NotImplementedError
+        return self._run(jobs, [{}] * len(jobs))
 
     def _run(self, jobs: Sequence[Job], changes: Sequence[Values]) -> list[Row]:
         requests = [
@@ -108,9 +108,6 @@ class Score(Aim):
             fmean(row["final_performance"] + TIE_BREAK * row["mean_performance"] for row in rows)
             for rows in candidate.runs
         )
-
-    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
-        return self._run(jobs, [{}] * len(jobs))
 
 
 class RunningTime(Aim):

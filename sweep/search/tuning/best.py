@@ -8,8 +8,8 @@ from typing import Any
 from lcscore.tables.table import FrameName
 from sweep.search.tuning.space import Space, Values
 from sweep.study.compose import ExecutorSettings, Grid, Study
-from sweep.study.config import as_yaml
 from sweep.study.paths import NamedFile, without_home
+from sweep.study.printed import as_yaml
 
 BEST = "best.yaml"
 
@@ -45,7 +45,7 @@ def _tuned(grid: Grid, space: Space, best: Values, location: str) -> Grid:
     return replace(grid, values=values, zips=zips)
 
 
-def _is_frame(value: Any) -> bool:
+def _is_frame(value: object) -> bool:
     return isinstance(value, NamedFile) and isinstance(value.location, FrameName)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,7 @@ import lcscore
 import sweep
 from sweep.analysis.tuning import SCORE, Tuning, figure_text
 from sweep.errors import InputError
-from sweep.launch import Argument, read_call
-from sweep.plan.inputs import with_names
+from sweep.launch import Argument, Location, read_call
 from sweep.progress import SearchDisplay
 from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
@@ -30,6 +28,7 @@ from sweep.search.tuning.space import (
 from sweep.search.tuning.verdict import Verdict
 from sweep.store import StoreReader
 from sweep.study.compose import Study
+from sweep.study.paths import with_names
 from sweep.study.references import Reference
 from sweep.wording import quantity, setting
 
@@ -214,7 +213,7 @@ def _usual_aim(study: Study) -> str:
 def tune(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     **values: Any,
 ) -> Results:

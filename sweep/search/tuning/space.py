@@ -12,12 +12,12 @@ import lcscore
 from sweep.errors import InputError
 from sweep.plan.axes import axes_of, combinations, distinct_rows, parse_value
 from sweep.plan.idle import idle_where
-from sweep.plan.inputs import name_of
 from sweep.search.session import Request, plan_cell
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
+from sweep.study.paths import name_of
 from sweep.study.references import references_in
 from sweep.study.values import Interval
 from sweep.wording import some_of, value_text
@@ -247,7 +247,9 @@ def _listed(rows: list[Values], pair: Pair) -> Ordinal | Categorical:
     return Categorical(rows)
 
 
-def _declared_values(parameter: lcscore.Parameter, default: Any) -> Any:
+def _declared_values(
+    parameter: lcscore.Parameter, default: float | None
+) -> Interval | list[str | bool]:
     if not isinstance(parameter.span, tuple):
         return list(parameter.choices or (False, True))
     low, high = parameter.span

@@ -60,11 +60,7 @@ class Verdict:
         return found | {"measure": measure, "wins": wins, "losses": losses, "seeds": self._seeds}
 
     def ablation(
-        self,
-        changes: list[Values],
-        measure: str,
-        budget: Budget,
-        can_run: Callable[[Values], bool],
+        self, changes: list[Values], measure: str, budget: Budget, can_run: Callable[[Values], bool]
     ) -> list[dict[str, Any]]:
         """What each change is worth: the winner against the winner without it, seed by seed."""
         per_seed = self.runs["tuned"][budget.column].sum() / self._seeds * len(changes)

@@ -8,7 +8,8 @@ import pytest
 
 import lcscore
 from sweep.study import catalog
-from tests.sweep.support import grid_studies, ids_of, plan_of, specs_of
+from sweep.study.compose import load_study
+from tests.sweep.support import grid_studies, ids_of, plan_of, specs_at, specs_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 
@@ -60,8 +61,9 @@ def test_a_grid_is_its_cells_with_idle_values_at_their_defaults(seed):
     found = [frozenset(spec.settings.items()) for spec in specs]
     assert len(found) == len(set(found))
     assert set(found) == {frozenset(collapsed(cell).items()) for cell in cells}
+    study = load_study([], names)
     for spec in specs:
-        assert specs_of(**names, **{key: [spec.settings[key]] for key in keys}) == [spec]
+        assert specs_at(study, **{key: [spec.settings[key]] for key in keys}) == [spec]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ import lcscore
 from sweep.errors import InputError
 from sweep.plan.ids import from_text, seed_terms, term, to_text
 from sweep.study import catalog
-from tests.sweep.support import ids_of, plan_of, specs_of
+from sweep.study.compose import load_study
+from tests.sweep.support import ids_of, plan_of, specs_at, specs_of
 
 MAZE = "OOOOO\nO..FO\nOOOOO\n"
 
@@ -36,8 +37,10 @@ def test_a_runs_id_is_the_same_in_any_grid(seed):
     specs = specs_of(**grid)
     found = [tuple((s.settings | s.identity)[key] for key in keys) for s in specs]
     assert sorted(found) == sorted(product(*grid.values()))
+    assert specs_of(**dict(zip(keys, found[0], strict=True))) == specs[:1]
+    study = load_study([])
     for spec, values in zip(specs, found, strict=True):
-        assert specs_of(**dict(zip(keys, values, strict=True))) == [spec]
+        assert specs_at(study, **{k: [v] for k, v in zip(keys, values, strict=True)}) == [spec]
     assert len({spec.identity["run_id"] for spec in specs}) == len(specs)
 
 

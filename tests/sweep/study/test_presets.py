@@ -12,7 +12,7 @@ from lcscore import using_plugins
 from sweep.errors import InputError
 from sweep.report.rerun import rerun_command
 from sweep.study.compose import load_study
-from sweep.study.config import as_yaml
+from sweep.study.printed import as_yaml
 from tests.sweep.support import ROOT, ids_of, plan_of, specs_of
 
 GLOBAL = "# @package _global_\n"

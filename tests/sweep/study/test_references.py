@@ -6,12 +6,14 @@ import pytest
 import yaml
 
 from sweep.errors import InputError
+from sweep.plan.build import build_plan
 from sweep.study import catalog
 from sweep.study.compose import load_study
-from sweep.study.config import as_yaml
+from sweep.study.printed import as_yaml
 from tests.sweep.support import ids_of, plan_of, specs_of
 
 TIED = "deletion_experience: ${subsumption_experience}\n"
+MAZE = "OOOO\nO.FO\nOOOO\n"
 AWKWARD = [
     *("${", "}", "${beta}", "${oc.env:HOME}", "$", "\\", "'", '"', "null", "~", "no", "010", "???"),
     *(",", ": ", " #", "[", " ", "\n", "\t", "\r", "\x85", "\u2028", "\xa0", "\ufeff", "é", "<<"),
@@ -143,9 +145,10 @@ def test_awkward_text_is_printed_as_it_is(study, tmp_path, seed):
     def text():
         return "".join(draw.choices(AWKWARD, k=draw.randint(0, 4)))
 
+    expected = ids_of("problem=maze", path=study(MAZE, "plain.txt"))  # ids follow content alone
     for _ in range(12):
         column, name = text(), f"maps/{text()}.txt"
-        study("OOOO\nO.FO\nOOOO\n", name)
+        study(MAZE, name)
         file = study(yaml.safe_dump({"description": text()}))
         typed = {"class_column": [column], "executor": "ray", "executor.address": [text()]}
         first = load_study([file, "problem=maze"], typed | {"path": tmp_path / name})
@@ -155,9 +158,8 @@ def test_awkward_text_is_printed_as_it_is(study, tmp_path, seed):
         assert again.grids[0].values["class_column"] == [column]
         assert again.grids[0].values["path"][0].location == str(tmp_path / name)
         assert (again.description, again.executor) == (first.description, first.executor)
-        assert ids_of("elsewhere/printed.yaml", "~class_column") == ids_of(
-            "problem=maze", path=tmp_path / name
-        )
+        del again.grids[0].values["class_column"]  # which a maze lacks
+        assert set(build_plan(again)[1].ids.tolist()) == expected
 
 
 def test_an_override_that_a_reference_by_place_would_miss_is_refused(study):

@@ -1,4 +1,4 @@
-"""The runs behind each threshold, and how a threshold or a time grows with a problem's size."""
+"""Plots of what searches found: a tuning, thresholds, and their growth with a problem's size."""
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from sweep.analysis import with_interval
 from sweep.analysis.intervals import clopper_pearson
 from sweep.analysis.scaling import LAWS, POINT_COLUMNS
+from sweep.analysis.tuning import SCORE, Tuning
 from sweep.plots.style import (
     BLUE,
     CHANCE_LINE,
@@ -17,12 +18,18 @@ from sweep.plots.style import (
     Style,
     facets,
     logarithmic_if_wide,
+    new_axes,
     require,
+    require_kind,
+    say,
     symbolic,
     title,
     with_legend,
 )
 
+_TITLES = {"ert": "ERT (trials)", "ert_seconds": "ERT (CPU s)", SCORE: "final performance"}
+_LEADER: Style = {"color": BLUE, "marker": "o", "ms": 3}
+_LEVELS: dict[str, Style] = {"defaults": CHANCE_LINE, "tuned": {"color": ORANGE, "ls": "--"}}
 _POOLS, _MANY = 40, 5
 _POOL: Style = {"color": BLUE, "marker": "o", "linestyle": "none", "ms": 4}
 _SMALL_POOL: Style = _POOL | {"mfc": "white", "ms": 3}
@@ -45,6 +52,51 @@ _POINTS: dict[int, tuple[str, Style]] = {
 _THEORY: Style = {"color": "#7b8591", "linestyle": (0, (1, 1.5)), "linewidth": 1, "ms": 4.5}
 _THEORY_MARKERS = "x+1*2|"
 _MOST_TICKS = 8
+
+
+def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
+    """The leader after each race. While it has yet to converge, its score shows the progress."""
+    require_kind(tuning, Tuning, "the whole of tuning()")
+    races, legend = tuning.course, {"the leader": _LEADER}
+    converged = np.isfinite(races[tuning.aim])
+    measures = [] if converged.all() else [SCORE]
+    if converged.any():
+        measures.append(tuning.aim)
+    figure, panels = new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
+    for axes, name in zip(panels, measures, strict=True):
+        values = races[name].where(np.isfinite(races[name]))
+        axes.step(races["spent"], values, where="post", **_LEADER)
+        for side, fresh in tuning.estimates.groupby("settings")[name]:
+            level = fresh.mean() if name == SCORE else np.exp(np.log(fresh).mean())
+            if np.isfinite(level):
+                axes.axhline(level, **_LEVELS[str(side)])
+                legend[f"{side}, on fresh seeds"] = _LEVELS[str(side)]
+        if name != SCORE:
+            logarithmic_if_wide(axes.yaxis, values.dropna(), 8)
+        axes.set(ylabel=_TITLES[name], xlim=(0, 1.02 * tuning.spent))
+        axes.locator_params("x", nbins=int(width) - 1)
+    panels[-1].set_xlabel("CPU seconds spent" if tuning.unit == "cpu_seconds" else "trials spent")
+    return with_legend(figure, legend)
+
+
+def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
+    """What the winner gains from each of its changes, with 95% intervals."""
+    require_kind(tuning, Tuning, "the whole of tuning()")
+    changes = tuning.ablation[::-1]
+    figure, (axes,) = new_axes(1, width, max(1.5, 0.9 + 0.28 * len(changes)))
+    if changes.empty:
+        say(axes, "No change was undone.")
+        return figure
+    is_score, rows = tuning.is_in_score, np.arange(len(changes))
+    axes.axvline(0 if is_score else 1, **CHANCE_LINE)
+    axes.hlines(rows, changes["gain_low"], changes["gain_high"], color=BLUE, alpha=0.5)
+    axes.plot(changes["gain"], rows, "o", color=BLUE)
+    if not is_score:
+        logarithmic_if_wide(axes.xaxis, changes["gain_high"], 8)
+    axes.set_yticks(rows, [symbolic(change, 30) for change in changes["change"]])
+    axes.set_xlabel("rise in final performance" if is_score else "times as fast as without it")
+    axes.set_ylim(-0.5, len(changes) - 0.5)
+    return figure
 
 
 def thresholds(table: pd.DataFrame, *, width: float = WIDE) -> Figure:

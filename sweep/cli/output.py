@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -48,7 +47,7 @@ def show_table(
     print(rule, *map(line, table[1:]), sep="\n", flush=True)
 
 
-def cell(value: Any, form: str | None = None) -> str:
+def entry_text(value: object, form: str | None = None) -> str:
     """A value from a data frame, where a null is a NaN."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
