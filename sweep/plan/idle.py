@@ -66,6 +66,6 @@ def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarra
 
 
 def _values(column: Any) -> np.ndarray:
-    """As Python objects. Equal values share one, since a column may have millions."""
+    """The column as Python objects. Equal values share one, since a column may have millions."""
     codes, distinct = column.factorize()
     return np.array([*distinct.tolist(), None], object)[codes]

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sweep
 from lcscore import using_plugins
-from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
-from sweep.launch import Argument, read_call
-from sweep.plan.axes import axes_of, length_of
-from sweep.search.bisection import Bisection
-from sweep.search.progress import SearchDisplay
-from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
+from sweep.launch import Argument, Location, read_call
+from sweep.plan.axes import axes_of
+from sweep.progress import SearchDisplay
+from sweep.search.bisection import Bisection, Span
+from sweep.search.session import Request, Search, open_search, plan_cell, series_of
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.values import Spaced
@@ -43,7 +41,7 @@ class Series(NamedTuple):
 def bisect(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     **values: Any,
 ) -> Results:
@@ -109,7 +107,7 @@ def _next_seeds(search: Search, bisection: Bisection, count: int) -> range:
 
 def distinct_series(study: Study) -> list[Series]:
     """Refuses any that could not be searched. An axis that an algorithm lacks collapses."""
-    count = sum(math.prod(map(length_of, axes_of(grid))) for grid in study.grids)
+    count = sum(math.prod(map(len, axes_of(grid))) for grid in study.grids)
     if count > MOST_SERIES:
         raise InputError(f"that is {count:,} thresholds to find, and the limit is {MOST_SERIES:,}")
     distinct: dict[tuple[int, ...], Series] = {}
@@ -133,11 +131,12 @@ def at_middle(grid: Grid) -> Grid:
 
 
 def _searched(grid: Grid) -> tuple[str, Span]:
-    intervals = intervals_of(grid)
+    intervals = grid.intervals
     if len(intervals) != 1:
+        given = f", and this study has {', '.join(intervals)}" if intervals else ""
         raise InputError(
             "bisect searches exactly one interval, as in 'population_size=interval(20,2000)'"
-            + f", and this study has {', '.join(intervals)}" * bool(intervals)
+            + given
         )
     ((parameter, interval),) = intervals.items()
     if known_keys()[parameter].type is not int:

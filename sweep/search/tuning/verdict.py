@@ -12,12 +12,12 @@ from sweep.analysis.frame import numbers
 from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import student, with_interval
 from sweep.analysis.survival import convergence_times
+from sweep.analysis.tuning import SCORE
 from sweep.search.session import Request, Search
 from sweep.search.tuning.aims import UNSAVED
 from sweep.search.tuning.budget import Budget
 from sweep.search.tuning.space import Values
 
-SCORE = "final_performance"
 QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "auc", "test_performance")
 ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
 FEWEST_ABLATION_SEEDS = 5
@@ -60,11 +60,7 @@ class Verdict:
         return found | {"measure": measure, "wins": wins, "losses": losses, "seeds": self._seeds}
 
     def ablation(
-        self,
-        changes: list[Values],
-        measure: str,
-        budget: Budget,
-        can_run: Callable[[Values], bool],
+        self, changes: list[Values], measure: str, budget: Budget, can_run: Callable[[Values], bool]
     ) -> list[dict[str, Any]]:
         """What each change is worth: the winner against the winner without it, seed by seed."""
         per_seed = self.runs["tuned"][budget.column].sum() / self._seeds * len(changes)
