@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from omegaconf import DictConfig
 
@@ -33,14 +33,12 @@ from sweep.progress import Display
 from sweep.store import StoreReader, StoreWriter, legacy
 from sweep.store.checkpoints import partly_done
 from sweep.store.folder import check_location
+from sweep.store.records import Manifest
 from sweep.study import catalog
 from sweep.study.compose import Study, load_study
 from sweep.study.paths import with_frames_named, without_home
 from sweep.study.printed import as_config
 from sweep.wording import NO_CREDENTIALS, command, duration, has_credentials, quantity
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 Argument = str | os.PathLike[str] | DictConfig
 Location = str | os.PathLike[str] | None  # of a results folder; None is results/STUDY
@@ -106,7 +104,7 @@ class Launch:
         elapsed = duration(time.monotonic() - started)
         display.say(f"{quantity(display.done, 'run')} done{failed}, in {elapsed}.")
 
-    def _start(self, missing: Runs) -> dict[str, Any]:
+    def _start(self, missing: Runs) -> Manifest:
         """What `status` must know of the folder as this launch found it."""
         folder = StoreReader(self.location)
         done = len(self.runs) - len(missing) + partly_done(folder.standings(), missing.ids)
@@ -160,7 +158,7 @@ class Launch:
             return RayExecutor(setup, settings.workers, settings.address, display.say)
         return LocalExecutor(setup, workers_here(settings.workers, display.say))
 
-    def manifest(self, command_line: str) -> dict[str, Any]:
+    def manifest(self, command_line: str) -> Manifest:
         return {
             "study": self.study.name,
             "description": self.study.description,
@@ -173,7 +171,7 @@ class Launch:
         }
 
 
-def circumstances(command_line: str) -> dict[str, Any]:
+def circumstances(command_line: str) -> Manifest:
     """What every manifest says."""
     return {
         "command": without_home(command_line),
@@ -208,7 +206,7 @@ def run(
     quiet: bool = False,
     shard: str | None = None,
     **values: Any,
-) -> Results:
+) -> sweep.Results:
     """Do the missing runs of a sweep, and return all that its folder then holds.
 
     Positional arguments are those of `lcs-sweep run`, and the first may be the `DictConfig` of a

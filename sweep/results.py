@@ -175,8 +175,7 @@ class Results:
         quantiles: tuple[float, float] | None = None,
         points: int = 500,
     ) -> pd.DataFrame:
-        schema = self.store.table("curves", run_ids=[]).schema
-        stored = [field.name for field in schema if not pa.types.is_string(field.type)]
+        stored = [f.name for f in self.store.schema("curves") if not pa.types.is_string(f.type)]
         return learning_curves(
             self.scored, self._curve_batches, metrics, by, pool, quantiles, points, stored
         )
@@ -192,10 +191,9 @@ class Results:
     def scaling(self, x: str, y: str | None = None, at: float | None = None) -> pd.DataFrame:
         """Laws in `x` for `threshold` or, where nothing was bisected, `median_converged_at`."""
         y = y or ("median_converged_at" if self.bisected.empty else "threshold")
-        points = (
-            threshold_points(self.bisected) if y == "threshold" else time_points(self.scored, y)
-        )
-        return scaling(points, x, y, at)
+        if y == "threshold":
+            return scaling(threshold_points(self.bisected), x, y, at)
+        return scaling(time_points(self.scored, y), x, y, at)
 
     def _run(self, run_id: str) -> dict[Any, Any]:
         run = self.runs[self.runs["run_id"] == run_id]
@@ -207,4 +205,4 @@ class Results:
         return heading_of(self.store.inputs(digest)["path"]).classes
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
-        return self.store.batches("curves", columns=columns, run_ids=run_ids)
+        return self.store.batches("curves", columns, run_ids)

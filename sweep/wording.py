@@ -3,8 +3,9 @@
 import math
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
+from typing import Any
 from urllib.parse import unquote
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -37,6 +38,15 @@ def has_credentials(word: str) -> bool:
 
 def without_credentials(text: str) -> str:
     return _S3_URI.sub(lambda uri: "s3://(hidden)" if has_credentials(uri[0]) else uri[0], text)
+
+
+def map_texts(change: Callable[[str], str], data: Any) -> Any:
+    """A copy of nested dicts and lists, in which each string has been changed."""
+    if isinstance(data, dict):
+        return {key: map_texts(change, item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [map_texts(change, item) for item in data]
+    return change(data) if isinstance(data, str) else data
 
 
 def quantity(number: int, noun: str) -> str:

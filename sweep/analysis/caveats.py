@@ -1,6 +1,6 @@
 """Where the runs are another experiment than their author probably meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 import numpy as np
@@ -15,9 +15,10 @@ from sweep.analysis.declarations import (
     pair_of,
     with_role,
 )
-from sweep.analysis.frame import expanded, first_rows, number_groups
+from sweep.analysis.frame import distinct_settings
 from sweep.analysis.groups import format_value, parameters
-from sweep.study.catalog import Pair, naming
+from sweep.store.records import Manifest
+from sweep.study.catalog import BASE_COLUMNS, KIND, Pair
 
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
 _SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
@@ -30,12 +31,25 @@ def caveats(runs: pd.DataFrame) -> list[str]:
     return [*_settings_by_problem(runs), *_settings_by_table(runs), *_unreachable_epsilon0(runs)]
 
 
+def code_changes(manifests: Iterable[Manifest]) -> Iterator[tuple[str, str]]:
+    """Each algorithm that ran as several codes, with a sentence that puts them in order."""
+    codes: dict[str, dict[str, None]] = {}
+    for block in (block for manifest in manifests for block in manifest.get("plan", ())):
+        launched = codes.setdefault(block["algorithm"], {})
+        code = block["core_version"].partition("+")[2] or "the release's"
+        launched[code] = launched.pop(code, None)  # which moves it to the end
+    for algorithm, (*earlier, latest) in codes.items():
+        if earlier:
+            before = ", ".join(reversed(earlier))
+            yield algorithm, f"{algorithm} last ran as code {latest}, and before that as {before}."
+
+
 def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
     """Settings that hold one value on each problem, but not the same one on all."""
     if runs["problem"].nunique() < 2:
         return
-    kinds = _distinct(runs, naming(runs))
-    has_labs = "problem_base" in kinds and kinds["problem_base"].notna().any()
+    kinds = distinct_settings(runs, [*KIND, *BASE_COLUMNS])
+    has_labs = kinds["problem_base"].notna().any()
     for algorithm, values in _only_values(runs, ["algorithm", "problem"]).groupby("algorithm"):
         pairs = [pair_of(run) for _, run in kinds[kinds["algorithm"] == algorithm].iterrows()]
         differing = [name for name in values.columns if values[name].nunique() > 1]
@@ -70,10 +84,6 @@ def _only_values(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return groups.first().astype(object).where(groups.nunique() == 1)
 
 
-def _distinct(runs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    return expanded(runs[columns].iloc[np.sort(first_rows(number_groups(runs, columns)))])
-
-
 def _one_default(pairs: list[Pair | None], name: str) -> bool:
     """Whether the problems are known to agree on it, so that a difference is not their doing."""
     return all(pairs) and len({pair.defaults.get(name) for pair in pairs if pair}) == 1
@@ -88,9 +98,7 @@ def _by_value(of_problem: pd.Series) -> str:
 def _unreachable_epsilon0(runs: pd.DataFrame) -> Iterator[str]:
     if "epsilon0" not in runs:
         return
-    keys = ["problem", "problem_base", *_SETTINGS]
-    distinct = _distinct(runs, [name for name in keys if name in runs])
-    distinct = distinct.reindex(columns=keys).reset_index(drop=True)
+    distinct = distinct_settings(runs, ["problem", "problem_base", *_SETTINGS])
     scores = runs.groupby("problem")[[name for name in _RETURNS if name in runs]]
     extremes = pd.concat([scores.min(), scores.max()], axis=1).abs().max(axis=1)
     for problem, part in distinct.groupby("problem"):

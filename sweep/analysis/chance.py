@@ -1,8 +1,8 @@
 """What a run would score without learning, and whether a cell does any better."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_
 from sweep.analysis.frame import first_rows, number_groups, numbers
 from sweep.analysis.groups import Groups
 from sweep.analysis.intervals import LEVEL
+from sweep.study.catalog import Record
 
 # Given an `input_digest`, returns the stored content of the files that its runs read.
 InputSource = Callable[[str], Inputs]
@@ -91,7 +92,7 @@ def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
     return Learning(final, tests, (final != tests) | (tests & (final_gain < test_gain / 2)))
 
 
-def disagreement(cell: pd.Series | Mapping[Any, Any]) -> str:
+def disagreement(cell: Record) -> str:
     """What each of the two measures shows, given a cell's estimates."""
     tests, final = cell["auc"], cell["final_performance"]
     cause = (
@@ -130,12 +131,12 @@ def _mean_and_noise(
     return np.bincount(cell, gain) / size, deviations[peers] * np.sqrt(variance / size)
 
 
-def _level(run: dict[Any, Any], source: InputSource) -> float | None:
+def _level(run: Record, source: InputSource) -> float | None:
     family, digest = family_of(run), run.get("input_digest")
     if family is None:
         return None
     try:
-        inputs = {} if digest is None or pd.isna(digest) else source(digest)
+        inputs: Inputs = {} if digest is None or pd.isna(digest) else source(digest)
         return family.chance(settings_of(run, family.parameters), inputs)
     except (InputError, KeyError, OSError, TypeError, ValueError):
         return None  # the frame lacks a setting, or the folder an input

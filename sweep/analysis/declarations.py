@@ -4,7 +4,7 @@ A folder may hold an algorithm or a problem that this installation lacks, so any
 nothing. None of them builds a learner or an environment, or imports what a run names.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ import lcscore
 from lcscore import Parameter
 from sweep.store.schema import COSTS
 from sweep.study import catalog
+from sweep.study.catalog import Record
 
 with lcscore.using_plugins([]):  # a folder's analysis must not depend on what was run last
     _ROLES = catalog.column_roles(catalog.components())
@@ -38,20 +39,18 @@ def replicates_of(run: pd.Series) -> list[str]:
     return [name for name in names if pd.notna(run[_COUNTS.get(name, name)])]
 
 
-def family_of(run: pd.Series | Mapping[Any, Any]) -> type[lcscore.Problem] | None:
+def family_of(run: Record) -> type[lcscore.Problem] | None:
     option = catalog.shipped("problem").get(catalog.base_of(run, "problem"))
     return lcscore.FAMILIES[option["family"]] if option else None
 
 
-def pair_of(run: pd.Series | Mapping[str, Any]) -> catalog.Pair | None:
+def pair_of(run: Record) -> catalog.Pair | None:
     """The shipped algorithm and problem of a run or a cell, with their parameters and defaults."""
     names = {group: catalog.base_of(run, group) for group in catalog.KIND}
     known = all(name in catalog.shipped(group) for group, name in names.items())
     return catalog.pair(*names.values()) if known else None
 
 
-def settings_of(
-    run: pd.Series | Mapping[Any, Any], parameters: Iterable[Parameter]
-) -> dict[str, Any]:
+def settings_of(run: Record, parameters: Iterable[Parameter]) -> dict[str, Any]:
     """A run's values in their declared types: in a frame, a gap turns whole numbers into floats."""
     return {p.name: None if pd.isna(run.get(p.name)) else p.type(run[p.name]) for p in parameters}

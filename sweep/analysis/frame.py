@@ -158,3 +158,10 @@ def plain(column: pd.Series) -> pd.Series:
 
 def expanded(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: plain(frame[name]) for name in frame}, copy=False)
+
+
+def distinct_settings(runs: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Each combination of these columns' values once. A column that the runs lack is null."""
+    present = [name for name in columns if name in runs]
+    rows = np.sort(first_rows(number_groups(runs, present)))
+    return expanded(runs[present].iloc[rows]).reindex(columns=columns).reset_index(drop=True)

@@ -26,8 +26,8 @@ from sweep.analysis.declarations import (
     pair_of,
     with_role,
 )
-from sweep.analysis.frame import codes_of, expanded, first_rows, number_groups
-from sweep.analysis.idle import without_idle_values
+from sweep.analysis.frame import codes_of, distinct_settings, first_rows, number_groups, plain
+from sweep.plan.idle import idle_rows
 from sweep.study.catalog import BASE_COLUMNS, ROLES, base_of, naming, shipped
 from sweep.wording import value_text
 
@@ -82,7 +82,7 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
     """
     if runs.empty:
         raise InputError("There are no finished runs to analyse.")
-    runs = without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
+    runs = _without_idle_values(_one_name_per_file(_without_code_in_version(runs)))
     varying = [name for name in parameters(runs) if runs[name].nunique(dropna=False) > 1]
     mixed, unequal = _version_columns(runs)
     pooled, asked = existing(runs, pool), None if by is None else existing(runs, by)
@@ -156,8 +156,8 @@ def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
 
 def format_value(value: Any, digits: int | None = 15) -> str:
     """`value_text` for a value from a frame, which has its own types for numbers and for null."""
-    plain = value.item() if isinstance(value, np.generic) else value
-    return value_text(None if pd.isna(plain) else plain, digits)
+    item = value.item() if isinstance(value, np.generic) else value
+    return value_text(None if pd.isna(item) else item, digits)
 
 
 def value_names(column: pd.Series) -> dict[Any, str]:
@@ -211,9 +211,7 @@ def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
     counts only between runs of one algorithm, or of one problem on the same files.
     """
     by_name = [name for name in _PROBLEM_NAMES if name in runs]
-    columns = ["algorithm", *by_name, *(n for n in (*_VERSIONS, *BASE_COLUMNS) if n in runs)]
-    kinds = expanded(runs[columns].iloc[first_rows(number_groups(runs, columns))])
-    kinds = kinds.reindex(columns=["algorithm", *by_name, *_VERSIONS, *BASE_COLUMNS])
+    kinds = distinct_settings(runs, ["algorithm", *by_name, *_VERSIONS, *BASE_COLUMNS])
     rows = kinds.to_dict("records")
     learner = pd.Series([base_of(row, "algorithm") for row in rows], kinds.index)
     version = kinds["core_version"].astype("str")
@@ -273,3 +271,20 @@ def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
     same_content = runs.groupby(["algorithm", "problem", "input_digest"])
     files = [name for name in (*FILE_PARAMETERS, *READING_PARAMETERS) if name in runs]
     return runs.assign(**{n: same_content[n].transform("first").fillna(runs[n]) for n in files})
+
+
+def _without_idle_values(runs: pd.DataFrame) -> pd.DataFrame:
+    """Runs that differ only in a parameter that has no effect in them are of one cell.
+
+    So an idle value becomes null, as for an algorithm that lacks the parameter. If the runs that
+    use the parameter agree on one value, it becomes that instead, and so sets no cell apart.
+    """
+    columns: dict[str, pd.Series] = {}
+    for pair, parameter, rows, idle in idle_rows(runs):
+        column = plain(columns.get(parameter.name, runs[parameter.name]))
+        used = column.iloc[rows[~idle]].unique()
+        value = None if len(used) > 1 else used[0] if len(used) else pair.defaults[parameter.name]
+        replaced = np.zeros(len(runs), bool)
+        replaced[rows[idle]] = True
+        columns[parameter.name] = column.mask(replaced, np.nan if value is None else value)
+    return runs.assign(**columns)

@@ -17,17 +17,13 @@ from sweep.analysis.cells import run_ranks
 from sweep.analysis.frame import complete, first_rows, number_groups
 from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
+from sweep.store.legacy import SPLIT_ANEW, was_split_anew
 
 SCORES = ("accuracy", "balanced_accuracy")
 LATER_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]  # older runs lack them
 # What the functions here read of runs on a table.
 TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share", *LATER_COLUMNS]
 TABLE_COLUMNS += ["oversampling"]
-SPLIT_ANEW = (
-    "These table runs are of an earlier release, in which each seed split the rows anew. One "
-    "run's test rows were another's validation rows, so they give no held-out score. Launch the "
-    "sweep again for one."
-)
 
 
 def held_out(runs: pd.DataFrame) -> pd.DataFrame:
@@ -76,12 +72,6 @@ def fold_count(runs: pd.DataFrame) -> int | None:
 
 def was_oversampled(runs: pd.DataFrame) -> bool:
     return bool((runs["oversampling"] > 0).any())
-
-
-def was_split_anew(runs: pd.DataFrame) -> bool:
-    """Whether some runs have a test score from before splits were fixed."""
-    tested = runs.reindex(columns=["test_performance", "confusion"]).notna()
-    return bool((tested["test_performance"] & ~tested["confusion"]).any())
 
 
 def ranked_by(runs: pd.DataFrame, score: str) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """95% confidence intervals, for many groups at once. The seed is the unit that is resampled."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
+
+from sweep.study.catalog import Record
 
 Ends = tuple[np.ndarray, np.ndarray]  # the low and the high ends of many intervals
 
@@ -30,9 +31,7 @@ def with_interval(column: str) -> tuple[str, str, str]:
     return column, f"{column}_low", f"{column}_high"
 
 
-def interval_text(
-    row: pd.Series | Mapping[Any, Any], name: str, show: Callable[[float], str] = "{:.3f}".format
-) -> str:
+def interval_text(row: Record, name: str, show: Callable[[float], str] = "{:.3f}".format) -> str:
     """The interval of an estimate in a row of a table, as in `0.912 to 0.950`."""
     return " to ".join(show(row[end]) for end in with_interval(name)[1:])
 

@@ -24,7 +24,7 @@ from sweep.analysis.groups import constant_within, existing, format_value, param
 from sweep.analysis.intervals import LEVEL, with_interval
 from sweep.analysis.survival import NO_TARGET
 from sweep.analysis.thresholds import settings_beside, settings_of_series
-from sweep.study.catalog import BASE_COLUMNS, naming
+from sweep.study.catalog import BASE_COLUMNS, Record, naming
 
 TIMES = ("median_converged_at", "ert")
 MOST_SERIES = 200
@@ -150,7 +150,7 @@ def _series_names(points: pd.DataFrame) -> pd.Series:
     return names
 
 
-def _point(row: dict[Any, Any]) -> dict[str, Any]:
+def _point(row: Record) -> dict[str, Any]:
     return {name: row[name] for name in POINT_COLUMNS} | row["theory"]
 
 

@@ -5,11 +5,9 @@ The bounds are Butz's, as recalled: docs/scaling.md says which were tested, and 
 """
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from sweep.analysis.declarations import pair_of
-from sweep.study.catalog import base_of
+from sweep.study.catalog import Record, base_of
 
 _ACTIONS = 2
 
@@ -46,7 +44,7 @@ def wilson_trials(optimal_rules: int) -> float:
     return 3.2 * optimal_rules**2.32
 
 
-def optimal_rules(run: Mapping[Any, Any]) -> float:
+def optimal_rules(run: Record) -> float:
     """The size of the complete, accurate and most general population; NaN if unknown."""
     if _family(run) == "multiplexer":
         return 2 ** ((int(run["bits"]).bit_length() - 1) + 2)
@@ -55,7 +53,7 @@ def optimal_rules(run: Mapping[Any, Any]) -> float:
     return math.nan
 
 
-def population_floors(run: Mapping[Any, Any]) -> dict[str, float]:
+def population_floors(run: Record) -> dict[str, float]:
     """The bounds at a bisected series' settings, with its `success` as their chance."""
     if run["parameter"] != "population_size" or not _has_theory(run):
         return {}
@@ -74,17 +72,17 @@ def population_floors(run: Mapping[Any, Any]) -> dict[str, float]:
     return floors
 
 
-def expected_times(run: Mapping[Any, Any]) -> dict[str, float]:
+def expected_times(run: Record) -> dict[str, float]:
     if _has_theory(run) and _family(run) == "multiplexer":
         return {"Wilson's fit": wilson_trials(int(optimal_rules(run)))}
     return {}
 
 
-def _has_theory(run: Mapping[Any, Any]) -> bool:
+def _has_theory(run: Record) -> bool:
     is_xcs = base_of(run, "algorithm") in ("xcs", "xcs_butz_wilson")
     return is_xcs and _family(run) in ("multiplexer", "parity")
 
 
-def _family(run: Mapping[Any, Any]) -> str | None:
+def _family(run: Record) -> str | None:
     pair = pair_of(run)
     return pair.family if pair else None

@@ -1,7 +1,7 @@
 """What bisections found, beside the settings that they found it for."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -9,13 +9,14 @@ import pandas as pd
 from lcscore import InputError
 from sweep.analysis.groups import format_value, group_runs, parameters
 from sweep.analysis.intervals import with_interval
+from sweep.store.records import Finding
 from sweep.study.catalog import naming
 
 _ESTIMATES = ["parameter", "success", *with_interval("threshold"), "falls_again", "note"]
 _ESTIMATES += ["runs", "searched_low", "searched_high", "tallies"]
 
 
-def found_series(runs: pd.DataFrame, findings: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+def found_series(runs: pd.DataFrame, findings: Iterable[Finding]) -> pd.DataFrame:
     """A row for each series among these runs, with all its settings. The latest search counts."""
     try:
         rows = [_row(series) for finding in findings for series in finding.get("series", ())]
@@ -56,7 +57,7 @@ def thresholds(found: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([keys.drop(columns=_ESTIMATES, errors="ignore"), found[_ESTIMATES]], axis=1)
 
 
-def _row(series: Mapping[str, Any]) -> dict[str, Any]:
+def _row(series: Finding) -> dict[str, Any]:
     value, low, high = (math.inf if end is None else float(end) for end in series["threshold"])
     first, last = map(float, series["span"])
     notes = []

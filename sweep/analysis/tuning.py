@@ -1,7 +1,7 @@
 """What `tune` found, as frames and in words."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from sweep.analysis.chance import disagreement
 from sweep.analysis.intervals import interval_text, with_interval
+from sweep.store.records import Finding
 from sweep.wording import duration, quantity, setting, value_text
 
 SCORE = "final_performance"
@@ -36,7 +37,7 @@ class Tuning:
         return f"<Tuning: {self.best}>"
 
     @classmethod
-    def of(cls, finding: Mapping[str, Any]) -> "Tuning":
+    def of(cls, finding: Finding) -> "Tuning":
         finding = {"rejected": {}, **finding}  # an earlier release's lacks it
         given = {field.name: finding[field.name] for field in fields(cls)}
         for name in ("estimates", "ablation", "course"):

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lcscore.tables.spelling import listed
-from sweep.analysis.caveats import ERROR_COLUMNS, caveats
+from sweep.analysis.caveats import ERROR_COLUMNS, caveats, code_changes
 from sweep.analysis.cells import leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
 from sweep.analysis.declarations import FILE_PARAMETERS, PROBLEM_PARAMETERS
@@ -23,7 +23,6 @@ from sweep.analysis.held_out import (
 )
 from sweep.analysis.intervals import interval_text
 from sweep.analysis.survival import convergence_times, reached_target
-from sweep.analysis.versions import versions
 from sweep.cli.output import entry_text, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
@@ -94,7 +93,7 @@ def show_ranking(launch: Launch) -> bool:
         )
     if is_table(runs):
         _show_tables(expanded(runs))
-    for algorithm, sentence in versions(store.manifests()):
+    for algorithm, sentence in code_changes(store.manifests()):
         if any(block.algorithm == algorithm for block in blocks):
             show(f"\n{sentence} The table shows the last; the report and summary() compare them.")
     for caution in cautions:
@@ -123,7 +122,7 @@ def _show_tables(runs: pd.DataFrame) -> None:
     if not has_held_out(runs):
         return
     scores = held_out(runs)
-    names = ["task", "algorithm"][scores["task"].nunique() == 1 :]
+    names = ["task", "algorithm"] if scores["task"].nunique() > 1 else ["algorithm"]
     cells = ["cell"] if (scores["cell"] != scores["algorithm"]).any() else []
     show("\nHeld out: the score on the test rows", "bold")
     show_table(

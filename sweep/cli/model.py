@@ -39,7 +39,9 @@ def rules(options: argparse.Namespace) -> int:
     if has_words:  # last, where a long line pushes no number out of sight
         table = table[[*table.columns.drop("rule"), "rule"]]
     rows = ([*map(_rule_entry, row)] for row in table.itertuples(index=False))
-    show_table(list(table.columns), rows, "condition" in table, wrap_last=has_words)
+    show_table(
+        list(table.columns), rows, left=1 if "condition" in table else 0, wrap_last=has_words
+    )
     if more:
         show(f"And {quantity(more, 'more rule')}: add --all to see them, or --csv to export them.")
         if not sys.stdout.isatty():  # a filter would swallow that line

@@ -2,10 +2,9 @@
 
 import argparse
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -22,6 +21,7 @@ from sweep.search.session import outline_launch
 from sweep.search.tuning.best import BEST
 from sweep.search.tuning.command import Tuner
 from sweep.search.tuning.space import pair_of_task
+from sweep.study.catalog import Record
 from sweep.study.compose import Study
 from sweep.wording import command, number_text, quantity
 
@@ -83,7 +83,7 @@ def _show_changes(tuning: Tuning) -> None:
         show(tuning.ablation_text(), "dim")
 
 
-def _estimate(row: Mapping[Any, Any], name: str, text: Callable[[float], str]) -> str:
+def _estimate(row: Record, name: str, text: Callable[[float], str]) -> str:
     return "" if pd.isna(row.get(name)) else f"{text(row[name])} ({interval_text(row, name, text)})"
 
 
@@ -103,7 +103,7 @@ def bisect(options: argparse.Namespace) -> int:
             series["task"],
             series["cell"],
             "-" if math.isinf(series["threshold"]) else number_text(series["threshold"]),
-            _open_interval(series["threshold_low"], series["threshold_high"]),
+            _open_interval(series),
             f"{series['runs']:,}",
             series["note"],
         ]
@@ -138,11 +138,10 @@ def _seconds_per_run(launch: Launch) -> float:
     return timed(launch, launch.runs, Display()).cpu_seconds / len(launch.runs)
 
 
-def _open_interval(low: float, high: float) -> str:
+def _open_interval(series: Record) -> str:
+    low, high = series["threshold_low"], series["threshold_high"]
     if math.isinf(low):
         return "-" if math.isinf(high) else f"up to {number_text(high)}"
-    return (
-        f"from {number_text(low)}"
-        if math.isinf(high)
-        else f"{number_text(low)} to {number_text(high)}"
-    )
+    if math.isinf(high):
+        return f"from {number_text(low)}"
+    return interval_text(series, "threshold", number_text)

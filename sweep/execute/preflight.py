@@ -14,8 +14,7 @@ from threading import Timer
 
 import lcscore
 from lcscore import PluginError, PluginSource
-from lcscore.catalog import plugin_marks, sources_of
-from lcscore.native.syntax import is_users
+from lcscore.catalog import sources_of
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.plugins.inputs import copies
 from lcscore.plugins.inputs.data_files import DECLARATION
@@ -65,8 +64,7 @@ def try_out_plugins(
     if not plan.plugins or lcscore.PLAIN_PYTHON:
         return
     for block in by_block(plan, runs):
-        spec = next(plan.specs(block[:1]))
-        if plugin_marks(spec.identity["core_version"]):
+        if (spec := next(plan.specs(block[:1]))).has_plugin:
             load_kernels([spec.kernels], say)
             _try_out(spec, time_limit, say)
 
@@ -190,7 +188,7 @@ def main() -> None:
     for spec in specs:
         try:
             lcscore.use_plugins(plugins)
-            if _has_plugin(spec):
+            if spec.has_plugin:
                 load_kernels([spec.kernels], lambda text: driver.send(Compiling(text)))
             driver.send(Ready())
             with blamed_on_plugins():
@@ -219,13 +217,9 @@ def _change_surroundings(sources: list[PluginSource]) -> None:
     time.time = lambda: time.time_ns() / 1e9
 
 
-def _has_plugin(spec: RunSpec) -> bool:
-    return is_users(lcscore.LEARNERS[spec.learner]) or is_users(lcscore.FAMILIES[spec.family])
-
-
 def _numbers(spec: RunSpec, seed: int) -> str:
     """A digest of a short run. Without a plugin, random play will do, and saves compiling."""
-    if not _has_plugin(spec):
+    if not spec.has_plugin:
         answers = list(random_play(recipe_of(spec.settings, spec.inputs), seed))
         return hashlib.sha256(repr(answers).encode()).hexdigest()
     short = {k: min(most, spec.settings[k]) for k, most in SHORT_RUN.items() if k in spec.settings}

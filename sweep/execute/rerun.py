@@ -15,9 +15,8 @@ from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
-from sweep.store import StoreReader, layout
-from sweep.store.layout import PART_TABLES
-from sweep.store.schema import COSTS, IDENTITY, ROLES
+from sweep.store import StoreReader, layout, legacy
+from sweep.store.schema import COSTS, IDENTITY
 from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study import catalog
 
@@ -36,7 +35,7 @@ def differences(
     files: TableFiles,
 ) -> list[str]:
     """How a fresh run differs from the stored one. The list is empty if it is reproduced."""
-    stored = {table: store.table(table, run_ids=[run_id]) for table in PART_TABLES}
+    stored = {table: store.table(table, run_ids=[run_id]) for table in layout.PART_TABLES}
     row = stored["runs"].to_pylist()[0]
     digest = row["input_digest"]
     inputs = store.outline(digest) if digest else {}
@@ -88,11 +87,8 @@ def _spec_of(row: dict[str, Any]) -> RunSpec:
             f"run {row['run_id']} was made by core version {row['core_version']}, and this is "
             f"{version}, which may give other numbers. The folder's manifests name the release"
         )
-    settings = {name: row[name] for name in pair.parameters}
-    for name, parameter in pair.parameters.items():
-        if settings[name] is None and parameter.is_neutral(parameter.neutral):  # added since
-            settings[name] = parameter.neutral
-    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if row.get(name) is not None}
+    settings = {name: legacy.stored_value(p, row[name]) for name, p in pair.parameters.items()}
+    identity = {n: row[n] for n in (*IDENTITY, *catalog.ROLES) if row.get(n) is not None}
     return RunSpec(pair.learner, pair.family, settings, {}, identity)
 
 

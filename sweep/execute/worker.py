@@ -102,11 +102,9 @@ class Worker:
             except lcscore.InputError as refusal:
                 text = f"Run {run_id} starts afresh. Its checkpoint is dropped, as {refusal}."
             self._report(Notice(text))
-        watcher = self._watcher(experiment, run_id)
-        if not (experiment.learner.is_variant or experiment.problem.is_variant):
-            return experiment.finish(watcher)
-        with overdue_alarm(self._setup.time_limit):
-            return experiment.finish(watcher)
+        limit = self._setup.time_limit
+        with overdue_alarm(limit if limit and spec.has_plugin else None):
+            return experiment.finish(self._watcher(experiment, run_id))
 
     def _watcher(self, experiment: Experiment, run_id: str) -> Callable[[int], None]:
         reported = saved = time.monotonic()

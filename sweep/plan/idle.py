@@ -3,7 +3,7 @@
 There it takes its default, in the run and in its id, so that such cells collapse into one.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import lcscore
 from lcscore import Parameter
+from lcscore.parameters import Settings
 from sweep.plan.ids import Ids, parameter_term
 from sweep.study import catalog
 from sweep.study.catalog import Pair
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Mask = NDArray[np.bool_]
 
 
-def idle_where(parameter: Parameter, family: str, settings: Mapping[str, Any]) -> Mask:
+def idle_where(parameter: Parameter, family: str, settings: Settings) -> Mask:
     """`lcscore.is_idle` for arrays of settings, which broadcast. A grid may have millions."""
     if not parameter.matters:
         return np.array(False)
@@ -65,7 +66,7 @@ def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarra
                     yield pair, parameter, rows, np.broadcast_to(idle, len(rows))
 
 
-def _values(column: Any) -> np.ndarray:
+def _values(column: "pd.Series") -> np.ndarray:
     """The column as Python objects. Equal values share one, since a column may have millions."""
     codes, distinct = column.factorize()
     return np.array([*distinct.tolist(), None], object)[codes]

@@ -9,13 +9,14 @@ for a million runs, and a parameter at its neutral value simply adds nothing.
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcscore import Parameter, PluginSource
+from lcscore.parameters import Inputs
 
 Ids = NDArray[np.uint64]
 DIGITS = 16
@@ -50,7 +51,7 @@ def mixed(numbers: Ids) -> Ids:
     return bits ^ (bits >> 31)
 
 
-def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
+def outline_of(inputs: Inputs) -> dict[str, Any]:
     """The inputs as JSON can hold them: text as it is, bytes by their hash, code by its mark."""
     return {name: _outline(part) for name, part in inputs.items()}
 
@@ -61,7 +62,7 @@ def _outline(part: object) -> object:
     return part.mark if isinstance(part, PluginSource) else part
 
 
-def digest_of(inputs: Mapping[str, Any]) -> str:
+def digest_of(inputs: Inputs) -> str:
     """Inputs and their outline have the same digest."""
     return hashlib.sha256(json.dumps(outline_of(inputs), sort_keys=True).encode()).hexdigest()[:32]
 

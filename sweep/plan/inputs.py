@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import lcscore
 from lcscore import RealVectors
 from lcscore.catalog import checked_shape, learner_inputs
-from lcscore.parameters import Inputs
+from lcscore.parameters import Inputs, Settings
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.axes import Axis, Row, combinations
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 class _Watched(Mapping[str, Any]):
     """Settings that note which of them are looked at."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.consulted: dict[str, None] = {}
 
@@ -42,7 +42,7 @@ class _Watched(Mapping[str, Any]):
         return len(self._settings)
 
 
-def read_once(family: str, settings: Mapping[str, Any]) -> Reading:
+def read_once(family: str, settings: Settings) -> Reading:
     """The problem's inputs. Cells share them if they agree in all that the reading looked at."""
     kind = lcscore.FAMILIES[family]
     files = [file for p in kind.parameters if isinstance(file := settings[p.name], NamedFile)]

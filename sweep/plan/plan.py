@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore import PluginSource, gives_reals
+from lcscore.catalog import plugin_marks
 from lcscore.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
@@ -36,6 +37,10 @@ class RunSpec(NamedTuple):
     def kernels(self) -> Kernels:
         on_reals = gives_reals(self.family, self.settings, self.inputs)
         return Kernels(self.learner, self.family, on_reals)
+
+    @property
+    def has_plugin(self) -> bool:
+        return bool(plugin_marks(self.identity["core_version"]))
 
 
 class InputNote(NamedTuple):

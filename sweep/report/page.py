@@ -9,13 +9,12 @@ from xml.etree.ElementTree import Element, tostring
 
 import pandas as pd
 
-from sweep.analysis.caveats import caveats
+from sweep.analysis.caveats import caveats, code_changes
 from sweep.analysis.cells import Cells
 from sweep.analysis.declarations import with_role
 from sweep.analysis.groups import group_runs, with_code_in_names
 from sweep.analysis.held_out import fold_count, has_held_out
 from sweep.analysis.tuning import Tuning
-from sweep.analysis.versions import versions
 from sweep.plan.ids import among
 from sweep.report.finding import finding
 from sweep.report.markup import Field, table, tag
@@ -26,6 +25,7 @@ from sweep.report.sections import estimates, sections
 from sweep.report.tables import held_out_table, what_was_read
 from sweep.report.task import Task
 from sweep.results import Results
+from sweep.store.records import Manifest
 from sweep.study.compose import UNNAMED
 from sweep.wording import duration, quantity, spans
 
@@ -44,7 +44,7 @@ def render_report(results: Results) -> str:
     manifests = results.store.manifests()
     locations = (folder.location for folder in results.store.folders)
     paths = Shortener([str(Path.home()), *locations, *texts_in(manifests)])
-    manifests = paths.data(manifests)
+    manifests = [*map(paths.manifest, manifests)]
     title, description = _title(results, manifests)
     assets = files(__package__)
     head = tag(
@@ -59,7 +59,7 @@ def render_report(results: Results) -> str:
         "body",
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
         *_cautions(results),
-        *(tag("p", sentence) for _, sentence in versions(manifests)),
+        *(tag("p", sentence) for _, sentence in code_changes(manifests)),
         *tunings(results.store),
         *_analysis(results, paths, manifests),
         _failures(results.failures, paths),
@@ -70,7 +70,7 @@ def render_report(results: Results) -> str:
     return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
 
 
-def _title(results: Results, manifests: list[dict]) -> tuple[str, str | None]:
+def _title(results: Results, manifests: list[Manifest]) -> tuple[str, str | None]:
     """The study's, if all launches are of one that has a name. Else the folder's name must do."""
     studies = {manifest.get("study") for manifest in manifests}
     if len(studies) == 1 and studies.isdisjoint([None, UNNAMED]):
@@ -114,7 +114,7 @@ def _cautions(results: Results) -> Iterator[Element]:
         yield tag("p", caveat, class_="caution")
 
 
-def _analysis(stored: Results, paths: Shortener, manifests: list[dict]) -> Iterator[Element]:
+def _analysis(stored: Results, paths: Shortener, manifests: list[Manifest]) -> Iterator[Element]:
     if stored.runs.empty:
         yield tag("p", "No run has finished, so there is nothing to analyse.")
         return
@@ -161,7 +161,7 @@ def _overview(results: Results, cells: Cells, count: int) -> Element:
     return overview
 
 
-def _finding(task: Task, stored: Results, manifests: list[dict]) -> Element:
+def _finding(task: Task, stored: Results, manifests: list[Manifest]) -> Element:
     run = task.results.runs.iloc[0]
     extent = f"{quantity(len(task.ranking), 'cell')}, {run['trials']:,} trials"
     if pd.notna(run["target"]) and "criterion" not in run:
@@ -206,7 +206,7 @@ def _failures(failures: pd.DataFrame, paths: Shortener) -> Element:
     return tag("section", tag("h2", "Failures"), listing, class_="failures")
 
 
-def _provenance(manifests: list[dict]) -> Element:
+def _provenance(manifests: list[Manifest]) -> Element:
     launches = []
     for manifest in manifests:
         versions = ", ".join(f"{name} {number}" for name, number in manifest["versions"].items())

@@ -5,11 +5,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 import pandas as pd
 
 from sweep.analysis.groups import parameters
+from sweep.store.records import Manifest
+from sweep.wording import map_texts
 
 _ROOT = r"(?:file://|~[\w.-]+)?/"  # a plain `~/` names nobody
 _START = r"(?<![\w./~)}\]-])"  # not within a word, a URL or a relative path
@@ -47,16 +48,8 @@ class Shortener:
             words = None
         return self.text(line) if words is None else shlex.join(map(self._word, words))
 
-    def data(self, value: Any) -> Any:
-        """Any part of a manifest."""
-        if isinstance(value, dict):
-            return {
-                key: self.command(item) if key == "command" else self.data(item)
-                for key, item in value.items()
-            }
-        if isinstance(value, list):
-            return [self.data(item) for item in value]
-        return self.value(value) if isinstance(value, str) else value
+    def manifest(self, manifest: Manifest) -> Manifest:
+        return map_texts(self.value, manifest) | {"command": self.command(manifest["command"])}
 
     def value(self, text: str) -> str:
         """A setting, which may be one path as a whole."""

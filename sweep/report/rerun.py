@@ -1,7 +1,6 @@
 """The command that runs one cell again, on seeds that had no part in choosing it."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from lcscore import (
     read_inputs,
 )
 from lcscore.catalog import plugin_marks
+from lcscore.parameters import Settings
 from lcscore.plugins.source import MAIN
 from sweep.analysis.declarations import (
     FILE_PARAMETERS,
@@ -36,7 +36,7 @@ from sweep.store.layout import PLUGINS
 from sweep.study.catalog import AS, KIND, Pair, base_of, general_option
 from sweep.study.paths import FRAME
 from sweep.study.references import escape
-from sweep.wording import command
+from sweep.wording import command, map_texts
 
 _FEWEST_SEEDS = 30
 
@@ -74,7 +74,8 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     count = max(cell_runs["seed"].nunique(), _FEWEST_SEEDS)
     used = [results.store.table("runs", ["seed"])["seed"].to_numpy(), results.failures["seed"]]
     first = _first_unused(np.concatenate(used), count)
-    overrides = [f"{name}={_spell(value)}" for name, value in Shortener().data(settings).items()]
+    settings = map_texts(Shortener().value, settings)
+    overrides = [f"{name}={_spell(value)}" for name, value in settings.items()]
     overrides.append(f"seed=range({first},{first + count})")
     if marks := plugin_marks(run["core_version"]):
         files = (_spell(escape(_kept(results, f"{PLUGINS}/{mark}/{MAIN}"))) for mark in marks)
@@ -89,7 +90,7 @@ def _kept(results: Results, name: str) -> str:
     return f"{folder_name(holder.location).rstrip('/')}/{name}"
 
 
-def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> Mapping[str, Any]:
+def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> Settings:
     """The fitted defaults that the command will get. An unknown one is `...`, like no value."""
     if not fits_defaults(pair.family):
         return {}

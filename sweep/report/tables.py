@@ -1,16 +1,17 @@
 """What the report says of a user's table: what was read, and the score on its test rows."""
 
 from collections.abc import Iterator
-from typing import Any
 from xml.etree.ElementTree import Element
 
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.held_out import SCORES, SPLIT_ANEW, fold_count, was_split_anew
+from sweep.analysis.held_out import SCORES, fold_count
 from sweep.plan.plan import InputNote, lines_by_files
 from sweep.report.markup import Field, decimal, interval_note, percent, table, tag, whole
 from sweep.report.task import Task
+from sweep.store.legacy import SPLIT_ANEW, was_split_anew
+from sweep.store.records import Manifest
 from sweep.wording import quantity
 
 MOST_CLASSES = 30  # beyond these, the confusion matrix is in the CSV alone
@@ -25,7 +26,7 @@ _SCORES = (
 )
 
 
-def what_was_read(task: Task, manifests: list[dict[str, Any]]) -> str:
+def what_was_read(task: Task, manifests: list[Manifest]) -> str:
     digests = set(task.results.runs["input_digest"].dropna())
     try:
         notes = [InputNote(**entry) for m in manifests for entry in m.get("read", [])]

@@ -5,31 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sweep
 from lcscore import using_plugins
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
 from sweep.launch import Argument, Location, read_call
-from sweep.plan.axes import axes_of
+from sweep.plan.axes import Row, axes_of
 from sweep.progress import SearchDisplay
 from sweep.search.bisection import Bisection, Span
 from sweep.search.session import Request, Search, open_search, plan_cell, series_of
+from sweep.store.records import Finding
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.values import Spaced
 from sweep.wording import quantity
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 MOST_SERIES = 10_000
 _SIDE_BY_SIDE = 64  # series; each holds a megabyte while it is searched
 
 
 class Series(NamedTuple):
-    values: dict[str, Any]
+    values: Row
     parameter: str
     span: Span
 
@@ -44,7 +42,7 @@ def bisect(
     out: Location = None,
     quiet: bool = False,
     **values: Any,
-) -> Results:
+) -> sweep.Results:
     """Find thresholds, and return the folder. Its `thresholds()` has a row for each series.
 
     The arguments are those of `sweep.run`, with one interval:
@@ -65,22 +63,19 @@ def find_thresholds(
         display.say(f"{study.name}: {quantity(len(series), 'threshold')} into {location}")
         if study.search["seeds"]:
             display.say("seeds has no effect here: precision and max_runs decide how many are run.")
-        findings: list[dict[str, Any]] = []
+        findings: list[Finding] = []
         for first in range(0, len(series), _SIDE_BY_SIDE):
-            findings += _side_by_side(
-                search, series[first : first + _SIDE_BY_SIDE], first, len(series)
-            )
+            some = series[first : first + _SIDE_BY_SIDE]
+            findings += _side_by_side(search, some, first, len(series))
         search.conclude({"series": findings})
     return [finding["run_id"] for finding in findings]
 
 
-def _side_by_side(
-    search: Search, series: list[Series], done: int, total: int
-) -> list[dict[str, Any]]:
+def _side_by_side(search: Search, series: list[Series], done: int, total: int) -> list[Finding]:
     """Each round holds the next runs of all these series, to keep the workers busy."""
     steering = [search.study.search[key] for key in ("success", "precision", "max_runs")]
     bisections = [Bisection(each.span, *steering) for each in series]
-    findings: list[dict[str, Any]] = [{"parameter": each.parameter} for each in series]
+    findings: list[Finding] = [{"parameter": each.parameter} for each in series]
     while any(wanted := [bisection.next_values() for bisection in bisections]):
         requests = [
             each.at(value, [seed])

@@ -17,7 +17,7 @@ rounds, but a round waits for its last run: ask for as much at once as can be de
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -39,6 +39,7 @@ from sweep.plan.ids import Ids, among, join_ids, to_text
 from sweep.plan.plan import Block, Runs
 from sweep.progress import SearchDisplay
 from sweep.store import StoreReader, StoreWriter
+from sweep.store.records import Finding
 from sweep.study import catalog
 from sweep.study.compose import Grid, Study
 from sweep.study.printed import as_config
@@ -113,7 +114,7 @@ class Search:
     def seeds(self, start: int, stop: int, fresh: bool = False) -> range:
         """Some of this search's seeds. The `fresh` ones are for measuring what it has chosen."""
         first = (self.study.search["search_seed"] + 1) * SEEDS_PER_SEARCH
-        first += SEEDS_PER_SEARCH // 2 * fresh
+        first += SEEDS_PER_SEARCH // 2 if fresh else 0
         return range(first + start, first + stop)
 
     def run(self, requests: Sequence[Request], fair: bool = False) -> pd.DataFrame:
@@ -141,7 +142,7 @@ class Search:
     def inputs(self, digest: str) -> Inputs:
         return self._reader.inputs(digest)
 
-    def conclude(self, finding: Mapping[str, Any]) -> None:
+    def conclude(self, finding: Finding) -> None:
         """Store plain data, in place of what this study found before, whatever its budget was."""
         config = _config(self.study)
         aside = "executor", "budget", "keep_table"

@@ -2,6 +2,7 @@
 
 - A parameter that was added later has a neutral value, at which the older runs were made.
 - Release 0.1.1 let a parameter count towards a run's id even where it has no effect.
+- Release 0.1.1 split a table's rows anew for each seed.
 - Release 0.1.1 put no checksum at the end of a report.
 """
 
@@ -32,6 +33,11 @@ REPORT_WITHOUT_CHECKSUM = re.compile(
     "<style>.*</script></body></html>".encode(),
     re.DOTALL,
 )
+SPLIT_ANEW = (
+    "These table runs are of an earlier release, in which each seed split the rows anew. One "
+    "run's test rows were another's validation rows, so they give no held-out score. Launch the "
+    "sweep again for one."
+)
 
 
 def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
@@ -60,6 +66,11 @@ def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
     return rows
 
 
+def stored_value(parameter: Parameter, value: object) -> object:
+    """The same for one value. It serves a plugin's run too, once its parameters are known."""
+    return parameter.neutral if value is None and parameter.is_neutral(parameter.neutral) else value
+
+
 def as_stored(ids: Ids, store: StoreReader, candidates: Ids) -> Ids:
     """These ids, each replaced by that of the stored candidate that is the same run, if any is."""
     columns = ["run_id", *deciding_columns(p.name for p in catalog.declarations())]
@@ -78,6 +89,12 @@ def distinct_runs(runs: pd.DataFrame) -> pd.DataFrame:
         return runs
     first = np.unique(_current_ids(runs), return_index=True)[1]
     return runs.iloc[np.sort(first)].reset_index(drop=True)
+
+
+def was_split_anew(runs: pd.DataFrame) -> bool:
+    """Whether some runs have a test score from before splits were fixed."""
+    tested = runs.reindex(columns=["test_performance", "confusion"]).notna()
+    return bool((tested["test_performance"] & ~tested["confusion"]).any())
 
 
 def _current_ids(runs: pd.DataFrame) -> Ids:

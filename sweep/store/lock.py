@@ -108,9 +108,8 @@ class Lease:
 
     def _leases(self) -> dict[str, float]:
         """When each claim was last renewed."""
-        times = {
-            name: file.mtime_ns / 1e9 for name, file in self._folder.files(self.FOLDER).items()
-        }
+        files = self._folder.files(self.FOLDER)
+        times = {name: file.mtime_ns / 1e9 for name, file in files.items()}
         claims = filter(self.CLAIM.fullmatch, times)
         return {name: times.get(f"{name}.pulse", times[name]) for name in claims}
 

@@ -1,8 +1,7 @@
 """`lcs-sweep merge`: copies several folders into one. If it is killed, it can be run again."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 from sweep.errors import InputError
 from sweep.plan.ids import Ids, among, distinct, join_ids
@@ -16,7 +15,7 @@ from sweep.store.writer import StoreWriter
 def merge(
     locations: Sequence[str],
     out: str,
-    manifest: Mapping[str, Any],
+    manifest: records.Manifest,
     say: Callable[[str], None],
     count: Callable[[int, int], None],
 ) -> int:
@@ -29,7 +28,7 @@ def merge(
         # Records first, so that no run is without its inputs and `status` knows what remains.
         planned = distinct(join_ids([*sources.whole_plans(), *StoreReader(out).whole_plans()]))
         latest = (sources.manifests() or [{}])[-1]
-        record = {key: latest.get(key, "") for key in ("study", "description")} | {**manifest}
+        record = {key: latest.get(key, "") for key in ("study", "description")} | manifest
         store.take_records(
             sources.folders, record | {"planned_runs": len(planned), "merged": True}, planned
         )

@@ -1,4 +1,4 @@
-"""Which runs of a folder count. Readers and the writer share these rules.
+"""Which runs of a folder count. Readers share these rules with the writer, which tidies by them.
 
 A part counts if its three files are whole, wherever in the folder they lie. So setting a file
 aside loses nothing. A run that several parts hold counts in the one with the last name, and a
@@ -10,16 +10,18 @@ import re
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
 
 from sweep.plan.ids import Ids, among, join_ids
-from sweep.store.folder import Folder, is_hidden, is_missing
-from sweep.store.layout import PART_TABLES, SET_ASIDE
+from sweep.store.folder import TEMPORARY_NAME, Folder, is_hidden, is_missing
+from sweep.store.layout import FAILURES, PART_TABLES, SET_ASIDE
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
+from sweep.wording import quantity, some_of
 
 PART_NAME = re.compile(r"part-[0-9a-f]{24}\.parquet")
 # A part of this size on disk is never merged, so a busy driver writes each row only once.
@@ -168,3 +170,62 @@ def deduplicate(parts: list[Part]) -> Scan:
         else:
             scan.replaced.append(part)
     return scan
+
+
+def recover(folder: Folder, confirm: Callable[[], None], say: Callable[[str], None]) -> list[Part]:
+    """Tidy a folder, however its last writer ended, and return the parts that count.
+
+    `confirm` checks the folder's lock.
+    """
+    present = [path for table in (*PART_TABLES, "failures") for path in folder.tree(table)]
+    scan = Scanner(folder).scan()
+    confirm()  # without the lock, an incomplete part might be one that is just being written
+    for part in scan.replaced:
+        delete_part(part)
+    counted = {path for part in scan.live + scan.replaced for path in part.paths.values()}
+    whole = {part.name for part in scan.live + scan.replaced}
+    broken, orphans, strays = [], [], []
+    for path in sorted(set(present) - counted - {FAILURES}):
+        name = path.rpartition("/")[2]
+        if TEMPORARY_NAME.fullmatch(name):
+            folder.delete(path)
+        elif is_hidden(path):
+            continue
+        elif name in scan.unusable:
+            broken.append(path)
+        elif PART_NAME.fullmatch(name) and name not in whole:
+            orphans.append(path)
+        else:
+            strays.append(path)
+    if broken:
+        say(
+            f"{some_of(list(scan.unusable.values()))}. What is left of "
+            f"{quantity(len(scan.unusable), 'part')} is kept in {set_aside(folder, broken)}, "
+            "and is taken back if good copies return. Until then those runs count as missing."
+        )
+    if orphans:
+        say(
+            f"No file in {folder.where('runs')} goes with {some_of(orphans)}: a sweep was killed "
+            f"while writing, or files were moved. Kept in {set_aside(folder, orphans)}, to be "
+            "taken back if the missing files return."
+        )
+    if strays:
+        say(
+            f"Moved {some_of(strays)} to {set_aside(folder, strays)}: a file that is no part of a "
+            "table would spoil reading it."
+        )
+    return scan.live
+
+
+def set_aside(folder: Folder, paths: Iterable[str]) -> str:
+    """Move files to a new subfolder, where they overwrite nothing, and return its address."""
+    place = f"{SET_ASIDE}/{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
+    for path in paths:
+        folder.move(path, f"{place}/{path}")
+    return folder.where(place)
+
+
+def delete_part(part: Part) -> None:
+    """Only for a part whose runs are all in parts with later names."""
+    for table in PART_TABLES:
+        part.folder.delete(part.paths[table])

@@ -169,7 +169,7 @@ class StoreReader:
         """The first folder's latest manifest, unless that is damaged."""
         return records.latest_launch(self.folders[0])
 
-    def findings(self, search: str) -> list[dict[str, Any]]:
+    def findings(self, search: str) -> list[records.Finding]:
         """What each search by this command has found, oldest first."""
         found = {k: v for f in self.folders for k, v in records.read_findings(f, search).items()}
         return [found[written] for written in sorted(found)]

@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -20,9 +20,10 @@ from sweep.store.folder import TEMPORARY_NAME, Folder, is_missing
 from sweep.store.legacy import with_neutral_values
 from sweep.store.parquet import ids_of, is_damage, open_parquet, verify
 from sweep.store.schema import conform, schema_of, widest_schema
-from sweep.wording import without_credentials
+from sweep.wording import map_texts, without_credentials
 
-Manifest = dict[str, Any]
+Manifest = dict[str, Any]  # the record of a launch
+Finding = dict[str, Any]  # what a search found
 
 _MANIFEST_NAME = re.compile(r"\d{8}T\d{6}\.\d{6}Z(-\d+)?\.json")
 _FINDING_NAME = re.compile(r"(\w+)-[0-9a-f]{16}\.json")
@@ -49,7 +50,7 @@ class JobArray(NamedTuple):
 
 
 def write_launch(
-    folder: Folder, manifest: Mapping[str, Any], ids: Ids, sources: Iterable[Folder] = ()
+    folder: Folder, manifest: Manifest, ids: Ids, sources: Iterable[Folder] = ()
 ) -> None:
     """Write the planned ids and then the manifest.
 
@@ -59,7 +60,8 @@ def write_launch(
     if share := share_of(manifest):
         folder.write(plan_path(share), plan)
     folder.write(layout.LATEST_PLAN, plan)
-    text = json.dumps(_redacted({**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}), indent=1)
+    record = {**manifest, _PLAN_CHECKSUM: zlib.crc32(plan)}
+    text = json.dumps(map_texts(without_credentials, record), indent=1)
     now = max(datetime.now(UTC), last_launched([folder, *sources]) + timedelta.resolution)
     task = f"-{share.number}" if share else ""  # the tasks of an array start together
     folder.write(f"{layout.MANIFESTS}/{now:%Y%m%dT%H%M%S.%f}Z{task}.json", text.encode())
@@ -71,7 +73,7 @@ def last_launched(folders: Iterable[Folder]) -> datetime:
     return datetime.fromisoformat(last[: last.index("Z") + 1])
 
 
-def share_of(manifest: Mapping[str, Any]) -> Share | None:
+def share_of(manifest: Manifest) -> Share | None:
     return Share(**manifest["shard"]) if "shard" in manifest else None
 
 
@@ -148,16 +150,15 @@ def _manifest_names(folder: Folder) -> list[str]:
     return sorted(filter(_MANIFEST_NAME.fullmatch, folder.files(layout.MANIFESTS)))
 
 
-def write_finding(
-    folder: Folder, search: str, question: object, finding: Mapping[str, Any]
-) -> None:
+def write_finding(folder: Folder, search: str, question: object, finding: Finding) -> None:
     """Record what a search found. It replaces an earlier answer to the same question."""
     key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()[:16]
-    text = json.dumps(_redacted({**finding, "written": datetime.now(UTC).isoformat()}))
+    record = {**finding, "written": datetime.now(UTC).isoformat()}
+    text = json.dumps(map_texts(without_credentials, record))
     folder.write(f"{layout.MANIFESTS}/{search}-{key}.json", text.encode())
 
 
-def read_findings(folder: Folder, search: str) -> dict[str, dict[str, Any]]:
+def read_findings(folder: Folder, search: str) -> dict[str, Finding]:
     """What the searches of this kind have found, by the time at which each was written."""
     findings = {}
     for name in folder.files(layout.MANIFESTS):
@@ -230,12 +231,4 @@ def _parse_manifest(data: bytes) -> Manifest | None:
             sound &= 1 <= share.number <= share.among <= MAX_SHARES
     except (ValueError, KeyError, TypeError):
         return None
-    return _redacted(manifest) if sound else None
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return without_credentials(value) if isinstance(value, str) else value
+    return map_texts(without_credentials, manifest) if sound else None

@@ -21,7 +21,6 @@ IDENTITY = {
     "algorithm_base": str,
     "problem_base": str,
 }
-ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
 # What the worker measures around a run, whether it finishes or fails.
 COSTS = {
     "total_cpu_seconds": lcscore.Column(
@@ -50,7 +49,8 @@ def launch_schema(table: str) -> pa.Schema:
     columns: dict[str, type] = {}
     for cls in catalog.plugin_classes():
         if table in ("runs", "failures"):
-            columns |= ROLES | dict.fromkeys(catalog.column_roles([cls]), str)
+            roles = ["task_columns", "result_columns", *catalog.column_roles([cls])]
+            columns |= dict.fromkeys(roles, str)
             columns |= _types({p.name: p for p in cls.parameters})
         columns |= _types(lcscore.own_columns(cls).get(table, {}))
     own = pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})

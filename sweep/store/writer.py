@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,9 +22,16 @@ from sweep.store.folder import Folder, LocalFolder, open_folder
 from sweep.store.inputs import write_inputs, write_plugins
 from sweep.store.lock import lock_for
 from sweep.store.parquet import encode, ids_of
-from sweep.store.parts import FULL_PART_BYTES, Part, new_part_name, paths_of
+from sweep.store.parts import (
+    FULL_PART_BYTES,
+    Part,
+    delete_part,
+    new_part_name,
+    paths_of,
+    recover,
+    set_aside,
+)
 from sweep.store.reader import read_part
-from sweep.store.recovery import delete_part, recover, set_aside
 from sweep.store.schema import conform, schema_of, schema_to_write
 from sweep.wording import quantity
 
@@ -77,20 +84,17 @@ class StoreWriter:
     def run_ids(self) -> Ids:
         return join_ids(part.ids for part in self._parts)
 
-    def record_launch(self, manifest: Mapping[str, Any], ids: Ids) -> None:
-        with self._writing():
-            self._lock.confirm()
+    def record_launch(self, manifest: records.Manifest, ids: Ids) -> None:
+        with self._writing(confirm=True):
             records.write_launch(self._folder, manifest, ids)
 
     def record_inputs(self, inputs: Mapping[str, Inputs], keep_table: bool) -> None:
-        with self._writing():
-            self._lock.confirm()
+        with self._writing(confirm=True):
             write_inputs(self._folder, inputs, keep_table)
 
-    def record_finding(self, search: str, question: object, finding: Mapping[str, Any]) -> None:
+    def record_finding(self, search: str, question: object, finding: records.Finding) -> None:
         self.commit()  # a finding must never be stored without the runs behind it
-        with self._writing():
-            self._lock.confirm()
+        with self._writing(confirm=True):
             records.write_finding(self._folder, search, question, finding)
 
     def keep_plugins(self, sources: Iterable[PluginSource]) -> None:
@@ -98,8 +102,7 @@ class StoreWriter:
             write_plugins(self._folder, sources)
 
     def save_checkpoint(self, run_id: str, state: bytes) -> None:
-        with self._writing():
-            self._lock.confirm()
+        with self._writing(confirm=True):
             self._folder.write(checkpoints.path_of(run_id), state)
             self._checkpointed.add(run_id)
 
@@ -133,10 +136,9 @@ class StoreWriter:
         if self._buffered_bytes >= COMMIT_BYTES:
             self.commit()
 
-    def take_records(self, sources: list[Folder], merge: Mapping[str, Any], ids: Ids) -> None:
+    def take_records(self, sources: list[Folder], merge: records.Manifest, ids: Ids) -> None:
         """Write a merge's manifest, unless it repeats the last, and copy the sources' records."""
-        with self._writing():
-            self._lock.confirm()
+        with self._writing(confirm=True):
             latest = records.latest_launch(self._folder) or {}
             is_newest = records.last_launched([self._folder]) > records.last_launched(sources)
             if not ("merged" in latest and latest.get("planned_runs") == len(ids) and is_newest):
@@ -284,10 +286,12 @@ class StoreWriter:
         self._folder.write(layout.FAILURES, encode([self._failures], self._failures.schema))
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _writing(self, confirm: bool = False) -> Iterator[None]:
         """Hold back Ctrl-C until the step ends, so that plain pandas can read what is left."""
         try:
             with uninterrupted():
+                if confirm:
+                    self._lock.confirm()
                 yield
         except OSError as error:
             with suppress(OSError):

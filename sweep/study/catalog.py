@@ -1,11 +1,11 @@
 """The shipped configs under conf/, and what the plugins in use add."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import yaml
 
@@ -14,6 +14,10 @@ from lcscore import Parameter
 from lcscore.component import Component
 from lcscore.native.syntax import is_users
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record: TypeAlias = "pd.Series | Mapping[Any, Any]"  # one row of a frame: a run, a cell or a series
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
@@ -105,7 +109,7 @@ def naming(columns: Container[str]) -> list[str]:
     return [name for name in (*KIND, *BASE_COLUMNS) if name in columns]
 
 
-def base_of(run: Any, group: str) -> str:
+def base_of(run: Record, group: str) -> str:
     """A stored run's algorithm or problem or, if that was a lab's own, the one it extended."""
     return base if isinstance(base := run.get(f"{group}_base"), str) else run[group]
 

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from lcscore.parameters import Settings
 from lcscore.tables.table import FrameName
 
 FRAME = "<data frame"  # how the stored name of one starts
@@ -21,7 +22,7 @@ class NamedFile:
     readings: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
-def located(settings: Mapping[str, Any]) -> dict[str, Any]:
+def located(settings: Settings) -> dict[str, Any]:
     """The settings with the location of each file, which is what lcscore takes."""
     return {k: v.location if isinstance(v, NamedFile) else v for k, v in settings.items()}
 
@@ -31,7 +32,7 @@ def name_of(value: Any) -> Any:
     return value.name if isinstance(value, NamedFile) else value
 
 
-def with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
+def with_names(settings: Settings) -> dict[str, Any]:
     return {key: name_of(value) for key, value in settings.items()}
 
 

@@ -19,7 +19,7 @@ from sweep.study import catalog
 from sweep.study.keys import SEEDS, canonical_key, known_keys
 from sweep.study.paths import NamedFile, locate, name_of
 from sweep.study.values import Interval, Spaced, Values, listed, parse_text
-from sweep.wording import value_text
+from sweep.wording import map_texts, value_text
 
 MARK = "\0"  # no command line and no file name can hold it
 # A variable of the environment is marked too, so that a file's stored name need not hold its value.
@@ -83,7 +83,7 @@ class Reference:
 
 def interpolate(config: dict[str, Any], unless_used: Container[str] = ()) -> dict[str, Any]:
     """Mark the references to keys, and resolve the rest. Some keys serve only to be referred to."""
-    marked, keys = _marked(config), [key for key in config if key not in unless_used]
+    marked, keys = map_texts(_marked, config), [key for key in config if key not in unless_used]
     return resolve(marked, keys) if "${" in repr(config) else {key: config[key] for key in keys}
 
 
@@ -93,9 +93,7 @@ def escape(text: str) -> str:
 
 
 def references_in(values: Values) -> list[Reference]:
-    return (
-        [value for value in values if isinstance(value, Reference)] if type(values) is list else []
-    )
+    return [v for v in values if isinstance(v, Reference)] if type(values) is list else []
 
 
 def copied(values: Values) -> str | None:
@@ -133,9 +131,7 @@ def _substitute(key: str, values: Mapping[str, Values], trail: tuple[str, ...] =
     if isinstance(given, Interval) or not (references := references_in(given)):
         return given
     known = {}
-    for source in {
-        source for reference in references for source in reference.keys if source in values
-    }:
+    for source in {source for each in references for source in each.keys} & values.keys():
         found = _substitute(source, values, (*trail, key))
         if not isinstance(found, Interval) and len(found) == 1 and not references_in(found):
             known[source] = found[0]
@@ -159,14 +155,10 @@ def one_value(key: str, reference: Reference, known: Mapping[str, Any]) -> Any:
     return values[0]
 
 
-def _marked(config: Any) -> Any:
-    if isinstance(config, dict):
-        return {key: _marked(value) for key, value in config.items()}
-    if isinstance(config, list):
-        return [_marked(value) for value in config]
-    if MARK in str(config):
-        raise InputError(f"{config!r} holds a null character")
-    return _INTERPOLATION.sub(_mark, config) if isinstance(config, str) else config
+def _marked(text: str) -> str:
+    if MARK in text:
+        raise InputError(f"{text!r} holds a null character")
+    return _INTERPOLATION.sub(_mark, text)
 
 
 def _mark(found: re.Match[str]) -> str:

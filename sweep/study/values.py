@@ -139,7 +139,7 @@ def _elements(parsed: Any) -> list[Any]:
     return [item.text if isinstance(item, hydra.QuotedString) else item for item in items]
 
 
-def _range(key: str, text: str, sweep: Any) -> Sequence[Any]:
+def _range(key: str, text: str, sweep: Any) -> Sequence[float]:
     bounds = (sweep.start, sweep.stop, sweep.step)
     if not all(abs(bound) < 2**62 for bound in bounds) or sweep.step == 0:
         raise InputError(f"{key}={text}: a range needs finite ends and a step other than 0")

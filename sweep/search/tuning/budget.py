@@ -86,10 +86,8 @@ class Ledger:
 
     def price(self, request: Request) -> float:
         """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
-        trials, costs = (
-            request.values["trials"],
-            self._by_problem[pair_of_task(request.values).problem],
-        )
+        trials = request.values["trials"]
+        costs = self._by_problem[pair_of_task(request.values).problem]
         return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
     def run(self, requests: Sequence[Request]) -> list[Row]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import lcscore
 import sweep
@@ -27,13 +27,11 @@ from sweep.search.tuning.space import (
 )
 from sweep.search.tuning.verdict import Verdict
 from sweep.store import StoreReader
+from sweep.store.records import Finding
 from sweep.study.compose import Study
 from sweep.study.paths import with_names
 from sweep.study.references import Reference
 from sweep.wording import quantity, setting
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 FRESH_SEEDS = 30
 DEFAULT_RUNS = 200  # the budget, unless one is given, is this many whole runs of each task
@@ -73,7 +71,7 @@ class Tuner:
             folder.write_file(BEST, text.encode())
         return Tuning.of(finding)
 
-    def _race(self, search: Search) -> tuple[Values, dict[str, Any]]:
+    def _race(self, search: Search) -> tuple[Values, Finding]:
         def run(requests: Sequence[Request]) -> list[Row]:
             search.display.share = ledger.spent / self.budget.amount
             search.display.spent = f"{search.display.share:.0%} of the budget spent"
@@ -107,7 +105,7 @@ class Tuner:
             "course": course,
         }
 
-    def _judge(self, search: Search, leader: Values) -> tuple[Values, dict[str, Any]]:
+    def _judge(self, search: Search, leader: Values) -> tuple[Values, Finding]:
         """The changes to recommend, which are none unless fresh seeds bear the leader out."""
         search.display.spent = ""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
@@ -216,7 +214,7 @@ def tune(
     out: Location = None,
     quiet: bool = False,
     **values: Any,
-) -> Results:
+) -> sweep.Results:
     """Search for the best settings, write `best.yaml`, and return all that the folder holds.
 
     The arguments are those of `sweep.run`. `Results.tuning()` gives what was found:

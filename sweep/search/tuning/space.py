@@ -1,7 +1,6 @@
 """What tuning may vary, and the tasks that it must serve. A setting is a point in a unit cube."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -166,7 +165,7 @@ class Space:
         return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
 
 
-def pair_of_task(task: Mapping[str, Any]) -> Pair:
+def pair_of_task(task: Values) -> Pair:
     return catalog.pair(task["algorithm"], task["problem"])
 
 
