@@ -3,9 +3,8 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from rich.console import Console
 from rich.live import Live
@@ -15,6 +14,7 @@ from rich.text import Text
 
 from lcscore import PLAIN_PYTHON
 from sweep.execute.protocol import Progress
+from sweep.store.schema import RunRow
 from sweep.wording import duration, per_time, printable, quantity, setting
 
 LINE_SECONDS = 10.0
@@ -49,7 +49,7 @@ class Display:
         with Live(console=self._console, auto_refresh=False, transient=True) as self._live:
             yield
 
-    def count(self, done: int, failures: Sequence[Mapping[str, Any]]) -> None:
+    def count(self, done: int, failures: Sequence[RunRow]) -> None:
         self.done += done
         for row in failures:
             self.failed += 1

@@ -19,7 +19,7 @@ from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
 from sweep.store.legacy import SPLIT_ANEW, was_split_anew
 
-SCORES = ("accuracy", "balanced_accuracy")
+ACCURACIES = ("accuracy", "balanced_accuracy")
 LATER_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]  # older runs lack them
 # What the functions here read of runs on a table.
 TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share", *LATER_COLUMNS]
@@ -76,8 +76,8 @@ def was_oversampled(runs: pd.DataFrame) -> bool:
 
 def ranked_by(runs: pd.DataFrame, score: str) -> pd.DataFrame:
     """The table runs, with this score as their performance. A target concerns accuracy alone."""
-    if score not in SCORES:
-        raise InputError(f"Cells are ranked by {' or '.join(SCORES)}, not by {score!r}.")
+    if score not in ACCURACIES:
+        raise InputError(f"Cells are ranked by {' or '.join(ACCURACIES)}, not by {score!r}.")
     if score == "accuracy":
         if "ranked_by" in runs:
             raise InputError("These runs are ranked by balanced accuracy: load them again.")

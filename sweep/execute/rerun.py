@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import pyarrow as pa
 
@@ -16,7 +15,7 @@ from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
 from sweep.store import StoreReader, layout, legacy
-from sweep.store.schema import COSTS, IDENTITY
+from sweep.store.schema import COSTS, IDENTITY, RunRow
 from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study import catalog
 
@@ -65,7 +64,7 @@ def differences(
     ]
 
 
-def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
+def code_named_by(row: RunRow, inputs: Inputs) -> str | None:
     """The stored text, if any, that doing this run would import or hand to unknown code."""
     if marks := plugin_marks(row["core_version"]):
         return f"the code under {layout.PLUGINS}/{marks[0]}"
@@ -79,7 +78,7 @@ def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
     return None
 
 
-def _spec_of(row: dict[str, Any]) -> RunSpec:
+def _spec_of(row: RunRow) -> RunSpec:
     pair = catalog.pair(*(catalog.base_of(row, group) for group in catalog.KIND))
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:

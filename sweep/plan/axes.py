@@ -9,14 +9,13 @@ import numpy as np
 from lcscore import Parameter
 from sweep.errors import InputError
 from sweep.plan.ids import term
+from sweep.plan.plan import Assignment, Axis
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid
 from sweep.study.keys import known_keys
 from sweep.study.paths import NamedFile
 from sweep.study.values import MAX_AXIS_VALUES, Interval, Spaced, check_lengths
 
-Row = dict[str, Any]
-Axis = list[Row]  # at least one row, and all with the same keys
 SOBOL_BITS = 30
 
 
@@ -35,7 +34,7 @@ def axes_of(grid: Grid) -> list[Axis]:
     return [_axis(columns) for columns in [*single, *zipped, sampled] if columns]
 
 
-def combinations(axes: Iterable[Axis]) -> Iterator[Row]:
+def combinations(axes: Iterable[Axis]) -> Iterator[Assignment]:
     """The product of the axes, in which the last varies fastest."""
     return ({key: value for row in rows for key, value in row.items()} for rows in product(*axes))
 
@@ -51,7 +50,7 @@ def restricted(axes: list[Axis], keys: Container[str]) -> list[Axis]:
     return [axis for axis in kept if axis[0]]
 
 
-def distinct_rows(rows: Iterable[Row]) -> Axis:
+def distinct_rows(rows: Iterable[Assignment]) -> Axis:
     return list({tuple(row.values()): row for row in rows}.values())
 
 

@@ -15,8 +15,6 @@ from lcscore.parameters import Inputs
 from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import (
-    Axis,
-    Row,
     axes_of,
     combinations,
     distinct_rows,
@@ -37,7 +35,7 @@ from sweep.plan.ids import (
     term,
 )
 from sweep.plan.inputs import read_structures
-from sweep.plan.plan import Block, Plan, Runs, arrays_of
+from sweep.plan.plan import Assignment, Axis, Block, Plan, Runs, arrays_of
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
@@ -189,7 +187,7 @@ def build_block(
     return block, np.add.outer(ids, seed_terms(seeds)).ravel(), effects
 
 
-def _first_run(pair: Pair, axes: list[Axis]) -> Row:
+def _first_run(pair: Pair, axes: list[Axis]) -> Assignment:
     return pair.defaults | {key: value for axis in axes for key, value in axis[0].items()}
 
 

@@ -10,15 +10,16 @@ import numpy as np
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan.axes import Axis, Row, combinations, having, parse_value, restricted
+from sweep.plan.axes import combinations, having, parse_value, restricted
 from sweep.plan.inputs import read_once
+from sweep.plan.plan import Assignment, Axis
 from sweep.study.catalog import Pair
 from sweep.study.paths import located
 from sweep.study.references import Reference, one_value, references_in
 from sweep.study.values import MAX_AXIS_VALUES, Interval
 
 
-def axes_for(pair: Pair, chosen: Row, axes: list[Axis]) -> list[Axis]:
+def axes_for(pair: Pair, chosen: Assignment, axes: list[Axis]) -> list[Axis]:
     """The `chosen` values and the axes, with references resolved and only the pair's parameters."""
     axes = [*([{key: value}] for key, value in chosen.items()), *axes]
     for key in [key for axis in axes for key in axis[0] if key in pair.parameters]:
@@ -88,7 +89,7 @@ def with_fitted_defaults(pair: Pair, axes: list[Axis], wanted: Iterable[str]) ->
     return _replaced_by(rows, axes)
 
 
-def _fitted(pair: Pair, row: Row, structural: set[str]) -> Row:
+def _fitted(pair: Pair, row: Assignment, structural: set[str]) -> Assignment:
     settings = pair.defaults | {
         key: parse_value(pair.parameters[key], value)
         for key, value in row.items()

@@ -9,9 +9,9 @@ from lcscore.catalog import checked_shape, learner_inputs
 from lcscore.parameters import Inputs, Settings
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
-from sweep.plan.axes import Axis, Row, combinations
+from sweep.plan.axes import combinations
 from sweep.plan.ids import digest_of, outline_of, parameter_term, term
-from sweep.plan.plan import InputNote, Kernels
+from sweep.plan.plan import Assignment, Axis, InputNote, Kernels
 from sweep.study.catalog import Pair
 from sweep.study.paths import NamedFile, located, name_of
 from sweep.study.plugins import readings_without_files
@@ -74,7 +74,7 @@ class Structure(NamedTuple):
 
 
 def read_structures(
-    pair: Pair, some_run: Row, axes: list[Axis], fitted: list[str], inputs: dict[str, Inputs]
+    pair: Pair, some_run: Assignment, axes: list[Axis], fitted: list[str], inputs: dict[str, Inputs]
 ) -> Iterator[Structure]:
     """One for each combination of the axes. Adds the content of their files to `inputs`."""
     digests: dict[tuple[Any, ...], str | None] = {(): None}  # a long file of rules is hashed once
@@ -92,13 +92,13 @@ def read_structures(
         yield Structure(digest, _file_term(pair, settings, contents, digest), kernels, note)
 
 
-def _checked_kernels(pair: Pair, settings: Row, contents: Inputs) -> Kernels:
+def _checked_kernels(pair: Pair, settings: Assignment, contents: Inputs) -> Kernels:
     """Refuses what cannot run."""
     shape = checked_shape(pair.learner, pair.family, settings, contents)
     return Kernels(pair.learner, pair.family, isinstance(shape.inputs, RealVectors))
 
 
-def _file_term(pair: Pair, settings: Row, contents: Inputs, digest: str | None) -> int:
+def _file_term(pair: Pair, settings: Assignment, contents: Inputs, digest: str | None) -> int:
     """A file counts by its content. A parameter that names none counts by its value."""
     unread = (p for p in pair.parameters.values() if p.file and p.name not in contents)
     total = sum(parameter_term(p, settings[p.name]) for p in unread)
@@ -106,7 +106,7 @@ def _file_term(pair: Pair, settings: Row, contents: Inputs, digest: str | None) 
 
 
 def _note(
-    pair: Pair, settings: Row, reading: Reading, digest: str | None, fitted: list[str]
+    pair: Pair, settings: Assignment, reading: Reading, digest: str | None, fitted: list[str]
 ) -> InputNote | None:
     if not reading.lines:
         return None

@@ -17,6 +17,9 @@ from lcscore.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
 
+Assignment = dict[str, Any]  # one value for each of some keys
+Axis = list[Assignment]  # at least one row, and all with the same keys
+
 
 class Kernels(NamedTuple):
     """What decides a run's compiled code."""
@@ -29,7 +32,7 @@ class Kernels(NamedTuple):
 class RunSpec(NamedTuple):
     learner: str
     family: str
-    settings: dict[str, Any]
+    settings: Assignment
     inputs: Inputs
     identity: dict[str, Any]  # the columns that a stored run has besides parameters and results
 
@@ -59,7 +62,7 @@ def lines_by_files(notes: Iterable[InputNote]) -> dict[str, list[str]]:
     return {files: list(lines) for files, lines in merged.items()}
 
 
-def arrays_of(fixed: dict[str, Any], axes: list[list[dict[str, Any]]]) -> dict[str, np.ndarray]:
+def arrays_of(fixed: Assignment, axes: list[Axis]) -> dict[str, np.ndarray]:
     """Each key's values, shaped to broadcast over a block's cells: an axis is a dimension."""
     shape = [1] * len(axes)
     arrays = {key: np.full(shape, value, object) for key, value in fixed.items()}
@@ -79,8 +82,8 @@ class Block:
     learner: str
     family: str
     core_version: str
-    fixed: dict[str, Any]
-    axes: list[list[dict[str, Any]]]  # each axis is a list of settings
+    fixed: Assignment
+    axes: list[Axis]
     seeds: Sequence[int]
     # One for each combination of the leading axes, which are those that can change an input.
     input_digests: list[str | None]

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.held_out import SCORES, fold_count
+from sweep.analysis.held_out import ACCURACIES, fold_count
 from sweep.plan.plan import InputNote, lines_by_files
 from sweep.report.markup import Field, decimal, interval_note, percent, table, tag, whole
 from sweep.report.task import Task
@@ -102,7 +102,7 @@ def _method(task: Task) -> str:
 
 
 def _scores(row: pd.Series) -> str:
-    plain, balanced = (decimal(row[name]) + interval_note(row, name) for name in SCORES)
+    plain, balanced = (decimal(row[name]) + interval_note(row, name) for name in ACCURACIES)
     majority, chance = row["majority"], row["balanced_majority"]
     text = f"{row['algorithm']}: accuracy {plain}, where the majority's share is {majority:.3f}"
     if pd.notna(column := row["best_column"]):

@@ -12,7 +12,8 @@ from lcscore import using_plugins
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
 from sweep.launch import Argument, Location, read_call
-from sweep.plan.axes import Row, axes_of
+from sweep.plan.axes import axes_of
+from sweep.plan.plan import Assignment
 from sweep.progress import SearchDisplay
 from sweep.search.bisection import Bisection, Span
 from sweep.search.session import Request, Search, open_search, plan_cell, series_of
@@ -27,7 +28,7 @@ _SIDE_BY_SIDE = 64  # series; each holds a megabyte while it is searched
 
 
 class Series(NamedTuple):
-    values: Row
+    values: Assignment
     parameter: str
     span: Span
 

@@ -32,14 +32,15 @@ from lcscore.parameters import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.scheduler import Scheduler
 from sweep.launch import Launch, Location
-from sweep.plan.axes import Row, axes_of, combinations
+from sweep.plan.axes import axes_of, combinations
 from sweep.plan.build import build_block
 from sweep.plan.derived import axes_for
 from sweep.plan.ids import Ids, among, join_ids, to_text
-from sweep.plan.plan import Block, Runs
+from sweep.plan.plan import Assignment, Block, Runs
 from sweep.progress import SearchDisplay
 from sweep.store import StoreReader, StoreWriter
 from sweep.store.records import Finding
+from sweep.store.schema import RunRow
 from sweep.study import catalog
 from sweep.study.compose import Grid, Study
 from sweep.study.printed import as_config
@@ -52,11 +53,11 @@ FAILED_ATTEMPTS = "attempts"  # the name under which they are stored among the f
 class Request(NamedTuple):
     """One cell on some seeds."""
 
-    values: Row  # algorithm, problem, and whatever is not to be at its default
+    values: Assignment  # algorithm, problem, and whatever is not to be at its default
     seeds: Sequence[int]
 
 
-def series_of(grid: Grid) -> list[Row]:
+def series_of(grid: Grid) -> list[Assignment]:
     """Each combination of the axes that are no intervals, as values for a `Request`."""
     return list(combinations(axes_of(grid)))
 
@@ -106,7 +107,7 @@ class Search:
         self._reader = StoreReader(self.location)
         self._stored_before = self._store.run_ids()
         self._inputs = dict(self._launch.plan.inputs)
-        self._rows: dict[str, dict[str, Any]] = {}
+        self._rows: dict[str, RunRow] = {}
         self._lost_seconds: Counter[str] = Counter()  # by run id
         for attempt in self._reader.findings(FAILED_ATTEMPTS):
             self._lost_seconds.update(attempt["cpu_seconds"])

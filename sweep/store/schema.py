@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
 import lcscore
 from sweep.study import catalog
+
+RunRow = dict[str, Any]  # of the table `runs` or `failures`
 
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
 IDENTITY = {

@@ -18,6 +18,8 @@ from sweep.execute.child import CLOSING_SECONDS
 from sweep.execute.protocol import NOBODY, Died, Event, Notice
 from sweep.execute.ray.actor import SweepWorker, UnfitNode
 
+Answer = list[Event] | UnfitNode
+
 # Other results wait on their nodes. This bounds the driver's memory if its disk cannot keep up.
 MOST_FETCHES = 32
 LONG_CALL_SECONDS = 2.0
@@ -132,7 +134,7 @@ class ActorPool:
             self._fetches += 1
             self._when_done(answer, partial(self._fetched, worker))
 
-    def _fetched(self, worker: int, future: Future[Any]) -> None:
+    def _fetched(self, worker: int, future: Future[Answer]) -> None:
         self._fetches -= 1
         self._fetch_next()
         self._answered(worker, future)
@@ -140,7 +142,7 @@ class ActorPool:
     def _when_done(self, reference: ray.ObjectRef, handler: Callable[[Future[Any]], None]) -> None:
         reference.future().add_done_callback(lambda done: self._call_soon(partial(handler, done)))
 
-    def _answered(self, worker: int, future: Future[Any]) -> None:
+    def _answered(self, worker: int, future: Future[Answer]) -> None:
         if worker not in self._actors:
             return
         if error := future.exception():
@@ -154,7 +156,7 @@ class ActorPool:
             self._actors[worker].placed = self._any_was_fit = True
             self.events += [(worker, event) for event in answer]
 
-    def _collected(self, worker: int, future: Future[Any]) -> None:
+    def _collected(self, worker: int, future: Future[list[Event]]) -> None:
         if worker in self._actors and not future.exception():
             self._actors[worker].collecting, self._actors[worker].placed = False, True
             self.events += [(worker, event) for event in future.result()]

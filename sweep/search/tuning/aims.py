@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sweep.analysis.survival import ROUNDING, convergence_times
+from sweep.plan.plan import Assignment
 from sweep.search.session import Request
-from sweep.search.tuning.budget import Ledger, Row
-from sweep.search.tuning.space import Values
+from sweep.search.tuning.budget import Ledger
+from sweep.store.schema import RunRow
 
 UNSAVED = {"save_curves": False, "save_population": False}
 WHOLE = {"stop_at_convergence": False}
@@ -25,9 +26,9 @@ TOLERATED_RELAPSES = 0.2  # a share of the audits
 
 @dataclass(eq=False)
 class Candidate:
-    values: Values  # none for the defaults
+    values: Assignment  # none for the defaults
     point: np.ndarray
-    runs: list[list[Row]] = field(default_factory=list)  # a list for each task
+    runs: list[list[RunRow]] = field(default_factory=list)  # a list for each task
 
     @property
     def seeds(self) -> int:
@@ -65,7 +66,7 @@ class Audits:
 
 
 class Aim:
-    def __init__(self, tasks: list[Values], ledger: Ledger) -> None:
+    def __init__(self, tasks: list[Assignment], ledger: Ledger) -> None:
         """A task spells out its run parameters, such as `trials`."""
         self.tasks, self.ledger = tasks, ledger
         self._entered: set[Candidate] = set()
@@ -89,10 +90,10 @@ class Aim:
         scores = [fmean(row["final_performance"] for row in rows) for rows in candidate.runs]
         return {"final_performance": fmean(scores)}
 
-    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
+    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[RunRow]:
         return self._run(jobs, [{}] * len(jobs))
 
-    def _run(self, jobs: Sequence[Job], changes: Sequence[Values]) -> list[Row]:
+    def _run(self, jobs: Sequence[Job], changes: Sequence[Assignment]) -> list[RunRow]:
         requests = [
             Request(UNSAVED | self.tasks[j.task] | j.candidate.values | change, [j.seed])
             for j, change in zip(jobs, changes, strict=True)
@@ -117,7 +118,7 @@ class RunningTime(Aim):
     are audited by running them to the end. If too many lose the target, all of them are.
     """
 
-    def __init__(self, tasks: list[Values], ledger: Ledger, in_seconds: bool) -> None:
+    def __init__(self, tasks: list[Assignment], ledger: Ledger, in_seconds: bool) -> None:
         super().__init__(tasks, ledger)
         self._in_seconds = in_seconds
         self._lowest = [math.inf] * len(tasks)  # of all final performances
@@ -144,12 +145,12 @@ class RunningTime(Aim):
             times.append(time)
         return fmean(times)
 
-    def _spent(self, row: Row) -> float:
+    def _spent(self, row: RunRow) -> float:
         if self._in_seconds:
             return max(row["cpu_seconds"], ROUNDING)
         return row["trials_spent"]
 
-    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[Row]:
+    def _results(self, jobs: list[Job], leader: Candidate, patience: float) -> list[RunRow]:
         limits = [
             patience * self._time(leader, j.task)
             if leader.seeds and j.candidate is not leader
@@ -174,7 +175,7 @@ class RunningTime(Aim):
             self._lowest[job.task] = min(self._lowest[job.task], row["final_performance"])
         return rows
 
-    def _cap(self, job: Job, trials: float) -> Values:
+    def _cap(self, job: Job, trials: float) -> Assignment:
         """A capped run is the start of the whole one, up to a row of its curve."""
         goal = self.tasks[job.task]
         step = goal["record_every"]
@@ -183,7 +184,7 @@ class RunningTime(Aim):
             return WHOLE | {"trials": goal["trials"]}  # cheaper than to cap it and then audit it
         return {"trials": trials, "stop_at_convergence": True}
 
-    def _audit(self, jobs: list[Job], rows: list[Row], leader: Candidate) -> None:
+    def _audit(self, jobs: list[Job], rows: list[RunRow], leader: Candidate) -> None:
         goals = [self.tasks[job.task] for job in jobs]
         unproven = [i for i, row in enumerate(rows) if _is_unproven(row, goals[i])]
         unproven.sort(key=lambda i: rows[i]["converged_at"] / goals[i]["trials"])  # likely winners
@@ -204,20 +205,20 @@ class RunningTime(Aim):
             proven = [row for row in rows if not _is_unproven(row, self.tasks[task])]
             candidate.runs[task] = proven or (rows[-1:] if candidate is leader else [])
 
-    def _redo(self, jobs: list[Job], rows: list[Row], changes: dict[int, Values]) -> None:
+    def _redo(self, jobs: list[Job], rows: list[RunRow], changes: dict[int, Assignment]) -> None:
         redone = self._run([jobs[i] for i in changes], list(changes.values()))
         for i, row in zip(changes, redone, strict=True):
             rows[i] = row
 
 
-def judged(rows: list[Row]) -> list[Row]:
+def judged(rows: list[RunRow]) -> list[RunRow]:
     """The runs, with whether each `succeeded` and its `trials_spent`, as analysis counts them."""
     read = ["converged_at", "final_performance", "target", "trials_run"]
     times = zip(rows, *convergence_times(pd.DataFrame(rows, columns=read)), strict=True)
     return [row | {"trials_spent": spent, "succeeded": bool(met == 1)} for row, spent, met in times]
 
 
-def _is_unproven(row: Row, goal: Values) -> bool:
+def _is_unproven(row: RunRow, goal: Assignment) -> bool:
     """Whether it stopped on target, where the task asks that it keep the target to the end."""
     stopped = row["succeeded"] and row["trials_run"] < goal["trials"]
     return stopped and not goal["stop_at_convergence"]

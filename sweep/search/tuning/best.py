@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.tables.table import FrameName
-from sweep.search.tuning.space import Space, Values
+from sweep.plan.plan import Assignment
+from sweep.search.tuning.space import Space
 from sweep.study.compose import ExecutorSettings, Grid, Study
 from sweep.study.paths import NamedFile, without_home
 from sweep.study.printed import as_yaml
@@ -14,7 +15,7 @@ from sweep.study.printed import as_yaml
 BEST = "best.yaml"
 
 
-def best_study(study: Study, space: Space, best: Values, seeds: int, location: str) -> str:
+def best_study(study: Study, space: Space, best: Assignment, seeds: int, location: str) -> str:
     grids = [
         replace(_tuned(grid, space, best, location), seeds=range(seeds)) for grid in study.grids
     ]
@@ -35,7 +36,7 @@ def best_study(study: Study, space: Space, best: Values, seeds: int, location: s
     )
 
 
-def _tuned(grid: Grid, space: Space, best: Values, location: str) -> Grid:
+def _tuned(grid: Grid, space: Space, best: Assignment, location: str) -> Grid:
     values = {
         key: [_from_folder(value, location) for value in given] if type(given) is list else given
         for key, given in (grid.values | {key: [value] for key, value in best.items()}).items()

@@ -5,14 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sweep.analysis.tuning import cost_text
 from sweep.errors import InputError
 from sweep.search.session import Request
 from sweep.search.tuning.space import pair_of_task
-
-Row = dict[str, Any]  # of the table `runs`
+from sweep.store.schema import RunRow
 
 SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 SECONDS |= {"d": 86400, "day": 86400}
@@ -63,7 +61,7 @@ class _Costs:
     of_trials: float = 0.0  # seconds
     of_the_rest: float = 0.0  # seconds of set-up and checks, which a short run takes too
 
-    def add(self, row: Row) -> None:
+    def add(self, row: RunRow) -> None:
         self.runs += 1
         self.trials += row["trials_run"]
         self.of_trials += row["cpu_seconds"]
@@ -78,7 +76,7 @@ class _Costs:
 class Ledger:
     """Does runs while the budget lasts. The budget never changes them or their order."""
 
-    def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[Row]]) -> None:
+    def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[RunRow]]) -> None:
         self.budget, self._run = budget, run
         self.spent = 0.0
         self.runs = 0
@@ -90,9 +88,9 @@ class Ledger:
         costs = self._by_problem[pair_of_task(request.values).problem]
         return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
-    def run(self, requests: Sequence[Request]) -> list[Row]:
+    def run(self, requests: Sequence[Request]) -> list[RunRow]:
         """Raises `BudgetSpentError` at the first request that might overdraw the budget."""
-        rows: list[Row] = []
+        rows: list[RunRow] = []
         while requests:
             left, count = self.budget.amount - self.spent, 0
             while count < len(requests) and (left := left - self.price(requests[count])) >= 0:
@@ -105,7 +103,7 @@ class Ledger:
             requests = requests[count:]
         return rows
 
-    def _charge(self, row: Row) -> None:
+    def _charge(self, row: RunRow) -> None:
         if self.budget.is_time:
             self._by_problem[row["problem"]].add(row)
         self.spent += row[self.budget.column]

@@ -11,14 +11,14 @@ import sweep
 from sweep.analysis.tuning import SCORE, Tuning, figure_text
 from sweep.errors import InputError
 from sweep.launch import Argument, Location, read_call
+from sweep.plan.plan import Assignment
 from sweep.progress import SearchDisplay
 from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
 from sweep.search.tuning.best import BEST, best_study
-from sweep.search.tuning.budget import Budget, Ledger, Row
+from sweep.search.tuning.budget import Budget, Ledger
 from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
 from sweep.search.tuning.space import (
-    Values,
     full_settings,
     pair_of_task,
     space_of,
@@ -28,6 +28,7 @@ from sweep.search.tuning.space import (
 from sweep.search.tuning.verdict import Verdict
 from sweep.store import StoreReader
 from sweep.store.records import Finding
+from sweep.store.schema import RunRow
 from sweep.study.compose import Study
 from sweep.study.paths import with_names
 from sweep.study.references import Reference
@@ -71,8 +72,8 @@ class Tuner:
             folder.write_file(BEST, text.encode())
         return Tuning.of(finding)
 
-    def _race(self, search: Search) -> tuple[Values, Finding]:
-        def run(requests: Sequence[Request]) -> list[Row]:
+    def _race(self, search: Search) -> tuple[Assignment, Finding]:
+        def run(requests: Sequence[Request]) -> list[RunRow]:
             search.display.share = ledger.spent / self.budget.amount
             search.display.spent = f"{search.display.share:.0%} of the budget spent"
             return search.run(requests).to_dict("records")  # type: ignore[return-value]
@@ -105,7 +106,7 @@ class Tuner:
             "course": course,
         }
 
-    def _judge(self, search: Search, leader: Values) -> tuple[Values, Finding]:
+    def _judge(self, search: Search, leader: Assignment) -> tuple[Assignment, Finding]:
         """The changes to recommend, which are none unless fresh seeds bear the leader out."""
         search.display.spent = ""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
@@ -152,7 +153,7 @@ class Tuner:
                 f"{self.budget.text(least)}. Raise budget, or lower trials"
             )
 
-    def _can_run(self, values: Values) -> bool:
+    def _can_run(self, values: Assignment) -> bool:
         """Values that are each in range may not go together, as taxes that add up to too much."""
         try:
             for task in self.tasks:
@@ -161,7 +162,7 @@ class Tuner:
             return False
         return True
 
-    def _changes(self, values: Values) -> Values:
+    def _changes(self, values: Assignment) -> Assignment:
         """Those that have an effect, and differ from the default, on some task."""
         used = [full_settings(task | values) for task in self.tasks]
         defaults = [full_settings(task) for task in self.tasks]
@@ -171,7 +172,7 @@ class Tuner:
             if any(u.get(key) != d.get(key) for u, d in zip(used, defaults, strict=True))
         }
 
-    def _followers(self, best: Values) -> Values:
+    def _followers(self, best: Assignment) -> Assignment:
         """The keys that change with the winner's because they refer to them, as `mu=${beta}`."""
         before, after = (_resolved(self.tasks[0], values) for values in ({}, best))
         return {key: value for key, value in after.items() if value != before[key]}
@@ -186,13 +187,13 @@ class Tuner:
         ]
 
 
-def _resolved(task: Values, values: Values) -> Values:
+def _resolved(task: Assignment, values: Assignment) -> Assignment:
     """What the task's references, such as `${beta}`, come to under these values."""
     settings = full_settings(task | values)
     return {k: settings[k] for k, v in task.items() if isinstance(v, Reference) and k in settings}
 
 
-def _spelt_out(task: Values) -> Values:
+def _spelt_out(task: Assignment) -> Assignment:
     fixed = full_settings(task)
     judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
     return task | {name: fixed[name] for name in judging}

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from sweep.plan.plan import Assignment
 from sweep.search.tuning.aims import Aim, Candidate
 from sweep.search.tuning.budget import BudgetSpentError
 from sweep.search.tuning.model import GaussianProcess
-from sweep.search.tuning.space import Space, Values
+from sweep.search.tuning.space import Space
 
 FEWEST_ENTRANTS, MOST_ENTRANTS = 10, 64
 GROWTH = 0.1  # a heat has this share of the runs so far, and so races grow as the search goes on
@@ -33,7 +34,7 @@ class Races:
         aim: Aim,
         random: np.random.Generator,
         seeds: Callable[[int, int], range],
-        can_run: Callable[[Values], bool],
+        can_run: Callable[[Assignment], bool],
     ) -> None:
         self._space, self._aim, self._random = space, aim, random
         self._seeds, self._can_run = seeds, can_run

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ import lcscore
 from sweep.errors import InputError
 from sweep.plan.axes import axes_of, combinations, distinct_rows, parse_value
 from sweep.plan.idle import idle_where
+from sweep.plan.plan import Assignment
 from sweep.search.session import Request, plan_cell
 from sweep.study import catalog
 from sweep.study.catalog import Pair
@@ -20,8 +20,6 @@ from sweep.study.paths import name_of
 from sweep.study.references import references_in
 from sweep.study.values import Interval
 from sweep.wording import some_of, value_text
-
-Values = dict[str, Any]
 
 WIDE_SPAN = 8  # a declared span whose ends differ by this factor is searched in the logarithm
 STEPS = 200  # values are rounded to so few digits as tell this many apart
@@ -53,14 +51,14 @@ class Continuous:
     def perturb(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
         return (at + by * random.standard_normal(at.shape)).clip(0, 1)
 
-    def values(self, at: np.ndarray) -> Values:
+    def values(self, at: np.ndarray) -> Assignment:
         low, high, share = self.span.low, self.span.high, float(at[0])
         value = low * (high / low) ** share if self.span.log else low + (high - low) * share
         step = (value * math.log(high / low) if self.span.log else high - low) / STEPS
         value = min(max(round(value, -math.floor(math.log10(step))), low), high)
         return {self.key: round(value) if known_keys()[self.key].type is int else float(value)}
 
-    def place(self, values: Values) -> list[float]:
+    def place(self, values: Assignment) -> list[float]:
         value, low, high = values.get(self.key), self.span.low, self.span.high
         if value is None or (self.span.log and value <= 0):
             return [-MARGIN]
@@ -78,10 +76,10 @@ class Ordinal(Continuous):
     def __str__(self) -> str:
         return some_of([*map(value_text, self.levels)], OPTIONS_SHOWN)
 
-    def values(self, at: np.ndarray) -> Values:
+    def values(self, at: np.ndarray) -> Assignment:
         return {self.key: self.levels[round(at[0] * (len(self.levels) - 1))]}
 
-    def place(self, values: Values) -> list[float]:
+    def place(self, values: Assignment) -> list[float]:
         value, shares = values.get(self.key), np.linspace(0, 1, len(self.levels))
         return [
             -MARGIN if value is None else np.interp(value, self.levels, shares, -MARGIN, 1 + MARGIN)
@@ -92,7 +90,7 @@ class Ordinal(Continuous):
 class Categorical:
     """Any other list, or zipped lists. It takes a coordinate for each option."""
 
-    options: list[Values]
+    options: list[Assignment]
 
     @property
     def keys(self) -> list[str]:
@@ -112,17 +110,17 @@ class Categorical:
     def perturb(self, random: np.random.Generator, at: np.ndarray, by: np.ndarray) -> np.ndarray:
         return np.where(random.random(by.shape) < 2 * by, self.draw(random, len(at)), at)
 
-    def values(self, at: np.ndarray) -> Values:
+    def values(self, at: np.ndarray) -> Assignment:
         return self.options[int(at.argmax())]
 
-    def place(self, values: Values) -> list[float]:
+    def place(self, values: Assignment) -> list[float]:
         return [all(values.get(k) == v for k, v in option.items()) / 2 for option in self.options]
 
 
 @dataclass(frozen=True)
 class Space:
     dimensions: list[Continuous | Categorical]
-    tasks: list[Values]  # each names an algorithm and a problem, and holds all that is fixed
+    tasks: list[Assignment]  # each names an algorithm and a problem, and holds all that is fixed
 
     @property
     def keys(self) -> list[str]:
@@ -141,15 +139,15 @@ class Space:
         ]
         return np.hstack(moved)
 
-    def values(self, point: np.ndarray) -> Values:
+    def values(self, point: np.ndarray) -> Assignment:
         return {k: v for each, at in self._split(point) for k, v in each.values(at).items()}
 
-    def place(self, values: Values) -> np.ndarray:
+    def place(self, values: Assignment) -> np.ndarray:
         """What `values` leaves out is at its default on the first task."""
         values = self._defaults | values
         return np.concatenate([dimension.place(values) for dimension in self.dimensions])
 
-    def bounds_met(self, values: Values) -> dict[str, str]:
+    def bounds_met(self, values: Assignment) -> dict[str, str]:
         """The keys whose value is at an end of their interval, and which end."""
         numeric = [each for each in self.dimensions if isinstance(each, Continuous)]
         shares = {each.key: each.place(values)[0] for each in numeric if each.key in values}
@@ -157,7 +155,7 @@ class Space:
         return {key: "upper" if share > 0.5 else "lower" for key, share in ends.items()}
 
     @cached_property
-    def _defaults(self) -> Values:
+    def _defaults(self) -> Assignment:
         return full_settings(self.tasks[0])
 
     def _split(self, points: np.ndarray) -> list[tuple[Continuous | Categorical, np.ndarray]]:
@@ -165,11 +163,11 @@ class Space:
         return list(zip(self.dimensions, np.split(points, ends[:-1], axis=-1), strict=True))
 
 
-def pair_of_task(task: Values) -> Pair:
+def pair_of_task(task: Assignment) -> Pair:
     return catalog.pair(task["algorithm"], task["problem"])
 
 
-def full_settings(values: Values) -> Values:
+def full_settings(values: Assignment) -> Assignment:
     """Every parameter, as a run would have it. Raises `InputError` if it could not run."""
     return plan_cell(Request(values, [0]), {})[0].fixed
 
@@ -198,7 +196,7 @@ def with_a_space(study: Study) -> Study:
     return with_values(study, spans)
 
 
-def with_values(study: Study, values: Values) -> Study:
+def with_values(study: Study, values: Assignment) -> Study:
     return replace(study, grids=[replace(g, values=g.values | values) for g in study.grids])
 
 
@@ -233,7 +231,7 @@ def _space_of(grid: Grid) -> Space:
     return Space(dimensions, list(combinations(shared)))
 
 
-def _listed(rows: list[Values], pair: Pair) -> Ordinal | Categorical:
+def _listed(rows: list[Assignment], pair: Pair) -> Ordinal | Categorical:
     key, *others = rows[0]
     if references_in([value for row in rows for value in row.values()]):
         raise InputError(f"{key}: the choices that tune takes cannot refer to other keys")

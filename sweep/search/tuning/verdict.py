@@ -13,10 +13,10 @@ from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import student, with_interval
 from sweep.analysis.survival import convergence_times
 from sweep.analysis.tuning import SCORE
+from sweep.plan.plan import Assignment
 from sweep.search.session import Request, Search
 from sweep.search.tuning.aims import UNSAVED
 from sweep.search.tuning.budget import Budget
-from sweep.search.tuning.space import Values
 
 QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "auc", "test_performance")
 ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
@@ -24,7 +24,9 @@ FEWEST_ABLATION_SEEDS = 5
 
 
 class Verdict:
-    def __init__(self, search: Search, tasks: dict[str, Values], best: Values, seeds: int) -> None:
+    def __init__(
+        self, search: Search, tasks: dict[str, Assignment], best: Assignment, seeds: int
+    ) -> None:
         """`tasks` go by their labels."""
         self._search, self._tasks, self._best, self._seeds = search, tasks, best, seeds
         self.runs = {
@@ -60,7 +62,11 @@ class Verdict:
         return found | {"measure": measure, "wins": wins, "losses": losses, "seeds": self._seeds}
 
     def ablation(
-        self, changes: list[Values], measure: str, budget: Budget, can_run: Callable[[Values], bool]
+        self,
+        changes: list[Assignment],
+        measure: str,
+        budget: Budget,
+        can_run: Callable[[Assignment], bool],
     ) -> list[dict[str, Any]]:
         """What each change is worth: the winner against the winner without it, seed by seed."""
         per_seed = self.runs["tuned"][budget.column].sum() / self._seeds * len(changes)
@@ -78,7 +84,7 @@ class Verdict:
                 rows.append({"change": ", ".join(change), **figures, "seeds": seeds})
         return sorted(rows, key=lambda row: -row["gain"])
 
-    def _run(self, values: Values, seeds: int, fair: bool = False) -> pd.DataFrame:
+    def _run(self, values: Assignment, seeds: int, fair: bool = False) -> pd.DataFrame:
         fresh = self._search.seeds(0, seeds, fresh=True)
         requests = [Request(task | values, fresh) for task in self._tasks.values()]
         return self._search.run(requests, fair)
