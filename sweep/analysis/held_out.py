@@ -17,13 +17,12 @@ from sweep.analysis.cells import run_ranks
 from sweep.analysis.frame import complete, first_rows, number_groups
 from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
-from sweep.store.legacy import SPLIT_ANEW, was_split_anew
+from sweep.store.legacy import LATER_TABLE_COLUMNS, SPLIT_ANEW, was_split_anew
 
 ACCURACIES = ("accuracy", "balanced_accuracy")
-LATER_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]  # older runs lack them
 # What the functions here read of runs on a table.
-TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share", *LATER_COLUMNS]
-TABLE_COLUMNS += ["oversampling"]
+TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share"]
+TABLE_COLUMNS += [*LATER_TABLE_COLUMNS, "oversampling"]
 
 
 def held_out(runs: pd.DataFrame) -> pd.DataFrame:
@@ -125,7 +124,7 @@ def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
         hits[run], tested[run] = counts.diagonal(), counts.sum()
     sizes = pooled.sum(axis=1).round()
     rows, occurs = sizes.sum(), sizes > 0
-    later = chosen.reindex(columns=LATER_COLUMNS)
+    later = chosen.reindex(columns=LATER_TABLE_COLUMNS)
     # Copies of a row are right or wrong together, so they count as one (Kish, 1965).
     copies = (later["test_copies"].astype(float).fillna(1) * tested * weight).sum() / rows
     per_class = np.divide(1, sizes * occurs.sum(), out=np.zeros(len(sizes)), where=occurs)

@@ -19,7 +19,7 @@ from lcscore.problems.table import TableProblem
 from lcscore.tables import Heading, bounds
 from lcscore.tables.examples import Coding, Examples, examples_of
 from sweep.analysis.declarations import family_of, pair_of, settings_of
-from sweep.store import StoreReader
+from sweep.store import StoreReader, legacy
 from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study.catalog import base_of
 
@@ -34,8 +34,7 @@ class StoredRun:
 
     @property
     def is_on_table(self) -> bool:
-        """Of the table family as it is now. Release 0.1.1 split the rows in another way."""
-        return family_of(self.run) is TableProblem and pd.notna(self.run.get("split_seed"))
+        return family_of(self.run) is TableProblem and legacy.has_fixed_split(self.run)
 
     @cached_property
     def examples(self) -> Examples:
@@ -71,10 +70,7 @@ class StoredRun:
             )
         check_has_model(pair.learner if pair else base_of(run, "algorithm"))
         if pair is None or not self.is_on_table:
-            raise InputError(
-                f"{name} was stored by release 0.1.1 or earlier, which broke ties by chance, so no"
-                " model can give its score. Launch it again to get one."
-            )
+            raise InputError(f"{name} {legacy.GIVES_NO_MODEL}")
         settings = settings_of(run, pair.parameters.values())
         model = Model(
             pair.learner, settings, self.coding, self._bounded(rules), lambda: self.examples

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sweep.analysis.chance import disagreement
 from sweep.analysis.intervals import interval_text, with_interval
+from sweep.store.legacy import with_later_entries
 from sweep.store.records import Finding
 from sweep.wording import duration, quantity, setting, value_text
 
@@ -38,7 +39,7 @@ class Tuning:
 
     @classmethod
     def of(cls, finding: Finding) -> "Tuning":
-        finding = {"rejected": {}, **finding}  # an earlier release's lacks it
+        finding = with_later_entries(finding)
         given = {field.name: finding[field.name] for field in fields(cls)}
         for name in ("estimates", "ablation", "course"):
             given[name] = pd.DataFrame(given[name])

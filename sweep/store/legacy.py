@@ -2,8 +2,9 @@
 
 - A parameter that was added later has a neutral value, at which the older runs were made.
 - Release 0.1.1 let a parameter count towards a run's id even where it has no effect.
-- Release 0.1.1 split a table's rows anew for each seed.
+- Release 0.1.1 split a table's rows anew for each seed, and broke ties between classes by chance.
 - Release 0.1.1 put no checksum at the end of a report.
+- Some results of table runs, and some entries of a tuning's finding, were added later.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sweep.store.reader import StoreReader
+    from sweep.store.records import Finding
 
 REPORT_WITHOUT_CHECKSUM = re.compile(
     '<!doctype html>\n<html lang="en"><head>(<meta [^>]*>){3}<title>[^<]* · lcs-sweep</title>'
@@ -38,6 +40,11 @@ SPLIT_ANEW = (
     "run's test rows were another's validation rows, so they give no held-out score. Launch the "
     "sweep again for one."
 )
+GIVES_NO_MODEL = (
+    "was stored by release 0.1.1 or earlier, which broke ties by chance, so no model can give its "
+    "score. Launch it again to get one."
+)
+LATER_TABLE_COLUMNS = ["best_column", "best_column_accuracy", "test_copies"]
 
 
 def with_neutral_values(rows: pa.Table, stored: Collection[str]) -> pa.Table:
@@ -95,6 +102,17 @@ def was_split_anew(runs: pd.DataFrame) -> bool:
     """Whether some runs have a test score from before splits were fixed."""
     tested = runs.reindex(columns=["test_performance", "confusion"]).notna()
     return bool((tested["test_performance"] & ~tested["confusion"]).any())
+
+
+def has_fixed_split(run: catalog.Record) -> bool:
+    """Whether a table run's rows were split as this release splits them."""
+    import pandas as pd  # slow to import, and workers need none
+
+    return pd.notna(run.get("split_seed"))
+
+
+def with_later_entries(tuning: Finding) -> Finding:
+    return {"rejected": {}, **tuning}
 
 
 def _current_ids(runs: pd.DataFrame) -> Ids:
