@@ -334,8 +334,8 @@ def test_code_and_data_reach_a_node_unless_it_has_another_version(cluster, tmp_p
     for version in "12":
         install(tmp_path / version, "tool", version)
     # Once the driver has read the files, they are gone.
-    forget = "import os, sweep.launch as m; setup = m.Launch.setup\n"
-    forget += "m.Launch.setup = lambda s: [*map(os.remove, NAMES), setup(s)][-1]\n"
+    forget = "import os, sweep.launch as m; start = m.Launch.start_workers\n"
+    forget += "m.Launch.start_workers = lambda *a: [*map(os.remove, NAMES), start(*a)][-1]\n"
     forget += "NAMES = 'paying.py', 'pay.py', 'pay.txt'"
     env = cluster.env | {"RAY_ADDRESS": cluster.address}
     older, same = (env | {"PYTHONPATH": tmp_path / version} for version in "12")
