@@ -14,22 +14,22 @@ from lcscore import InputError
 from lcscore.model import Model
 from lcscore.tables.table import heading_of
 from sweep import analysis
-from sweep.analysis.cells import cell_ranks
+from sweep.analysis.cells import Cells
 from sweep.analysis.chance import with_chance
-from sweep.analysis.convergence import with_convergence
-from sweep.analysis.curves import learning_curves
+from sweep.analysis.curves import learning_curves, with_convergence
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
 from sweep.analysis.held_out import confusion, ranked_by
-from sweep.analysis.idle import distinct_runs
-from sweep.analysis.models import StoredRun
-from sweep.analysis.rules import arrange_rules
+from sweep.analysis.models import StoredRun, arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
+from sweep.store.legacy import distinct_runs
 from sweep.store.tables import TableFiles
 from sweep.wording import quantity
+
+Source = str | os.PathLike[str] | pd.DataFrame | None
 
 
 def load(location: str | Path | Iterable[str | Path]) -> "Results":
@@ -93,7 +93,7 @@ class Results:
         rules = arrange_rules(self.population(run_id), top)
         return StoredRun(self._run(run_id), self.store, TableFiles()).with_words(rules)
 
-    def model(self, run_id: str, table: Any = None, test_table: Any = None) -> Model:
+    def model(self, run_id: str, table: Source = None, test_table: Source = None) -> Model:
         """A run on a table as a classifier: `predict(frame)`, `rules()` and `compacted()`.
 
         The last needs the rows. `table` is their file or frame, if the run's `path` is not.
@@ -111,7 +111,7 @@ class Results:
 
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
-        is_among = cell_ranks(self.scored) <= cells
+        is_among = Cells(self.scored).ranks() <= cells
         return replace(self, runs=self.distinct[is_among].reset_index(drop=True))
 
     def with_convergence(
@@ -175,8 +175,7 @@ class Results:
         quantiles: tuple[float, float] | None = None,
         points: int = 500,
     ) -> pd.DataFrame:
-        schema = self.store.table("curves", run_ids=[]).schema
-        stored = [field.name for field in schema if not pa.types.is_string(field.type)]
+        stored = [f.name for f in self.store.schema("curves") if not pa.types.is_string(f.type)]
         return learning_curves(
             self.scored, self._curve_batches, metrics, by, pool, quantiles, points, stored
         )
@@ -192,10 +191,9 @@ class Results:
     def scaling(self, x: str, y: str | None = None, at: float | None = None) -> pd.DataFrame:
         """Laws in `x` for `threshold` or, where nothing was bisected, `median_converged_at`."""
         y = y or ("median_converged_at" if self.bisected.empty else "threshold")
-        points = (
-            threshold_points(self.bisected) if y == "threshold" else time_points(self.scored, y)
-        )
-        return scaling(points, x, y, at)
+        if y == "threshold":
+            return scaling(threshold_points(self.bisected), x, y, at)
+        return scaling(time_points(self.scored, y), x, y, at)
 
     def _run(self, run_id: str) -> dict[Any, Any]:
         run = self.runs[self.runs["run_id"] == run_id]
@@ -207,4 +205,4 @@ class Results:
         return heading_of(self.store.inputs(digest)["path"]).classes
 
     def _curve_batches(self, columns: list[str], run_ids: list[str]) -> Iterator[pa.RecordBatch]:
-        return self.store.batches("curves", columns=columns, run_ids=run_ids)
+        return self.store.batches("curves", columns, run_ids)

@@ -1,8 +1,9 @@
 """Numbers and users' text as the terminal shows them."""
 
+import math
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
@@ -37,6 +38,15 @@ def has_credentials(word: str) -> bool:
 
 def without_credentials(text: str) -> str:
     return _S3_URI.sub(lambda uri: "s3://(hidden)" if has_credentials(uri[0]) else uri[0], text)
+
+
+def map_texts(change: Callable[[str], str], data: Any) -> Any:
+    """A copy of nested dicts and lists, in which each string has been changed."""
+    if isinstance(data, dict):
+        return {key: map_texts(change, item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [map_texts(change, item) for item in data]
+    return change(data) if isinstance(data, str) else data
 
 
 def quantity(number: int, noun: str) -> str:
@@ -75,14 +85,23 @@ def size(count: float) -> str:
     return f"{_two_digits(count / 1e3)} kB"
 
 
-def value_text(value: Any) -> str:
-    """A value as it would be typed."""
+def value_text(value: object, digits: int | None = None) -> str:
+    """A value as it would be typed. A fraction is exact, unless it is cut to so many digits."""
     if value is None or isinstance(value, bool):
         return "null" if value is None else str(value).lower()
+    if digits and isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
     return repr(value).removesuffix(".0") if type(value) is float else str(value)
 
 
-def setting(key: str, value: Any) -> str:
+def number_text(number: float, digits: int = 4) -> str:
+    """A measured number: whole from 1,000 on, and to so many digits below."""
+    if math.isinf(number):
+        return "∞" if number > 0 else "−∞"
+    return f"{number:,.0f}" if abs(number) >= 1000 else value_text(float(number), digits)
+
+
+def setting(key: str, value: object) -> str:
     return f"{key}={value_text(value)}"
 
 

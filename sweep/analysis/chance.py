@@ -1,8 +1,8 @@
 """What a run would score without learning, and whether a cell does any better."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import scipy
 from lcscore import InputError
 from lcscore.interface.parameters import Inputs
 from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_of
-from sweep.analysis.frame import numbers
+from sweep.analysis.frame import first_rows, number_groups, numbers
 from sweep.analysis.groups import Groups
 from sweep.analysis.intervals import LEVEL
-from sweep.analysis.numbering import first_rows, number_groups
+from sweep.study.catalog import Record
 
 # Given an `input_digest`, returns the stored content of the files that its runs read.
 InputSource = Callable[[str], Inputs]
@@ -63,9 +63,9 @@ class Learning(NamedTuple):
     def at_chance(self) -> np.ndarray:
         return ~(self.final | self.tests)
 
-    def in_tests_only(self, contest: np.ndarray) -> np.ndarray:
-        """Whether no final policy among a cell's rivals beats chance, though test trials do."""
-        return np.isin(contest, contest[self.tests]) & ~np.isin(contest, contest[self.final])
+    def in_tests_only(self, stratum: np.ndarray) -> np.ndarray:
+        """For each cell, whether test trials beat chance in its stratum, but no final policy."""
+        return np.isin(stratum, stratum[self.tests]) & ~np.isin(stratum, stratum[self.final])
 
 
 def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
@@ -92,12 +92,7 @@ def learning_of(runs: pd.DataFrame, cells: Groups) -> Learning:
     return Learning(final, tests, (final != tests) | (tests & (final_gain < test_gain / 2)))
 
 
-def at_chance(runs: pd.DataFrame, cells: Groups) -> np.ndarray:
-    """For each run, whether its cell shows no sign of learning."""
-    return learning_of(runs, cells).at_chance[cells.of_run]
-
-
-def disagreement(cell: pd.Series | Mapping[Any, Any]) -> str:
+def disagreement(cell: Record) -> str:
     """What each of the two measures shows, given a cell's estimates."""
     tests, final = cell["auc"], cell["final_performance"]
     cause = (
@@ -136,12 +131,12 @@ def _mean_and_noise(
     return np.bincount(cell, gain) / size, deviations[peers] * np.sqrt(variance / size)
 
 
-def _level(run: dict[Any, Any], source: InputSource) -> float | None:
+def _level(run: Record, source: InputSource) -> float | None:
     family, digest = family_of(run), run.get("input_digest")
     if family is None:
         return None
     try:
-        inputs = {} if digest is None or pd.isna(digest) else source(digest)
+        inputs: Inputs = {} if digest is None or pd.isna(digest) else source(digest)
         return family.chance(settings_of(run, family.parameters), inputs)
     except (InputError, KeyError, OSError, TypeError, ValueError):
         return None  # the frame lacks a setting, or the folder an input

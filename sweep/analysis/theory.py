@@ -5,17 +5,15 @@ The bounds are Butz's, as recalled: docs/scaling.md says which were tested, and 
 """
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from sweep.analysis.declarations import pair_of
-from sweep.study.catalog import base_of
+from sweep.study.catalog import Record, base_of
 
 _ACTIONS = 2
 
 
-def settled_specificity(mu: float, mutation: str) -> float:
-    """Where mutation balances the pull of general rules, if no rule is fitter than another."""
+def steady_specificity(mu: float, mutation: str) -> float:
+    """Where mutation balances the pressure to generalise, if no rule is fitter than another."""
     if mutation == "niche":
         return (1 + 3 * mu - math.sqrt(9 * mu**2 - 2 * mu + 1)) / 2
     return (1 + 2.5 * mu - math.sqrt(6.25 * mu**2 - 3 * mu + 1)) / 2
@@ -46,17 +44,16 @@ def wilson_trials(optimal_rules: int) -> float:
     return 3.2 * optimal_rules**2.32
 
 
-def optimal_rules(run: Mapping[Any, Any]) -> float:
+def optimal_rules(run: Record) -> float:
     """The size of the complete, accurate and most general population; NaN if unknown."""
-    pair = pair_of(run)
-    if pair and pair.family == "multiplexer":
+    if _family(run) == "multiplexer":
         return 2 ** ((int(run["bits"]).bit_length() - 1) + 2)
-    if pair and pair.family == "parity":
+    if _family(run) == "parity":
         return 2 ** (int(run["relevant_bits"]) + 1)
     return math.nan
 
 
-def population_floors(run: Mapping[Any, Any]) -> dict[str, float]:
+def population_floors(run: Record) -> dict[str, float]:
     """The bounds at a bisected series' settings, with its `success` as their chance."""
     if run["parameter"] != "population_size" or not _has_theory(run):
         return {}
@@ -64,28 +61,28 @@ def population_floors(run: Mapping[Any, Any]) -> dict[str, float]:
     bits, parity = int(run["bits"]), _family(run) == "parity"
     # On a multiplexer, one data bit already shifts the odds of a reward.
     order = int(run["relevant_bits"]) if parity else 1
-    first, settled = 1 - run["p_wildcard"], settled_specificity(run["mu"], run["mutation"])
+    first, steady = 1 - run["p_wildcard"], steady_specificity(run["mu"], run["mutation"])
     floors = {
         "covering": covering_floor(bits, first, chance),
-        "reproductive opportunity": reproduction_floor(bits, order, settled),
+        "reproductive opportunity": reproduction_floor(bits, order, steady),
         "niche support": niche_support_floor(int(optimal_rules(run)), chance),
     }
-    if max(first, settled) > 0:
-        floors["schema supply"] = schema_supply_floor(order, max(first, settled), chance)
+    if max(first, steady) > 0:
+        floors["schema supply"] = schema_supply_floor(order, max(first, steady), chance)
     return floors
 
 
-def expected_times(run: Mapping[Any, Any]) -> dict[str, float]:
+def expected_times(run: Record) -> dict[str, float]:
     if _has_theory(run) and _family(run) == "multiplexer":
         return {"Wilson's fit": wilson_trials(int(optimal_rules(run)))}
     return {}
 
 
-def _has_theory(run: Mapping[Any, Any]) -> bool:
+def _has_theory(run: Record) -> bool:
     is_xcs = base_of(run, "algorithm") in ("xcs", "xcs_butz_wilson")
     return is_xcs and _family(run) in ("multiplexer", "parity")
 
 
-def _family(run: Mapping[Any, Any]) -> str | None:
+def _family(run: Record) -> str | None:
     pair = pair_of(run)
     return pair.family if pair else None

@@ -12,12 +12,12 @@ import pandas as pd
 from rich.console import Console
 
 from sweep.cli.closing import show_leaders
-from sweep.cli.tables import show
+from sweep.cli.output import show
 from sweep.plan.ids import Ids, among, from_text, join_ids
 from sweep.progress import LINE_SECONDS
 from sweep.store import StoreReader
-from sweep.store.array import Array
 from sweep.store.checkpoints import partly_done
+from sweep.store.records import JobArray
 from sweep.wording import duration, per_time, quantity, spans
 
 FAILURES_SHOWN = 10
@@ -45,8 +45,8 @@ def status(options: argparse.Namespace) -> int:
 
 def show_status(store: StoreReader, leaders: bool = True) -> None:
     running = store.is_being_written()
-    planned, stored, failures = store.planned_ids(), store.run_ids(), store.failures()
-    arrays, launches = store.arrays(), store.manifests()
+    arrays = store.arrays(launches := store.manifests())
+    planned, stored, failures = store.planned_ids(arrays), store.run_ids(), store.failures()
     missing = planned[~among(planned, stored)]
     # The folder of one task speaks for that task alone.
     is_one_task = len(store.folders) == 1 and not any("merged" in each for each in launches)
@@ -55,9 +55,8 @@ def show_status(store: StoreReader, leaders: bool = True) -> None:
         failures = failures[among(from_text(failures["run_id"]), missing)]
         done, left = len(planned) - len(missing), len(missing) - len(failures) + absent
         ended = "finished with failures" if len(failures) else "finished"
-        show(
-            f"{store.describe()}: {'running' if running else 'stopped' if left else ended}", "bold"
-        )
+        state = "running" if running else "stopped" if left else ended
+        show(f"{store.describe()}: {state}", "bold")
         total = len(planned) + absent
         show(f"{done:,} done, {len(failures):,} failed, {left:,} remaining, of {total:,}")
         if left:
@@ -106,7 +105,7 @@ def _pace(task: StoreReader, running: bool) -> tuple[float, float] | None:
     return (done / seconds, len(left)) if done > 0 and seconds > 0 else None
 
 
-def _show_array(array: Array, store: StoreReader, missing: Ids) -> None:
+def _show_array(array: JobArray, store: StoreReader, missing: Ids) -> None:
     launches = (task.latest_launch() or {} for task in store.each() if task.is_being_written())
     running = {launch["shard"]["number"] for launch in launches if "shard" in launch}
     owners = np.repeat(list(array.planned), [*map(len, array.planned.values())])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 import pyarrow as pa
 
@@ -15,9 +14,8 @@ from sweep.errors import InputError
 from sweep.execute.rows import Rows
 from sweep.execute.worker import load_kernels, run_spec
 from sweep.plan.plan import RunSpec
-from sweep.store import StoreReader, layout
-from sweep.store.layout import SHARD_TABLES
-from sweep.store.schema import COSTS, IDENTITY, ROLES
+from sweep.store import StoreReader, layout, legacy
+from sweep.store.schema import COSTS, IDENTITY, RunRow
 from sweep.store.tables import TableFiles, whole_inputs
 from sweep.study import catalog
 
@@ -35,8 +33,8 @@ def differences(
     allow_code: bool,
     files: TableFiles,
 ) -> list[str]:
-    """Where a fresh run departs from the stored one. None do if it is reproduced exactly."""
-    stored = {table: store.table(table, run_ids=[run_id]) for table in SHARD_TABLES}
+    """How a fresh run differs from the stored one. The list is empty if it is reproduced."""
+    stored = {table: store.table(table, run_ids=[run_id]) for table in layout.PART_TABLES}
     row = stored["runs"].to_pylist()[0]
     digest = row["input_digest"]
     inputs = store.outline(digest) if digest else {}
@@ -66,7 +64,7 @@ def differences(
     ]
 
 
-def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
+def code_named_by(row: RunRow, inputs: Inputs) -> str | None:
     """The stored text, if any, that doing this run would import or hand to unknown code."""
     if marks := plugin_marks(row["core_version"]):
         return f"the code under {layout.PLUGINS}/{marks[0]}"
@@ -80,7 +78,7 @@ def code_named_by(row: dict[str, Any], inputs: Inputs) -> str | None:
     return None
 
 
-def _spec_of(row: dict[str, Any]) -> RunSpec:
+def _spec_of(row: RunRow) -> RunSpec:
     pair = catalog.pair(*(catalog.base_of(row, group) for group in catalog.KIND))
     version = lcscore.core_version(pair.learner, pair.family)
     if row["core_version"] != version:
@@ -88,11 +86,8 @@ def _spec_of(row: dict[str, Any]) -> RunSpec:
             f"run {row['run_id']} was made by core version {row['core_version']}, and this is "
             f"{version}, which may give other numbers. The folder's manifests name the release"
         )
-    settings = {name: row[name] for name in pair.parameters}
-    for name, parameter in pair.parameters.items():
-        if settings[name] is None and parameter.is_neutral(parameter.neutral):  # added since
-            settings[name] = parameter.neutral
-    identity = {name: row[name] for name in (*IDENTITY, *ROLES) if row.get(name) is not None}
+    settings = {name: legacy.stored_value(p, row[name]) for name, p in pair.parameters.items()}
+    identity = {n: row[n] for n in (*IDENTITY, *catalog.ROLES) if row.get(n) is not None}
     return RunSpec(pair.learner, pair.family, settings, {}, identity)
 
 

@@ -3,7 +3,7 @@
 There it takes its default, in the run and in its id, so that such cells collapse into one.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 import lcscore
 from lcscore import Parameter
-from sweep.plan.ids import Ids, among, from_text, join_ids, parameter_term
+from lcscore.interface.parameters import Settings
+from sweep.plan.ids import Ids, parameter_term
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Mask = NDArray[np.bool_]
 
 
-def idle_where(parameter: Parameter, family: str, settings: Mapping[str, Any]) -> Mask:
+def idle_where(parameter: Parameter, family: str, settings: Settings) -> Mask:
     """`lcscore.is_idle` for arrays of settings, which broadcast. A grid may have millions."""
     if not parameter.matters:
         return np.array(False)
@@ -65,27 +66,7 @@ def idle_rows(runs: "pd.DataFrame") -> Iterator[tuple[Pair, Parameter, np.ndarra
                     yield pair, parameter, rows, np.broadcast_to(idle, len(rows))
 
 
-def collapsed_ids(runs: "pd.DataFrame") -> Ids:
-    """The ids that a plan gives these stored runs. 0.1.1 let idle values count towards an id."""
-    ids = from_text(runs["run_id"].tolist())
-    for pair, parameter, rows, idle in idle_rows(runs):
-        codes, values = runs[parameter.name].iloc[rows[idle]].factorize(use_na_sentinel=False)
-        stored = (None if value is None else parameter.type(value) for value in _values(values))
-        ids[rows[idle]] += shifts_to_default(pair, parameter, stored)[codes]
-    return ids
-
-
-def stored_twins(ids: Ids, stored: Iterable["pd.DataFrame"]) -> Ids:
-    """Each id or, where a stored run differs from its run in idle values alone, that run's id."""
-    found = [(collapsed_ids(frame), from_text(frame["run_id"].tolist())) for frame in stored]
-    collapsed, first = np.unique(join_ids(new for new, _ in found), return_index=True)
-    ids, has_twin = ids.copy(), among(ids, collapsed)
-    twins = join_ids(old for _, old in found)[first]
-    ids[has_twin] = twins[np.searchsorted(collapsed, ids[has_twin])]
-    return ids
-
-
-def _values(column: Any) -> np.ndarray:
-    """As Python objects. Equal values share one, since a column may have millions."""
+def _values(column: "pd.Series") -> np.ndarray:
+    """The column as Python objects. Equal values share one, since a column may have millions."""
     codes, distinct = column.factorize()
     return np.array([*distinct.tolist(), None], object)[codes]

@@ -9,13 +9,14 @@ for a million runs, and a parameter at its neutral value simply adds nothing.
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcscore import Parameter, PluginSource
+from lcscore.interface.parameters import Inputs
 
 Ids = NDArray[np.uint64]
 DIGITS = 16
@@ -33,6 +34,11 @@ def parameter_term(parameter: Parameter, value: object) -> int:
     return term(parameter.name, value) if counts else 0
 
 
+def parameter_terms(parameter: Parameter, values: np.ndarray) -> Ids:
+    terms = [parameter_term(parameter, value) for value in values.flat]
+    return np.array(terms, np.uint64).reshape(values.shape)
+
+
 def seed_terms(seeds: Sequence[int]) -> Ids:
     return mixed(np.fromiter(seeds, np.uint64, len(seeds)))
 
@@ -45,18 +51,18 @@ def mixed(numbers: Ids) -> Ids:
     return bits ^ (bits >> 31)
 
 
-def outline_of(inputs: Mapping[str, Any]) -> dict[str, Any]:
+def outline_of(inputs: Inputs) -> dict[str, Any]:
     """The inputs as JSON can hold them: text as it is, bytes by their hash, code by its mark."""
     return {name: _outline(part) for name, part in inputs.items()}
 
 
-def _outline(part: Any) -> Any:
+def _outline(part: object) -> object:
     if isinstance(part, bytes):
         return {"sha256": hashlib.sha256(part).hexdigest()}
     return part.mark if isinstance(part, PluginSource) else part
 
 
-def digest_of(inputs: Mapping[str, Any]) -> str:
+def digest_of(inputs: Inputs) -> str:
     """Inputs and their outline have the same digest."""
     return hashlib.sha256(json.dumps(outline_of(inputs), sort_keys=True).encode()).hexdigest()[:32]
 
@@ -81,8 +87,8 @@ def among(ids: Ids, others: Ids) -> NDArray[np.bool_]:
     return ordered.take(np.searchsorted(ordered, ids), mode="clip") == ids
 
 
-def distinct(ids: Ids) -> Ids:
-    """`np.unique`, by sorting, which is many times faster than its hashing."""
+def distinct(ids: np.ndarray) -> np.ndarray:
+    """`np.unique`, by sorting, which takes a fraction of the time and memory of its hashing."""
     ordered = np.sort(ids)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ids)]]
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -12,9 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore import PluginSource, gives_reals
+from lcscore.catalog import plugin_marks
 from lcscore.interface.parameters import Inputs
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
+
+Assignment = dict[str, Any]  # one value for each of some keys
+Axis = list[Assignment]  # at least one row, and all with the same keys
 
 
 class Kernels(NamedTuple):
@@ -28,7 +32,7 @@ class Kernels(NamedTuple):
 class RunSpec(NamedTuple):
     learner: str
     family: str
-    settings: dict[str, Any]
+    settings: Assignment
     inputs: Inputs
     identity: dict[str, Any]  # the columns that a stored run has besides parameters and results
 
@@ -37,21 +41,36 @@ class RunSpec(NamedTuple):
         on_reals = gives_reals(self.learner, self.family, self.settings, self.inputs)
         return Kernels(self.learner, self.family, on_reals)
 
+    @property
+    def has_plugin(self) -> bool:
+        return bool(plugin_marks(self.identity["core_version"]))
 
-class Account(NamedTuple):
-    """What was made of a problem's files, or of a plugin's."""
+
+class InputNote(NamedTuple):
+    """What the user is told of the files that a problem or a plugin read."""
 
     files: str
     input_digest: str | None
     lines: tuple[str, ...]
 
 
-def lines_by_files(accounts: Iterable[Account]) -> dict[str, list[str]]:
+def lines_by_files(notes: Iterable[InputNote]) -> dict[str, list[str]]:
     """Each line once: many blocks and launches read the same files."""
     merged: dict[str, dict[str, None]] = {}
-    for files, _, lines in accounts:
+    for files, _, lines in notes:
         merged.setdefault(files, {}).update(dict.fromkeys(lines))
     return {files: list(lines) for files, lines in merged.items()}
+
+
+def arrays_of(fixed: Assignment, axes: list[Axis]) -> dict[str, np.ndarray]:
+    """Each key's values, shaped to broadcast over a block's cells: an axis is a dimension."""
+    shape = [1] * len(axes)
+    arrays = {key: np.full(shape, value, object) for key, value in fixed.items()}
+    for dimension, axis in enumerate(axes):
+        for key in axis[0]:
+            values = np.array([row[key] for row in axis], object)
+            arrays[key] = values.reshape([*shape[:dimension], -1, *shape[dimension + 1 :]])
+    return arrays
 
 
 @dataclass(frozen=True)
@@ -63,17 +82,18 @@ class Block:
     learner: str
     family: str
     core_version: str
-    fixed: dict[str, Any]
-    axes: list[list[dict[str, Any]]]  # each axis is a list of settings
+    fixed: Assignment
+    axes: list[Axis]
     seeds: Sequence[int]
     # One for each combination of the leading axes, which are those that can change an input.
     input_digests: list[str | None]
     # For a parameter that has no effect in some cells: its default, and a mask over the axes.
     idle: dict[str, tuple[Any, np.ndarray]]
     kernels: set[Kernels]
-    distinct_cells: int  # once those have collapsed
-    roles: dict[str, str]  # what analysis must know of a plugin or a lab's option, without them
-    read: list[Account]
+    distinct_cells: int  # where cells that differ in idle values or replicates alone count as one
+    replicates: dict[str, str]  # these two are its pair's
+    annotations: dict[str, str]
+    read: list[InputNote]
     chosen_by: str | None = None  # the search that picked these runs, which are no fair sample
 
     @cached_property
@@ -82,15 +102,6 @@ class Block:
 
     def __len__(self) -> int:
         return self.cells * len(self.seeds)
-
-    def column(self, key: str, as_number: Callable[[Any], int]) -> np.ndarray:
-        """For each cell, a whole number that follows from this parameter's value."""
-        values = np.array(as_number(self.fixed.get(key)), np.uint64)
-        for axis in self.axes:
-            own = [as_number(row[key]) for row in axis] if key in axis[0] else None
-            values = np.repeat(values[..., None], len(axis), -1)
-            values[...] = values if own is None else np.array(own, np.uint64)
-        return values.ravel()
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -123,7 +134,7 @@ class Block:
             "code": self.core_version.partition("+")[2] or None,
             "input_digest": digest,
             "chosen_by": self.chosen_by,
-            **self.roles,
+            **self.annotations,
         }
         return RunSpec(
             self.learner, self.family, settings, inputs[digest] if digest else {}, identity
@@ -162,10 +173,10 @@ class Plan:
         return sorted({kernels for block in self.blocks for kernels in block.kernels})
 
     @property
-    def read(self) -> list[Account]:
+    def read(self) -> list[InputNote]:
         with_files = (source for source in self.plugins if source.data or len(source.files) > 1)
-        of_plugins = [Account(source.file, None, (*source.describe(),)) for source in with_files]
-        of_blocks = [account for block in self.blocks for account in block.read]
+        of_plugins = [InputNote(source.file, None, (*source.describe(),)) for source in with_files]
+        of_blocks = [note for block in self.blocks for note in block.read]
         return list(dict.fromkeys(of_plugins + of_blocks))
 
     @property
@@ -186,11 +197,18 @@ class Plan:
     @cached_property
     def swept(self) -> list[str]:
         """The parameters that take more than one value."""
-        values: dict[str, set[Any]] = {}
+        values = values_taken(block.describe() for block in self.blocks)
         for block in self.blocks:
-            for axis in ([block.fixed], *block.axes):
-                for name in axis[0]:
-                    values.setdefault(name, set()).update(row[name] for row in axis)
             for name, (default, _) in block.idle.items():
                 values[name].add(default)
         return sorted(name for name, taken in values.items() if len(taken) > 1)
+
+
+def values_taken(blocks: Iterable[Mapping[str, Any]]) -> dict[str, set[Any]]:
+    """Each parameter's values, in blocks as `Block.describe` and a manifest give them."""
+    values: dict[str, set[Any]] = {}
+    for block in blocks:
+        for axis in {key: [value] for key, value in block["fixed"].items()}, *block["axes"]:
+            for key, taken in axis.items():
+                values.setdefault(key, set()).update(taken)
+    return values

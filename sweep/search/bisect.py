@@ -3,35 +3,32 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sweep
 from lcscore import using_plugins
-from sweep.analysis.success_curve import Span
 from sweep.analysis.survival import convergence_times
 from sweep.errors import InputError
-from sweep.launch import Argument, read_call
-from sweep.plan.axes import axes_of, length_of
-from sweep.search.bisection import Bisection
-from sweep.search.progress import SearchDisplay
-from sweep.search.session import Request, Search, intervals_of, open_search, plan_cell, series_of
+from sweep.launch import Argument, Location, read_call
+from sweep.plan.axes import axes_of
+from sweep.plan.plan import Assignment
+from sweep.progress import SearchDisplay
+from sweep.search.bisection import Bisection, Span
+from sweep.search.session import Request, Search, open_search, plan_cell, series_of
+from sweep.store.records import Finding
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import known_keys
 from sweep.study.values import Spaced
 from sweep.wording import quantity
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 MOST_SERIES = 10_000
 _SIDE_BY_SIDE = 64  # series; each holds a megabyte while it is searched
 
 
 class Series(NamedTuple):
-    values: dict[str, Any]
+    values: Assignment
     parameter: str
     span: Span
 
@@ -43,10 +40,10 @@ class Series(NamedTuple):
 def bisect(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     **values: Any,
-) -> Results:
+) -> sweep.Results:
     """Find thresholds, and return the folder. Its `thresholds()` has a row for each series.
 
     The arguments are those of `sweep.run`, with one interval:
@@ -67,22 +64,19 @@ def find_thresholds(
         display.say(f"{study.name}: {quantity(len(series), 'threshold')} into {location}")
         if study.search["seeds"]:
             display.say("seeds has no effect here: precision and max_runs decide how many are run.")
-        findings: list[dict[str, Any]] = []
+        findings: list[Finding] = []
         for first in range(0, len(series), _SIDE_BY_SIDE):
-            findings += _side_by_side(
-                search, series[first : first + _SIDE_BY_SIDE], first, len(series)
-            )
+            some = series[first : first + _SIDE_BY_SIDE]
+            findings += _side_by_side(search, some, first, len(series))
         search.conclude({"series": findings})
     return [finding["run_id"] for finding in findings]
 
 
-def _side_by_side(
-    search: Search, series: list[Series], done: int, total: int
-) -> list[dict[str, Any]]:
+def _side_by_side(search: Search, series: list[Series], done: int, total: int) -> list[Finding]:
     """Each round holds the next runs of all these series, to keep the workers busy."""
     steering = [search.study.search[key] for key in ("success", "precision", "max_runs")]
     bisections = [Bisection(each.span, *steering) for each in series]
-    findings: list[dict[str, Any]] = [{"parameter": each.parameter} for each in series]
+    findings: list[Finding] = [{"parameter": each.parameter} for each in series]
     while any(wanted := [bisection.next_values() for bisection in bisections]):
         requests = [
             each.at(value, [seed])
@@ -109,7 +103,7 @@ def _next_seeds(search: Search, bisection: Bisection, count: int) -> range:
 
 def distinct_series(study: Study) -> list[Series]:
     """Refuses any that could not be searched. An axis that an algorithm lacks collapses."""
-    count = sum(math.prod(map(length_of, axes_of(grid))) for grid in study.grids)
+    count = sum(math.prod(map(len, axes_of(grid))) for grid in study.grids)
     if count > MOST_SERIES:
         raise InputError(f"that is {count:,} thresholds to find, and the limit is {MOST_SERIES:,}")
     distinct: dict[tuple[int, ...], Series] = {}
@@ -133,11 +127,12 @@ def at_middle(grid: Grid) -> Grid:
 
 
 def _searched(grid: Grid) -> tuple[str, Span]:
-    intervals = intervals_of(grid)
+    intervals = grid.intervals
     if len(intervals) != 1:
+        given = f", and this study has {', '.join(intervals)}" if intervals else ""
         raise InputError(
             "bisect searches exactly one interval, as in 'population_size=interval(20,2000)'"
-            + f", and this study has {', '.join(intervals)}" * bool(intervals)
+            + given
         )
     ((parameter, interval),) = intervals.items()
     if known_keys()[parameter].type is not int:

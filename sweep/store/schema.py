@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
 import lcscore
 from sweep.study import catalog
+
+RunRow = dict[str, Any]  # of the table `runs` or `failures`
 
 ARROW_TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
 IDENTITY = {
@@ -21,7 +24,6 @@ IDENTITY = {
     "algorithm_base": str,
     "problem_base": str,
 }
-ROLES = {"task_columns": str, "result_columns": str}  # only where plugins have run
 # What the worker measures around a run, whether it finishes or fails.
 COSTS = {
     "total_cpu_seconds": lcscore.Column(
@@ -32,28 +34,30 @@ COSTS = {
 
 @cache
 def schema_of(table: str) -> pa.Schema:
-    """One schema for all algorithms, because a folder is read with its first file's columns."""
+    """The built-in columns. All algorithms share them, as pandas goes by a table's first file."""
     with lcscore.using_plugins([]):
         parameters = _types({p.name: p for p in catalog.declarations()})
+    identity = {name: ARROW_TYPES[kind] for name, kind in IDENTITY.items()}
     columns = {
-        "runs": IDENTITY | parameters | _types(lcscore.SUMMARY_COLUMNS | COSTS),
-        "curves": {"run_id": str} | _types(lcscore.CURVE_COLUMNS),
-        "populations": {"run_id": str} | _types(lcscore.POPULATION_COLUMNS),
-        "failures": IDENTITY | parameters | _types(COSTS) | {"error": str},
-    }[table]
-    return pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
+        "runs": identity | parameters | _types(lcscore.SUMMARY_COLUMNS | COSTS),
+        "curves": {"run_id": pa.string()} | _types(lcscore.CURVE_COLUMNS),
+        "populations": {"run_id": pa.string()} | _types(lcscore.POPULATION_COLUMNS),
+        "failures": identity | parameters | _types(COSTS) | {"error": pa.string()},
+    }
+    return pa.schema(columns[table])
 
 
 @catalog.cached_per_plugins
 def launch_schema(table: str) -> pa.Schema:
-    """With the columns that the plugins in use add."""
-    columns: dict[str, type] = {}
+    """The built-in columns, and those that the plugins in use add."""
+    columns: dict[str, pa.DataType] = {}
     for cls in catalog.plugin_classes():
         if table in ("runs", "failures"):
-            columns |= ROLES | _types({p.name: p for p in cls.parameters})
+            roles = ["task_columns", "result_columns", *catalog.column_roles([cls])]
+            columns |= dict.fromkeys(roles, pa.string())
+            columns |= _types({p.name: p for p in cls.parameters})
         columns |= _types(lcscore.own_columns(cls).get(table, {}))
-    own = pa.schema({name: ARROW_TYPES[kind] for name, kind in columns.items()})
-    return widest_schema(table, [own])
+    return widest_schema(table, [pa.schema(columns)])
 
 
 def schema_to_write(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
@@ -75,7 +79,7 @@ def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
-    """The same, for files that may lie in several folders."""
+    """Like `widest_schema`, but a conflict of types between folders is the user's error."""
     try:
         return widest_schema(table, stored)
     except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
@@ -85,7 +89,7 @@ def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
-    """Give rows that another release wrote the columns of `schema`."""
+    """Give these rows the columns of `schema`, with nulls in any that they lack."""
     if rows.schema == schema:
         return rows
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
@@ -93,5 +97,7 @@ def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.Table.from_pydict(columns | nulls, schema=schema)
 
 
-def _types(declared: Mapping[str, lcscore.Parameter | lcscore.Column]) -> dict[str, type]:
-    return {name: declaration.type for name, declaration in declared.items()}
+def _types(declared: Mapping[str, lcscore.Parameter | lcscore.Column]) -> dict[str, pa.DataType]:
+    types = {name: ARROW_TYPES[declaration.type] for name, declaration in declared.items()}
+    lists = (name for name, d in declared.items() if isinstance(d, lcscore.Column) and d.is_list)
+    return types | {name: pa.list_(types[name]) for name in lists}

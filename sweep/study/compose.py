@@ -19,11 +19,12 @@ from sweep.study.layer import OF_PRESETS, command_line_layer, stacked
 from sweep.study.paths import NamedFile, with_frames_named
 from sweep.study.plugins import activate, take_plugins
 from sweep.study.presets import preset_of, values_of_pair
-from sweep.study.references import settled, ties_in
+from sweep.study.references import references_in, substituted
 from sweep.study.values import Interval, Values, listed
 from sweep.study.variants import Variant, own_variants
 
 UNNAMED = "default"  # the name of a study that has no file
+PathName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,15 @@ class Grid:
     own_keys: frozenset[str]  # those that it does not share with the study's other grids
     sources: frozenset[str]  # those that other keys refer to
     chosen: Choices  # under which Hydra composed it
-    entry: int  # the same in the grids that a lab's algorithms and problems make of one entry
+    entry: int  # grids share it if one entry of the study was split by a lab's own options
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        return {key: span for key, span in self.values.items() if isinstance(span, Interval)}
+
+    def names(self, group: str) -> list[str]:
+        """Its algorithms, or its problems."""
+        return list(listed(group, self.values[group]))
 
 
 @dataclass(frozen=True)
@@ -80,7 +89,7 @@ def load_study(
     typed = _by_key(words) | values
     root = Composed(configs)
     for group in ("problem", "algorithm"):  # either may bring a group that the command chooses from
-        if isinstance(name := typed.get(group), str) and configs.is_labs(group, name):
+        if isinstance(name := typed.get(group), str) and configs.is_own(group, name):
             root = root.choosing(group, name)
     # Plugins come first, as they add to the keys that the configs may use.
     first, _ = next(own_variants(root, typed))
@@ -101,7 +110,7 @@ def load_study(
 
 
 def open_configs(
-    arguments: Sequence[str | DictConfig], config_dir: Any
+    arguments: Sequence[str | DictConfig], config_dir: PathName | Sequence[PathName]
 ) -> tuple[Configs, list[str]]:
     """The study with its search path, and the other arguments."""
     typed = [config_dir] if isinstance(config_dir, str | os.PathLike) else config_dir
@@ -157,14 +166,14 @@ def _executor(variant: Variant) -> ExecutorSettings:
     for key in (parameter.name for parameter in EXECUTOR_KEYS):
         short = key.removeprefix("executor.")
         if short in defaults:
-            settings[short] = _single(key, settled(key, {key: [defaults[short]]} | given))
+            settings[short] = _single(key, substituted(key, {key: [defaults[short]]} | given))
         elif key in (top.values if is_replaced else given):
             raise InputError(f"{key} does not apply to executor={name}: add executor=ray")
     return ExecutorSettings(name, **settings)
 
 
 def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
-    _refuse_stale_copies(variant)
+    _refuse_stale_references(variant)
     aside = {KEEP_TABLE.name, *(key.name for keys in SEARCH_KEYS.values() for key in keys)}
     aside |= {"seeds"} if search else set()
     values = {key: given for key, given in variant.values.items() if key not in aside}
@@ -174,8 +183,10 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
         dropped = variant.top.removed
         preset = {key: given for key, given in preset.items() if OF_PRESETS + key not in dropped}
         values, names = preset | values, {group: preset[group] for group in names}
-    sources = frozenset(key for given in values.values() for t in ties_in(given) for key in t.keys)
-    values = {key: settled(key, values) for key in values if not key.startswith("executor")}
+    sources = frozenset(
+        key for given in values.values() for t in references_in(given) for key in t.keys
+    )
+    values = {key: substituted(key, values) for key in values if not key.startswith("executor")}
     count = _single("seeds", values.pop("seeds", [SEEDS.default]))
     seeds = listed("seed", values.pop("seed", range(count)))
     samples = _single("samples", values.pop("samples")) if "samples" in values else None
@@ -187,9 +198,9 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
     return Grid(values | names, seeds, variant.zips, samples, own, sources, chosen, entry)
 
 
-def _refuse_stale_copies(variant: Variant) -> None:
+def _refuse_stale_references(variant: Variant) -> None:
     overridden = variant.top.values.keys() | variant.top.removed
-    for key, source in variant.config.copies:
+    for key, source in variant.config.references_by_place():
         if source in overridden and key not in overridden:
             raise InputError(
                 f"{key} reads {source} by its place in the file, and so would not follow the "

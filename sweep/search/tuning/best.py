@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.tables.table import FrameName
-from sweep.search.tuning.space import Space, Values
+from sweep.plan.plan import Assignment
+from sweep.search.tuning.space import Space
 from sweep.study.compose import ExecutorSettings, Grid, Study
-from sweep.study.config import as_yaml
 from sweep.study.paths import NamedFile, without_home
+from sweep.study.printed import as_yaml
 
 BEST = "best.yaml"
 
 
-def best_study(study: Study, space: Space, best: Values, seeds: int, location: str) -> str:
+def best_study(study: Study, space: Space, best: Assignment, seeds: int, location: str) -> str:
     grids = [
         replace(_tuned(grid, space, best, location), seeds=range(seeds)) for grid in study.grids
     ]
@@ -35,7 +36,7 @@ def best_study(study: Study, space: Space, best: Values, seeds: int, location: s
     )
 
 
-def _tuned(grid: Grid, space: Space, best: Values, location: str) -> Grid:
+def _tuned(grid: Grid, space: Space, best: Assignment, location: str) -> Grid:
     values = {
         key: [_from_folder(value, location) for value in given] if type(given) is list else given
         for key, given in (grid.values | {key: [value] for key, value in best.items()}).items()
@@ -45,7 +46,7 @@ def _tuned(grid: Grid, space: Space, best: Values, location: str) -> Grid:
     return replace(grid, values=values, zips=zips)
 
 
-def _is_frame(value: Any) -> bool:
+def _is_frame(value: object) -> bool:
     return isinstance(value, NamedFile) and isinstance(value.location, FrameName)
 
 

@@ -5,14 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from sweep.analysis.tuning import cost_text
 from sweep.errors import InputError
 from sweep.search.session import Request
-from sweep.search.tuning.space import pair_of
-from sweep.wording import duration
-
-Row = dict[str, Any]  # of the table `runs`
+from sweep.search.tuning.space import pair_of_task
+from sweep.store.schema import RunRow
 
 SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 SECONDS |= {"d": 86400, "day": 86400}
@@ -47,23 +45,23 @@ class Budget:
 
     @property
     def column(self) -> str:
-        """That of a run's cost."""
+        """The column of `runs` that holds a run's cost."""
         return "total_cpu_seconds" if self.is_time else "trials_run"
 
     def text(self, amount: float) -> str:
-        return f"{duration(amount)} of CPU time" if self.is_time else f"{amount:,.0f} trials"
+        return cost_text(amount, self.unit)
 
 
 @dataclass
 class _Costs:
-    """Of the runs so far on one problem."""
+    """The totals of the runs so far on one problem."""
 
     runs: int = 0
     trials: int = 0
     of_trials: float = 0.0  # seconds
     of_the_rest: float = 0.0  # seconds of set-up and checks, which a short run takes too
 
-    def add(self, row: Row) -> None:
+    def add(self, row: RunRow) -> None:
         self.runs += 1
         self.trials += row["trials_run"]
         self.of_trials += row["cpu_seconds"]
@@ -75,10 +73,10 @@ class _Costs:
         return trials * self.of_trials / self.trials + self.of_the_rest / self.runs
 
 
-class Account:
+class Ledger:
     """Does runs while the budget lasts. The budget never changes them or their order."""
 
-    def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[Row]]) -> None:
+    def __init__(self, budget: Budget, run: Callable[[Sequence[Request]], list[RunRow]]) -> None:
         self.budget, self._run = budget, run
         self.spent = 0.0
         self.runs = 0
@@ -86,12 +84,13 @@ class Account:
 
     def price(self, request: Request) -> float:
         """What it costs if no run ends early. CPU time is judged by the problem's runs so far."""
-        trials, costs = request.values["trials"], self._by_problem[pair_of(request.values).problem]
+        trials = request.values["trials"]
+        costs = self._by_problem[pair_of_task(request.values).problem]
         return len(request.seeds) * (costs.seconds(trials) if self.budget.is_time else trials)
 
-    def run(self, requests: Sequence[Request]) -> list[Row]:
+    def run(self, requests: Sequence[Request]) -> list[RunRow]:
         """Raises `BudgetSpentError` at the first request that might overdraw the budget."""
-        rows: list[Row] = []
+        rows: list[RunRow] = []
         while requests:
             left, count = self.budget.amount - self.spent, 0
             while count < len(requests) and (left := left - self.price(requests[count])) >= 0:
@@ -104,7 +103,7 @@ class Account:
             requests = requests[count:]
         return rows
 
-    def _charge(self, row: Row) -> None:
+    def _charge(self, row: RunRow) -> None:
         if self.budget.is_time:
             self._by_problem[row["problem"]].add(row)
         self.spent += row[self.budget.column]

@@ -3,38 +3,36 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import lcscore
 import sweep
-from sweep.analysis.tuning import Tuning, figure_text
+from sweep.analysis.tuning import SCORE, Tuning, figure_text
 from sweep.errors import InputError
-from sweep.launch import Argument, read_call
-from sweep.search.progress import SearchDisplay
+from sweep.launch import Argument, Location, read_call
+from sweep.plan.plan import Assignment
+from sweep.progress import SearchDisplay
 from sweep.search.session import Request, Search, open_search
 from sweep.search.tuning.aims import UNSAVED, Aim, RunningTime, Score
 from sweep.search.tuning.best import BEST, best_study
-from sweep.search.tuning.budget import Account, Budget, Row
+from sweep.search.tuning.budget import Budget, Ledger
 from sweep.search.tuning.racing import RUNS_OF_FIRST_RACE, Races
 from sweep.search.tuning.space import (
-    Values,
-    pair_of,
-    settings_of,
+    full_settings,
+    pair_of_task,
     space_of,
     with_a_space,
     with_values,
 )
-from sweep.search.tuning.verdict import SCORE, Verdict
+from sweep.search.tuning.verdict import Verdict
 from sweep.store import StoreReader
+from sweep.store.records import Finding
+from sweep.store.schema import RunRow
 from sweep.study.compose import Study
-from sweep.study.paths import NamedFile
-from sweep.study.references import Tie
+from sweep.study.paths import with_names
+from sweep.study.references import Reference
 from sweep.wording import quantity, setting
-
-if TYPE_CHECKING:
-    from sweep.results import Results
 
 FRESH_SEEDS = 30
 DEFAULT_RUNS = 200  # the budget, unless one is given, is this many whole runs of each task
@@ -74,41 +72,41 @@ class Tuner:
             folder.write_file(BEST, text.encode())
         return Tuning.of(finding)
 
-    def _race(self, search: Search) -> tuple[Values, dict[str, Any]]:
-        def run(requests: Sequence[Request]) -> list[Row]:
-            search.display.share = account.spent / self.budget.amount
+    def _race(self, search: Search) -> tuple[Assignment, Finding]:
+        def run(requests: Sequence[Request]) -> list[RunRow]:
+            search.display.share = ledger.spent / self.budget.amount
             search.display.spent = f"{search.display.share:.0%} of the budget spent"
             return search.run(requests).to_dict("records")  # type: ignore[return-value]
 
-        account = Account(self.budget, run)
+        ledger = Ledger(self.budget, run)
         if self.budget.is_time:
-            self._refuse_if_short(self._time_whole_runs(search, account))
+            self._refuse_if_short(self._time_whole_runs(search, ledger))
         search.display.say(
             f"Tuning {', '.join(self.space.keys)} for {self.aim}, into {search.location}. The "
             f"budget is {self.budget.text(self.budget.amount)}; measuring the winner on "
             f"{self.seeds} fresh seeds comes on top."
         )
-        aim = self._aim(account)
+        aim = self._aim(ledger)
         races, course = Races(self.space, aim, search.random, search.seeds, self._can_run), []
         for leader in races.run():
             if not leader.seeds:
                 raise InputError("the budget did not last for one run of the defaults")
             standing = aim.standing(leader)
-            course.append({"spent": account.spent, **standing, **_plain(leader.values)})
+            course.append({"spent": ledger.spent, **standing, **with_names(leader.values)})
             shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
             search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
         return self._changes(races.leader.values), {
-            "algorithm": pair_of(self.tasks[0]).algorithm,
+            "algorithm": pair_of_task(self.tasks[0]).algorithm,
             "aim": self.aim,
             "unit": self.budget.unit,
             "budget": self.budget.amount,
-            "spent": account.spent,
-            "runs": account.runs,
+            "spent": ledger.spent,
+            "runs": ledger.runs,
             "tried": len(races.tried),
             "course": course,
         }
 
-    def _judge(self, search: Search, leader: Values) -> tuple[Values, dict[str, Any]]:
+    def _judge(self, search: Search, leader: Assignment) -> tuple[Assignment, Finding]:
         """The changes to recommend, which are none unless fresh seeds bear the leader out."""
         search.display.spent = ""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
@@ -120,11 +118,11 @@ class Tuner:
         search.display.note = "undoing each change in turn"
         changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
         changes = list(filter(None, changes)) if self.study.search["ablation"] else []
-        defaults = [settings_of(task) for task in self.tasks]
+        defaults = [full_settings(task) for task in self.tasks]
         shown = best | self._followers(best)
         return best, {
-            "best": _plain(shown),
-            "rejected": _plain(rejected | self._followers(rejected)),
+            "best": with_names(shown),
+            "rejected": with_names(rejected | self._followers(rejected)),
             "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in shown},
             "bounds": self.space.bounds_met(best),
             "estimates": verdict.estimates.to_dict("records"),
@@ -132,20 +130,20 @@ class Tuner:
             "ablation": verdict.ablation(changes, measure, self.budget, self._can_run),
         }
 
-    def _aim(self, account: Account) -> Aim:
+    def _aim(self, ledger: Ledger) -> Aim:
         if self.aim == SCORE:
-            return Score(self.tasks, account)
-        return RunningTime(self.tasks, account, in_seconds=self.aim == "ert_seconds")
+            return Score(self.tasks, ledger)
+        return RunningTime(self.tasks, ledger, in_seconds=self.aim == "ert_seconds")
 
-    def _time_whole_runs(self, search: Search, account: Account) -> float:
+    def _time_whole_runs(self, search: Search, ledger: Ledger) -> float:
         """From stored starts of runs, so that a replay comes to the same figure."""
         seeds = search.seeds(0, 1)
         starts = [
             Request(task | UNSAVED | {"trials": math.ceil(TIMED_SHARE * task["trials"])}, seeds)
             for task in self.tasks
         ]
-        account.run(starts)
-        return sum(account.price(Request(task, seeds)) for task in self.tasks)
+        ledger.run(starts)
+        return sum(ledger.price(Request(task, seeds)) for task in self.tasks)
 
     def _refuse_if_short(self, whole_runs: float) -> None:
         if self.budget.amount < (least := RUNS_OF_FIRST_RACE * whole_runs):
@@ -155,52 +153,48 @@ class Tuner:
                 f"{self.budget.text(least)}. Raise budget, or lower trials"
             )
 
-    def _can_run(self, values: Values) -> bool:
+    def _can_run(self, values: Assignment) -> bool:
         """Values that are each in range may not go together, as taxes that add up to too much."""
         try:
             for task in self.tasks:
-                settings_of(task | values)
+                full_settings(task | values)
         except InputError:
             return False
         return True
 
-    def _changes(self, values: Values) -> Values:
+    def _changes(self, values: Assignment) -> Assignment:
         """Those that have an effect, and differ from the default, on some task."""
-        used = [settings_of(task | values) for task in self.tasks]
-        defaults = [settings_of(task) for task in self.tasks]
+        used = [full_settings(task | values) for task in self.tasks]
+        defaults = [full_settings(task) for task in self.tasks]
         return {
             key: value
             for key, value in values.items()
             if any(u.get(key) != d.get(key) for u, d in zip(used, defaults, strict=True))
         }
 
-    def _followers(self, best: Values) -> Values:
+    def _followers(self, best: Assignment) -> Assignment:
         """The keys that change with the winner's because they refer to them, as `mu=${beta}`."""
-        before, after = (_tied(self.tasks[0], values) for values in ({}, best))
+        before, after = (_resolved(self.tasks[0], values) for values in ({}, best))
         return {key: value for key, value in after.items() if value != before[key]}
 
     def labels(self) -> list[str]:
-        tasks = [_plain(task | _tied(task, {})) for task in self.space.tasks]
+        tasks = [with_names(task | _resolved(task, {})) for task in self.space.tasks]
         keys = dict.fromkeys(key for task in tasks for key in task if key != "problem")
         differing = [key for key in keys if len({str(task.get(key)) for task in tasks}) > 1]
         return [
-            " ".join([pair_of(t).problem, *(setting(k, t[k]) for k in differing if k in t)])
+            " ".join([pair_of_task(t).problem, *(setting(k, t[k]) for k in differing if k in t)])
             for t in tasks
         ]
 
 
-def _plain(values: Values) -> Values:
-    return {k: v.name if isinstance(v, NamedFile) else v for k, v in values.items()}
-
-
-def _tied(task: Values, values: Values) -> Values:
+def _resolved(task: Assignment, values: Assignment) -> Assignment:
     """What the task's references, such as `${beta}`, come to under these values."""
-    settings = settings_of(task | values)
-    return {k: settings[k] for k, v in task.items() if isinstance(v, Tie) and k in settings}
+    settings = full_settings(task | values)
+    return {k: settings[k] for k, v in task.items() if isinstance(v, Reference) and k in settings}
 
 
-def _spelt_out(task: Values) -> Values:
-    fixed = settings_of(task)
+def _spelt_out(task: Assignment) -> Assignment:
+    fixed = full_settings(task)
     judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
     return task | {name: fixed[name] for name in judging}
 
@@ -208,7 +202,9 @@ def _spelt_out(task: Values) -> Values:
 def _usual_aim(study: Study) -> str:
     """A table is there to be predicted well, and a problem with a target to be solved fast."""
     tasks = space_of(*study.grids).tasks
-    scored = any(pair_of(t).family == "table" or settings_of(t)["target"] is None for t in tasks)
+    scored = any(
+        pair_of_task(t).family == "table" or full_settings(t)["target"] is None for t in tasks
+    )
     return SCORE if scored else "ert"
 
 
@@ -216,10 +212,10 @@ def _usual_aim(study: Study) -> str:
 def tune(
     *arguments: Argument,
     overrides: Sequence[str] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: Location = None,
     quiet: bool = False,
     **values: Any,
-) -> Results:
+) -> sweep.Results:
     """Search for the best settings, write `best.yaml`, and return all that the folder holds.
 
     The arguments are those of `sweep.run`. `Results.tuning()` gives what was found:

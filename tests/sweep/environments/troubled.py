@@ -30,12 +30,14 @@ class Troubled(gymnasium.Env):
             self.switch.with_name(f"closed-{os.getpid()}").touch()
 
     def step(self, action):
-        if "sweep.execute.repeatable" in sys.modules:  # the trouble is for the workers
+        if "sweep.execute.preflight" in sys.modules:  # the trouble is for the workers
             return 1, float(action), True, False, {}
         if self.switch.exists():
             note = self.switch.with_name(f"writing-{os.getpid()}")
             note.write_text(lcscore.__file__)
             note.replace(self.switch.with_name(f"pid-{os.getpid()}"))
+            if self.trouble == "hang":
+                self.switch.with_name("hanging").touch()
         while self.switch.exists():
             if self.trouble == "raise":
                 raise ValueError("the \x1b[2J[bold]lake is dry")

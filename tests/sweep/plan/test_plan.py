@@ -10,10 +10,10 @@ import pytest
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan import structures
 from sweep.plan.ids import from_text, seed_terms, term, to_text
 from sweep.study import catalog
-from tests.sweep.support import ids_of, plan_of, specs_of
+from sweep.study.compose import load_study
+from tests.sweep.support import ids_of, plan_of, specs_at, specs_of
 
 MAZE = "OOOOO\nO..FO\nOOOOO\n"
 
@@ -37,8 +37,10 @@ def test_a_runs_id_is_the_same_in_any_grid(seed):
     specs = specs_of(**grid)
     found = [tuple((s.settings | s.identity)[key] for key in keys) for s in specs]
     assert sorted(found) == sorted(product(*grid.values()))
+    assert specs_of(**dict(zip(keys, found[0], strict=True))) == specs[:1]
+    study = load_study([])
     for spec, values in zip(specs, found, strict=True):
-        assert specs_of(**dict(zip(keys, values, strict=True))) == [spec]
+        assert specs_at(study, **{k: [v] for k, v in zip(keys, values, strict=True)}) == [spec]
     assert len({spec.identity["run_id"] for spec in specs}) == len(specs)
 
 
@@ -79,7 +81,6 @@ def test_a_parameter_added_later_leaves_ids_alone_at_its_neutral_value(monkeypat
             defaults=pair.defaults | {"novelty": value},
         )
         monkeypatch.setattr(catalog, "pair", lambda *_, later=later: later)
-        monkeypatch.setattr(structures, "settle", lambda learner, family, given, inputs: given)
         assert (ids_of() == before) == same
 
 
