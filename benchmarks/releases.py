@@ -33,7 +33,10 @@ CASES = [
         for learner in ("bucket_brigade", "holland", "zcs", "q_learning")
         for problem in ("mux11", "maze4")
     ),
+    ("xcs", "rmux6"),
+    *(("ucs", problem) for problem in ("mux11", "mux20", "rmux6")),
 ]
+RMUX6 = {"dimensions": 6, "population_size": 800, "trials": 20_000}
 
 
 def start(checkout, *plugins, **environment):
@@ -44,13 +47,12 @@ def start(checkout, *plugins, **environment):
 
 
 def seconds(server, learner, problem, seed):
-    settings = dict(PROBLEMS[problem])
+    settings = dict(RMUX6 if problem == "rmux6" else PROBLEMS[problem])
     settings["record_every"] = max(50, settings["trials"] // 200)
     if "xcs" not in learner:
-        settings = {
-            k: settings[k] for k in ("bits", "layout", "trials", "record_every") if k in settings
-        }
-    family = "maze" if "layout" in settings else "multiplexer"
+        shared = {"bits", "dimensions", "layout", "trials", "record_every"}
+        settings = {name: settings[name] for name in shared & settings.keys()}
+    family = {"maze4": "maze", "rmux6": "real_multiplexer"}.get(problem, "multiplexer")
     print(json.dumps([learner, family, settings, seed]), file=server.stdin, flush=True)
     return float(server.stdout.readline())
 

@@ -26,8 +26,8 @@ STEPS = {
     "List the matches": ["collect"],
     "Predict": ["predict"],
     "Update": ["reinforce"],
-    "Breed and insert": ["run_ga", "select_by_tournament", "refill", "cover", "store"],
-    "Delete": ["delete_excess", "rebuild_wheel", "rebuild", "compact"],
+    "Breed and insert": ["run_ga", "pair", "refill", "cover", "store"],
+    "Delete": ["delete_excess", "rebuild_from_votes", "rebuild", "compact"],
 }
 
 

@@ -1,4 +1,4 @@
-"""Each rule has a weight vector, fitted by recursive least squares (Lanzi et al., 2007)."""
+"""Each rule has a weight vector, fitted by recursive least squares."""
 
 import lcscore
 

@@ -12,9 +12,8 @@ from lcscore.catalog import (
     parameters_of,
     read_inputs,
 )
+from lcscore.compiler import PLAIN_PYTHON, Array
 from lcscore.compiler.cache import cache_folder
-from lcscore.compiler.kernels import PLAIN_PYTHON
-from lcscore.compiler.structs import Array
 from lcscore.conditions.intervals import Intervals
 from lcscore.conditions.ternary import Ternary
 from lcscore.errors import InputError, PluginError, unknown_key

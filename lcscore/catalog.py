@@ -6,12 +6,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
-from lcscore.compiler.syntax import is_users
+from lcscore.compiler import is_users
 from lcscore.errors import InputError
-from lcscore.interface.columns import Column
-from lcscore.interface.component import Component
-from lcscore.interface.parameters import Inputs, Parameter, Settings, resolve
-from lcscore.interface.spaces import Shape
+from lcscore.interface import Column, Component, Inputs, Parameter, Settings, Shape, resolve
 from lcscore.learners.base import Learner
 from lcscore.learners.bucket_brigade import BucketBrigade
 from lcscore.learners.holland import Holland
@@ -99,6 +96,8 @@ def own_columns(component: type[Component]) -> dict[str, dict[str, Column]]:
         tables[recording.table][name] = recording.column
     if issubclass(component, Learner):
         tables["populations"] = component.own_rule_fields()
+        if component.translates:  # so analysis does not read its rules in the problem's terms
+            tables["runs"]["own_inputs"] = Column(float, "length of the learner's own input")
     elif is_users(component):  # as analysis must not run its code to ask
         tables["runs"]["chance"] = Column(float, "the performance that takes no learning")
     return tables

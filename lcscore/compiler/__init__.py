@@ -1,5 +1,14 @@
 """Compiles classes of plain Python to machine code, with numba. It knows nothing of classifiers.
 
-The rest of lcscore needs `Struct` and `Array` (structs.py), `@kernel` and `@inline` (kernels.py),
-`@formula` (formulas.py) and `Random`. docs/architecture.md explains them.
+These names are all that a learner or a problem needs, and docs/architecture.md explains the main
+ones. The modules of SIMD instructions serve `conditions` and `population`.
 """
+
+from lcscore.compiler.formulas import formula
+from lcscore.compiler.instructions import larger, select
+from lcscore.compiler.items import copy_item, prefetch
+from lcscore.compiler.kernels import PLAIN_PYTHON, Function, Kernel, inline, kernel
+from lcscore.compiler.maths import exp, log, power
+from lcscore.compiler.random import Normal, Random
+from lcscore.compiler.structs import Array, Struct
+from lcscore.compiler.syntax import is_users, stock_class

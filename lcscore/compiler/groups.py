@@ -37,7 +37,7 @@ class GroupType(VectorType):
     def __init__(self, struct: Any, in_columns: bool) -> None:
         self.struct, self.in_columns = struct, in_columns
         members = [*[WORD.as_pointer()] * LANES, WORD, *[FLOATS.as_pointer()] * in_columns]
-        name = f"Group[{struct}{', in columns' * in_columns}]"
+        name = f"Group[{struct}{', in columns' if in_columns else ''}]"
         super().__init__(name, ir.LiteralStructType(members))
 
     def has_column(self, word: int) -> bool:

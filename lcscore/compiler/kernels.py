@@ -12,8 +12,7 @@ import numba
 from numba.core import codegen, types
 
 from lcscore.compiler.cache import CacheFile, constants_of
-from lcscore.compiler.faults import with_place
-from lcscore.compiler.mistakes import explained
+from lcscore.compiler.mistakes import explained, with_place
 from lcscore.compiler.pipeline import pipeline_for
 from lcscore.compiler.syntax import PLUGIN_PREFIX, is_users, with_super_resolved
 

@@ -55,7 +55,7 @@ class MethodType(types.BoundFunction):
 
     def __init__(self, this: StructType, name: str, kernel: Kernel) -> None:
         self.this, self.typing_key, self.kernel = this, name, kernel
-        types.Type.__init__(self, f"{this}.{name}{', checked' * checks_bounds.get()}")
+        types.Type.__init__(self, f"{this}.{name}{', checked' if checks_bounds.get() else ''}")
 
     @property
     def key(self) -> str:

@@ -12,8 +12,7 @@ from numba.core.cpu import CPUContext
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 
-from lcscore.compiler.faults import note_place, poll_signals
-from lcscore.compiler.mistakes import mistake_in, refusal
+from lcscore.compiler.mistakes import mistake_in, note_place, poll_signals, refusal
 from lcscore.compiler.syntax import is_users
 from lcscore.errors import PluginError
 

@@ -2,17 +2,14 @@
 
 from typing import Any, ClassVar
 
+from lcscore.compiler import Array, Random, inline, is_users, kernel
 from lcscore.compiler.bit_lists import list_bits, list_few_bits
 from lcscore.compiler.instructions import drop_lowest_bit, highest_bit, lowest_bit
 from lcscore.compiler.items import is_guarded_row, prefetch
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
-from lcscore.compiler.syntax import is_users
 from lcscore.compiler.vectors import BLOCK_WORDS, load_block, nonzero_words
 from lcscore.conditions.bits import bit_at
 from lcscore.conditions.hash_table import RuleTable
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.population.slots import SlotList
 
 FEW_WORDS = 40  # up to here, it does not pay to skip those without a match

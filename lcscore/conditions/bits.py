@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, inline
 from lcscore.interface.spaces import words_for
 
 Bits = Array[int]

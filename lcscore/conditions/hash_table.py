@@ -7,10 +7,8 @@ that is absent ends at the first link. The CPU expects that, and goes on while t
 
 from typing import Any
 
+from lcscore.compiler import Array, Struct, inline, prefetch
 from lcscore.compiler.instructions import multiply_high, select
-from lcscore.compiler.items import prefetch
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.structs import Array, Struct
 from lcscore.population.slots import NOWHERE
 
 SLOT_BITS = 2**32 - 1

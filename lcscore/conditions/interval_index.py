@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, inline
 from lcscore.compiler.vectors import (
     BLOCK_WORDS,
     block_of,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.interface.spaces import LEVELS
+from lcscore.interface import LEVELS
 
 
 def bounds_as_text(lows: Any, highs: Any, is_category: Any) -> Any:

@@ -9,15 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from lcscore.compiler import Array, inline, kernel
 from lcscore.compiler.instructions import select, shift_right, wrapping_multiply
-from lcscore.compiler.kernels import inline, kernel
 from lcscore.compiler.random import MIX_1, Random
-from lcscore.compiler.structs import Array
 from lcscore.conditions.bits import copy_items
 from lcscore.conditions.interval_index import IntervalIndex
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.conditions.mutation import Mutator
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.interface.spaces import LEVELS, MISSING, RealVectors, level_of
 
 ANY = MISSING  # so a missing category is covered by #

@@ -1,8 +1,7 @@
 """Which sites mutate."""
 
-from lcscore.compiler.kernels import inline
+from lcscore.compiler import Struct, inline
 from lcscore.compiler.random import Geometric, Random
-from lcscore.compiler.structs import Struct
 
 
 class Mutator(Struct):

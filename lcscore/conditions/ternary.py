@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler import inline, kernel
 from lcscore.compiler.instructions import count_bits, select, shift_right, wrapping_multiply
-from lcscore.compiler.kernels import inline, kernel
 from lcscore.compiler.random import MIX_1, MIX_2, Random
 from lcscore.compiler.structs import Array, dtype_of
 from lcscore.conditions.bits import Bits, bit_at, first_positions, pack, unpack, write_bit
 from lcscore.conditions.mutation import Mutator
 from lcscore.conditions.triple_index import Condition, TripleIndex, Word
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.interface.spaces import BitStrings, words_for
 from lcscore.population.slots import NOWHERE
 
@@ -47,6 +47,7 @@ class Ternary(TripleIndex):
 
     @inline
     def matches(self, condition: Condition, input: Bits) -> bool:
+        """DOES MATCH, for one rule. A match set comes from an index that gives the same answers."""
         wrong = 0
         for w in range(len(condition)):
             wrong |= (input[w] ^ condition[w].value) & condition[w].care
@@ -54,7 +55,7 @@ class Ternary(TripleIndex):
 
     @inline
     def includes(self, general: Condition, specific: Condition) -> bool:
-        """Whether `general` matches every input that `specific` does."""
+        """IS MORE GENERAL, or equal: `general` matches every input that `specific` does."""
         missed = 0
         for w in range(len(general)):
             missed |= general[w].care & (~specific[w].care | (general[w].value ^ specific[w].value))

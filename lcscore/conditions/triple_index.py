@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler import Array, Struct, inline
 from lcscore.compiler.instructions import drop_lowest_bit, lowest_bit, shift_right
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.structs import Array, Struct
 from lcscore.compiler.vectors import (
     BLOCK_WORDS,
     block_of,

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, cast, get_args, get_origin
 
-from lcscore.compiler.kernels import Function, Kernel
-from lcscore.compiler.structs import Struct
-from lcscore.compiler.syntax import is_users
+from lcscore.compiler import Function, Kernel, Struct, is_users
 from lcscore.interface.columns import Column
 from lcscore.interface.parameters import Derived, Parameter, Settings
 from lcscore.plugins.guards import number_guard

@@ -3,10 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Literal
 
-from lcscore.compiler.instructions import larger, select
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, inline, larger, select
 
 if TYPE_CHECKING:
     from lcscore.learners.q_learning import QLearning

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcscore.compiler.kernels import inline
+from lcscore.compiler import inline
 from lcscore.errors import InputError
 
 MAX_BITS = 4096

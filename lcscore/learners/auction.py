@@ -8,17 +8,15 @@ from typing import Literal
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
+from lcscore.compiler import Array, formula, inline, kernel
 from lcscore.compiler.instructions import larger, wrapping_multiply
-from lcscore.compiler.kernels import inline, kernel
 from lcscore.compiler.random import MIX_1, Normal
-from lcscore.compiler.structs import Array
 from lcscore.conditions.bits import Bits, copy_items
 from lcscore.conditions.ternary import from_text
 from lcscore.conditions.triple_index import Condition
 from lcscore.errors import InputError
+from lcscore.interface.columns import Columns
 from lcscore.interface.parameters import TINY, Inputs, Settings, adapted, parameter, probability
-from lcscore.interface.raw_rows import Columns
 from lcscore.interface.spaces import TOP_REWARD, BitStrings, Shape
 from lcscore.learners.base import (
     INITIAL_STRENGTH,

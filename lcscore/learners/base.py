@@ -7,22 +7,18 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
+from lcscore.compiler import Random, formula, inline, is_users, kernel, stock_class
 from lcscore.compiler.items import copy_item, index_of, items_at
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
 from lcscore.compiler.structs import Array, Struct, with_inner_arrays
-from lcscore.compiler.syntax import is_users, stock_class
 from lcscore.conditions.base import ANY_ACTION, CHANGED_IN_PLACE
 from lcscore.conditions.intervals import Intervals
 from lcscore.conditions.mutation import Mutator
 from lcscore.conditions.ternary import Ternary
 from lcscore.errors import InputError
-from lcscore.interface.columns import Column
+from lcscore.interface.columns import Column, Columns
 from lcscore.interface.component import Component
 from lcscore.interface.parameters import HUGE, TINY, Inputs, Settings, parameter, probability
 from lcscore.interface.policy import best_action, best_value, roulette_action
-from lcscore.interface.raw_rows import Columns
 from lcscore.interface.spaces import RealVectors, Shape, Signals, Space
 from lcscore.plugins import guards
 from lcscore.population.slots import SlotList

@@ -5,13 +5,9 @@ Its cycle is: match, cover, hold the auction, pay, act. auction.py has the bids,
 
 import numpy as np
 
-from lcscore.compiler.instructions import larger, select
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
+from lcscore.compiler import Random, inline, kernel, larger, select
 from lcscore.conditions.bits import Bits
-from lcscore.interface.parameters import Inputs, Settings
-from lcscore.interface.policy import NO_ADVOCATE
-from lcscore.interface.spaces import Shape
+from lcscore.interface import NO_ADVOCATE, Inputs, Settings, Shape
 from lcscore.learners.auction import AuctionLearner, Bidder
 from lcscore.population.rule_files import RuleFormat
 

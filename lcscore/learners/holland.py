@@ -8,17 +8,13 @@ A message is two tag bits (00 input, 01 internal, 10 action) and a payload as lo
 
 import numpy as np
 
+from lcscore.compiler import Array, Random, inline, kernel
 from lcscore.compiler.instructions import larger, shift_right
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
 from lcscore.conditions.base import ANY_ACTION
 from lcscore.conditions.bits import Bits, bit_at, draw_bits, unpack
 from lcscore.conditions.ternary import from_text
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, parameter
-from lcscore.interface.policy import NO_ADVOCATE
-from lcscore.interface.raw_rows import Columns
+from lcscore.interface import NO_ADVOCATE, Columns, Inputs, Settings, parameter
 from lcscore.interface.spaces import Shape, words_for
 from lcscore.learners.auction import AuctionLearner
 from lcscore.population.rule_files import RuleFormat

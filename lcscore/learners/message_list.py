@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.interface.parameters import resolve
+from lcscore.interface import resolve
 from lcscore.interface.spaces import MAX_BITS, BitStrings, Shape, Signals, checked_reward
 from lcscore.learners.holland import TAG_BITS, Holland, any_message
 from lcscore.runs.parameters import SEED

@@ -9,17 +9,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
-from lcscore.compiler.instructions import select
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, formula, inline, kernel, select
 from lcscore.conditions.bits import copy_items
 from lcscore.conditions.intervals import Representation
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
-from lcscore.interface.raw_rows import Columns
-from lcscore.interface.spaces import Shape
+from lcscore.interface import Columns, Inputs, Settings, Shape, adapted, parameter, probability
 from lcscore.learners.base import MU, NU, GeneticLearner, Rule, breeds
 from lcscore.plugins.guards import check_covering, check_draft, check_parents, check_victim
 from lcscore.population import rule_files

@@ -2,16 +2,11 @@
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, formula, inline, kernel
 from lcscore.conditions.bits import copy_items, first_positions, swap_items
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface import Columns, Inputs, Settings, Shape
 from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
-from lcscore.interface.raw_rows import Columns
-from lcscore.interface.spaces import Shape
 from lcscore.learners.base import (
     BETA,
     EXPLORATION,

@@ -7,14 +7,8 @@ Fitness sharing is that of Orriols-Puig and Bernadó-Mansilla (2008).
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.maths import power
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
-from lcscore.interface.parameters import TINY, adapted, parameter, probability
-from lcscore.interface.policy import NO_ADVOCATE
-from lcscore.interface.raw_rows import Columns
+from lcscore.compiler import Array, Random, formula, inline, kernel, power
+from lcscore.interface import NO_ADVOCATE, TINY, Columns, adapted, parameter, probability
 from lcscore.learners.base import BETA
 from lcscore.learners.niches import NicheLearner, NicheRule
 from lcscore.population.macroclassifiers import FITNESS_FLOOR

@@ -7,16 +7,11 @@ GENERATE COVERING CLASSIFIER, RUN GA, subsumption and deletion for both.
 
 from typing import ClassVar, Literal
 
-from lcscore.compiler.formulas import formula
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.maths import exp, log, power
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, exp, formula, inline, kernel, log, power
 from lcscore.conditions.base import ANY_ACTION
 from lcscore.conditions.bits import swap_items
-from lcscore.interface.parameters import TINY, Inputs, Settings, parameter, probability
+from lcscore.interface import TINY, Inputs, Settings, Shape, parameter, probability
 from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
-from lcscore.interface.spaces import Shape
 from lcscore.learners.base import BETA, EXPLORATION, EXPLORATION_RATE, GAMMA, INITIAL_PREDICTION
 from lcscore.learners.niches import NicheLearner, NicheRule
 from lcscore.plugins.guards import check_payoff

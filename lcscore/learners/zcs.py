@@ -7,14 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from lcscore.compiler.formulas import formula
-from lcscore.compiler.instructions import larger, select
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, formula, inline, kernel, larger, select
+from lcscore.interface.columns import Columns
 from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.policy import NO_ADVOCATE
-from lcscore.interface.raw_rows import Columns
 from lcscore.interface.spaces import Shape
 from lcscore.learners.base import (
     BETA,

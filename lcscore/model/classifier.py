@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.model.compaction import few_of
 from lcscore.model.matching import PAIRS_AT_ONCE, Conditions
 from lcscore.model.voting import votes_of

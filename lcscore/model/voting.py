@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Settings
-from lcscore.interface.policy import NO_ADVOCATE
+from lcscore.interface import NO_ADVOCATE, Settings
 
 LEARNERS = ("xcs", "xcs_butz_wilson", "ucs", "zcs", "q_learning")
 REASONS = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.interface.spaces import TOP_REWARD
+from lcscore.interface import TOP_REWARD
 from lcscore.model.matching import symbols_of
 from lcscore.tables import Attribute, bounds
 from lcscore.tables.encodings import AsBits
@@ -24,7 +24,7 @@ def in_words(rules: Mapping[str, Any], coding: Coding) -> list[str]:
     payoffs = rules.get("prediction", np.full(len(rules["action"]), TOP_REWARD))
     classes = coding.heading.classes
     return [
-        f"{_joined(terms)} → {'not ' * bool(payoff < TOP_REWARD / 2)}{classes[int(action)]}"
+        f"{_joined(terms)} → {'not ' if payoff < TOP_REWARD / 2 else ''}{classes[int(action)]}"
         for terms, action, payoff in zip(conditions, rules["action"], payoffs, strict=True)
     ]
 

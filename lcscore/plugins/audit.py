@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler.kernels import kernel
+from lcscore.compiler import kernel
 from lcscore.compiler.syntax import definition
 from lcscore.errors import PluginError
 from lcscore.plugins.short_cuts import own_functions

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
-from lcscore.compiler.syntax import is_users
+from lcscore.compiler import is_users
 from lcscore.errors import InputError, PluginError
 from lcscore.plugins.importer import blamed_on_plugins
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 from lcscore.catalog import own_columns
+from lcscore.compiler import is_users, stock_class
 from lcscore.compiler.kernels import SCALARS, Kernel
-from lcscore.compiler.syntax import is_users, stock_class
 from lcscore.errors import PluginError, unknown_key
-from lcscore.interface.columns import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
+from lcscore.interface import CURVE_COLUMNS, POPULATION_COLUMNS, SUMMARY_COLUMNS
 from lcscore.interface.component import Recording
 from lcscore.plugins.source import PluginSource
 from lcscore.problems.base import Problem
@@ -128,10 +128,7 @@ def _clashes(cls: Any, others: list[Any]) -> Iterator[str]:
             theirs_is = f"{parameter.name} is of type {known.type.__name__} in {owner.name}"
             yield f"{theirs_is}: give it that type or another name"
     for table, columns in own_columns(cls).items():
-        taken = {
-            "run_id",
-            *STOCK_COLUMNS[table],
-        }
+        taken = {"run_id", *STOCK_COLUMNS[table]}
         if table == "runs":
             taken |= {*theirs, *run_parameters}
         yield from (

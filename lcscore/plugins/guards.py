@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lcscore.compiler import Kernel, inline, is_users
 from lcscore.compiler.formulas import LARGEST
-from lcscore.compiler.kernels import Kernel, inline
-from lcscore.compiler.syntax import is_users
 from lcscore.errors import PluginError
 from lcscore.interface.parameters import Settings
 from lcscore.interface.spaces import BitStrings, RealVectors, Shape, check_size

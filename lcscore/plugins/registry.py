@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS
-from lcscore.compiler.syntax import is_users
+from lcscore.compiler import is_users
 from lcscore.errors import PluginError
-from lcscore.interface.component import Component
+from lcscore.interface import Component
 from lcscore.learners.base import Learner
 from lcscore.plugins.checks import check_class
 from lcscore.plugins.importer import import_plugin

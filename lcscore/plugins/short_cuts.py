@@ -13,9 +13,9 @@ from functools import cache
 from types import CodeType
 from typing import Any, get_origin
 
+from lcscore.compiler import Array
 from lcscore.compiler.formulas import Formula, fields_read
 from lcscore.compiler.kernels import SCALARS, Kernel
-from lcscore.compiler.structs import Array
 from lcscore.compiler.syntax import definition, is_users, stock_class
 from lcscore.errors import PluginError
 from lcscore.learners.auction import AuctionLearner

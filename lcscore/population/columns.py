@@ -4,8 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lcscore.interface.raw_rows import Columns
-from lcscore.interface.spaces import MAX_ACTIONS
+from lcscore.interface import MAX_ACTIONS, Columns
 from lcscore.learners.base import Learner
 
 _ACTION_SUFFIXES = np.array([f":{action}" for action in range(MAX_ACTIONS)], "S")

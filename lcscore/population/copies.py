@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcscore.compiler.items import copy_item
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.structs import Array, Struct
+from lcscore.compiler import Array, Struct, copy_item, inline, kernel
 from lcscore.conditions.bits import Bits, draw_bits
-from lcscore.interface.raw_rows import Columns
+from lcscore.interface import Columns
 from lcscore.interface.spaces import words_for
 from lcscore.population.slots import NOWHERE
 

@@ -4,10 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lcscore.compiler.items import prefetch
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array, Struct
+from lcscore.compiler import Array, Random, Struct, inline, kernel, prefetch
 
 if TYPE_CHECKING:
     from lcscore.learners.auction import AuctionLearner, Bidder

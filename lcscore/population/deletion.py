@@ -6,12 +6,10 @@ If a variant's votes can change unnoticed, each deletion computes all of them in
 
 from typing import TYPE_CHECKING
 
+from lcscore.compiler import Array, Random, inline, kernel
 from lcscore.compiler.groups import Group, group, unless_spare
 from lcscore.compiler.instructions import drop_lowest_bit, larger, lowest_bit
-from lcscore.compiler.kernels import inline, kernel
 from lcscore.compiler.lanes import LANES, Number, store_lanes, true_lanes
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
 from lcscore.population.slots import SlotList
 from lcscore.population.wheel import Wheel
 

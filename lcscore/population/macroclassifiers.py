@@ -7,10 +7,7 @@ For it, no draft and no deleted rule's slot is used again until its step has end
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from lcscore.compiler.instructions import larger
-from lcscore.compiler.items import copy_item
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.structs import Array, Struct
+from lcscore.compiler import Array, Struct, copy_item, inline, kernel, larger
 from lcscore.population.slots import NOWHERE, ActionSet, SlotList
 
 if TYPE_CHECKING:

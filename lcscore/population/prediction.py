@@ -2,11 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from lcscore.compiler.instructions import select
-from lcscore.compiler.kernels import inline
+from lcscore.compiler import Array, Struct, inline, select
 from lcscore.compiler.lanes import LANES, in_lane, lower_half, spread, store_lanes
-from lcscore.compiler.structs import Array, Struct
-from lcscore.interface.policy import NO_ADVOCATE
+from lcscore.interface import NO_ADVOCATE
 from lcscore.population.slots import SlotList
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from lcscore.compiler.kernels import kernel
+from lcscore.compiler import kernel
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.errors import InputError
-from lcscore.interface.parameters import HUGE, TINY, Inputs, Parameter, parameter
+from lcscore.interface import HUGE, TINY, Inputs, Parameter, parameter
 from lcscore.interface.spaces import LEVELS, RealVectors, Shape, Space
 from lcscore.learners.base import MAX_POPULATION
 from lcscore.textfiles import numbered_lines, read_text

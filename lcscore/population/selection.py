@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from lcscore.compiler import Array, Struct, inline, kernel
 from lcscore.compiler.groups import group, unless_spare
 from lcscore.compiler.instructions import larger, lowest_bit, select
-from lcscore.compiler.kernels import inline, kernel
 from lcscore.compiler.lanes import LANES, load_lanes, spread, store_lanes, true_lanes
 from lcscore.compiler.maths import lane_max
 from lcscore.compiler.random import Geometric, Random
-from lcscore.compiler.structs import Array, Struct
 from lcscore.conditions.bits import first_positions
 from lcscore.population.slots import ActionSet
 

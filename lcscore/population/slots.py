@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from lcscore.compiler.items import prefetch
-from lcscore.compiler.kernels import inline
+from lcscore.compiler import Array, Struct, inline, prefetch
 from lcscore.compiler.lanes import LANES
-from lcscore.compiler.structs import Array, Struct
 from lcscore.compiler.vectors import block_of, store_block
 
 NOWHERE = -1

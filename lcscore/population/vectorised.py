@@ -19,9 +19,9 @@ from functools import cached_property
 from types import MethodType
 from typing import TYPE_CHECKING, Any, cast
 
+from lcscore.compiler import PLAIN_PYTHON, Function, Kernel, inline
 from lcscore.compiler.groups import COPIED_FIELDS, Group, group, put_back, take_out, unless_spare
 from lcscore.compiler.instructions import larger, smaller
-from lcscore.compiler.kernels import PLAIN_PYTHON, Function, Kernel, inline
 from lcscore.compiler.lanes import LANES, load_lanes, spread, store_lanes
 from lcscore.compiler.maths import added, lane_min, total_of
 from lcscore.compiler.syntax import definition, function_from

@@ -9,10 +9,7 @@ differ by many orders of magnitude; when the unit no longer suits them, the whee
 and its owner rebuilds it.
 """
 
-from lcscore.compiler.instructions import select
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array, Struct
+from lcscore.compiler import Array, Random, Struct, inline, kernel, select
 from lcscore.compiler.vectors import BLOCK_WORDS, add_after
 
 NODE_WORDS = BLOCK_WORDS

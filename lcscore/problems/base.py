@@ -4,12 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Normal, Random
-from lcscore.compiler.structs import Array
-from lcscore.interface.component import Component
-from lcscore.interface.parameters import Inputs, Settings, parameter
-from lcscore.interface.raw_rows import RawRows
+from lcscore.compiler import Array, Normal, Random, inline, kernel
+from lcscore.interface import Component, Inputs, RawRows, Settings, parameter
 from lcscore.interface.spaces import MAX_REWARD, Shape, Signals
 
 if TYPE_CHECKING:

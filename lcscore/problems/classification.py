@@ -1,10 +1,7 @@
 """Problems of one step, in which an input has a right answer."""
 
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.interface.parameters import Inputs, Settings
-from lcscore.interface.policy import best_value
-from lcscore.interface.spaces import TOP_REWARD
+from lcscore.compiler import Random, inline, kernel
+from lcscore.interface import TOP_REWARD, Inputs, Settings, best_value
 from lcscore.problems.base import Problem
 
 
@@ -15,7 +12,7 @@ class Classification(Problem):
     best_performance = 1.0
     has_cases = True
 
-    doubtful_cases: int
+    shortfall: float  # what the cases so far lack of a certain score of 1
 
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
@@ -77,12 +74,13 @@ class Classification(Problem):
     def next_case(self, random: Random) -> None:
         cases = self.cases()
         if self.case == 0:
-            self.expected, self.doubtful_cases = 0.0, 0
+            self.expected = self.shortfall = 0.0
         else:
             score = self.score_of_best()
             self.expected += score
-            self.doubtful_cases += score < 1.0
-        self.certain = (cases - self.doubtful_cases) / cases
+            # A single action is never in doubt, so part of a score counts too.
+            self.shortfall += 1.0 - score if len(self.values) == 1 else 1.0 * (score < 1.0)
+        self.certain = (cases - self.shortfall) / cases
         if self.case < cases and not (self.case and self.certain < self.needed):
             self.show_case(self.case, random)
         else:

@@ -3,12 +3,11 @@
 import math
 from functools import cache
 
+from lcscore.compiler import inline
 from lcscore.compiler.instructions import count_bits
-from lcscore.compiler.kernels import inline
 from lcscore.conditions.bits import Bits, first_positions
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, parameter
-from lcscore.interface.spaces import MAX_BITS, Shape
+from lcscore.interface import MAX_BITS, Inputs, Settings, Shape, parameter
 from lcscore.problems.on_bits import BooleanFunction
 
 MAX_OPTIMAL_BITS = 14  # beyond, no population is near the optimal set's 2^(k+1) rules

@@ -3,15 +3,10 @@
 from functools import lru_cache
 from typing import Any
 
-from lcscore.compiler.instructions import larger
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, inline, kernel, larger
 from lcscore.conditions.bits import Bits, copy_items
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, adapted
-from lcscore.interface.policy import best_value
-from lcscore.interface.spaces import TOP_REWARD, BitStrings, Shape
+from lcscore.interface import TOP_REWARD, BitStrings, Inputs, Settings, Shape, adapted, best_value
 from lcscore.problems import planning
 from lcscore.problems.base import MAX_STEPS, PATH
 from lcscore.problems.maze_map import DIRECTIONS, LAYOUT, SLIP, Maze, parsed
@@ -68,12 +63,12 @@ class MazeProblem(OnBits):
         maze = _maze_of(settings, inputs)
         lines = [f"empty cells: {len(maze.cells):,}; most steps to food: {maze.distances.max():,}"]
         if aliased := maze.aliased():
-            first = aliased[0]
-            named = ", ".join(f"({y + 1}, {x + 1})" for y, x in first[:CELLS_NAMED])
+            places = [f"({y + 1}, {x + 1})" for y, x in aliased[0]]
+            named = ", ".join(places[:CELLS_NAMED]) + (", ..." if places[CELLS_NAMED:] else "")
             lines.append(
                 f"{sum(map(len, aliased)):,} cells look alike but need different moves, as at (row,"
-                f" column) {named}{', ...' * (len(first) > CELLS_NAMED)}. A learner without memory"
-                " cannot take the shortest way from all of them"
+                f" column) {named}. A learner without memory cannot take the shortest way from"
+                " all of them"
             )
         return lines
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lcscore.conditions.bits import pack, unpack
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Parameter
+from lcscore.interface import Parameter
 from lcscore.problems import planning
 from lcscore.problems.planning import GOAL
 from lcscore.textfiles import numbered_lines, read_text

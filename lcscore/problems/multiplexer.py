@@ -3,10 +3,9 @@
 from functools import cache
 from typing import Literal
 
-from lcscore.compiler.kernels import inline
+from lcscore.compiler import inline
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, parameter
-from lcscore.interface.spaces import TOP_REWARD, Shape
+from lcscore.interface import TOP_REWARD, Inputs, Settings, Shape, parameter
 from lcscore.problems.on_bits import BooleanFunction
 
 ADDRESS_BITS = {k + 2**k: k for k in range(1, 12)}

@@ -2,10 +2,9 @@
 
 from typing import ClassVar
 
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.random import Random
+from lcscore.compiler import Random, inline
 from lcscore.conditions.bits import Bits, bit_at, draw_bits
-from lcscore.interface.parameters import Inputs, Settings, parameter
+from lcscore.interface import Inputs, Settings, parameter
 from lcscore.interface.spaces import MAX_BITS, BitStrings, Shape, check_size
 from lcscore.problems.base import CHECK_EPISODES, MAX_STEPS, Problem
 from lcscore.problems.classification import Classification

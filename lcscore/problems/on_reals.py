@@ -2,11 +2,9 @@
 
 from typing import ClassVar
 
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, inline
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings, adapted, parameter
+from lcscore.interface import Inputs, Settings, adapted, parameter
 from lcscore.interface.spaces import LEVELS, MAX_BITS, RealVectors, Shape, check_size, level_of
 from lcscore.problems.classification import Classification
 from lcscore.problems.multiplexer import ADDRESS_BITS

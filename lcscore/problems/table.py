@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler.kernels import inline
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array
+from lcscore.compiler import Array, Random, inline
 from lcscore.conditions.bits import copy_items
 from lcscore.errors import InputError
+from lcscore.interface.columns import Columns, RawRows
 from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.policy import NO_ADVOCATE, best_value
-from lcscore.interface.raw_rows import Columns, RawRows
 from lcscore.interface.spaces import Shape
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lcscore.catalog import learner_named
-from lcscore.compiler.random import Random
+from lcscore.compiler import Random
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Parameter, resolve
+from lcscore.interface import Parameter, resolve
 from lcscore.interface.policy import OWN_CHOICE
 from lcscore.interface.spaces import (
     MAX_ACTIONS,

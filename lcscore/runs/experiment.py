@@ -17,13 +17,11 @@ from lcscore.catalog import (
     settle,
     sources_of,
 )
-from lcscore.compiler.kernels import PLAIN_PYTHON, Function
+from lcscore.compiler import PLAIN_PYTHON, Function, is_users
 from lcscore.compiler.structs import Struct, dtype_of
-from lcscore.compiler.syntax import is_users
 from lcscore.errors import InputError
-from lcscore.interface.parameters import Inputs, Settings
-from lcscore.interface.raw_rows import Columns, Fields, RawRows
-from lcscore.interface.spaces import Signals
+from lcscore.interface import Inputs, Settings, Signals
+from lcscore.interface.columns import Columns, Fields, RawRows
 from lcscore.plugins.audit import audit
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.population.columns import as_text, population_of
@@ -200,6 +198,8 @@ class Experiment:
         }
         if self.problem.multi_step:
             summary["mean_steps"] = test.steps / recorder.trial
+        if self.learner.translates:
+            summary["own_inputs"] = float(self.shape.inputs.length)
         own = {name: float(method()) for name, method in self._own("runs").items()}
         return summary | self.problem.final_scores(self.performance) | self._chance | own
 

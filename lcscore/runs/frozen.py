@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler import Kernel, inline, is_users, stock_class
 from lcscore.compiler.items import move_bytes
-from lcscore.compiler.kernels import Kernel, inline
 from lcscore.compiler.structs import Array, Struct, reachable
-from lcscore.compiler.syntax import is_users, stock_class
 from lcscore.errors import PluginError
 from lcscore.learners.base import Learner
 from lcscore.learners.xcs import XCS

@@ -2,9 +2,8 @@
 
 from functools import cache
 
+from lcscore.compiler import PLAIN_PYTHON, Random, inline
 from lcscore.compiler.instructions import call
-from lcscore.compiler.kernels import PLAIN_PYTHON, inline
-from lcscore.compiler.random import Random
 from lcscore.problems.base import Problem
 
 ENTRY_POINTS = {

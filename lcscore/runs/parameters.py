@@ -1,7 +1,7 @@
 """Parameters of a run, whatever its learner and problem."""
 
 from lcscore.errors import InputError
-from lcscore.interface.parameters import HUGE, Parameter, Settings
+from lcscore.interface import HUGE, Parameter, Settings
 
 MAX_CURVE_ROWS = 1_000_000
 SEED = Parameter("seed", int, 0, "names the random streams, as in seed=7,8", high=2**53 - 1)

@@ -4,10 +4,8 @@ import hashlib
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS, shape_of
-from lcscore.compiler.kernels import PLAIN_PYTHON
-from lcscore.compiler.random import Normal, Random
-from lcscore.interface.parameters import Inputs, Settings
-from lcscore.interface.spaces import RealVectors
+from lcscore.compiler import PLAIN_PYTHON, Normal, Random
+from lcscore.interface import Inputs, RealVectors, Settings
 from lcscore.plugins.audit import audit_all_rules
 from lcscore.plugins.blame import blamed
 from lcscore.runs.experiment import Result, run

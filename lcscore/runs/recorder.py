@@ -3,11 +3,8 @@
 import math
 from typing import Any
 
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Array, Struct
-from lcscore.interface.parameters import Settings
-from lcscore.interface.spaces import TOP_REWARD
+from lcscore.compiler import Array, Random, Struct, inline, kernel
+from lcscore.interface import TOP_REWARD, Settings
 from lcscore.runs.parameters import curve_rows
 
 

@@ -9,10 +9,9 @@ from operator import itemgetter
 from typing import Any
 
 from lcscore.catalog import FAMILIES, LEARNERS, parameters_of
-from lcscore.compiler.random import Random
+from lcscore.compiler import Random, is_users
 from lcscore.compiler.structs import memory_of, reachable
-from lcscore.compiler.syntax import is_users
-from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface import Inputs, Settings
 from lcscore.runs.experiment import Experiment
 from lcscore.stamp import edit_mark
 

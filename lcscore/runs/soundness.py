@@ -43,7 +43,7 @@ HARMLESS = """
     drawn_input summed_at steps running_sums sectors_per_holding next_generation
     recent_reward recent_episodes is_first_step detected is_detecting offers payments
     paid_to_environment bucket is_new
-    payoff done cut score possible_score is_checking case needed expected certain doubtful_cases
+    payoff done cut score possible_score is_checking case needed expected certain shortfall
     input_values observed_values entry_values policy row answers unmatched
     error peak rows window_starts converged_at
 """

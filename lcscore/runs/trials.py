@@ -6,10 +6,8 @@ itself or, for some plugins, a frozen view of it; see frozen.py.
 
 import math
 
-from lcscore.compiler.kernels import inline, kernel
-from lcscore.compiler.random import Random
-from lcscore.compiler.structs import Struct
-from lcscore.interface.policy import NO_ADVOCATE
+from lcscore.compiler import Random, Struct, inline, kernel
+from lcscore.interface import NO_ADVOCATE
 from lcscore.learners.base import Learner
 from lcscore.plugins.guards import check_action
 from lcscore.problems.base import Problem

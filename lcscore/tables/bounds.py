@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from lcscore.conditions.interval_text import interval_words, joined_rows
-from lcscore.interface.spaces import LEVELS
+from lcscore.interface import LEVELS
 from lcscore.tables.encodings import Scale
 
 COLUMNS = ("bounds", "rounded_bounds")

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lcscore.interface.parameters import Settings
-from lcscore.interface.spaces import BitStrings, RealVectors
+from lcscore.interface import BitStrings, RealVectors, Settings
 from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.splits import Rows, split
 from lcscore.tables.table import Heading, Table, heading_of

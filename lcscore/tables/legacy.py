@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler.random import Random
-from lcscore.interface.parameters import Settings
+from lcscore.compiler import Random
+from lcscore.interface import Settings
 from lcscore.tables.examples import legend_of, majority_share
 
 

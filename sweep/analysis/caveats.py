@@ -5,9 +5,9 @@ from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
-from lcscore.rewards import TOP_REWARD
 
 from lcscore import fits_defaults
+from lcscore.interface import TOP_REWARD
 from sweep.analysis.declarations import (
     PROBLEM_PARAMETERS,
     RUN_PARAMETERS,

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 
 from lcscore import InputError
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from sweep.analysis.declarations import PROBLEM_PARAMETERS, family_of, settings_of
 from sweep.analysis.frame import first_rows, number_groups, numbers
 from sweep.analysis.groups import Groups

@@ -36,6 +36,11 @@ class StoredRun:
     def is_on_table(self) -> bool:
         return family_of(self.run) is TableProblem and legacy.has_fixed_split(self.run)
 
+    @property
+    def has_own_inputs(self) -> bool:
+        """Whether its learner's conditions and actions differ from the problem's."""
+        return not pd.isna(self.run.get("own_inputs"))
+
     @cached_property
     def examples(self) -> Examples:
         settings, table = settings_of(self.run, TableProblem.parameters), self._stored_table
@@ -86,7 +91,7 @@ class StoredRun:
     def with_words(self, rules: pd.DataFrame) -> pd.DataFrame:
         """With the columns `rule` and `trained_on`, if the conditions speak of a table alone."""
         plain = rules.drop(columns=list(bounds.COLUMNS), errors="ignore")
-        if rules.empty or "message" in rules or not self.is_on_table:
+        if rules.empty or "message" in rules or self.has_own_inputs or not self.is_on_table:
             return plain
         try:
             words = pd.Series(in_words(self._bounded(rules), self.coding), rules.index, name="rule")
@@ -98,6 +103,8 @@ class StoredRun:
     def legend(self) -> list[str]:
         """What its bits and actions stand for, where a file decides that."""
         run, family = self.run, family_of(self.run)
+        if self.has_own_inputs:
+            return []
         if self.is_on_table:
             return self.coding.legend()
         if pd.isna(run["input_digest"]) or family is None:
@@ -122,6 +129,7 @@ class StoredRun:
 def arrange_rules(population: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
     """The rules by numerosity, or the `top` few, with only the columns that their learner fills.
 
+    An array field `weights` becomes the columns `weights_0`, `weights_1` and so on.
     For strength-based learners, `exception_to` shows default hierarchies: it names the strongest
     more general rule that matches all this rule's inputs and does something else.
     """
@@ -130,7 +138,7 @@ def arrange_rules(population: pd.DataFrame, top: int | None = None) -> pd.DataFr
     rules = population.drop(columns="run_id").dropna(axis="columns", how="all")
     order = [name for name in ("numerosity", "strength", "fitness", "experience") if name in rules]
     rules = rules.sort_values(order, ascending=False, kind="stable").reset_index(drop=True)
-    shown = rules[:top]
+    shown = pd.concat([_spread(column) for _, column in rules[:top].items()], axis=1)
     return shown.assign(exception_to=_defaults(rules, top)) if "strength" in rules else shown
 
 
@@ -140,6 +148,12 @@ def for_reading(rules: pd.DataFrame) -> pd.DataFrame:
     if "rule" in rules and any(":" in text or " " in text for text in rules["condition"]):
         return rules.drop(columns=["condition", "action"])
     return rules
+
+
+def _spread(column: pd.Series) -> pd.Series | pd.DataFrame:
+    if not (len(column) and isinstance(column.iloc[0], np.ndarray)):
+        return column
+    return pd.DataFrame(column.tolist(), column.index).add_prefix(f"{column.name}_")
 
 
 def _defaults(rules: pd.DataFrame, top: int | None) -> pd.Series:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 import lcscore
 from lcscore.catalog import plugin_marks, sources_of
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.problems.gym.problem import SOURCE
 from sweep.errors import InputError

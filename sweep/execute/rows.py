@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lcscore import Result
-from lcscore.interface.raw_rows import Columns, RawRows
+from lcscore.interface import Columns, RawRows
 from sweep.plan.ids import DIGITS
 from sweep.plan.plan import RunSpec
 from sweep.store.parquet import encode

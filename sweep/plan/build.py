@@ -11,7 +11,7 @@ import numpy as np
 import lcscore
 from lcscore import Parameter
 from lcscore.catalog import sources_of
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import lcscore
 from lcscore import Parameter
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from sweep.plan.ids import Ids, parameter_term
 from sweep.study import catalog
 from sweep.study.catalog import Pair

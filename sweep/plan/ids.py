@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcscore import Parameter, PluginSource
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 
 Ids = NDArray[np.uint64]
 DIGITS = 16

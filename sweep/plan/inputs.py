@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import lcscore
 from lcscore import RealVectors
 from lcscore.catalog import checked_shape, learner_inputs
-from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface import Inputs, Settings
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.axes import combinations

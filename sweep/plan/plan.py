@@ -13,7 +13,7 @@ import numpy as np
 
 from lcscore import PluginSource, gives_reals
 from lcscore.catalog import plugin_marks
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
 

@@ -19,7 +19,7 @@ from lcscore import (
     read_inputs,
 )
 from lcscore.catalog import plugin_marks
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.plugins.source import MAIN
 from sweep.analysis.declarations import (
     FILE_PARAMETERS,

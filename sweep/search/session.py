@@ -28,7 +28,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.execute.scheduler import Scheduler
 from sweep.launch import Launch, Location

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from lcscore import PluginSource
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from lcscore.plugins.inputs.data_files import leaves_folder
 from lcscore.plugins.source import MAIN, sources_among
 from lcscore.tables.table import SIGNATURE, Heading, ReadTable, heading_of

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore import PluginSource
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from lcscore.runs.checkpoint import Standing
 from sweep.errors import InputError, SweepError
 from sweep.plan.ids import Ids, among, distinct, from_text, is_id, join_ids, to_text

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from lcscore import Problem
-from lcscore.interface.parameters import Inputs, Settings
+from lcscore.interface import Inputs, Settings
 from lcscore.tables.table import FrameName
 from sweep.errors import InputError
 from sweep.store.inputs import ContentChangedError

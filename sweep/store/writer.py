@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lcscore import PluginSource
-from lcscore.interface.parameters import Inputs
+from lcscore.interface import Inputs
 from sweep.errors import InputError, SweepError
 from sweep.interrupts import uninterrupted
 from sweep.plan.ids import Ids, among, from_text, join_ids, to_text

@@ -11,8 +11,8 @@ import yaml
 
 import lcscore
 from lcscore import Parameter
-from lcscore.compiler.syntax import is_users
-from lcscore.interface.component import Component
+from lcscore.compiler import is_users
+from lcscore.interface import Component
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lcscore.interface.parameters import Settings
+from lcscore.interface import Settings
 from lcscore.tables.table import FrameName
 
 FRAME = "<data frame"  # how the stored name of one starts

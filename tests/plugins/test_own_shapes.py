@@ -1,14 +1,19 @@
 """Arrays in a rule, memory within an episode, and inputs, actions and sizes of a plugin's own."""
 
+import io
 import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lcscore
+import sweep
 from lcscore.runs.experiment import Experiment
 from lcscore.runs.readiness import digest
+from sweep.report.page import render_report
+from tests.lcscore.support import table_file
 from tests.lcscore.test_checkpoint import through_checkpoints
 from tests.plugins.test_plain_python import plainly
 from tests.sweep.support import ROOT
@@ -53,7 +58,29 @@ def test_an_accurate_rules_weights_fit_the_function_within_its_interval():
 
 
 def test_a_single_action_is_scored_by_its_prediction():
-    assert final("xcs_rls", "sine_wave") > final("xcs_butz_wilson", "sine_wave") > 0.5
+    linear, constant = (lcscore.run(x, "sine_wave").summary for x in ("xcs_rls", "xcs_butz_wilson"))
+    assert linear["final_performance"] > 0.9 > constant["final_performance"] > 0.5
+    assert linear["converged_at"] and not constant["converged_at"]
+
+
+def test_arrays_are_stored_shown_and_exported_whole(tmp_path, cli):
+    words = "algorithm=xcs_rls,xcs_butz_wilson", "problem=sine_wave", "seeds=2", "trials=5000"
+    results = sweep.run(*words, "executor.workers=1", plugins=FILES, out=tmp_path, quiet=True)
+    run_id = results.runs.query("algorithm == 'xcs_rls' and seed == 0")["run_id"].item()
+    weights = lcscore.run("xcs_rls", "sine_wave", {"trials": 5000}).population["weights"]
+    assert np.array_equal(np.stack(results.population(run_id)["weights"]), weights)
+    text = io.StringIO(cli("rules", tmp_path, run_id, "--csv"))
+    assert set(pd.read_csv(text, dtype=str)["weights_1"].map(float)) == set(weights[:, 1])
+    assert "covariance 3" in render_report(results)
+
+
+def test_own_actions_are_not_worded_as_a_tables_classes(tmp_path):
+    path = table_file(tmp_path / "table.csv")
+    words = "algorithm=contrary,q_learning", "problem=table", f"path={path}", "seeds=1"
+    results = sweep.run(*words, "trials=500", plugins=FILES, out=tmp_path / "out", quiet=True)
+    runs = results.runs.groupby("algorithm")["run_id"].first()
+    assert "rule" in results.rules(runs["q_learning"])
+    assert "rule" not in results.rules(runs["contrary"])
 
 
 def test_a_formula_sees_the_input_unrounded():

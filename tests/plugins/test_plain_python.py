@@ -109,11 +109,13 @@ def test_the_code_in_the_manual_runs(tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)
     (tmp_path / "manual.py").write_text("\n".join(blocks))
     grid = (
-        "algorithm=xcs_linear,xcs_counting,xcs_splitting",
-        "problem=ends,corridor",
+        "algorithm=xcs_linear,xcs_counting,xcs_splitting,xcs_delta,xcs_one_bit",
+        "problem=ends,corridor,diagonal",
         "trials=20",
+        "check_episodes=5",
+        "max_steps=10",
         "seeds=1",
     )
     plainly(tmp_path, "-m", "sweep", "run", "plugins=manual.py", *grid, "--out", "out")
     runs = sweep.load(tmp_path / "out").runs
-    assert len(runs) == 6 and (runs["children_of_action_0"] > 0).sum() == 2
+    assert len(runs) == 15 and (runs["children_of_action_0"] > 0).sum() == 3

@@ -20,7 +20,7 @@ from lcscore.plugins.inputs.packages import may_open_in_c
 from lcscore.plugins.source import PluginSource
 from lcscore.stamp import digest_of_text
 
-# Set by `sweep.execute.repeatable`, which compares runs in the original folder and in a copy.
+# Set by `sweep.execute.preflight`, which compares runs in the original folder and in a copy.
 forced_place: Literal["original", "copy"] | None = None
 originals: dict[Path, Path | None] = {}  # the folder that each copy stands for
 _copies: dict[str, Path] = {}

@@ -47,7 +47,8 @@ class Recipe:
         except PluginError:
             raise
         except (gymnasium.error.Error, ImportError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{self}{' (name:value ...)' * bool(keywords)}: {error}") from None
+            advice = " (name:value ...)" if keywords else ""
+            raise InputError(f"{self}{advice}: {error}") from None
         _open[id(environment)] = environment
         # `reset` seeds no space, nor anything unless the environment passes its seed on.
         inner = environment.unwrapped

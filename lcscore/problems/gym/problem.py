@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from lcscore.compiler.random import Random
+from lcscore.compiler import Random
 from lcscore.conditions.bits import unpack
 from lcscore.errors import InputError
-from lcscore.interface.parameters import TINY, Inputs, Settings, adapted, parameter
+from lcscore.interface import TINY, Inputs, Settings, adapted, parameter
 from lcscore.interface.spaces import MAX_REWARD, TOP_REWARD, Shape
 from lcscore.plugins.inputs.isolation import seed_global_generators
 from lcscore.plugins.inputs.packages import require

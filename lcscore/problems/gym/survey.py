@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcscore.errors import InputError
-from lcscore.interface.spaces import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
+from lcscore.interface import MAX_ACTIONS, MAX_BITS, BitStrings, RealVectors, Shape
 from lcscore.plugins.inputs.isolation import seed_global_generators
 from lcscore.problems.gym.making import Recipe
 from lcscore.problems.gym.spaces import Scale, inputs_for, scales_of
