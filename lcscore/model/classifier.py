@@ -9,11 +9,9 @@ import pandas as pd
 
 from lcscore.errors import InputError
 from lcscore.interface import Settings
-from lcscore.model.compaction import few_of
-from lcscore.model.matching import PAIRS_AT_ONCE, Conditions
-from lcscore.model.voting import votes_of
+from lcscore.model.voting import PAIRS_AT_ONCE, Conditions, Votes
 from lcscore.model.wording import in_words
-from lcscore.problems.table import FORMAT, TIE, reading_options
+from lcscore.problems.table import FORMAT, reading_options
 from lcscore.tables import bounds
 from lcscore.tables.encodings import AsLevels
 from lcscore.tables.examples import Coding, Examples
@@ -37,8 +35,7 @@ class Model:
         self.population = rules = {name: _array(column) for name, column in population.items()}
         self.classes = _typed(coding.heading.classes)
         self._find_examples = find_examples
-        self._votes = votes_of(learner, settings, rules)
-        self._added = self._votes.by_class(rules["action"].astype(int), len(self.classes))
+        self._votes = Votes(learner, settings, rules, coding)
         self._conditions = Conditions(rules, coding)
         self._everyone = np.arange(len(rules["action"]))
 
@@ -53,9 +50,8 @@ class Model:
         return len(self._everyone)
 
     def __repr__(self) -> str:
-        return (
-            f"<Model: {len(self):,} rules of {self.learner} for {self.coding.heading.class_name}>"
-        )
+        class_name = self.coding.heading.class_name
+        return f"<Model: {len(self):,} rules of {self.learner} for {class_name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.learner, self.settings, self.coding, self.population)
@@ -77,14 +73,13 @@ class Model:
 
     def predict(
         self, rows: Source, header: bool | None = None, encoding: str | None = None, **more: Any
-    ) -> Any:
+    ) -> np.ndarray:
         """The class of each row of a data frame or a file, whose columns are matched by name.
 
         A file is read as the run's table was, except for `skip_rows`. Keywords change that.
         """
-        return self.classes[
-            self.answers(self.read(rows, header=header, encoding=encoding, **more)[0])
-        ]
+        values, _ = self.read(rows, header=header, encoding=encoding, **more)
+        return self.classes[self.answers(values)]
 
     def read(self, rows: Source, keep: Sequence[str] = (), **given: Any) -> tuple[Any, Any]:
         """The rows' values for `answers`, and a frame of the columns to `keep`."""
@@ -98,11 +93,11 @@ class Model:
             rows, self.coding.heading, keep, usual_sheet=self.settings["sheet"], **options
         )
 
-    def answers(self, values: Any) -> Any:
+    def answers(self, values: np.ndarray) -> np.ndarray:
         """For rows like those of `Table.values`, the position of each one's class."""
         parts = np.array_split(values, 1 + len(values) * len(self.classes) // PAIRS_AT_ONCE)
-        ranks = map(self._conditions.ranks, parts)
-        return np.concatenate([self._decide(self._totals(part, self._everyone)) for part in ranks])
+        totals = (self._totals(self._conditions.ranks(part), self._everyone) for part in parts)
+        return np.concatenate(list(map(self._votes.winners, totals)))
 
     def accuracy(self, part: str = "test") -> float:
         """On the run's `training`, `validation` or `test` rows; NaN if it had none."""
@@ -121,19 +116,27 @@ class Model:
         table, training = self.examples.table, self.examples.training
         ranks, labels = self._conditions.ranks(table.values[training]), table.labels[training]
 
-        def right(totals: Any) -> int:
-            return int(np.count_nonzero(self._decide(totals) == labels))
+        def right(totals: np.ndarray) -> int:
+            return int(np.count_nonzero(self._votes.winners(totals) == labels))
 
-        goal = right(self._totals(ranks, self._everyone))
-        kept = few_of(
-            self._best_first(ranks, labels),
-            lambda rules: self._totals(ranks, rules),
-            lambda totals: right(totals) >= goal,
-        )
+        def needed(candidates: np.ndarray, beside: np.ndarray) -> np.ndarray:
+            """Those that the totals `beside` need, by halving as in QuickXplain (Junker, 2004)."""
+            if right(beside) >= goal:
+                return candidates[:0]
+            if len(candidates) <= 1:
+                return candidates
+            better, worse = np.array_split(candidates, 2)
+            worse = needed(worse, beside + self._totals(ranks, better))
+            return np.concatenate([needed(better, beside + self._totals(ranks, worse)), worse])
+
+        goal, kept = right(self._totals(ranks, self._everyone)), self._best_first(ranks, labels)
+        # A rule may have been needed only to outvote one that went later.
+        while len(fewer := needed(kept, self._totals(ranks, kept[:0]))) < len(kept):
+            kept = fewer
         population = {name: column[kept] for name, column in self.population.items()}
         return Model(self.learner, self.settings, self.coding, population, self._find_examples)
 
-    def _best_first(self, ranks: Any, labels: Any) -> Any:
+    def _best_first(self, ranks: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """By a rule's matching rows of its class, times the square of their share."""
         counts = np.zeros((len(self), len(self.classes)))
         for rows, found in self._conditions.matches(ranks, self._everyone):
@@ -142,35 +145,28 @@ class Model:
         worth = hits * (hits / np.maximum(counts.sum(axis=1), 1)) ** 2
         return np.lexsort((-self._votes.weights, -worth))
 
-    def _totals(self, ranks: Any, rules: Any) -> Any:
-        totals, added = np.zeros((ranks.shape[1], 2, len(self.classes))), self._added[rules]
+    def _totals(self, ranks: np.ndarray, rules: np.ndarray) -> np.ndarray:
+        totals, added = np.zeros((ranks.shape[1], 2, len(self.classes))), self._votes.added[rules]
         for rows, found in self._conditions.matches(ranks, rules):
             totals[rows] = np.tensordot(found, added, (0, 0))
         return totals
 
-    def _decide(self, totals: Any) -> Any:
-        """As `TableProblem.answer`."""
-        order = np.array(self.coding.commonest_first)
-        values = self._votes.values(totals)[:, order]
-        best = values.max(axis=1, keepdims=True)
-        return order[(values >= best - TIE * np.abs(best)).argmax(axis=1)]
-
 
 def with_bounds(rules: Mapping[str, Any], examples: Examples) -> Mapping[str, Any]:
-    """For rules that were stored without them."""
+    """Add the columns of `bounds` to rules of intervals that were stored without them."""
     if "bounds" in rules or not isinstance(examples.encoding, AsLevels):
         return rules
     added = bounds.in_units(list(rules["condition"]), examples.encoding.scales)
     return {**rules, **{name: texts.astype(str) for name, texts in added.items()}}
 
 
-def _array(column: Any) -> Any:
+def _array(column: Any) -> np.ndarray:
     """numpy's own text pads every rule to the longest, at four bytes a character."""
     array = np.asarray(column)
     return array.astype(object) if array.dtype.kind == "U" else array
 
 
-def _typed(classes: tuple[str, ...]) -> Any:
+def _typed(classes: tuple[str, ...]) -> np.ndarray:
     """As pandas reads such a column, so that predictions compare equal to it. Codes stay text."""
     if classes == ("False", "True"):
         return np.array([False, True])

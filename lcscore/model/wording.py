@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lcscore.interface import TOP_REWARD
-from lcscore.model.matching import symbols_of
+from lcscore.model.voting import symbols_of
 from lcscore.tables import Attribute, bounds
 from lcscore.tables.encodings import AsBits
 from lcscore.tables.examples import Coding
@@ -59,7 +59,7 @@ def _of_bits(bits: AsBits, conditions: list[str]) -> Iterator[list[str]]:
     return map(list, zip(*columns, strict=True))
 
 
-def _among(attribute: Attribute, ends: list[float], fits: Any) -> str:
+def _among(attribute: Attribute, ends: list[float], fits: np.ndarray) -> str:
     """`fits` says which of an attribute's categories, or bins, match."""
     name, categories = attribute
     if fits.all() or not fits.any():
