@@ -1,6 +1,7 @@
 """The learners as a scikit-learn classifier. It needs the extra: `pip install '.[sklearn]'`."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ NOT_FOR_ARRAYS = {"path", "test_path", "class_column", "numeric_columns", *FORMA
 NOT_FOR_ARRAYS |= {"keep_table", "save_population", "save_curves"}
 
 
+@dataclass(eq=False, repr=False)  # scikit-learn has its own repr
 class LCSClassifier(ClassifierMixin, BaseEstimator):
     """A run on all the given rows, whose columns are numbers, with NaN for a missing value.
 
@@ -36,34 +38,19 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
     It can compact them until it is pickled, which leaves out the rows.
     """
 
-    def __init__(
-        self,
-        algorithm: str = "ucs",
-        *,
-        trials: int | None = None,
-        population_size: int | None = None,
-        p_wildcard: float | None = None,
-        beta: float | None = None,
-        theta: float | None = None,
-        mu: float | None = None,
-        nu: float | None = None,
-        accuracy_power: float | None = None,
-        bins: int | None = None,
-        settings: dict[str, Any] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.algorithm = algorithm
-        self.trials = trials
-        self.population_size = population_size
-        self.p_wildcard = p_wildcard
-        self.beta = beta
-        self.theta = theta
-        self.mu = mu
-        self.nu = nu
-        self.accuracy_power = accuracy_power
-        self.bins = bins
-        self.settings = settings
-        self.random_state = random_state
+    algorithm: str = "ucs"
+    _: KW_ONLY
+    trials: int | None = None
+    population_size: int | None = None
+    p_wildcard: float | None = None
+    beta: float | None = None
+    theta: float | None = None
+    mu: float | None = None
+    nu: float | None = None
+    accuracy_power: float | None = None
+    bins: int | None = None
+    settings: dict[str, Any] | None = None
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any) -> Self:
         check_has_model(self.algorithm)
@@ -102,7 +89,7 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
         self.model_ = Model.of(self.algorithm, run.settings, examples, run.finish().rules())
         return self
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         values = self._values(validate_data(self, X, reset=False, **NUMBERS))
         return self.classes_[self.model_.answers(values)]
@@ -121,7 +108,7 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
             )
         return others | given
 
-    def _values(self, X: Any) -> Any:
+    def _values(self, X: np.ndarray) -> np.ndarray:
         """The columns that are learnt from. A code becomes its position, and an unknown one NaN."""
         values = X[:, list(self.codes_)]
         for column, codes in zip(values.T, self.codes_.values(), strict=True):
@@ -135,8 +122,8 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _positions(names: list[str], key: str, given: Any) -> set[int]:
-    """Of the columns that a setting names, in a list or joined by commas."""
+def _positions(names: list[str], key: str, given: str | list[str] | None) -> set[int]:
+    """The positions of the columns that a setting names, in a list or joined by commas."""
     wanted = [name.strip() for name in given.split(",")] if isinstance(given, str) else given or []
     if unknown := [name for name in wanted if name not in names]:
         raise InputError(f"{key} needs {unknown[0]!r}, but the columns are {listed(names, 40)}")
