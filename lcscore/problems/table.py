@@ -10,7 +10,7 @@ import numpy as np
 from lcscore.compiler import Array, Random, inline
 from lcscore.conditions.bits import copy_items
 from lcscore.errors import InputError
-from lcscore.interface.columns import Columns, RawRows
+from lcscore.interface.columns import RawRows
 from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.policy import NO_ADVOCATE, best_value
 from lcscore.interface.spaces import Shape
@@ -104,7 +104,7 @@ class TableProblem(Classification):
 
     input: Array[int]
     observations: Array[Array[int]]
-    unrounded: Array[Array[float]]  # the same as numbers, for a learner that reads those
+    unrounded: Array[Array[float]]  # the observations as floats, for a learner that reads those
     classes: Array[int]
     commonest_first: Array[int]
     row: int
@@ -198,7 +198,7 @@ class TableProblem(Classification):
 
     def stored_rules(self, rules: RawRows) -> RawRows:
         if isinstance(encoding := self.examples.encoding, AsLevels):
-            columns: Columns = rules.columns()
+            columns = rules.columns()
             with suppress(ValueError):  # a plugin may have its own notation
                 conditions = columns["condition"].astype(str).tolist()
                 return RawRows.of(columns | bounds.in_units(conditions, encoding.scales))
@@ -220,7 +220,7 @@ class TableProblem(Classification):
             scores["coding"] = self.examples.coding.to_json()
         return scores
 
-    def _confusion(self) -> Any:
+    def _confusion(self) -> np.ndarray:
         """Of the last check: a row for each true class, a column for each answer."""
         count, rows = len(self.commonest_first), np.asarray(self.checked_rows)
         pairs = np.asarray(self.classes)[rows] * count + self.answers[: len(rows)]
@@ -265,7 +265,7 @@ class TableProblem(Classification):
         return self.score_of(answer)
 
 
-def _balanced(confusion: Any) -> float:
+def _balanced(confusion: np.ndarray) -> float:
     """The mean, over the classes that occur, of the share that is recognised."""
     sizes = confusion.sum(axis=1)
     return float(np.mean(confusion.diagonal()[sizes > 0] / sizes[sizes > 0]))
@@ -273,11 +273,7 @@ def _balanced(confusion: Any) -> float:
 
 def reading_options(settings: Settings, *names: str) -> dict[str, Any]:
     """These settings as the reader takes them. One that is null is left to its default."""
-    lists = {parameter.name for parameter in TableProblem.parameters if parameter.names}
-    given = {name: settings[name] for name in names if settings[name] is not None}
-    return {
-        name: [item.strip() for item in value.split(",") if item.strip()]
-        if name in lists
-        else value
-        for name, value in given.items()
-    }
+    options = {name: settings[name] for name in names if settings[name] is not None}
+    for name in options.keys() & {each.name for each in TableProblem.parameters if each.names}:
+        options[name] = [item.strip() for item in options[name].split(",") if item.strip()]
+    return options

@@ -64,10 +64,8 @@ class AsLevels:
     def numbers(self, values: np.ndarray) -> np.ndarray:
         """Quantiles in place of levels, and NaN for a gap."""
         pairs = zip(self.scales, values.T, strict=True)
-        numbers = np.transpose(
-            [scale.quantiles_of(each) if scale else each for scale, each in pairs]
-        )
-        return np.where(np.isnan(values), np.nan, numbers)
+        columns = [scale.quantiles_of(each) if scale else each for scale, each in pairs]
+        return np.where(np.isnan(values), np.nan, np.transpose(columns))
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,4 @@ def _stratified(by_class: Rows, labels: Rows, wanted: int) -> Rows:
         owed = sizes * wanted - taken * len(by_class)
         able = np.flatnonzero(taken < sizes - 1)
         taken[able[owed[able].argmax()]] += 1
-    return np.sort(
-        np.concatenate([by_class[s : s + n] for s, n in zip(starts, taken, strict=True)])
-    )
+    return np.concatenate([by_class[s : s + n] for s, n in zip(starts, taken, strict=True)])

@@ -12,15 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.raw_table import (
-    Cells,
-    Format,
-    Kind,
-    RawTable,
-    Row,
-    check_size,
-    to_columns,
-)
+from lcscore.tables.reading.layout import to_columns
+from lcscore.tables.reading.raw_table import Cells, Format, Kind, RawTable, Row, check_size
 from lcscore.tables.spelling import is_number, listed, quoted
 
 QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""

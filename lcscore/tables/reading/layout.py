@@ -1,14 +1,15 @@
 """Finds the table among the rows of a text file or a sheet: its title, names, body and totals."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice, zip_longest
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lcscore.errors import InputError
-from lcscore.tables.reading.raw_table import HEAD, MISSING, Cells, Format, RawTable, Row, to_columns
+from lcscore.tables.reading.raw_table import HEAD, MISSING, Cells, Format, RawTable, Row
 from lcscore.tables.spelling import comparable, is_number, listed, quoted
 
 TOTALS = r"((grand )?totals?|sum|summe|somme|suma|gesamt|totale)( ?\(.*\))?:?"
@@ -39,15 +40,74 @@ def find_table(
     columns = to_columns(raw, chain(leading, rows), names, needed)
     for position, (name, values) in enumerate(zip(names, columns, strict=True), 1):
         filled = np.flatnonzero(pc.binary_length(values)).tolist() if not name else []
-        if name or (len(filled) and not raw.columns):  # the first may hold the rows' names
+        if name or (filled and not raw.columns):  # the first may hold the rows' names
             raw.add(name, Cells(values, None, units.get(position)))
         elif len(filled) > len(values) / 2:
             raw.faults.append(f"{row_word} {number}: column {position} has no name; give it one")
-        elif len(filled):
+        elif filled:
             few = f"few cells, the first in {raw.place(filled[0])}"
             raw.notes.append(f"left out column {position}: it has no name, and {few}")
     _check_for_totals(raw)
     return raw
+
+
+def to_columns(
+    raw: RawTable, rows: Iterable[Row], names: list[str], needed: int
+) -> list[pa.ChunkedArray]:
+    """Also sets `raw.row_numbers`. A row with fewer than `needed` cells is a fault."""
+    width, chunks, row_numbers, last = len(names), [], [], 0
+    for numbers, cells in _batches(_well_formed(raw, rows, names, needed), width):
+        is_filled = np.asarray(pc.binary_length(cells)).reshape(-1, width).any(axis=1)
+        kept = np.flatnonzero(is_filled | raw.form.keeps_empty_rows)
+        chunks.append([cells.take(kept * width + column) for column in range(width)])
+        row_numbers.append(numbers[kept])
+        last = numbers[is_filled].max(initial=last)
+    if not last:
+        raw.refuse("the table has no rows")
+    numbers = np.concatenate(row_numbers)
+    raw.row_numbers = numbers[numbers <= last]  # spreadsheets leave empty rows below a table
+    return [pa.chunked_array(parts)[: len(raw.row_numbers)] for parts in zip(*chunks, strict=True)]
+
+
+def _batches(rows: Iterator[Row], width: int) -> Iterator[tuple[np.ndarray, pa.Array]]:
+    """Row numbers, and those rows' cells end to end. Arrow holds text in far less memory."""
+    while True:
+        numbers, cells = [], []
+        for number, row in islice(rows, max(200, 100_000 // width)):
+            numbers.append(number)
+            cells += row
+        if not numbers:
+            return
+        yield np.array(numbers, np.int32), pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+
+
+def _well_formed(
+    raw: RawTable, rows: Iterable[Row], names: list[str], needed: int
+) -> Iterator[Row]:
+    """The rows with one cell for each name. Empty cells may be added or dropped at the end."""
+    width, misfits, blank = len(names), 0, 0
+    repeated = names if raw.has_names and not any(map(is_number, names)) else None
+    for number, cells in rows:
+        if blank and cells:
+            raw.refuse(f"line {blank} is blank; delete it, or write ? for a missing value")
+        elif len(cells) == width and cells != repeated:
+            yield number, cells
+        elif not "".join(cells).strip():
+            if len(cells) > 1:
+                yield number, [""] * width
+            elif width == 1 and raw.form.keeps_empty_rows:  # it may be an empty cell
+                blank = blank or number
+        elif cells != repeated and len(cells) >= needed and not "".join(cells[width:]).strip():
+            yield number, [*cells, *[""] * width][:width]
+        elif (misfits := misfits + 1) > 3:
+            raw.refuse(f"more such rows follow, from {raw.row_word} {number}")
+        elif cells == repeated:
+            raw.faults.append(f"{raw.row_word} {number}: the column names are repeated here")
+        else:
+            raw.faults.append(
+                f"{raw.row_word} {number}: {len(cells):,} cell{'s' if cells[1:] else ''}, starting"
+                f" with {quoted(cells[0])}, where the table has {width:,}; correct or delete it"
+            )
 
 
 def _find_top(raw: RawTable, head: list[Row]) -> int:

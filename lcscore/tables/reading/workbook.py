@@ -19,22 +19,21 @@ SLOW_CELLS = 1_000_000  # so many take several seconds to read
 def read_workbook(path: Path, form: Format) -> RawTable:
     if (cells := _count_cells(path)) > SLOW_CELLS:
         warnings.warn(f"reading {cells:,} cells of a workbook; CSV is much faster", stacklevel=1)
+    prefix = ""
+    units: dict[int, str] = {}
     try:
         # openpyxl warns of what would be lost if it saved the workbook.
         with warnings.catch_warnings(action="ignore"), _opened(path, values=False) as book:
             name, others = _chosen_sheet(book, form)
-            try:
-                units: dict[int, str] = {}
-                raw = find_table(_rows(path, book[name], form.skip_rows, units), "row", form, units)
-            except InputError as error:
-                raise InputError(f"sheet '{name}'{others}: {error}") from None
-    except InputError:
-        raise
+            prefix = f"sheet '{name}'{others}: "
+            raw = find_table(_rows(path, book[name], form.skip_rows, units), "row", form, units)
+    except InputError as error:
+        raise InputError(f"{prefix}{error}") from None
     except (KeyError, IndexError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"not a readable workbook ({error})") from None
     if others:
         raw.notes.insert(0, f"read the sheet '{name}'; sheet= chooses another")
-        raw.prefix = f"sheet '{name}'{others}: "
+        raw.prefix = prefix
     return raw
 
 
