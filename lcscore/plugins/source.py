@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from lcscore.compiler.syntax import PLUGIN_PREFIX
@@ -156,7 +156,7 @@ class _Reader:
         self.imported: set[str] = set()  # top-level names
         self._texts: dict[str, str] = {}
         self._modules: list[Module] = []
-        self._folders_by_name: dict[str, list[Path]] = {}
+        self._local_folders = cache(self._find_local_folders)
 
     def source(self, options: Mapping[str, list[str]]) -> PluginSource:
         local = PluginSource(self.file, self._texts).top_modules
@@ -189,14 +189,12 @@ class _Reader:
             if name not in self._texts and (path := next(filter(os.path.isfile, paths), None)):
                 self.add(name, path)
 
-    def _local_folders(self, top: str) -> list[Path]:
+    def _find_local_folders(self, top: str) -> list[Path]:
         """An editable install may lie outside `sys.path`, and `pip --target` installs into it."""
-        if top not in self._folders_by_name:
-            folder = folder_of(top)
-            editable = [folder] if folder and not is_installed(folder) else []
-            is_local = top not in OURS and not any(versions_in(f, top) for f in editable)
-            self._folders_by_name[top] = [*self.folders, *editable] if is_local else []
-        return self._folders_by_name[top]
+        folder = folder_of(top)
+        editable = [folder] if folder and not is_installed(folder) else []
+        is_local = top not in OURS and not any(versions_in(f, top) for f in editable)
+        return [*self.folders, *editable] if is_local else []
 
 
 def _imported(

@@ -42,7 +42,7 @@ class Recipe:
         translate = partial(translated, self.source) if self.source else str
         keywords = keywords_of(self.options, translate)
         try:
-            with self._registry(), blamed_on_plugins():
+            with _own_registry(self), blamed_on_plugins():
                 environment = gymnasium.make(translate(self.name), **keywords)
         except PluginError:
             raise
@@ -66,16 +66,6 @@ class Recipe:
             finally:
                 close(environment)
 
-    @contextmanager
-    def _registry(self) -> Iterator[None]:
-        """Within it, Gymnasium knows the installed environments and this source's."""
-        if self.source is None or not self.source.files:
-            yield
-            return
-        with _own_registry(self.source):
-            _import_once(self.source, self.name.partition(":")[0])
-            yield
-
 
 def find(name: str | None, options: str) -> tuple[Recipe, dict[str, str] | None]:
     """An environment as it is now, and the versions of the packages that it comes from.
@@ -92,7 +82,7 @@ def find(name: str | None, options: str) -> tuple[Recipe, dict[str, str] | None]
     source = PluginSource.of_module(module or "gymnasium", strings_of(options))
     check_source(source)
     recipe = Recipe(name, options, source if source.files or source.data else None)
-    with recipe._registry():
+    with _own_registry(recipe):
         if module and not source.files:
             with suppress(ImportError, ValueError), recipe.isolation().entered():  # `make` tells
                 importlib.import_module(module)
@@ -132,8 +122,14 @@ _import_once = cache(import_plugin)
 
 
 @contextmanager
-def _own_registry(source: PluginSource) -> Iterator[None]:
-    """Two versions of a module, and the calling program, each register the same names."""
+def _own_registry(recipe: Recipe) -> Iterator[None]:
+    """Within it, Gymnasium knows only the installed environments and the recipe's own.
+
+    Two versions of a module, and the calling program, may each register the same names.
+    """
+    if (source := recipe.source) is None or not source.files:
+        yield
+        return
     registry, own = _gymnasium().registry, _registered.setdefault(source.text_mark, {})
     before = dict(registry)
     _drop_local(registry)
@@ -141,6 +137,7 @@ def _own_registry(source: PluginSource) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Overriding environment")
+            _import_once(source, recipe.name.partition(":")[0])
             yield
     finally:
         own.update({name: spec for name, spec in registry.items() if spec is not before.get(name)})

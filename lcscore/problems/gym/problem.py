@@ -18,7 +18,7 @@ from lcscore.problems.gym.making import Recipe, close, find
 from lcscore.problems.gym.spaces import AsBits, AsLevels
 from lcscore.problems.gym.survey import Survey, survey
 
-# A run's inputs. The second is absent without local code or data.
+# The keys of a run's inputs. SOURCE is absent if the environment has no local code or data.
 SURVEY, SOURCE, PACKAGES = "env", "env_source", "env_packages"
 DEFAULT_STEPS = 1000
 NO_LIMIT = "no step limit but max_steps"

@@ -33,7 +33,7 @@ class AsBits:
     def __init__(self, space: Any) -> None:
         self.parts = [(part, _width(part)) for part in _discrete_parts(space)]
 
-    def __call__(self, observation: Any) -> Any:
+    def __call__(self, observation: Any) -> np.ndarray:
         bits = np.ravel(observation)
         if self.parts:
             digits = ""
@@ -52,7 +52,7 @@ def scales_of(space: Any, observations: list[Any]) -> list[Scale]:
     return list(map(_scale, sample.T, (highs - lows).tolist()))
 
 
-def _scale(numbers: Any, width: float) -> Scale:
+def _scale(numbers: np.ndarray, width: float) -> Scale:
     numbers = numbers[np.abs(numbers) < UNBOUNDED]
     middle = float(np.median(numbers)) if len(numbers) else 0.0
     distances = np.abs(numbers - middle)[numbers != middle]
@@ -78,21 +78,21 @@ class AsLevels:
         self.start, stop = self._squashed(self.lows), self._squashed(self.highs)
         self.lengths = np.where(stop > self.start, stop - self.start, 1.0)
 
-    def __call__(self, observation: Any) -> Any:
+    def __call__(self, observation: Any) -> np.ndarray:
         levels = self.shares(observation) * LEVELS
         return np.where(np.isnan(levels), MISSING, levels)
 
-    def shares(self, observation: Any) -> Any:
-        """From 0 to 1."""
+    def shares(self, observation: Any) -> np.ndarray:
+        """Each of its numbers, scaled to lie from 0 to 1."""
         numbers = np.minimum(np.maximum(np.ravel(observation), self.lows), self.highs)
         return (self._squashed(numbers) - self.start) / self.lengths
 
-    def _squashed(self, numbers: Any) -> Any:
+    def _squashed(self, numbers: np.ndarray) -> np.ndarray:
         z = (numbers - self.centres) / self.spreads
         return z / (1.0 + self.is_squashed * np.abs(z)) + self.slopes * z
 
 
-def _bounds(space: Any) -> tuple[Any, Any]:
+def _bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
     low, high = (np.ravel(end).astype(float) for end in (space.low, space.high))
     return low.clip(-UNBOUNDED, UNBOUNDED), high.clip(-UNBOUNDED, UNBOUNDED)
 

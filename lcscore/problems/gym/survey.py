@@ -20,12 +20,12 @@ from lcscore.problems.gym.spaces import Scale, inputs_for, scales_of
 # To tell whether an environment is random as it is made, so many copies play so many steps.
 COPIES, STEPS = 4, 1000
 EPISODE_STEPS = 200  # at most, so that the play sees several starts
-LONGEST_LIMIT = 20_000  # that is looked for in an environment that has registered none
+LONGEST_LIMIT = 20_000  # steps are played at most, to find a step limit that is not registered
 
 
 class Survey(NamedTuple):
     length: int  # of an input
-    distinct: int  # inputs, at most
+    distinct: int  # how many different inputs there are, at most
     actions: int
     scales: list[Scale] | None  # for a Box
     step_limit: int | None  # the environment's own
