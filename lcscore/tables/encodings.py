@@ -118,8 +118,7 @@ class AsBits:
         """What a 1 means, for each bit."""
         texts = []
         for (name, categories), ends in zip(self.attributes, self.thresholds, strict=True):
-            flagged = categories[1:] if len(categories) == 2 else categories  # two need one bit
-            texts += [f"{name} is {label}" for label in flagged]
+            texts += [f"{name} is {label}" for label in categories[len(categories) == 2 :]]
             texts += [f"{name} > {end:.15g}" for end in ends]
         return texts
 
