@@ -11,6 +11,8 @@ import pytest
 import sweep
 from lcscore import InputError
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 RELEASE = Path(__file__).parent / "store" / "release-0.1.1"
 QUICK = ("problem=table", "trials=20000", "population_size=300", "executor.workers=1")
 

@@ -17,6 +17,8 @@ from lcscore import InputError
 from lcscore.sklearn import LCSClassifier
 from sweep.report import write_report
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 RANDOM = np.random.default_rng(0)
 ROWS = pd.DataFrame(RANDOM.uniform(1, 9, (400, 3)).round(7), columns=["sugar", "age", "weight"])
 NAMES = [f"Patient{code}" for code in RANDOM.permutation(10**6)[:400]]

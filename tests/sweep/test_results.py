@@ -8,6 +8,8 @@ import sweep
 from lcscore import InputError
 from sweep.analysis import compare
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 
 def launch(folder, *overrides):
     return sweep.run(*overrides, "executor.workers=1", out=folder, quiet=True)

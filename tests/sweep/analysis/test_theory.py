@@ -9,6 +9,8 @@ import lcscore
 import sweep
 from sweep.analysis import theory
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 CONSTANT_REWARD = Path(__file__).parents[2] / "plugins" / "constant_reward.py"
 POPULATIONS = 2000
 

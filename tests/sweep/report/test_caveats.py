@@ -13,6 +13,8 @@ from sweep.report.finding import finding
 from sweep.report.rerun import changed_file
 from sweep.report.task import Task
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 
 def finding_of(*words):
     return finding(Task("task", sweep.run(*words, out="out", quiet=True)))

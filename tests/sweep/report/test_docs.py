@@ -12,6 +12,8 @@ import sweep
 from sweep import plots
 from sweep.cli.main import main
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 DOCS = Path(__file__).parents[3] / "docs"
 
 

@@ -14,6 +14,8 @@ import sweep
 from sweep.analysis.groups import parameters
 from sweep.report import markup, write_report
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 AWKWARD = "=<img src=x onerror=alert(1)> $a_$ '\"é"
 
 

@@ -16,6 +16,8 @@ import sweep
 from sweep.report import render_report
 from sweep.report.paths import Shortener
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 
 def all_text(page):
     """With the CSV files and figures that the page holds."""

@@ -15,6 +15,8 @@ from sweep.study.compose import load_study
 from tests.needs import needs_ray
 from tests.sweep.support import ROOT, grid_studies, lcs_sweep, stored
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 WORDS = ["problem=hidden_parity", "bits=6", "relevant_bits=1,2,3", "trials=4000"]
 WORDS += ["population_size=interval(4,600)", "precision=0.25"]
 ALONE = "executor.workers=1"

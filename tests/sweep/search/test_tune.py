@@ -20,6 +20,8 @@ from tests.sweep.support import (
     stored,
 )
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 WORDS = ("problem=mux6", "trials=3000", "beta=interval(0.05,0.6)", "selection=roulette,tournament")
 WORDS += ("population_size=100,200,400,800", "seeds=8")
 BUDGET = 120_000

@@ -14,6 +14,8 @@ from sweep.store.folder import open_folder
 from tests.sweep.store.filling import assert_holds, fill
 from tests.sweep.support import TABLES, assert_whole
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 SWEEP = ("run", "trials=100", "seeds=2", "executor.workers=1", "--out", "out")
 
 

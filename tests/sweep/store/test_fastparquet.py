@@ -14,6 +14,8 @@ from tests.sweep.store.filling import add_as_large, fill
 from tests.sweep.store.test_formats import FORMAT_1, RELEASE, RELEASE_3, assert_keeps
 from tests.sweep.support import TABLES, Trouble, lcs_sweep
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 
 def values(column):
     """The readers differ in their types for a column with nulls, and in their mark for a null."""

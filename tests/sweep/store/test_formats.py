@@ -24,6 +24,8 @@ from sweep.report.task import Task
 from sweep.store import StoreReader, legacy
 from tests.sweep.support import TABLES, assert_whole
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 FORMAT_1 = Path(__file__).with_name("format-1")
 RELEASE = Path(__file__).with_name("release-0.1.1")
 STUDY = Path(__file__).with_name("release-0.1.1-study") / "study.yaml"

@@ -10,7 +10,10 @@ import pytest
 import sweep
 from sweep.study import catalog
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*has no effect"),
+    pytest.mark.usefixtures("runs_in_process"),
+]
 
 RELEASE = Path(__file__).with_name("release-0.1.1")
 COMMON = "trials=300", "population_size=40", "window=100", "record_every=100"

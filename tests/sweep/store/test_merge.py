@@ -24,6 +24,8 @@ from tests.sweep.support import (
     stored,
 )
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 GRID = "beta=0.1,0.2", "seeds=8", "trials=1500"
 
 
@@ -178,7 +180,7 @@ def test_plugins_that_disagree_on_a_column_are_refused(cli):
         code = f"class Mine(XCS):\n    name = 'mine'\n    extra: {kind} = parameter({kind}(1), 'x')"
         Path(f"{kind}s.py").write_text(f"from lcscore import XCS, parameter\n{code}")
         words = f"plugins={kind}s.py", "algorithm=mine", "trials=10", "--out", kind
-        lcs_sweep("run", *words, cwd=".").finish()
+        lcs_sweep("run", *words, cwd=".", env={"NUMBA_DISABLE_JIT": "1"}).finish()
     assert "disagree on a column" in cli("merge", "int", "float", "--out", "all", status=2)
     assert not Path("all").exists()
     with pytest.raises(InputError, match="extra"):

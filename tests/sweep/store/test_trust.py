@@ -16,6 +16,8 @@ from sweep.store.folder import check_location
 from tests.sweep.store.filling import fill
 from tests.sweep.support import TABLES
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 RELEASE = Path(__file__).with_name("release-0.1.1")
 
 

@@ -16,6 +16,8 @@ from sweep.study.configs import EXTENDS
 from sweep.wording import value_text
 from tests.sweep.support import Process, ids_of, plan_of, specs_of
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 GLOBAL = "# @package _global_\n"
 LAB = {
     "base.yaml": "defaults: [config, _self_]\nbeta: 0.11\nmu: 0.011",

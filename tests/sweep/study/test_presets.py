@@ -15,6 +15,8 @@ from sweep.study.compose import load_study
 from sweep.study.printed import as_yaml
 from tests.sweep.support import ROOT, ids_of, plan_of, specs_of
 
+pytestmark = pytest.mark.usefixtures("runs_in_process")
+
 GLOBAL = "# @package _global_\n"
 LAB = {
     "algorithm/small.yaml": "description: few rules\ndefaults: [xcs]\npopulation_size: 50",
