@@ -25,6 +25,7 @@ from lcscore.problems.maze import MazeProblem
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_reals import Checkerboard, RealMultiplexer
 from lcscore.problems.table import TableProblem
+from lcscore.runs.frozen import must_play
 from lcscore.runs.parameters import RUN_PARAMETERS, check_run
 from lcscore.stamp import MARK_DIGITS, edit_mark
 
@@ -117,8 +118,8 @@ def core_version(learner: str, family: str) -> str:
     kind, problems = LEARNERS[learner], FAMILIES[family]
     of_family = "-".join(filter(None, [str(problems.version), _mark(problems)]))
     edits = [_mark(kind), edit_mark() and f"core-{edit_mark()}"]
-    # 0.3.1 checked a learner with memory as if it had none.
-    version = kind.version + kind.version_offset + 2 * (kind.has_memory and problems.multi_step)
+    # 0.3.1 checked every learner by its values, even one that must be played.
+    version = kind.version + kind.version_offset + 2 * must_play(kind, problems)
     return "+".join(filter(None, [f"{version}.{of_family}", *edits]))
 
 

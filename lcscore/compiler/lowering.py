@@ -187,6 +187,8 @@ def _why_unknown(cls: Any, name: str, member: Any) -> str:
     known = [*cls._fields, *(n for n in dir(cls) if isinstance(method_of(cls, n), Kernel))]
     if close := difflib.get_close_matches(name, known, 1, 0.75):
         advice = f"did you mean '{close[0]}'?"
+    elif cls._holds_its_arrays and not is_users(cls):
+        advice = "add it in a subclass, and name that in the learner as `rules: Array[MyRule]`"
     elif is_users(cls):
         advice = f"declare it in the class, as in `{name}: float`"
     else:

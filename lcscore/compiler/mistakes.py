@@ -31,6 +31,9 @@ MEANINGS = {
     r"Unknown attribute '(.*?)' of type Module\(<module '(.*?)'": "compiled code has no {1}.{0}",
     r"yield in a closure": "compiled code has no generators: write a for loop, or a [list]",
     r"length_of_iterator": "a [list] cannot be made from a loop over rules: write a for loop",
+    r"(?s)(getiter|>>> (?!len|getitem|setitem)\w+\().*Array\[": (
+        "an Array has only len and indices: loop over range(len(array))"
+    ),
     r"compiler re-entrant": "a compiled method cannot call itself: write a loop",
     r"Cannot cast (.*?) to (\w+)": "{} cannot be stored as {}",
     r"Unknown attribute '(.*?)' of type (.*)": "compiled code knows no '{}' of {}",

@@ -88,6 +88,8 @@ class Learner(Component):
     reads_numbers: ClassVar[bool] = False  # whether it needs `input_values`
     translates: ClassVar[bool] = False  # whether its inputs or actions differ from the problem's
     has_memory: ClassVar[bool] = False  # whether an action depends on the episode's earlier steps
+    has_own_policy: ClassVar[bool] = False  # whether it may pass over the highest of `values`
+    changes_rules_in_play: ClassVar[bool] = False  # even if the stock steps learn nothing
     is_frozen: ClassVar[bool] = False  # see runs/frozen.py
 
     rules: Array[Rule]
@@ -154,10 +156,6 @@ class Learner(Component):
         guards.check_translates(self)
         self.input_values[position] = value
         self.conditions.write_input(position, value)
-
-    @inline
-    def choose_action(self) -> int:
-        return self.best_action(self.random)
 
     @inline
     def best_value(self) -> float:

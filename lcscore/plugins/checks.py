@@ -77,6 +77,8 @@ def _advice(name: str, inherited: set[str]) -> str:
 def _check_replacement(cls: Any, name: str, function: Any, place: tuple[str, int]) -> None:
     stock = stock_class(cls)
     replaced = inspect.getattr_static(stock, name, None)
+    if isinstance(replaced, classmethod) and inspect.isfunction(function):
+        raise PluginError.of(function, f"{name} needs the line @classmethod above it")
     replaced = getattr(replaced, "function", replaced)
     if not inspect.isfunction(replaced):
         return

@@ -37,6 +37,10 @@ READS_ONE_RULE = {
     *("conditions", "condition_of", "slot_of", "values", "input_values", "observed_values"),
     *("is_accurate", "can_subsume"),
 }
+CHANGES_NO_RULE = READS_ONE_RULE | {
+    *("random", "rules", "members", "population", "match_set", "strength"),
+    *("set_input", "best_value", "roulette_action"),
+}
 # The formulas that an update applies to several rules at once.
 IN_LANES = {
     XCS: (
@@ -64,6 +68,8 @@ def fit(cls: type[Learner]) -> None:
     names = _names_in(every_function) | _names_used(cls)
     cls.reads_numbers = cls.translates or bool(names & {"input_values", "observed_values"})
     cls.has_memory = _has_memory(cls)
+    cls.has_own_policy = bool(replaced & {"act", "choose_action", "best_action"})
+    cls.changes_rules_in_play = _changes_rules_in_play(cls)
     if issubclass(cls, NicheLearner):
         formulas = next((f for stock, f in IN_LANES.items() if issubclass(cls, stock)), ())
         cls.edits_population = _edits_population(cls)
@@ -74,7 +80,7 @@ def fit(cls: type[Learner]) -> None:
         if cls.edits_population:
             cls.members = members_amid_edits  # type: ignore[assignment,method-assign]
     if issubclass(cls, XCS):
-        chooses = bool(replaced & {"explore", "choose_action", "act"})
+        chooses = cls.has_own_policy or "explore" in replaced
         cls.always_predicts = chooses or bool(_names_used(cls) & {"values", "match_set"})
         cls.version_offset |= cls.always_predicts and not chooses
     if issubclass(cls, AuctionLearner):
@@ -156,14 +162,27 @@ def _edits_population(learner: Any) -> bool:
 
 def _formulas_stand_alone(learner: Any, formulas: tuple[str, ...]) -> bool:
     """Whether they draw no random number, read no other rule, and change nothing."""
-    stock = stock_class(learner)
-    steps = {name for name in dir(stock) if type(getattr(stock, name, None)) is Kernel}
-    parts = {name for name, hint in stock._hints.items() if hint not in SCALARS}
-    forbidden = (steps | parts) - READS_ONE_RULE - {p.name for p in stock.parameters}
     functions = _reached_from(learner, formulas)
     codes = (code for function in functions for code in _codes_in(function.__code__))
     operations = {step.opname for code in codes for step in dis.get_instructions(code)}
-    return not (_names_in(functions) & forbidden or operations & {"STORE_ATTR", "STORE_SUBSCR"})
+    reaches_out = _names_in(functions) & _steps_and_parts(learner) - READS_ONE_RULE
+    return not (reaches_out or operations & {"STORE_ATTR", "STORE_SUBSCR"})
+
+
+def _steps_and_parts(learner: Any) -> set[str]:
+    """The stock names through which code may reach more than one rule, or change something."""
+    stock = stock_class(learner)
+    steps = {name for name in dir(stock) if type(getattr(stock, name, None)) is Kernel}
+    parts = {name for name, hint in stock._hints.items() if hint not in SCALARS}
+    return (steps | parts) - {p.name for p in stock.parameters}
+
+
+def _changes_rules_in_play(learner: Any) -> bool:
+    """Whether the plugin's part in a greedy episode may change more than the learner's fields."""
+    rule, functions = learner.class_of("rules"), _reached_from(learner, DECIDING + FOLLOWING)
+    written = {name for f in functions for name in _written_by(f, rule._inner_arrays)}
+    steps = _names_in(functions) & _steps_and_parts(learner) - {*DECIDING, *FOLLOWING}
+    return bool(written & rule._hints.keys() or steps - CHANGES_NO_RULE)
 
 
 @cache
@@ -197,9 +216,9 @@ def _votes_are_steady(learner: Any) -> bool:
 def _has_memory(learner: Any) -> bool:
     """Whether the choice of a greedy action reads a field that the episode's steps change."""
     stock_rule_fields = stock_class(learner.class_of("rules"))._hints.keys()
-    changed = set()
-    for function in _reached_from(learner, DECIDING + FOLLOWING):
-        changed |= set(_assigned_by(function)) | set(_arrays_written_by(function, learner))
+    arrays = [name for name, hint in learner._hints.items() if get_origin(hint) is Array]
+    steps = _reached_from(learner, DECIDING + FOLLOWING)
+    changed = {name for function in steps for name in _written_by(function, arrays)}
     own = {name for cls in _own_classes(learner) for name in getattr(cls, "_hints", ())}
     own -= stock_class(learner)._hints.keys() | stock_rule_fields
     read = {
@@ -211,8 +230,8 @@ def _has_memory(learner: Any) -> bool:
     return bool(read & (changed & own | {"step"}))
 
 
-def _arrays_written_by(function: Any, learner: Any) -> Iterator[str]:
-    """If it assigns an item of anything, any of the learner's arrays that it names may be that."""
+def _written_by(function: Any, arrays: Iterable[str]) -> Iterator[str]:
+    """If it assigns an item of anything, that may be any of the `arrays` that it names."""
+    yield from _assigned_by(function)
     if any(step.opname == "STORE_SUBSCR" for step in dis.get_instructions(function)):
-        arrays = (name for name, hint in learner._hints.items() if get_origin(hint) is Array)
         yield from _names_in([function]) & set(arrays)

@@ -34,6 +34,8 @@ class Classification(Problem):
     @inline
     def score_of(self, action: int) -> float:
         """From 0 to 1. Performance is its mean."""
+        if self.is_variant and len(self.values) == 1:
+            raise ValueError("a single action is always right, so it needs `score_of`")
         right = self.right_action()
         if self.is_variant and not 0 <= right < len(self.values):
             raise IndexError("right_action gave an action that the problem does not have")

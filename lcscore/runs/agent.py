@@ -113,6 +113,8 @@ class Agent:
 
     def best_action(self, observation: Observation) -> int:
         """The greedy action. Nothing is learnt."""
+        if self.learner.has_own_policy:
+            raise InputError(f"{self.learner.name} has its own way to choose: use act and learn")
         self.values(observation)
         return int(self.learner.best_action(self._test_random))
 

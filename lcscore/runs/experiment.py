@@ -115,7 +115,7 @@ class Experiment:
         if self.learner.reads_numbers:
             problem.prepare_numbers()
         self.player = player_for(self.learner, problem)
-        if self.learner.translates:  # `answer` fills them
+        if self.learner.translates or self.learner.has_own_policy:  # `answer` fills them
             problem.allocate(values=problem.shape(settings, inputs).actions)
         else:
             problem.values = self.learner.values

@@ -1,8 +1,9 @@
 """A learner that learns nothing, for checking a policy that can only be judged by playing it.
 
-If a plugin's learner has memory, or its own inputs or actions, its policy lies partly in the
-plugin's steps. A frozen view of the learner runs those steps, but in place of the stock steps
-that they build on, it runs the ones below. A snapshot then undoes what the plugin's steps changed.
+If a plugin's learner has memory, its own inputs or actions, or its own way to choose, its policy
+lies partly in the plugin's steps. A frozen view of the learner runs those steps, but in place of
+the stock steps that they build on, it runs the ones below. After each episode, a snapshot undoes
+what the plugin's steps changed.
 """
 
 from functools import cache
@@ -12,9 +13,10 @@ import numpy as np
 
 from lcscore.compiler import Kernel, inline, is_users, stock_class
 from lcscore.compiler.items import move_bytes
-from lcscore.compiler.structs import Array, Struct, reachable
+from lcscore.compiler.structs import Array, Struct, memory_of, reachable
 from lcscore.errors import PluginError
 from lcscore.learners.base import Learner
+from lcscore.learners.q_learning import QLearning
 from lcscore.learners.xcs import XCS
 from lcscore.problems.base import Problem
 
@@ -27,7 +29,7 @@ class FrozenSteps(Learner):
     @inline
     def act(self) -> int:
         self.evaluate(self.random)
-        return self.choose_action()
+        return self.best_action(self.random)
 
     @inline
     def learn(self, reward: float, done: bool) -> None:
@@ -36,6 +38,15 @@ class FrozenSteps(Learner):
     @inline
     def learn_from_cut(self) -> None:
         pass
+
+
+class FrozenChoice(QLearning):
+    """For the learners that have `choose_action`."""
+
+    @inline
+    def act(self) -> int:
+        self.evaluate(self.random)
+        return self.choose_action()
 
 
 class FrozenStepsOfXCS(XCS):
@@ -50,10 +61,14 @@ class FrozenStepsOfXCS(XCS):
         self.step += 1
 
 
+def must_play(learner: type[Learner], family: type[Problem]) -> bool:
+    remembers = learner.has_memory and family.multi_step
+    return remembers or learner.translates or learner.has_own_policy
+
+
 def player_class(learner: type[Learner], family: type[Problem]) -> type[Learner]:
     """The class that acts in a check. For most learners, that is their own."""
-    must_play = learner.translates or (learner.has_memory and family.multi_step)
-    return _frozen(learner) if must_play else learner
+    return _frozen(learner) if must_play(learner, family) else learner
 
 
 def player_for(learner: Learner, problem: Problem) -> Learner:
@@ -68,6 +83,8 @@ def player_for(learner: Learner, problem: Problem) -> Learner:
 @cache
 def _frozen(learner: Any) -> Any:
     steps = _kernels_of(FrozenSteps)
+    if issubclass(learner, XCS | QLearning):
+        steps |= _kernels_of(FrozenChoice)
     if issubclass(learner, XCS):
         steps |= _kernels_of(FrozenStepsOfXCS)
     for owner in filter(is_users, learner.__mro__):
@@ -89,7 +106,7 @@ def _kernels_of(cls: type) -> dict[str, Kernel]:
 
 
 class Snapshot(Struct):
-    """Of a learner's fields, its random numbers, and the fields and arrays that a plugin added."""
+    """Of a learner's fields, its random numbers, and whatever else a plugin's steps may change."""
 
     blocks: Array[Array[int]]  # each one's address, its copy's, and its size
 
@@ -100,6 +117,8 @@ class Snapshot(Struct):
             live += (
                 [part, *(array for array in own if isinstance(array, np.ndarray))] if own else []
             )
+        if learner.changes_rules_in_play:
+            live = memory_of(learner=learner)
         self.live = [np.frombuffer(block, np.uint8) for block in live]
         self.copies = [block.copy() for block in self.live]
         pairs = zip(self.live, self.copies, strict=True)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from lcscore.compiler import Array, Random, Struct, inline, kernel
-from lcscore.interface import TOP_REWARD, Settings
+from lcscore.interface import CURVE_COLUMNS, TOP_REWARD, Settings
 from lcscore.runs.parameters import curve_rows
 
 
@@ -22,28 +22,9 @@ class Tally(Struct):
         self.steps, self.error = other.steps, other.error
 
 
-class Row(Struct):
-    """The fields are the columns of `CURVE_COLUMNS`."""
-
-    trial: int
-    performance: float
-    training_performance: float
-    error: float
-    steps: float
-    training_steps: float
-    macroclassifiers: int
-    microclassifiers: int
-    optimal_share: float
-    test_trials: int
-    score: float
-    possible_score: int
-    training_score: float
-    possible_training_score: int
-    total_error: float
-    total_steps: int
-    total_training_steps: int
-    optimal_rules: int
-    specificity: float
+# A struct with a field for each column of the curve.
+_fields = {name: column.type for name, column in CURVE_COLUMNS.items()}
+Row: Any = type("Row", (Struct,), {"__annotations__": _fields, "__module__": __name__})
 
 
 class Recorder(Struct):

@@ -28,9 +28,7 @@ def run_trials(
     while recorder.trial < stop and not recorder.finished:
         play(learner, problem, False, True, recorder.learning_random, recorder.learning)
         if player.is_frozen and not learner.learns_in_tests:
-            check.freeze(player, recorder.test_random)
-            play(player, problem, True, True, recorder.test_random, recorder.test)
-            check.thaw(player)
+            check.play_greedily(player, problem, recorder.test_random, recorder.test)
         else:
             play(
                 learner, problem, True, learner.learns_in_tests, recorder.test_random, recorder.test
@@ -60,16 +58,16 @@ def play(
         if step > 0:
             problem.observe(random)
         show_input(learner, problem)
+        random_state = learner.random.state
         if learns:
             action = learner.act()
         else:
             learner.evaluate(random)
             action = learner.best_action(random)
-        if learner.is_variant:
-            check_action(learner, action)
+        performed = answer(learner, problem, action, random_state)
         if testing and step == 0 and learner.values[action] != NO_ADVOCATE:
             predicted = learner.values[action]
-        problem.take_action(answer(learner, problem, action), random)
+        problem.take_action(performed, random)
         if learner.is_supervised:
             learner.label = problem.label
             if not 0 <= problem.label < learner.actions:
@@ -100,15 +98,25 @@ def show_input(learner: Learner, problem: Problem) -> None:
 
 
 @inline
-def answer(learner: Learner, problem: Problem, action: int) -> int:
-    """The problem's action for the learner's. If they may differ, it alone is given a value."""
-    if not learner.translates:
+def answer(learner: Learner, problem: Problem, action: int, random_state: int) -> int:
+    """The problem's action for the learner's. `random_state` is the learner's from before it chose.
+
+    A problem may judge by `values`, which are mostly the learner's own. If a plugin chooses or
+    translates, only its action gets a value, unless chance chose that from among the best.
+    """
+    if learner.is_variant:
+        check_action(learner, action)
+    if not (learner.translates or learner.has_own_policy):
         return action
+    value = learner.values[action]
+    is_toss = learner.random.state != random_state and value == learner.best_value()
     performed = learner.perform(action)
     if not 0 <= performed < len(problem.values):
         raise IndexError("perform gave an action that the problem does not have")
+    keeps_ties = is_toss and not learner.translates
     for other in range(len(problem.values)):
-        problem.values[other] = learner.values[action] if other == performed else NO_ADVOCATE
+        problem.values[other] = learner.values[other] if keeps_ties else NO_ADVOCATE
+    problem.values[performed] = value if is_toss or value != NO_ADVOCATE else 0.0
     return performed
 
 
@@ -135,13 +143,12 @@ class PolicyCheck(Struct):
         """It may give up as soon as `target` is out of reach."""
         self.random.state = self.first_state
         problem.is_checking, problem.case, problem.needed = True, 0, target
-        self.freeze(player, self.random)
         # With memory, a maze's cell has no single answer.
-        if problem.has_cases and not (player.is_frozen and problem.max_steps > 1):
+        may_remember = player.has_memory or player.translates
+        if problem.has_cases and not (may_remember and problem.max_steps > 1):
             self.answer_cases(player, problem)
         else:
             self.play_episodes(player, problem)
-        self.thaw(player)
         return problem.certain >= target
 
     @inline
@@ -149,9 +156,12 @@ class PolicyCheck(Struct):
         problem.next_case(self.random)
         while problem.is_checking:
             if player.is_frozen:
+                self.freeze(player, self.random)
                 player.begin_episode()
                 show_input(player, problem)
-                answer(player, problem, player.act())
+                random_state = player.random.state
+                answer(player, problem, player.act(), random_state)
+                self.thaw(player)
             else:
                 show_input(player, problem)
                 player.evaluate(self.random)
@@ -162,10 +172,18 @@ class PolicyCheck(Struct):
     def play_episodes(self, player: Learner, problem: Problem) -> None:
         self.tally.score, self.tally.possible_score = 0.0, 0
         while problem.case < problem.check_episodes:
-            play(player, problem, True, player.is_frozen, self.random, self.tally)
+            self.play_greedily(player, problem, self.random, self.tally)
             problem.case += 1
         problem.expected = problem.certain = self.tally.score / self.tally.possible_score
         problem.is_checking = False
+
+    @inline
+    def play_greedily(
+        self, player: Learner, problem: Problem, random: Random, tally: Tally
+    ) -> None:
+        self.freeze(player, random)
+        play(player, problem, True, player.is_frozen, random, tally)
+        self.thaw(player)
 
     @inline
     def freeze(self, player: Learner, random: Random) -> None:

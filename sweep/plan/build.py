@@ -12,6 +12,7 @@ import lcscore
 from lcscore import Parameter
 from lcscore.catalog import sources_of
 from lcscore.interface import Inputs
+from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
 from sweep.plan.axes import (
@@ -55,6 +56,7 @@ class Effect(NamedTuple):
     used: set[Any]
 
 
+@blamed_on_plugins()  # their class methods run here
 def build_plan(study: Study) -> tuple[Plan, Runs]:
     """The plan, and each of its distinct runs once, in the order in which to do them.
 

@@ -55,6 +55,9 @@ class Tiny(lcscore.RealFunction):
     def draw_input(self, testing, random):
         self.set_value(0, 1e-5 / 3)
 
+    def score_of(self, action):
+        return 1.0
+
 
 class NumberedRule(lcscore.XCSRule):
     serial: int
@@ -86,3 +89,59 @@ class Watcher(lcscore.XCS):
 
     def new_prediction(self, rule, payoff):
         return self.input_values[0]
+
+
+class AlwaysFirst(lcscore.XCS):
+    """It learns as XCS does, but in a test it ignores what it has learnt."""
+
+    name = "always_first"
+
+    def choose_action(self):
+        return 0 if self.testing else super().choose_action()
+
+
+class Oracle(lcscore.ZCS):
+    """It answers the 6-bit multiplexer, whatever its rules say."""
+
+    name = "oracle"
+
+    def act(self):
+        super().act()
+        bits = self.input_values
+        return int(bits[2 + int(2 * bits[0] + bits[1])])
+
+
+class UsedRule(lcscore.XCSRule):
+    uses: int
+
+
+class Meddler(lcscore.XCS):
+    """Its steps change the rules even in a test, which a check must undo."""
+
+    name = "meddler"
+
+    rules: lcscore.Array[UsedRule]
+
+    def begin_episode(self):
+        super().begin_episode()
+        for rule in self.population():
+            if rule.uses > 20:
+                self.delete(rule)
+
+    def choose_action(self):
+        for rule in self.members(self.match_set):
+            rule.uses += 1
+        return super().choose_action()
+
+
+class Unchanged(lcscore.QLearning):
+    name = "unchanged"
+
+    def act(self):
+        return super().act()
+
+
+class Unscored(lcscore.RealFunction):
+    name = "unscored"
+    dimensions = 1
+    actions = 1

@@ -29,6 +29,7 @@ IN_THE_CLASS = {
     "def start(self):  # !\n    np.array([r.prediction for r in self.population()])": "a for loop",
     "sizes = [1]\ndef start(self):\n    self.sizes[0]  # !": "sizes is a list",
     "sizes: lcscore.Array[int]\ndef start(self):\n    self.sizes[0] = 1  # !": "out of range",
+    "def own_shape(self, shape, settings):  # !\n    return shape": "@classmethod",
     "rate: float = lcscore.parameter(-1.0, 'a rate')": "rate must be a number from 0",
     "sizes: list": "sizes must be an int, a float",
     "beta = 7": "beta must be a number",
@@ -50,6 +51,10 @@ IN_A_METHOD = {
     "self.actions = 0.5": "actions holds whole numbers",
     "self.gamma = self.values[0.5]": "an index must be a whole number",
     "self.gamma = self.values[2]": "out of range",
+    "self.gamma = np.dot(self.values, self.values)": "only len and indices",
+    "self.gamma = [value for value in self.values][0]": "only len and indices",
+    "for value in self.values: self.gamma = value": "only len and indices",
+    "self.gamma = self.rules[0].weight": "`rules: Array[MyRule]`",
     "self.values[-1] = 1": "out of range",
     "self.gamma = np.zeros(2)[self.actions]": "out of bounds",
     "self.gamma = [1, 2][self.actions]": "out of range",
@@ -95,6 +100,7 @@ def test_a_mistake_is_told_in_one_line(body, cause):
     [
         ("def new_prediction(self, rule, payoff):\n    return rule.predicton  # !", "did you mean"),
         ("def new_prediction(self, rule, payoff):  # !\n    return math.log(-1)", "not a finite"),
+        ("@classmethod\ndef own_shape(cls, shape, settings):\n    1 + cls.beta  # !", "TypeError"),
         ("seed: int = lcscore.parameter(1, 'a seed')", "seed is taken"),
     ],
 )

@@ -26,6 +26,7 @@ CASES = [
     ("xcs_rls", "sine_wave", SMALL),
     ("xcs_register", "recall", SMALL | {"check_episodes": 20}),
     ("xcs_register", "recall", SMALL | {"check_episodes": 20, "test_episodes": "frozen"}),
+    ("meddler", "multiplexer", SMALL),
 ]
 
 
@@ -104,6 +105,34 @@ def test_a_maze_is_checked_by_playing_it_from_every_cell(tmp_path):
 def test_a_policy_that_lies_in_a_plugins_step_is_the_one_scored():
     result = lcscore.run("scripted", "recall", {"trials": 10})
     assert result.summary["final_performance"] == result.summary["mean_performance"] == 1
+
+
+def test_a_plugins_choice_is_scored_in_place_of_the_best_value(tmp_path):
+    summary = lcscore.run("oracle", "multiplexer", {"trials": 100}).summary
+    assert summary["final_performance"] == summary["mean_performance"] == 1
+    summary = lcscore.run("always_first", "multiplexer").summary
+    assert summary["final_performance"] == 0.5 and not summary["converged_at"]
+    assert summary["mean_performance"] == pytest.approx(0.5, abs=0.03)
+    maze = {"layout": "woods1", "trials": 300}
+    assert final("always_first", "maze", **maze) < 0.1 < 0.9 < final("xcs", "maze", **maze)
+    table = {"path": str(table_file(tmp_path / "table.csv")), "trials": 2000}
+    own, stock = (lcscore.run(name, "table", table).summary for name in ("always_first", "xcs"))
+    for score in "final_performance", "mean_performance", "test_performance":
+        assert own[score] < 0.7 < stock[score]
+    with pytest.raises(lcscore.InputError, match="its own way to choose"):
+        lcscore.Agent("always_first", 6, 2).best_action("000000")
+
+
+@pytest.mark.parametrize(("family", "given"), [("multiplexer", {}), ("maze", {"layout": "maze4"})])
+def test_a_choice_left_to_the_stock_step_is_scored_as_the_stock_learners(family, given):
+    """So early in a run, most inputs are ties."""
+    settings = {"trials": 20, **given}
+    assert final("unchanged", family, **settings) == final("q_learning", family, **settings)
+
+
+def test_a_single_action_needs_a_score():
+    with pytest.raises(ValueError, match="needs `score_of`"):
+        lcscore.run("xcs", "unscored")
 
 
 def test_a_learner_may_have_other_actions_than_its_problem():
