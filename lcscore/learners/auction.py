@@ -119,7 +119,7 @@ class AuctionLearner(GeneticLearner):
     is_first_step: bool
     rule_slots: Copies
     parent_roulette: Roulette
-    crowding: Crowding
+    crowded_slots: Crowding
 
     # An episode. Each subclass has its own `act`, with its auction.
 
@@ -227,7 +227,7 @@ class AuctionLearner(GeneticLearner):
         rule = self.blank_draft()
         self.cover_condition(rule, input)
         self.draw_message(self.message_of(rule))
-        victim = self.crowding.weak_slot(self)
+        victim = self.crowded_slots.weak_slot(self)
         rule.holding = larger(self.total_holding / self.capacity, STRENGTH_FLOOR)
         self.initialise(rule)
         self.replace(victim, rule)
@@ -259,7 +259,7 @@ class AuctionLearner(GeneticLearner):
             self.mutate(first)
             self.mutate(second)
         for number in range(self.children):
-            self.replace(self.crowding.slot_for_child(self, number), self.draft(number))
+            self.replace(self.crowded_slots.slot_for_child(self, number), self.draft(number))
 
     @inline
     def select_parent(self) -> Bidder:
@@ -345,7 +345,7 @@ class AuctionLearner(GeneticLearner):
         self.given_conditions = from_text(conditions, bits)
         self.noise, self.creditors = Normal(self.random), SlotList(size)
         self.rule_slots, self.parent_roulette = Copies(self), Roulette(size)
-        self.crowding = Crowding(size, seed)
+        self.crowded_slots = Crowding(size, seed)
 
     @kernel
     def start(self) -> None:

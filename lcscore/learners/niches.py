@@ -140,7 +140,7 @@ class NicheLearner(GeneticLearner):
     odd_set: ActionSet
     rule_slots: MacroclassifierSlots
     deletion_wheel: DeletionWheel
-    tournaments: Tournaments
+    parent_tournaments: Tournaments
     lane_scratch: Array[Array[float]]
 
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
@@ -153,7 +153,7 @@ class NicheLearner(GeneticLearner):
         numbers = shape.inputs.length if self.reads_numbers else 0
         self.even_set, self.odd_set = (ActionSet(capacity, row, numbers) for row in (0, 1))
         self.rule_slots, self.deletion_wheel = MacroclassifierSlots(self), DeletionWheel(self)
-        self.tournaments = Tournaments(self.random)
+        self.parent_tournaments = Tournaments(self.random)
         self.allocate(lane_scratch=scratch_for(capacity))
 
     @inline
@@ -237,7 +237,7 @@ class NicheLearner(GeneticLearner):
     def select_parents(self, action_set: ActionSet) -> tuple[NicheRule, NicheRule]:
         """SELECT OFFSPRING, twice: by roulette on fitness, or else by tournament."""
         if self.selection == "tournament":
-            return self.tournaments.pair(self, action_set)
+            return self.parent_tournaments.pair(self, action_set)
         return pair_by_roulette(self, action_set)
 
     @inline

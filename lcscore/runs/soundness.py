@@ -146,7 +146,7 @@ def _of_fixed_population(learner: Any) -> Facts:
     yield rings["before"][rings["after"]] == slots
     if isinstance(learner, AuctionLearner):
         yield (
-            np.array_equal(np.sort(np.asarray(learner.crowding.candidates)), slots)
+            np.array_equal(np.sort(np.asarray(learner.crowded_slots.candidates)), slots)
             and 1 / LARGEST < learner.decay <= 1
         )
         yield _within(learner.parent_roulette.sector_starts, 0, len(slots) - 1)
