@@ -173,29 +173,21 @@ class Launch:
 
 def circumstances(command_line: str) -> Manifest:
     """What every manifest says."""
-    return {
-        "command": without_home(command_line),
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {
-            "lcs-sweep": sweep.__version__,
-            "python": platform.python_version(),
-            "platform": f"{sys.platform} {platform.machine()}",
-            **_package_versions(),
-        },
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    versions = {
+        "lcs-sweep": sweep.__version__,
+        "python": platform.python_version(),
+        "platform": f"{sys.platform} {platform.machine()}",
     }
+    for package in RECORDED_PACKAGES:
+        with suppress(metadata.PackageNotFoundError):  # not every Python has a Ray
+            versions[package] = metadata.version(package)
+    return {"command": without_home(command_line), "started": started, "versions": versions}
 
 
 def location_of(study: Study, out: Location, shard: str | None = None) -> str:
     inner = "" if shard is None else f"-shards/{str(shard).partition('/')[0].strip()}"
     return f"results/{study.name}{inner}" if out is None else os.fspath(out)
-
-
-def _package_versions() -> dict[str, str]:
-    versions = {}
-    for package in RECORDED_PACKAGES:
-        with suppress(metadata.PackageNotFoundError):  # not every Python has a Ray
-            versions[package] = metadata.version(package)
-    return versions
 
 
 @lcscore.using_plugins([])

@@ -35,20 +35,9 @@ from sweep.wording import quantity
 CELLS_SHOWN = 10  # of each problem
 LEADERS_SHOWN = 3
 MOST_ROWS = 30
-ALWAYS_READ = (
-    "algorithm",
-    "problem",
-    "seed",
-    "core_version",
-    "input_digest",
-    "trials",
-    "target",
-    "window",
-    "trials_run",
-    "converged_at",
-    "mean_performance",
-    "final_performance",
-)
+IDENTITY = ("algorithm", "problem", "seed", "core_version", "input_digest")
+CRITERION = ("trials", "target", "window")
+OUTCOME = ("trials_run", "converged_at", "mean_performance", "final_performance")
 HELD_OUT = ("rows", "accuracy", "95% interval", "majority", "one column", "balanced", "unmatched")
 STATISTICS = {
     "rank": ("rank", ".0f"),
@@ -191,18 +180,15 @@ def _read_for_ranking(
 
     `keys` are all their parameters. Their caveats, which take more columns, go into `cautions`.
     """
-    # The names of files explain why digests differ.
-    kept = [*ALWAYS_READ, *swept, *deciding_columns(swept), *sorted(keys & {*FILE_PARAMETERS})]
+    kept = [*IDENTITY, *CRITERION, *OUTCOME, *swept, *deciding_columns(swept)]
+    kept += sorted(keys & {*FILE_PARAMETERS})  # their names explain why digests differ
     kept += [*ROLES, "chance", *(TABLE_COLUMNS if is_table(keys) else ())]
     stored = store.columns("runs")  # which lack a plugin's own if all its runs failed
     kept = [name for name in dict.fromkeys(kept) if name in stored]
-    wanted = [
-        *kept,
-        *sorted(keys & PROBLEM_PARAMETERS),
-        *(() if cautions is None else ERROR_COLUMNS),
-    ]
+    for_caveats = () if cautions is None else ERROR_COLUMNS
+    wanted = dict.fromkeys([*kept, *sorted(keys & PROBLEM_PARAMETERS), *for_caveats])
     _release_memory()
-    runs = compact_frame(store.batches("runs", list(dict.fromkeys(wanted)), ids), len(ids))
+    runs = compact_frame(store.batches("runs", list(wanted), ids), len(ids))
     _release_memory()
     if runs.empty:
         return runs

@@ -13,7 +13,7 @@ from sweep.store.tables import TableFiles
 from sweep.wording import command, quantity
 
 
-def merge(options: argparse.Namespace) -> int:
+def merge(options: argparse.Namespace) -> None:
     from sweep.cli.status import show_status
     from sweep.launch import circumstances
 
@@ -22,14 +22,12 @@ def merge(options: argparse.Namespace) -> int:
         new = merge_folders(options.folders, options.out, manifest, display.say, display.copied)
     show(f"Copied {quantity(new, 'new run')}.")
     show_status(StoreReader(options.out), leaders=False)
-    return 0
 
 
-def report(options: argparse.Namespace) -> int:
+def report(options: argparse.Namespace) -> None:
     from sweep.report import write_report
 
     show(f"Wrote {write_report(sweep.load(options.folders).ranked_by(options.rank_by))}")
-    return 0
 
 
 def rerun(options: argparse.Namespace) -> int:

@@ -23,13 +23,13 @@ from sweep.study.plugins import PLUGINS, activate, take_plugins
 from sweep.wording import value_text
 
 
-def list_options(options: argparse.Namespace) -> int:
+def list_options(options: argparse.Namespace) -> None:
     files, chosen, _ = take_plugins(options.names, {})
     activate(files or [])
     configs, _ = open_configs([], options.config_dir)
     if chosen:
         _show_in_full(chosen, configs)
-        return 0
+        return
     _show_group("study", {name: _summary(path) for name, path in studies(configs.folders).items()})
     algorithms = catalog.options("algorithm").items()
     summaries = {"algorithm": {n: lcscore.LEARNERS[c["learner"]].summary for n, c in algorithms}}
@@ -42,7 +42,6 @@ def list_options(options: argparse.Namespace) -> int:
     names = {kind: " ".join(p.name for p in declared) for kind, declared in _parameters().items()}
     _show_group("parameters of", names)
     show("Defaults, ranges and meanings: lcs-sweep list xcs mux11", "bold")
-    return 0
 
 
 def _own_options(configs: Configs) -> dict[tuple[str, str], Path]:

@@ -18,7 +18,7 @@ from sweep.wording import NO_CREDENTIALS, has_credentials, printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-# Each command's function under sweep.cli, and its summary.
+# Each command's function under sweep.cli, and its summary. It may return an exit status.
 COMMANDS = {
     "run": ("run.run", "do the missing runs of a sweep"),
     "tune": ("search.tune", "search for the best settings, under a budget"),
@@ -120,7 +120,7 @@ def _dispatch(options: argparse.Namespace) -> int:
         _tell(f"error: {error}")
         return BAD_INPUT if isinstance(error, InputError) else FAILED
     sys.stdout.flush()
-    return status
+    return status or 0
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

@@ -21,7 +21,7 @@ from sweep.wording import printable, quantity
 RULES_SHOWN = 50
 
 
-def rules(options: argparse.Namespace) -> int:
+def rules(options: argparse.Namespace) -> None:
     run, population = _open(options)
     top = None if options.all or options.csv or options.compact else RULES_SHOWN
     whole = run.model(arrange_rules(population)) if options.compact else None
@@ -29,7 +29,7 @@ def rules(options: argparse.Namespace) -> int:
     table = run.with_words(arrange_rules(population, top)) if model is None else model.rules()
     if options.csv:
         _print_csv(table.assign(trained_on=run.coding.trained_on) if run.is_on_table else table)
-        return 0
+        return
     run_id = run.run["run_id"]
     table = for_reading(table).dropna(axis="columns", how="all")
     more = len(population) - len(table) if top else 0
@@ -53,10 +53,9 @@ def rules(options: argparse.Namespace) -> int:
             show(line, "dim")
     except InputError as error:
         warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
-    return 0
 
 
-def predict(options: argparse.Namespace) -> int:
+def predict(options: argparse.Namespace) -> None:
     run, population = _open(options)
     model = run.model(arrange_rules(population))
     model = model.compacted() if options.compact else model
@@ -69,7 +68,6 @@ def predict(options: argparse.Namespace) -> int:
         raise InputError("--keep prediction would give two columns of that name")
     predictions = pd.Series(model.classes[model.answers(values)], name="prediction")
     _print_csv(pd.concat([kept, predictions], axis=1))
-    return 0
 
 
 def _open(options: argparse.Namespace) -> tuple[StoredRun, pd.DataFrame]:

@@ -26,12 +26,12 @@ from sweep.study.compose import Study
 from sweep.wording import command, number_text, quantity
 
 
-def tune(options: argparse.Namespace) -> int:
+def tune(options: argparse.Namespace) -> None:
     study = study_of(options, "tune")
     location = location_of(study, options.out)
     if options.dry_run:
         _plan_tuning(Tuner(study), location)
-        return 0
+        return
     tuning = Tuner(study).execute(location, command(*options.arguments), SearchDisplay())
     show(f"\n{tuning.algorithm}: {tuning.extent()}", "bold")
     if tuning.best:
@@ -49,7 +49,6 @@ def tune(options: argparse.Namespace) -> int:
     kept = "winner" if tuning.best else "defaults"
     show(f"\nThe {kept} as a study: {location.partition('?')[0].rstrip('/')}/{BEST}")
     show(f"Next: {command('report', location)}", "bold")
-    return 0
 
 
 def _plan_tuning(tuner: Tuner, location: str) -> None:
@@ -87,12 +86,12 @@ def _estimate(row: Record, name: str, text: Callable[[float], str]) -> str:
     return "" if pd.isna(row.get(name)) else f"{text(row[name])} ({interval_text(row, name, text)})"
 
 
-def bisect(options: argparse.Namespace) -> int:
+def bisect(options: argparse.Namespace) -> None:
     study = study_of(options, "bisect")
     location = location_of(study, options.out)
     if options.dry_run:
         _plan_bisection(study, location)
-        return 0
+        return
     run_ids = find_thresholds(study, location, command(*options.arguments), SearchDisplay())
     found = sweep.load(location).where(run_id=run_ids).thresholds()
     found = found[found["success"] == (success := study.search["success"])]
@@ -112,7 +111,6 @@ def bisect(options: argparse.Namespace) -> int:
     header = ["task", "cell", "threshold", "95% interval", "runs", ""]
     show_table(header, rows, left=2, wrap_last=True)
     show(f"Next: {command('report', location)}", "bold")
-    return 0
 
 
 def _plan_bisection(study: Study, location: str) -> None:

@@ -24,7 +24,7 @@ FAILURES_SHOWN = 10
 WATCH_SECONDS = 3.0
 
 
-def status(options: argparse.Namespace) -> int:
+def status(options: argparse.Namespace) -> None:
     store, console = StoreReader(*options.folders), Console()
     if not options.watch:
         show_status(store)
@@ -40,7 +40,6 @@ def status(options: argparse.Namespace) -> int:
         pause = max(pause, 4 * (time.monotonic() - started))  # to leave the sweep its CPU
         for _ in range(math.ceil(pause)):
             time.sleep(1 if store.is_being_written() else 0)
-    return 0
 
 
 def show_status(store: StoreReader, leaders: bool = True) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,26 +15,10 @@ from lcscore.interface import Inputs
 from lcscore.plugins.importer import blamed_on_plugins
 from lcscore.plugins.inputs.data_files import DECLARATION
 from sweep.errors import InputError
-from sweep.plan.axes import (
-    axes_of,
-    combinations,
-    distinct_rows,
-    having,
-    parse_value,
-    restricted,
-    with_replicates,
-)
-from sweep.plan.derived import axes_for, with_fitted_defaults
-from sweep.plan.idle import Mask, idle_where, shifts_to_default
-from sweep.plan.ids import (
-    Ids,
-    distinct,
-    join_ids,
-    parameter_term,
-    parameter_terms,
-    seed_terms,
-    term,
-)
+from sweep.plan.axes import distinct_rows, having, parse_value, restricted
+from sweep.plan.derived import split_by_pair, with_fitted_defaults
+from sweep.plan.idle import collapse, idle_where
+from sweep.plan.ids import Ids, distinct, join_ids, parameter_terms, row_terms, seed_terms, term
 from sweep.plan.inputs import read_structures
 from sweep.plan.plan import Assignment, Axis, Block, Plan, Runs, arrays_of
 from sweep.study import catalog
@@ -44,7 +28,6 @@ from sweep.study.keys import MAX_RUNS, SEED
 from sweep.study.paths import with_names
 from sweep.wording import value_text
 
-GROUPS = {"algorithm", "problem"}
 VALUES_NAMED = 5
 
 
@@ -63,12 +46,17 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     That order is seed by seed, and within a seed by id, which is as good as random. A sweep cut
     short is then balanced, and the cost of the runs so far foretells that of the rest.
     """
-    parts = [(grid, pair, axes) for grid in study.grids for pair, axes in _split_by_pair(grid)]
+    parts = [(grid, pair, axes) for grid in study.grids for pair, axes in split_by_pair(grid)]
     _check_keys(study, [(grid, pair) for grid, pair, _ in parts])
-    _check_size(sum(len(grid.seeds) * math.prod(map(len, axes)) for grid, _, axes in parts))
+    count = sum(len(grid.seeds) * math.prod(map(len, axes)) for grid, _, axes in parts)
+    if count > MAX_RUNS:
+        raise InputError(
+            f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}. Sample it instead, as in "
+            "'beta=interval(0.05,0.5)' samples=1024"
+        )
     inputs: dict[str, Inputs] = {}
     built = [build_block(pair, axes, grid.seeds, inputs) for grid, pair, axes in parts]
-    _warn_of_no_effect(study, [effects for _, _, effects in built])
+    _warn_of_no_effect(study, [effect for _, _, effects in built for effect in effects])
     blocks = [block for block, _, _ in built]
     ids, positions = np.unique(join_ids(ids for _, ids, _ in built), return_index=True)
     replicates = np.concatenate([np.tile(np.arange(len(b.seeds)), b.cells) for b in blocks])
@@ -76,24 +64,11 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
     return Plan(blocks, inputs, study.plugins), Runs(positions, ids)[order]
 
 
-def _split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
-    """Each algorithm on each problem, with the axes of the parameters that the two have."""
-    axes = axes_of(grid)
-    others = [axis for axis in axes if GROUPS.isdisjoint(axis[0])]
-    for chosen in combinations(having(GROUPS, axes)):
-        pair = catalog.pair(chosen["algorithm"], chosen["problem"])
-        chosen |= {"algorithm": pair.algorithm, "problem": pair.problem}
-        yield pair, with_replicates(axes_for(pair, chosen, others), pair)
-
-
 def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
     for grid in study.grids:
-        for key in sorted(grid.values.keys() - GROUPS):
-            pairs = [
-                pair
-                for other, pair in parts
-                if other.entry == grid.entry or key not in grid.own_keys
-            ]
+        for key in sorted(grid.values.keys() - catalog.KIND.keys()):
+            is_shared = key not in grid.own_keys
+            pairs = [pair for other, pair in parts if is_shared or other.entry == grid.entry]
             if not any(key in pair.parameters for pair in pairs):
                 kinds = catalog.parameters_by_kind()
                 owners = [kind for kind in kinds if key in (p.name for p in kinds[kind])]
@@ -105,11 +80,11 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
                 )
 
 
-def _warn_of_no_effect(study: Study, effects: list[list[Effect]]) -> None:
+def _warn_of_no_effect(study: Study, effects: list[Effect]) -> None:
     """Name the given values that are idle in every cell, unless another key refers to them."""
     sources = {key for grid in study.grids for key in grid.sources}
     by_name: dict[str, list[Effect]] = {}
-    for effect in chain(*effects):
+    for effect in effects:
         by_name.setdefault(effect.parameter.name, []).append(effect)
     for name, alike in by_name.items():
         used = {value for effect in alike for value in effect.used}
@@ -124,14 +99,6 @@ def _warn_of_no_effect(study: Study, effects: list[list[Effect]]) -> None:
                 f"Its effect depends on {causes}",
                 stacklevel=1,
             )
-
-
-def _check_size(runs: int) -> None:
-    if runs > MAX_RUNS:
-        raise InputError(
-            f"the grid has {runs:,} runs, and the limit is {MAX_RUNS:,}. Sample it instead, as in "
-            "'beta=interval(0.05,0.5)' samples=1024"
-        )
 
 
 def build_block(
@@ -164,13 +131,13 @@ def build_block(
 
     ids = np.array([sum(term(*label) for label in labels.items()) % 2**64], np.uint64)
     for axis in ([fixed], *leading):
-        ids = np.add.outer(ids, _terms(axis, declared)).ravel()
+        ids = np.add.outer(ids, row_terms(axis, declared)).ravel()
     ids += np.array([structure.file_term for structure in structures], np.uint64)
     for axis in trailing:
-        ids = np.add.outer(ids, _terms(axis, declared)).ravel()
+        ids = np.add.outer(ids, row_terms(axis, declared)).ravel()
     fixed, swept = with_names(fixed), [[*map(with_names, axis)] for axis in swept]
     arrays, grid = arrays_of(fixed, swept), ids.reshape([*map(len, swept)])
-    idle = _collapse(pair, used.values(), arrays, grid)
+    idle = collapse(pair, used.values(), arrays, grid)
     seeds = _parse_seeds(seeds)
     block = Block(
         **labels,
@@ -211,20 +178,6 @@ def _effects(pair: Pair, axes: list[Axis]) -> list[Effect]:
     return effects
 
 
-def _collapse(
-    pair: Pair, given: Iterable[Parameter], arrays: dict[str, np.ndarray], ids: Ids
-) -> dict[str, tuple[Any, Mask]]:
-    """Change the ids of the cells in which a parameter is idle to those under its default."""
-    collapsed = {}
-    for parameter in given:
-        if (idle := idle_where(parameter, pair.family, arrays)).any():
-            values = arrays[parameter.name]
-            shifts = shifts_to_default(pair, parameter, values.flat).reshape(values.shape)
-            np.add(ids, shifts, out=ids, where=idle)
-            collapsed[parameter.name] = pair.defaults[parameter.name], idle
-    return collapsed
-
-
 def _check_name_stays_true(pair: Pair, axes: list[Axis]) -> None:
     for name in pair.fixed:
         for row in chain(*having([name], axes)):
@@ -246,12 +199,6 @@ def _check_no_file_is_named(pair: Pair, axes: list[Axis]) -> None:
                     " of the run. Give the parameter file=True, and read the file in read_inputs."
                     f" Or keep it in the working folder, and list it in {DECLARATION}"
                 )
-
-
-def _terms(axis: Axis, declared: Mapping[str, Parameter]) -> Ids:
-    keys = [declared[key] for key in axis[0] if not declared[key].file]
-    totals = [sum(parameter_term(p, row[p.name]) for p in keys) % 2**64 for row in axis]
-    return np.array(totals, np.uint64)
 
 
 def _parse_axis(axis: Axis, declared: Mapping[str, Parameter]) -> Axis:

@@ -4,19 +4,31 @@ Such a key joins the axes that it follows from into one axis, and so moves with 
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 import lcscore
 from sweep.errors import InputError
-from sweep.plan.axes import combinations, having, parse_value, restricted
+from sweep.plan.axes import axes_of, combinations, having, parse_value, restricted, with_replicates
 from sweep.plan.inputs import read_once
 from sweep.plan.plan import Assignment, Axis
+from sweep.study import catalog
 from sweep.study.catalog import Pair
+from sweep.study.compose import Grid
 from sweep.study.paths import located
 from sweep.study.references import Reference, one_value, references_in
 from sweep.study.values import MAX_AXIS_VALUES, Interval
+
+
+def split_by_pair(grid: Grid) -> Iterator[tuple[Pair, list[Axis]]]:
+    """Each algorithm on each problem, with the axes of the parameters that the two have."""
+    axes = axes_of(grid)
+    others = [axis for axis in axes if axis[0].keys().isdisjoint(catalog.KIND)]
+    for chosen in combinations(having(catalog.KIND, axes)):
+        pair = catalog.pair(chosen["algorithm"], chosen["problem"])
+        chosen |= {"algorithm": pair.algorithm, "problem": pair.problem}
+        yield pair, with_replicates(axes_for(pair, chosen, others), pair)
 
 
 def axes_for(pair: Pair, chosen: Assignment, axes: list[Axis]) -> list[Axis]:

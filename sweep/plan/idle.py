@@ -37,6 +37,20 @@ def shifts_to_default(pair: Pair, parameter: Parameter, values: Iterable[Any]) -
     return np.array([(default - parameter_term(parameter, v)) % 2**64 for v in values], np.uint64)
 
 
+def collapse(
+    pair: Pair, given: Iterable[Parameter], arrays: dict[str, np.ndarray], ids: Ids
+) -> dict[str, tuple[Any, Mask]]:
+    """Change the ids of the cells in which a parameter is idle to those under its default."""
+    collapsed = {}
+    for parameter in given:
+        if (idle := idle_where(parameter, pair.family, arrays)).any():
+            values = arrays[parameter.name]
+            shifts = shifts_to_default(pair, parameter, values.flat).reshape(values.shape)
+            np.add(ids, shifts, out=ids, where=idle)
+            collapsed[parameter.name] = pair.defaults[parameter.name], idle
+    return collapsed
+
+
 def deciding_columns(names: Iterable[str]) -> list[str]:
     """What `idle_rows` needs of stored runs, to judge the parameters of these names."""
     names, declared = set(names), catalog.declarations()

@@ -9,14 +9,14 @@ for a million runs, and a parameter at its neutral value simply adds nothing.
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcscore import Parameter, PluginSource
-from lcscore.interface import Inputs
+from lcscore.interface import Inputs, Settings
 
 Ids = NDArray[np.uint64]
 DIGITS = 16
@@ -37,6 +37,13 @@ def parameter_term(parameter: Parameter, value: object) -> int:
 def parameter_terms(parameter: Parameter, values: np.ndarray) -> Ids:
     terms = [parameter_term(parameter, value) for value in values.flat]
     return np.array(terms, np.uint64).reshape(values.shape)
+
+
+def row_terms(rows: Sequence[Settings], declared: Mapping[str, Parameter]) -> Ids:
+    """The sum of each row's terms. Files are left out, as they count by their content."""
+    keys = [declared[key] for key in rows[0] if not declared[key].file]
+    totals = [sum(parameter_term(p, row[p.name]) for p in keys) % 2**64 for row in rows]
+    return np.array(totals, np.uint64)
 
 
 def seed_terms(seeds: Sequence[int]) -> Ids:

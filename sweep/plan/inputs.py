@@ -83,19 +83,14 @@ def read_structures(
         reading, settings = read_once(pair.family, named), located(named)
         of_learner = learner_inputs(pair.learner, pair.family, settings, reading.contents)
         contents = {**reading.contents, **of_learner}
-        kernels = _checked_kernels(pair, settings, contents)
+        shape = checked_shape(pair.learner, pair.family, settings, contents)  # or it cannot run
+        kernels = Kernels(pair.learner, pair.family, isinstance(shape.inputs, RealVectors))
         if (key := tuple(contents.items())) not in digests:
             digests[key] = digest_of({**reading.outline, **of_learner})
         if digest := digests[key]:
             inputs[digest] = contents
         note = _note(pair, named, reading, digest, fitted)
         yield Structure(digest, _file_term(pair, settings, contents, digest), kernels, note)
-
-
-def _checked_kernels(pair: Pair, settings: Assignment, contents: Inputs) -> Kernels:
-    """Refuses what cannot run."""
-    shape = checked_shape(pair.learner, pair.family, settings, contents)
-    return Kernels(pair.learner, pair.family, isinstance(shape.inputs, RealVectors))
 
 
 def _file_term(pair: Pair, settings: Assignment, contents: Inputs, digest: str | None) -> int:

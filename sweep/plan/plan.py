@@ -187,12 +187,10 @@ class Plan:
         """A search's later plan, made whole with the inputs of this one."""
         return replace(later, inputs=self.inputs | later.inputs) if later else self
 
-    def spec(self, position: int, run_id: str) -> RunSpec:
-        index = bisect_right(self.starts, position) - 1
-        return self.blocks[index].spec(position - self.starts[index], run_id, self.inputs)
-
     def specs(self, runs: Runs) -> Iterator[RunSpec]:
-        return map(self.spec, runs.positions.tolist(), to_text(runs.ids))
+        for position, run_id in zip(runs.positions.tolist(), to_text(runs.ids), strict=True):
+            index = bisect_right(self.starts, position) - 1
+            yield self.blocks[index].spec(position - self.starts[index], run_id, self.inputs)
 
     @cached_property
     def swept(self) -> list[str]:

@@ -59,9 +59,8 @@ def _option_of(
     """The option that the app chose, a shipped one of its description, or the general one."""
     kind, shipped = catalog.KIND.get(group, "description"), catalog.shipped(group)
     alike = [n for n, c in shipped.items() if c.get("description") == node.get("description")]
-    for name in (
-        name for name in [*chosen, *alike] if name in shipped or known.is_own(group, name)
-    ):
+    candidates = (n for n in [*chosen, *alike] if n in shipped or known.is_own(group, n))
+    for name in candidates:
         option = known.compose(((group, name),)).config[group]
         if option.keys() - {EXTENDS} <= node.keys() and option.get(kind) == node.get(kind):
             return name, option

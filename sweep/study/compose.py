@@ -14,7 +14,7 @@ from sweep.study.app import from_app
 from sweep.study.composed import Composed
 from sweep.study.configs import Choices, Configs
 from sweep.study.files import open_study, search_folder
-from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SEARCH_KEYS, SEEDS, known_keys
+from sweep.study.keys import EXECUTOR_KEYS, KEEP_TABLE, SEARCH_KEYS, SEARCH_NAMES, SEEDS, known_keys
 from sweep.study.layer import OF_PRESETS, command_line_layer, stacked
 from sweep.study.paths import NamedFile, with_frames_named
 from sweep.study.plugins import activate, take_plugins
@@ -64,12 +64,12 @@ class Study:
     description: str
     grids: list[Grid]  # run as their union
     executor: ExecutorSettings
-    plugin_files: tuple[NamedFile, ...] = ()
-    plugins: tuple[PluginSource, ...] = ()
-    keep_table: bool = False
+    plugin_files: tuple[NamedFile, ...]
+    plugins: tuple[PluginSource, ...]
+    keep_table: bool
     # For a search: each of its `SEARCH_KEYS`, and `seeds`, which is None unless it was given.
-    search: dict[str, Any] = field(default_factory=dict, kw_only=True)
-    configs: Configs = field(compare=False, kw_only=True)
+    search: dict[str, Any]
+    configs: Configs = field(compare=False)
 
 
 def load_study(
@@ -147,7 +147,7 @@ def _of_whole_study(
 
 
 def _take(variant: Variant, key: str, default: Any) -> Any:
-    if key in variant.layers[1].values and variant.entry.among > 1:
+    if key in variant.of_entry.values and variant.entry.among > 1:
         raise InputError(f"{key} holds for the whole study: move it from grid to the top")
     if key not in variant.values:
         return default
@@ -156,25 +156,25 @@ def _take(variant: Variant, key: str, default: Any) -> Any:
 
 
 def _executor(variant: Variant) -> ExecutorSettings:
-    (fixed, entry, top), (name, preset) = variant.layers, preset_of(variant.config, "executor")
-    for key in (key for key in entry.values if key.startswith("executor")):
+    name, preset = preset_of(variant.config, "executor")
+    for key in (key for key in variant.of_entry.values if key.startswith("executor")):
         raise InputError(f"{key} changes no result, so it cannot be under grid: move it to the top")
-    given = stacked(preset, fixed, top)
+    given = stacked(preset, variant.config.fixed, variant.top)
     defaults, settings = catalog.shipped("executor")[name], {}
     # `executor=local` may set aside the address of a study that is written for a cluster.
-    is_replaced = "executor" in top.values and variant.config.choices["executor"] == name
+    is_replaced = "executor" in variant.top.values and variant.config.choices["executor"] == name
     for key in (parameter.name for parameter in EXECUTOR_KEYS):
         short = key.removeprefix("executor.")
         if short in defaults:
             settings[short] = _single(key, substituted(key, {key: [defaults[short]]} | given))
-        elif key in (top.values if is_replaced else given):
+        elif key in (variant.top.values if is_replaced else given):
             raise InputError(f"{key} does not apply to executor={name}: add executor=ray")
     return ExecutorSettings(name, **settings)
 
 
 def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
     _refuse_stale_references(variant)
-    aside = {KEEP_TABLE.name, *(key.name for keys in SEARCH_KEYS.values() for key in keys)}
+    aside = {KEEP_TABLE.name, *SEARCH_NAMES}
     aside |= {"seeds"} if search else set()
     values = {key: given for key, given in variant.values.items() if key not in aside}
     names: dict[str, Any] = {group: variant.names(group) for group in catalog.KIND}
@@ -193,7 +193,7 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
     sampled = [key for key, given in values.items() if isinstance(given, Interval)]
     if sampled and not (samples or search):
         raise InputError(f"{sampled[0]} is an interval: say how many points, as in samples=64")
-    own = frozenset(variant.layers[1].values.keys() & values.keys() - variant.top.values.keys())
+    own = frozenset(variant.of_entry.values.keys() & values.keys() - variant.top.values.keys())
     samples, chosen = samples if sampled else None, variant.config.chosen
     return Grid(values | names, seeds, variant.zips, samples, own, sources, chosen, entry)
 

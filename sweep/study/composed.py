@@ -168,10 +168,8 @@ class Composed:
 
     def _place(self, key: str) -> int:
         """Where the file that gave this key comes in the order of merging."""
-        file = self._file_of(key)
-        return next(
-            (place for place, each in enumerate(self._hydra.order) if each is file), _NOT_GLOBAL
-        )
+        file, order = self._file_of(key), self._hydra.order
+        return next((place for place, each in enumerate(order) if each is file), _NOT_GLOBAL)
 
     def _file_of(self, key: str) -> File | None:
         """The lab's file that gave this key, or a list around it, or a key within it."""

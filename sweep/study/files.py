@@ -18,6 +18,7 @@ from sweep.study.references import resolve
 SUFFIXES = (".yaml", ".yml")
 STUDIES = catalog.CONF / "study"
 _PACKAGE = re.compile(r"(?:[ \t\r]*(?:[#%].*|---\s*?)?\n)*?[ \t]*#\s*@package +(\S+)")
+_NO_SINGLE_NAME = re.compile(r"[,(\[]|\$\{oc\.")  # as a list, glob(...) or ${oc.env:...}
 
 Default = str | dict[str, Any]  # an entry of a defaults list: a config, or a group with its option
 
@@ -63,9 +64,7 @@ def read_file(path: Path, may_be_empty: bool = True) -> File:
     defaults, given = list[Default](), content.pop("defaults", [])
     for entry in given if isinstance(given, list) else [given]:
         for key, option in entry.items() if isinstance(entry, dict) else [(entry, ...)]:
-            if (group := group_of(key)) in catalog.BASE and re.search(
-                r"[,(\[]|\$\{oc\.", str(option)
-            ):
+            if (group := group_of(key)) in catalog.BASE and _NO_SINGLE_NAME.search(str(option)):
                 content = {f"+{group}": option} | content  # an axis, as `problem: [a, b]` is
             else:
                 defaults.append(str(key) if option is ... else {str(key): option})

@@ -55,6 +55,7 @@ SEARCH_KEYS: dict[str, tuple[Parameter, ...]] = {
         SEARCH_SEED,
     ),
 }
+SEARCH_NAMES = {key.name for key in chain(*SEARCH_KEYS.values())}
 
 GREEK = {
     **{"α": "alpha", "β": "beta", "γ": "gamma", "θ": "theta", "μ": "mu", "ν": "nu"},

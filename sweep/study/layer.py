@@ -52,13 +52,13 @@ class Layer:
             options = sorted({*catalog.options(key), *self.configs.options(key)})
             self.set(key, parse_names(key, text, options))
         else:
-            self.set(key, parse_text(key, text, known_keys()[key]))
+            self.set(key, parse_text(known_keys()[key], text))
 
     def set_typed(self, key: str, text: str) -> None:
         """Text from the command line, whose `${...}` no file has resolved."""
         declared = known_keys()[key]
         if declared.type is str and not declared.choices and key != "zip":
-            self.set(key, interpolate({key: parse_text(key, text, declared)})[key])
+            self.set(key, interpolate({key: parse_text(declared, text)})[key])
         else:
             self.set_text(key, str(interpolate({key: text})[key]))
 

@@ -10,6 +10,7 @@ from lcscore import Parameter, PluginError, PluginSource
 from lcscore.catalog import class_given
 from sweep.errors import InputError
 from sweep.study import catalog
+from sweep.study.keys import SEARCH_NAMES
 from sweep.study.paths import NamedFile, without_home
 from sweep.study.references import interpolate
 from sweep.study.values import parse_text
@@ -17,11 +18,10 @@ from sweep.study.values import parse_text
 PLUGINS = Parameter("plugins", str, None, "Python files with learners or problems of your own")
 # Keys of a study, and columns of the results or of their analysis.
 RESERVED = {
-    *("algorithm", "problem", "executor", "plugins", "seed", "seeds", "samples", "zip", "grid"),
-    *("description", "out", "run_id", "core_version", "code", "input_digest", "error"),
-    *(*catalog.ROLES, "criterion", "task", "cell", "rank", "runs", "group"),
-    *("chosen_by", "budget", "aim", "ablation", "search_seed", "success", "max_runs"),
-    *("precision", "config_dir", "shard", *catalog.BASE_COLUMNS),
+    *(*catalog.BASE, *SEARCH_NAMES, "plugins", "seed", "seeds", "samples", "zip", "grid"),
+    *("description", "out", "config_dir", "shard"),
+    *("run_id", "core_version", "code", "input_digest", "error", "chosen_by"),
+    *(*catalog.ROLES, *catalog.BASE_COLUMNS, "criterion", "task", "cell", "rank", "runs", "group"),
 }
 # What problems that name no file have read, for the study in use. See `NamedFile.readings`.
 readings_without_files: dict[str, Any] = {}
@@ -39,11 +39,11 @@ def take_plugins(
     for word in overrides:
         key, _, text = word.lstrip("+").partition("=")
         if key in ("plugins", "~plugins"):
-            given.append(parse_text("plugins", text, PLUGINS) if key == "plugins" else [])
+            given.append(parse_text(PLUGINS, text) if key == "plugins" else [])
         else:
             rest.append(word)
     if (value := values.pop("plugins", None)) is not None:
-        given.append(parse_text("plugins", value, PLUGINS) if isinstance(value, str) else value)
+        given.append(parse_text(PLUGINS, value) if isinstance(value, str) else value)
     if len(given) > 1:
         raise InputError("plugins is given twice. List the files once, as in plugins=a.py,b.py")
     return named_files(given[0], Path.cwd()) if given else None, rest, values

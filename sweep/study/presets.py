@@ -53,9 +53,8 @@ def values_of_pair(
     by_algorithm = _defaults_for(config, problem.get("defaults_for") or {})
     inherited = [catalog.stock_algorithm(pair.learner), pair.algorithm]
     own = [] if names["algorithm"] in inherited else [names["algorithm"]]
-    below, above = (
-        [by_algorithm[a] for a in each if a in by_algorithm] for each in (inherited, own)
-    )
+    below = [by_algorithm[name] for name in inherited if name in by_algorithm]
+    above = [by_algorithm[name] for name in own if name in by_algorithm]
     values = stacked(layers["problem"], *below, layers["algorithm"], *above)
     return {key: value for key, value in values.items() if key in pair.parameters} | spelt
 

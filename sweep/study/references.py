@@ -78,7 +78,7 @@ class Reference:
             return [locate(text, self.folder, str(typed) if len(typed.parts) > 1 else None)]
         if declared.type is str and not declared.choices:
             return [text]
-        return parse_text(key, text, declared)
+        return parse_text(declared, text)
 
 
 def interpolate(config: dict[str, Any], unless_used: Container[str] = ()) -> dict[str, Any]:

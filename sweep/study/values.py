@@ -66,12 +66,12 @@ def check_lengths(zipped: Mapping[str, Sequence[Any]]) -> None:
         raise InputError(f"zipped keys need equally many values, but {lengths}")
 
 
-def parse_text(key: str, text: str, declared: Parameter) -> Values:
+def parse_text(key: Parameter, text: str) -> Values:
     if not text.strip():
-        raise InputError(f"{key} has no value: it must be {declared.allowed}")
-    if declared.type is str:
-        return parse_names(key, text, declared.choices)
-    return parse_values(key, text)
+        raise InputError(f"{key.name} has no value: it must be {key.allowed}")
+    if key.type is str:
+        return parse_names(key.name, text, key.choices)
+    return parse_values(key.name, text)
 
 
 def parse_values(key: str, text: str) -> Values:

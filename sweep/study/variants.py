@@ -71,16 +71,16 @@ class Variant:
     pinned: dict[str, Values] = field(default_factory=dict)  # one row of an axis over options
 
     @cached_property
-    def layers(self) -> tuple[Layer, Layer, Layer]:
-        return self.config.fixed, self.config.of_entry(self.entry), self.top
+    def of_entry(self) -> Layer:
+        return self.config.of_entry(self.entry)
 
     @cached_property
     def values(self) -> dict[str, Values]:
-        return stacked(*self.layers) | self.pinned
+        return stacked(self.config.fixed, self.of_entry, self.top) | self.pinned
 
     @property
     def zips(self) -> list[list[str]]:
-        fixed, entry, top = self.layers
+        fixed, entry, top = self.config.fixed, self.of_entry, self.top
         zips = [] if "zip" in top.removed else [*fixed.zips, *entry.zips]
         return [[key for key in keys if key not in top.removed] for keys in [*zips, *top.zips]]
 
