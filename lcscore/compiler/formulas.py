@@ -10,13 +10,7 @@ from numba.core.errors import NumbaError
 from lcscore.compiler.groups import Group, GroupType, count_of, put_back, take_out, unless_spare
 from lcscore.compiler.instructions import select
 from lcscore.compiler.kernels import Function, Kernel
-from lcscore.compiler.lanes import (
-    LANES,
-    Number,
-    floats,
-    spread,
-    true_lanes,
-)
+from lcscore.compiler.lanes import LANES, Number, floats, spread, true_lanes
 from lcscore.compiler.lifting import Lifted, NotLiftable
 from lcscore.compiler.lowering import WORD, compiled_as
 from lcscore.compiler.syntax import is_users

@@ -9,24 +9,18 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing import signature as typed
 from numba.extending import lower_builtin, models, register_model
 
+from lcscore.compiler import lowering
 from lcscore.compiler.kernels import checks_bounds
-from lcscore.compiler.lowering import (
-    WORD,
-    ArrayType,
-    compiled_as,
-    item_at,
-    item_pointer,
-    words_per_item,
-)
+from lcscore.compiler.lowering import WORD, compiled_as, item_pointer
 from lcscore.compiler.structs import Array, Item
 
-SLOTS = ArrayType(types.int64)
+SLOTS = lowering.ArrayType(types.int64)
 
 
 def _copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array, target, source = values
     cgutils.raw_memmove(
-        builder, target, source, words_per_item(builder, signature.args[0], array), 8
+        builder, target, source, lowering.words_per_item(builder, signature.args[0], array), 8
     )
     return context.get_dummy_value()
 
@@ -53,7 +47,7 @@ def _index(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     first, item = (
         builder.ptrtoint(p, WORD) for p in (builder.extract_value(values[0], 0), values[1])
     )
-    size = builder.mul(words_per_item(builder, signature.args[0], values[0]), WORD(8))
+    size = builder.mul(lowering.words_per_item(builder, signature.args[0], values[0]), WORD(8))
     return builder.udiv(builder.sub(item, first), size)
 
 
@@ -80,13 +74,13 @@ def is_guarded_row(table: Any, count: int, row: Any) -> bool:
 
 
 class WalkType(types.SimpleIteratorType):
-    def __init__(self, array: ArrayType) -> None:
+    def __init__(self, array: lowering.ArrayType) -> None:
         self.array = array
         super().__init__(f"Walk[{array.item}]", array.item)
 
 
 class SelectionType(types.SimpleIterableType):
-    def __init__(self, array: ArrayType) -> None:
+    def __init__(self, array: lowering.ArrayType) -> None:
         self.array = array
         super().__init__(f"Selection[{array.item}]", WalkType(array))
 
@@ -134,8 +128,8 @@ def _advance(context: Any, builder: Any, signature: Any, values: Any, result: An
     position = builder.load(walk.position)
     result.set_valid(has_more := builder.icmp_signed("<", position, selection.size))
     with builder.if_then(has_more):
-        slot = item_at(context, builder, SLOTS, selection.slots, position)
-        result.yield_(item_at(context, builder, kind.array, selection.array, slot))
+        slot = lowering.item_at(context, builder, SLOTS, selection.slots, position)
+        result.yield_(lowering.item_at(context, builder, kind.array, selection.array, slot))
         builder.store(builder.add(position, WORD(1)), walk.position)
 
 

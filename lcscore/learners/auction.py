@@ -18,16 +18,8 @@ from lcscore.errors import InputError
 from lcscore.interface.columns import Columns
 from lcscore.interface.parameters import TINY, Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.spaces import TOP_REWARD, BitStrings, Shape
-from lcscore.learners.base import (
-    INITIAL_STRENGTH,
-    MU,
-    NU,
-    P_WILDCARD,
-    POPULATION_SIZE,
-    GeneticLearner,
-    Rule,
-    breeds,
-)
+from lcscore.learners import base
+from lcscore.learners.base import GeneticLearner, Rule, breeds
 from lcscore.plugins.guards import check_life_tax, check_payment, is_draft
 from lcscore.population.copies import STRENGTH_FLOOR, Copies
 from lcscore.population.crowding import Crowding
@@ -56,15 +48,15 @@ class AuctionLearner(GeneticLearner):
         low=1,
         matters=lambda ga, ga_trigger: ga and ga_trigger != "no_match",
     )
-    mu: float = adapted(MU, default=0.02, matters=_has_children)
-    nu: float = adapted(NU, default=1.0, matters=_has_children)
+    mu: float = adapted(base.MU, default=0.02, matters=_has_children)
+    nu: float = adapted(base.NU, default=1.0, matters=_has_children)
     population_size: int = adapted(
-        POPULATION_SIZE, default=100, builds=True, matters=lambda rules: rules == RANDOM
+        base.POPULATION_SIZE, default=100, builds=True, matters=lambda rules: rules == RANDOM
     )
     p_wildcard: float = adapted(
-        P_WILDCARD, default=0.5, matters=lambda rules, ga: rules == RANDOM or ga
+        base.P_WILDCARD, default=0.5, matters=lambda rules, ga: rules == RANDOM or ga
     )
-    initial_strength: float = INITIAL_STRENGTH
+    initial_strength: float = base.INITIAL_STRENGTH
     c_bid: float = probability(
         0.1, "share of its strength that a rule bids", low=TINY, span=(0.01, 0.5), structural=True
     )

@@ -7,15 +7,8 @@ from lcscore.conditions.bits import copy_items, first_positions, swap_items
 from lcscore.errors import InputError
 from lcscore.interface import Columns, Inputs, Settings, Shape
 from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
-from lcscore.learners.base import (
-    BETA,
-    EXPLORATION,
-    EXPLORATION_RATE,
-    GAMMA,
-    INITIAL_PREDICTION,
-    Learner,
-    Rule,
-)
+from lcscore.learners import base
+from lcscore.learners.base import Learner, Rule
 from lcscore.population.slots import NOWHERE
 
 MAX_ENTRIES = 2**21
@@ -35,11 +28,11 @@ class QLearning(Learner):
     predicts_payoff = True
     generalises_inputs = False
 
-    beta: float = BETA
-    gamma: float = GAMMA
-    exploration: Exploration = EXPLORATION
-    exploration_rate: float = EXPLORATION_RATE
-    initial_prediction: float = INITIAL_PREDICTION
+    beta: float = base.BETA
+    gamma: float = base.GAMMA
+    exploration: Exploration = base.EXPLORATION
+    exploration_rate: float = base.EXPLORATION_RATE
+    initial_prediction: float = base.INITIAL_PREDICTION
 
     rules: Array[QEntry]
     entry: int  # of the last action, until its payoff is known

@@ -12,17 +12,8 @@ from lcscore.interface.columns import Columns
 from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.policy import NO_ADVOCATE
 from lcscore.interface.spaces import Shape
-from lcscore.learners.base import (
-    BETA,
-    GAMMA,
-    INITIAL_STRENGTH,
-    MU,
-    NU,
-    POPULATION_SIZE,
-    GeneticLearner,
-    Rule,
-    breeds,
-)
+from lcscore.learners import base
+from lcscore.learners.base import GeneticLearner, Rule, breeds
 from lcscore.plugins.guards import check_payment_rate, check_strength, is_draft
 from lcscore.population.copies import STRENGTH_FLOOR, Copies
 from lcscore.population.slots import SlotList
@@ -42,15 +33,15 @@ class ZCS(GeneticLearner):
     name = "zcs"
     writes_strengths: ClassVar[bool] = False  # a variant may bypass `set_strength`
 
-    beta: float = BETA
+    beta: float = base.BETA
     theta: float = parameter(
         4.0, "the GA runs with chance 1/θ a step", low=1, span=(1, 100), matters=breeds
     )
-    mu: float = adapted(MU, default=0.002, matters=breeds)
-    nu: float = adapted(NU, default=0.5, matters=breeds)
-    population_size: int = adapted(POPULATION_SIZE, builds=True)
-    initial_strength: float = adapted(INITIAL_STRENGTH, default=20.0)
-    gamma: float = GAMMA
+    mu: float = adapted(base.MU, default=0.002, matters=breeds)
+    nu: float = adapted(base.NU, default=0.5, matters=breeds)
+    population_size: int = adapted(base.POPULATION_SIZE, builds=True)
+    initial_strength: float = adapted(base.INITIAL_STRENGTH, default=20.0)
+    gamma: float = base.GAMMA
     match_tax: float = probability(
         0.1, "share lost by matching rules outside the action set", span=(0.01, 0.5)
     )

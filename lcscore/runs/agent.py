@@ -9,24 +9,16 @@ import numpy as np
 from lcscore.catalog import learner_named
 from lcscore.compiler import Random
 from lcscore.errors import InputError
-from lcscore.interface import Parameter, resolve
+from lcscore.interface import Parameter, resolve, spaces
 from lcscore.interface.policy import OWN_CHOICE
-from lcscore.interface.spaces import (
-    MAX_ACTIONS,
-    MAX_BITS,
-    BitStrings,
-    RealVectors,
-    Shape,
-    Signals,
-    checked_reward,
-)
+from lcscore.interface.spaces import BitStrings, RealVectors, Shape, Signals
 from lcscore.population.columns import as_text, population_of
 from lcscore.runs.parameters import SEED
 
 Observation = str | Sequence[float]
 
-BITS = Parameter("bits", int, None, "length of an observation", 1, MAX_BITS)
-ACTIONS = Parameter("actions", int, None, "number of actions", 1, MAX_ACTIONS)
+BITS = Parameter("bits", int, None, "length of an observation", 1, spaces.MAX_BITS)
+ACTIONS = Parameter("actions", int, None, "number of actions", 1, spaces.MAX_ACTIONS)
 
 
 class Agent:
@@ -93,7 +85,7 @@ class Agent:
         done, cut = bool(done), bool(cut)
         if observation is not None:
             self.shape.inputs.read(observation)  # a bad one is refused before anything is learnt
-        self.learner.learn(checked_reward(reward), done)
+        self.learner.learn(spaces.checked_reward(reward), done)
         if cut and not done and observation is not None:
             self._show(observation)
             if self.learner.translates:

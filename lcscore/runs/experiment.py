@@ -8,15 +8,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from lcscore.catalog import (
-    FAMILIES,
-    LEARNERS,
-    checked_shape,
-    parameters_of,
-    read_inputs,
-    settle,
-    sources_of,
-)
+from lcscore import catalog
+from lcscore.catalog import FAMILIES, LEARNERS
 from lcscore.compiler import PLAIN_PYTHON, Function, is_users
 from lcscore.compiler.structs import Struct, dtype_of
 from lcscore.errors import InputError
@@ -59,8 +52,8 @@ class Result:
 
 def _isolation_of(learner: str, family: str, inputs: Inputs, seed: int) -> Isolation | None:
     """None where no code runs but ours."""
-    parameters_of(learner, family)  # which refuses an unknown name
-    sources = sources_of(learner, family, inputs)
+    catalog.parameters_of(learner, family)  # which refuses an unknown name
+    sources = catalog.sources_of(learner, family, inputs)
     if sources or not FAMILIES[family].is_compiled:
         return Isolation(sources, SEED.parse(seed))
     return None
@@ -83,7 +76,7 @@ class Experiment:
     def __init__(
         self, learner: str, family: str, settings: Settings, seed: int, inputs: Inputs | None = None
     ) -> None:
-        inputs = read_inputs(learner, family, settings) if inputs is None else inputs
+        inputs = catalog.read_inputs(learner, family, settings) if inputs is None else inputs
         self._isolation = _isolation_of(learner, family, inputs, seed)
         try:
             self._build(learner, family, settings, seed, inputs)
@@ -102,8 +95,8 @@ class Experiment:
     def _build(
         self, learner: str, family: str, settings: Settings, seed: int, inputs: Inputs
     ) -> None:
-        self.settings = settings = settle(learner, family, settings, inputs)
-        self.shape, self.inputs = checked_shape(learner, family, settings, inputs), inputs
+        self.settings = settings = catalog.settle(learner, family, settings, inputs)
+        self.shape, self.inputs = catalog.checked_shape(learner, family, settings, inputs), inputs
         seed = SEED.parse(seed)
 
         self.problem = problem = FAMILIES[family](settings, inputs, seed)
@@ -261,7 +254,7 @@ def run(
 def _check_inputs(learner: str, family: str, settings: Settings, inputs: Inputs) -> None:
     """A file that the settings name must not be passed over. A plugin's inputs are its own."""
     advice = "give what lcscore.read_inputs returns for these settings, or None"
-    declared = parameters_of(learner, family)
+    declared = catalog.parameters_of(learner, family)
     if not isinstance(inputs, Mapping):
         raise InputError(f"inputs is no dict: {advice}")
     if is_users(LEARNERS[learner]) or is_users(FAMILIES[family]):

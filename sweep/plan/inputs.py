@@ -29,11 +29,11 @@ class _Watched(Mapping[str, Any]):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.consulted: dict[str, None] = {}
+        self.consulted: dict[str, Any] = {}
 
     def __getitem__(self, key: str) -> Any:
-        self.consulted[key] = None
-        return self._settings[key]
+        self.consulted[key] = self._settings[key]
+        return self.consulted[key]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._settings)

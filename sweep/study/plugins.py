@@ -19,7 +19,7 @@ PLUGINS = Parameter("plugins", str, None, "Python files with learners or problem
 # Keys of a study, and columns of the results or of their analysis.
 RESERVED = {
     *(*catalog.BASE, *SEARCH_NAMES, "plugins", "seed", "seeds", "samples", "zip", "grid"),
-    *("description", "out", "config_dir", "shard"),
+    *("description", "out", "config_dir", "shard", "keep_table"),
     *("run_id", "core_version", "code", "input_digest", "error", "chosen_by"),
     *(*catalog.ROLES, *catalog.BASE_COLUMNS, "criterion", "task", "cell", "rank", "runs", "group"),
 }

@@ -102,6 +102,7 @@ def test_a_mistake_is_told_in_one_line(body, cause):
         ("def new_prediction(self, rule, payoff):  # !\n    return math.log(-1)", "not a finite"),
         ("@classmethod\ndef own_shape(cls, shape, settings):\n    1 + cls.beta  # !", "TypeError"),
         ("seed: int = lcscore.parameter(1, 'a seed')", "seed is taken"),
+        ("keep_table: int = lcscore.parameter(1, 'a table')", "keep_table is taken"),
     ],
 )
 def test_a_sweep_is_refused_before_any_run(cli, body, cause):

@@ -68,6 +68,13 @@ def test_a_file_is_read_once_for_all_cells_and_algorithms(maps, monkeypatch):
     assert len(paths) == 2
 
 
+def test_a_reader_may_ask_for_a_setting_that_does_not_exist(maps, monkeypatch):
+    read, expected = MazeProblem.read_inputs, ids_of(*maps)
+    asking = classmethod(lambda cls, settings: settings.get("absent") or read(settings))
+    monkeypatch.setattr(MazeProblem, "read_inputs", asking)
+    assert ids_of(*maps) == expected
+
+
 def test_the_digest_of_text_is_that_of_earlier_releases():
     assert digest_of({"path": "é"}) == hashlib.sha256(b'{"path": "\\u00e9"}').hexdigest()[:32]
     assert len({digest_of({"path": part}) for part in ("a", b"a", b"b")}) == 3
