@@ -8,13 +8,8 @@ import pandas as pd
 
 from lcscore import fits_defaults
 from lcscore.interface import TOP_REWARD
-from sweep.analysis.declarations import (
-    PROBLEM_PARAMETERS,
-    RUN_PARAMETERS,
-    family_of,
-    pair_of,
-    with_role,
-)
+from sweep.analysis import declarations
+from sweep.analysis.declarations import family_of, pair_of, with_role
 from sweep.analysis.frame import distinct_settings
 from sweep.analysis.groups import format_value, parameters
 from sweep.store.records import Manifest
@@ -54,7 +49,7 @@ def _settings_by_problem(runs: pd.DataFrame) -> Iterator[str]:
         pairs = [pair_of(run) for _, run in kinds[kinds["algorithm"] == algorithm].iterrows()]
         differing = [name for name in values.columns if values[name].nunique() > 1]
         differing = [name for name in differing if has_labs or not _one_default(pairs, name)]
-        if set(differing) - RUN_PARAMETERS:
+        if set(differing) - declarations.RUN_PARAMETERS:
             listing = "; ".join(_by_value(values[name].droplevel(0)) for name in differing)
             yield (
                 f"Problems bring their own defaults, and {algorithm} ran with different settings "
@@ -79,7 +74,7 @@ def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
 
 def _only_values(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """For each group, the settings of the learner and of the run. Null for those that vary."""
-    others = {"code", *PROBLEM_PARAMETERS, *with_role(runs, "task_columns")}
+    others = {"code", *declarations.PROBLEM_PARAMETERS, *with_role(runs, "task_columns")}
     groups = runs.groupby(by)[[name for name in parameters(runs) if name not in others]]
     return groups.first().astype(object).where(groups.nunique() == 1)
 

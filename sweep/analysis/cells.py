@@ -193,6 +193,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
     median = median_time(kaplan_meier(values), values["group"].max() + 1)
     cells = values.groupby("group")
     converged = cells["converged"].mean(skipna=False)
+    times_of_successes = values["spent"].where(values["converged"] == 1)
     return pd.DataFrame(
         {
             "runs": cells.size(),
@@ -201,7 +202,7 @@ def _estimates(values: pd.DataFrame) -> pd.DataFrame:
             "success_rate": converged,
             "reached_rate": cells["reached"].mean(skipna=False),
             "median_converged_at": median,
-            "mean_converged_at": _times_of_successes(values).groupby(values["group"]).mean(),
+            "mean_converged_at": times_of_successes.groupby(values["group"]).mean(),
             "restricted_mean": cells["restricted_mean"].mean(skipna=False),
             "ert": cells["spent"].mean() / converged,
             **{n: cells[n].mean(skipna=False) for n in ("auc", *_STORED) if n in values},
@@ -224,10 +225,6 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Ends]:
     found["restricted_mean"] = _restricted_mean_interval(values, table)
     found["ert"] = _ert_interval(values, table, found["success_rate"], found["restricted_mean"])
     return found
-
-
-def _times_of_successes(values: pd.DataFrame) -> pd.Series:
-    return values["spent"].where(values["converged"] == 1)
 
 
 def _success_time_interval(values: pd.DataFrame, groups: int) -> Ends:

@@ -123,9 +123,8 @@ def compare(
     Given a column of numbers as `outcome`, the run with the higher number wins.
     """
     cells = Cells(runs, by, pool)
-    if outcome is not None and not (
-        outcome in cells.runs and is_numeric_dtype(cells.runs[outcome])
-    ):
+    is_numeric = outcome in cells.runs and is_numeric_dtype(cells.runs[outcome])
+    if outcome is not None and not is_numeric:
         raise InputError(f"outcome={outcome!r} must be a column of numbers in the runs.")
     count = sum(math.comb(size, 2) for size in cells.groups.keys["task"].value_counts())
     if not count:
@@ -205,30 +204,26 @@ def _tests(pairs: list[tuple[int, int]], samples: list[Sample], family: int) -> 
         (a, b, _wins(samples[a], samples[b]).mean(), *rank_test(samples[a], samples[b]))
         for a, b in pairs
     ]
-    first, second, improvement, p_value, smallest = np.reshape(rows, (-1, 5)).T
-    adjusted = holm(p_value, family)
+    figures = [(name, float) for name in ("improvement", *RankTest._fields)]
+    tests = pd.DataFrame(np.array(rows, [("first", int), ("second", int), *figures]))
+    adjusted = holm(tests["p_value"].to_numpy(), family)
     verdict = np.select(
-        [adjusted <= LEVEL, smallest * family > LEVEL],
+        [adjusted <= LEVEL, tests["smallest_p_value"] * family > LEVEL],
         ["different", "too few seeds"],
         "not distinguishable",
     )
-    return pd.DataFrame(
-        {
-            "first": first.astype(int),
-            "second": second.astype(int),
-            "improvement": improvement,
-            "p_value": p_value,
-            "p_adjusted": adjusted,
-            "verdict": verdict,
-        }
-    )
+    return tests.assign(p_adjusted=adjusted, verdict=verdict)
 
 
 def _wins(ours: Sample, theirs: Sample) -> np.ndarray:
     """For each of our runs, the share of theirs that it beats. A tie counts half."""
-    ordered = np.sort(theirs.scores)
-    beaten = ordered.searchsorted(ours.scores, "left") + ordered.searchsorted(ours.scores, "right")
-    return beaten / (2 * len(ordered))
+    return _twice_beaten(ours.scores, theirs.scores) / (2 * len(theirs.scores))
+
+
+def _twice_beaten(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each score, 2 for each of the others that is lower, and 1 for each that is equal."""
+    ordered = np.sort(others)
+    return ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
 
 
 def _z2_per_n(first: Sample, second: Sample) -> float:
@@ -248,9 +243,7 @@ def _z2_per_n(first: Sample, second: Sample) -> float:
 
 def rank_test(first: Sample, second: Sample) -> RankTest:
     scores = np.concatenate([first.scores, second.scores])
-    ordered = np.sort(scores)
-    # Twice the mid-rank, which is a whole number.
-    ranks = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
+    ranks = _twice_beaten(scores, scores)  # twice the mid-rank, which is a whole number
     _, ours, theirs = np.intersect1d(first.seeds, second.seeds, True, return_indices=True)
     theirs = theirs + len(first.seeds)
     gaps = ranks[ours] - ranks[theirs]

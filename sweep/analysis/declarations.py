@@ -5,12 +5,12 @@ nothing. None of them builds a learner or an environment, or imports what a run 
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
 import lcscore
 from lcscore import Parameter
+from lcscore.interface import Settings
 from sweep.store.schema import COSTS
 from sweep.study import catalog
 from sweep.study.catalog import Record
@@ -51,6 +51,6 @@ def pair_of(run: Record) -> catalog.Pair | None:
     return catalog.pair(*names.values()) if known else None
 
 
-def settings_of(run: Record, parameters: Iterable[Parameter]) -> dict[str, Any]:
+def settings_of(run: Record, parameters: Iterable[Parameter]) -> Settings:
     """A run's values in their declared types: in a frame, a gap turns whole numbers into floats."""
     return {p.name: None if pd.isna(run.get(p.name)) else p.type(run[p.name]) for p in parameters}

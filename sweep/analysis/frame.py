@@ -1,7 +1,6 @@
 """A frame of runs: what it must hold, and how to work on millions of them in little memory."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -118,7 +117,7 @@ class _Categories:
     def __init__(self, field: pa.Field, most_rows: int) -> None:
         self._type = field.type
         self._codes: np.ndarray = np.empty(most_rows, np.int8)
-        self._seen: dict[Any, int] = {}
+        self._seen: dict[object, int] = {}
 
     def put(self, rows: slice, column: pa.Array) -> None:
         coded, seen = column.dictionary_encode(null_encoding="encode"), self._seen

@@ -17,15 +17,8 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.declarations import (
-    FILE_PARAMETERS,
-    FOR_LEARNER,
-    OUTCOMES,
-    READING_PARAMETERS,
-    family_of,
-    pair_of,
-    with_role,
-)
+from sweep.analysis import declarations
+from sweep.analysis.declarations import family_of, pair_of, with_role
 from sweep.analysis.frame import codes_of, distinct_settings, first_rows, number_groups, plain
 from sweep.plan.idle import idle_rows
 from sweep.study.catalog import BASE_COLUMNS, ROLES, base_of, naming, shipped
@@ -36,10 +29,10 @@ Columns = str | Sequence[str]
 # A run that stops once converged cannot lose the target again, so it faces an easier criterion.
 _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _PAIR = ["algorithm", "problem"]
-_PROBLEM_NAMES = ["problem", "env", "env_options", *FILE_PARAMETERS]
+_PROBLEM_NAMES = ["problem", "env", "env_options", *declarations.FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
 _NOT_PARAMETERS = {"run_id", "seed", "chance", "chosen_by", "ranked_by"}
-_NOT_PARAMETERS |= {*_PAIR, *BASE_COLUMNS, *ROLES, *_VERSIONS, *OUTCOMES}
+_NOT_PARAMETERS |= {*_PAIR, *BASE_COLUMNS, *ROLES, *_VERSIONS, *declarations.OUTCOMES}
 
 
 @dataclass(frozen=True)
@@ -112,7 +105,7 @@ def _dividing_columns(
         # To pool algorithms, problems or files is also to pool the defaults that come with them.
         swept = _differing(runs, varying, [*_PAIR, *owners - {*_PAIR}])
         varying = [name for name in varying if name in swept or name in _GOAL]
-    of_task = _GOAL | {*with_role(runs, "task_columns")} - FOR_LEARNER
+    of_task = _GOAL | {*with_role(runs, "task_columns")} - declarations.FOR_LEARNER
     criterion = ["criterion"] if "criterion" in runs else []
     task = ["problem", *(name for name in varying if name in of_task), *mixed, *criterion]
     code = ["code"] if "code" in varying and "core_version" not in pool else []
@@ -164,7 +157,7 @@ def value_names(column: pd.Series) -> dict[Any, str]:
     """Short names for the values of a column, and long ones where short ones would clash."""
     values = column.dropna().unique().tolist()
     for digits in (4, 8, 17):
-        by_name: dict[str, Any] = {}
+        by_name: dict[str, object] = {}
         if all(by_name.setdefault(format_value(value, digits), value) is value for value in values):
             return {value: name for name, value in by_name.items()}
     return {value: format_value(value, digits) for value in values}
@@ -269,7 +262,8 @@ def _one_name_per_file(runs: pd.DataFrame) -> pd.DataFrame:
     if "input_digest" not in runs or runs["input_digest"].isna().all():
         return runs
     same_content = runs.groupby(["algorithm", "problem", "input_digest"])
-    files = [name for name in (*FILE_PARAMETERS, *READING_PARAMETERS) if name in runs]
+    of_files = declarations.FILE_PARAMETERS + declarations.READING_PARAMETERS
+    files = [name for name in of_files if name in runs]
     return runs.assign(**{n: same_content[n].transform("first").fillna(runs[n]) for n in files})
 
 

@@ -22,16 +22,17 @@ from sweep.analysis.frame import numbers
 from sweep.analysis.groups import Columns, existing, group_runs
 
 MOST_LEVELS = 12  # a numeric axis with more values is fitted by a polynomial in its rank
+Names = tuple[str, ...]  # a factor's parameters: several, if they cannot be told apart
 
 
 class Factor(NamedTuple):
-    names: tuple[str, ...]  # several, if they cannot be told apart
+    names: Names
     basis: np.ndarray
     pair_basis: np.ndarray
 
 
 class Term(NamedTuple):
-    factors: tuple[tuple[str, ...], ...]
+    factors: tuple[Names, ...]
     basis: np.ndarray
     squares: float
 
@@ -109,7 +110,7 @@ def _shares(axes: pd.DataFrame, observed: pd.DataFrame) -> list[_Row]:
     means = observed.groupby("cell")["value"].mean().to_numpy()
     means = means - means.mean()
     pairs = pair_terms(mains, means)
-    terms = main_terms(mains, means) + (pairs or [])
+    terms = _in_turn({(factor.names,): factor.basis for factor in mains}, means) + (pairs or [])
     spare = cells - 1 - sum(term.freedom for term in terms)
     left_out = means @ means - sum(term.squares for term in terms)
     noise = SeedNoise(*(observed[name].to_numpy() for name in ("cell", "seed", "value")))
@@ -196,14 +197,10 @@ def separable(mains: list[Factor]) -> bool:
     return _orthonormal(columns).shape[1] == columns.shape[1]
 
 
-def main_terms(mains: list[Factor], means: np.ndarray) -> list[Term]:
-    return _in_turn({(factor.names,): factor.basis for factor in mains}, means)
-
-
 def pair_terms(mains: list[Factor], means: np.ndarray) -> list[Term] | None:
     """What each pair adds to the main effects. None if there are too few cells for them all."""
     known = _orthonormal(np.hstack([factor.basis for factor in mains]))
-    pairs: dict[tuple[tuple[str, ...], ...], np.ndarray] = {}
+    pairs: dict[tuple[Names, ...], np.ndarray] = {}
     for a, b in itertools.combinations(mains, 2):
         products = a.pair_basis[:, :, None] * b.pair_basis[:, None, :]
         pairs[a.names, b.names] = _orthonormal(products.reshape(len(means), -1), known)
@@ -223,7 +220,7 @@ def _factor(name: str, values: pd.Series) -> Factor:
     return Factor((name,), basis, _orthonormal(powers) if numeric else basis)
 
 
-def _in_turn(bases: dict[tuple[tuple[str, ...], ...], np.ndarray], means: np.ndarray) -> list[Term]:
+def _in_turn(bases: dict[tuple[Names, ...], np.ndarray], means: np.ndarray) -> list[Term]:
     terms, known = [], np.empty((len(means), 0))
     for names in sorted(bases, key=lambda names: -np.square(means @ bases[names]).sum()):
         new = _orthonormal(bases[names], known)

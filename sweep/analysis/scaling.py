@@ -24,7 +24,7 @@ from sweep.analysis.groups import constant_within, existing, format_value, param
 from sweep.analysis.intervals import LEVEL, with_interval
 from sweep.analysis.survival import NO_TARGET
 from sweep.analysis.thresholds import settings_beside, settings_of_series
-from sweep.study.catalog import BASE_COLUMNS, Record, naming
+from sweep.study.catalog import BASE_COLUMNS, naming
 
 TIMES = ("median_converged_at", "ert")
 MOST_SERIES = 200
@@ -70,7 +70,8 @@ def scaling(points: pd.DataFrame, x: str, y: str, at: float | None = None) -> pd
         series = series.sort_values("size")
         what = f"least {series['parameter'].iloc[0]}" if y == "threshold" else y
         label = {"series": name, "x": x, "y": what}
-        drawn = [_point(row) for row in series.to_dict("records")]
+        measured = series[list(POINT_COLUMNS)].to_dict("records")
+        drawn = [point | bounds for point, bounds in zip(measured, series["theory"], strict=True)]
         rows += [label | law | {"points": drawn} for law in _laws(series, at)]
     return pd.DataFrame(rows)
 
@@ -148,10 +149,6 @@ def _series_names(points: pd.DataFrame) -> pd.Series:
         is_missing = settings[column].notna() & ~names.str.contains(f" {column}=", regex=False)
         names = names.mask(is_missing, names + f" {column}=" + settings[column].map(format_value))
     return names
-
-
-def _point(row: Record) -> dict[str, Any]:
-    return {name: row[name] for name in POINT_COLUMNS} | row["theory"]
 
 
 def _laws(series: pd.DataFrame, at: float | None) -> list[dict[str, Any]]:

@@ -16,26 +16,8 @@ from sweep.analysis import with_interval
 from sweep.analysis.comparison import plain_verdicts
 from sweep.analysis.groups import value_names
 from sweep.analysis.importance import MOST_LEVELS
-from sweep.plots.style import (
-    BLUE,
-    COLOURS,
-    GREY,
-    ORANGE,
-    WIDE,
-    facets,
-    lettering,
-    letters,
-    logarithmic_if_wide,
-    mark_chance,
-    measured_title,
-    new_axes,
-    plain,
-    require,
-    say,
-    symbolic,
-    with_legend,
-)
-from sweep.plots.style import title as axis_title
+from sweep.plots import style
+from sweep.plots.style import BLUE, COLOURS, GREY, ORANGE, WIDE
 
 _VERDICTS = {
     "best": {"color": ORANGE, "marker": "D"},
@@ -53,66 +35,67 @@ def ranking(
     table: pd.DataFrame, value: str = "restricted_mean", cells: int = 10, *, width: float = WIDE
 ) -> Figure:
     """Draw `Results.ranking()`: each task's best few cells, with 95% intervals."""
-    require(table, "ranking()", "task", "rank", "cell", "verdict", *with_interval(value))
+    style.require(table, "ranking()", "task", "rank", "cell", "verdict", *with_interval(value))
     best = table.groupby("task").head(cells)
     places = ("#" + best["rank"].astype(str) + " ").mask(best["verdict"] == "nothing learnt", "")
-    labels = places + best["cell"]
-    styles = dict(zip(best["verdict"], plain_verdicts(best["verdict"]).map(_VERDICTS), strict=True))
-    best = best.assign(label=[symbolic(label, letters(width, 0.55)) for label in labels])
+    labels = [style.symbolic(label, style.letters(width, 0.55)) for label in places + best["cell"]]
+    looks = dict(zip(best["verdict"], plain_verdicts(best["verdict"]).map(_VERDICTS), strict=True))
+    best = best.assign(label=labels)
     height = width / 50 + 0.15 * (1 + best["label"].str.count("\n").max())
-    figure, panels = facets(best, ["task"], width, 0.8 + height * best["rank"].max())
+    figure, panels = style.facets(best, ["task"], width, 0.8 + height * best["rank"].max())
     for axes, part in panels:
-        rows, marks = np.arange(len(part)), part["verdict"].map(styles.get)
+        rows, marks = np.arange(len(part)), part["verdict"].map(looks.get)
         estimate, low, high = (part[column] for column in with_interval(value))
-        for row, point, style in zip(rows, estimate, marks, strict=True):
-            axes.scatter(point, row, s=26, zorder=3, **style)
+        for row, point, look in zip(rows, estimate, marks, strict=True):
+            axes.scatter(point, row, s=26, zorder=3, **look)
         axes.update_datalim(np.column_stack([[*low, *high], [*rows, *rows]]))
-        mark_chance(axes.xaxis, value, part)
+        style.mark_chance(axes.xaxis, value, part)
         axes.autoscale_view()
         _, edge = axes.set_xlim(axes.get_xlim())  # an unbounded interval runs off it
-        axes.hlines(rows, low, high.clip(upper=edge), colors=[style["color"] for style in marks])
-        axes.set_yticks(rows, part["label"], **lettering(width, 1.5))
-        axes.set(xlabel=measured_title(value, part), ylim=(len(part) - 0.5, -0.5))
+        axes.hlines(rows, low, high.clip(upper=edge), colors=[look["color"] for look in marks])
+        axes.set_yticks(rows, part["label"], **style.lettering(width, 1.5))
+        axes.set(xlabel=style.measured_title(value, part), ylim=(len(part) - 0.5, -0.5))
         axes.locator_params(axis="x", nbins=5 if width > 5 else 3)
-    return with_legend(figure, styles)
+    return style.with_legend(figure, looks)
 
 
 def tradeoff(
     table: pd.DataFrame, time: str = "ert", size: str = "macroclassifiers", *, width: float = WIDE
 ) -> Figure:
     """Draw `Results.tradeoff()`: a point per cell, and the front of those that nothing beats."""
-    require(table, "tradeoff()", "task", "rank", "on_front", time, size)
-    figure, panels = facets(table, ["task"], width)
+    style.require(table, "tradeoff()", "task", "rank", "on_front", time, size)
+    figure, panels = style.facets(table, ["task"], width)
     for axes, part in panels:
         reached, front = part[np.isfinite(part[time])], part[part["on_front"]].sort_values(time)
         if front.empty:
             lack = "No cell converged" if reached.empty else f"These runs record no {size}"
-            say(axes, f"{lack}, so there is no trade-off to show.")
+            style.say(axes, f"{lack}, so there is no trade-off to show.")
             continue
         many = len(reached) > 500
         axes.scatter(
             reached[time], reached[size], s=8 if many else 22, c=GREY, linewidths=0, rasterized=many
         )
         axes.step(front[time], front[size], "D-", where="post", c=ORANGE, ms=5, linewidth=1.2)
-        logarithmic_if_wide(axes.xaxis, reached[time], ratio=8)
-        logarithmic_if_wide(axes.yaxis, reached[size])
+        style.logarithmic_if_wide(axes.xaxis, reached[time], ratio=8)
+        style.logarithmic_if_wide(axes.yaxis, reached[size])
         axes.margins(0.08, 0.1)
         stopped = "stopped" in part and part["stopped"].any()
-        final = measured_title(size, part) if stopped else f"final {axis_title(size)}"
-        axes.set(xlabel=axis_title(time), ylabel=final)
+        final = style.measured_title(size, part) if stopped else f"final {style.title(size)}"
+        axes.set(xlabel=style.title(time), ylabel=final)
         _name_points(axes, front[[time, size]].to_numpy(), front["rank"])
     return figure
 
 
 def importance(shares: pd.DataFrame, terms: int = 10, *, width: float = WIDE) -> Figure:
     """Draw `Results.importance()`: the largest effects, then what is left and seed noise."""
-    require(shares, "importance()", "task", "cell", "term", "kind", "share", "outcome")
+    style.require(shares, "importance()", "task", "cell", "term", "kind", "share", "outcome")
     tallest = min(terms + 3, shares.groupby(["task", "cell"]).size().max())
-    figure, panels = facets(shares, ["task", "cell"], width, 0.9 + (0.1 + width / 40) * tallest)
+    height = 0.9 + (0.1 + width / 40) * tallest
+    figure, panels = style.facets(shares, ["task", "cell"], width, height)
     for axes, part in panels:
         known = part.dropna(subset="share")
         if known.empty:
-            say(axes, part["note"].iloc[0])
+            style.say(axes, part["note"].iloc[0])
             continue
         effects = known[known["kind"].isin(["main", "pair"])]
         smaller = effects.iloc[terms:]
@@ -123,10 +106,10 @@ def importance(shares: pd.DataFrame, terms: int = 10, *, width: float = WIDE) ->
         )
         drawn = axes.barh(range(len(bars)), bars["share"], color=bars["kind"].map(_KINDS))
         percentages = [f"{share:.1%}" for share in bars["share"]]
-        axes.bar_label(drawn, percentages, padding=3, **lettering(width, 1.5))
-        names = [symbolic(term, letters(width, 0.44)) for term in bars["term"]]
-        axes.set_yticks(range(len(bars)), names, **lettering(width, 1))
-        axes.set(xlabel=f"share of the variance in {axis_title(part['outcome'].iloc[0])}")
+        axes.bar_label(drawn, percentages, padding=3, **style.lettering(width, 1.5))
+        names = [style.symbolic(term, style.letters(width, 0.44)) for term in bars["term"]]
+        axes.set_yticks(range(len(bars)), names, **style.lettering(width, 1))
+        axes.set(xlabel=f"share of the variance in {style.title(part['outcome'].iloc[0])}")
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y", visible=False)
         axes.margins(x=0.7 / width)
@@ -155,25 +138,25 @@ def effects(
     width = width or max(WIDE, 3.2 * min(len(tables), 4))
     across = min(len(tables), 4, max(1, int(width / 1.6)))
     height = min(3.3 if across < 3 else 2.6, 0.6 * width)
-    figure, panels = new_axes(len(tables), width, height, across, share_y=True)
+    figure, panels = style.new_axes(len(tables), width, height, across, share_y=True)
     for number, (axes, (name, table)) in enumerate(zip(panels, tables.items(), strict=True)):
-        require(table, f"summary(by={name!r})", name, value)
+        style.require(table, f"summary(by={name!r})", name, value)
         _one_row_each(table, [name])
         table = table.sort_values(name)
         x = _positions(axes.xaxis, table[name])
         if _sampled(table[name]):
             axes.scatter(x, table[value], s=8, c=BLUE, alpha=0.6, linewidths=0, rasterized=True)
         else:
-            require(table, f"summary(by={name!r})", *with_interval(value))
+            style.require(table, f"summary(by={name!r})", *with_interval(value))
             estimate, low, high = (table[column] for column in with_interval(value))
             axes.vlines(x, low, high, color=BLUE, alpha=0.5)
             axes.plot(x, estimate, "o-" if _numeric(table[name]) else "o", color=BLUE, ms=5)
             axes.margins(x=0.15)
-        mark_chance(axes.yaxis, value, table)
-        axes.set_xlabel(symbolic(name))
+        style.mark_chance(axes.yaxis, value, table)
+        axes.set_xlabel(style.symbolic(name))
         axes.tick_params(labelleft=number % across == 0)
-    label = textwrap.fill(measured_title(value, table), letters(figure.get_figheight(), 0.85))
-    figure.supylabel(label, **lettering(width))
+    label, room = style.measured_title(value, table), style.letters(figure.get_figheight(), 0.85)
+    figure.supylabel(textwrap.fill(label, room), **style.lettering(width))
     return figure
 
 
@@ -181,11 +164,10 @@ def heat_map(
     table: pd.DataFrame, x: str, y: str, value: str = "restricted_mean", *, width: float = WIDE
 ) -> Figure:
     """Draw `Results.summary(by=[x, y])`. Brighter is better, and what was not run is blank."""
-    require(table, f"summary(by={[x, y]})", x, y, value)
+    style.require(table, f"summary(by={[x, y]})", x, y, value)
     table = table.dropna(subset=[x, y])
-    figure, panels = facets(
-        table, table.columns.intersection(["task", "algorithm"]).tolist(), width, 1.2 + 0.33 * width
-    )
+    apart = table.columns.intersection(["task", "algorithm"]).tolist()
+    figure, panels = style.facets(table, apart, width, 1.2 + 0.33 * width)
     colours = "viridis" if value in _HIGHER_IS_BETTER else "viridis_r"
     for axes, part in panels:
         _one_row_each(part, [x, y])
@@ -198,10 +180,10 @@ def heat_map(
             grid[up, across] = part[value]
             drawn = _tiles(axes, grid, colours, width)
         scale = figure.colorbar(drawn, format="{x:,.10g}")
-        scale.set_label(measured_title(value, part), **lettering(width), wrap=True)
+        scale.set_label(style.measured_title(value, part), **style.lettering(width), wrap=True)
         scale.outline.set_visible(False)
-        scale.ax.tick_params(color=GREY, labelsize=lettering(width, 1)["size"])
-        axes.set(xlabel=symbolic(x), ylabel=symbolic(y))
+        scale.ax.tick_params(color=GREY, labelsize=style.lettering(width, 1)["size"])
+        axes.set(xlabel=style.symbolic(x), ylabel=style.symbolic(y))
         axes.grid(visible=False)
     return figure
 
@@ -214,10 +196,8 @@ def _tiles(axes: Axes, grid: np.ndarray, colours: str, width: float) -> Collecti
         if grid.shape[1] <= 1 + width and not np.isnan(number):
             text = "never" if np.isinf(number) else f"{number:,.{0 if number >= 100 else 3}f}"
             bright = np.isinf(number) or tiles.to_rgba(number)[1] > 0.6
-            ink = "black" if bright else "white"
-            axes.text(
-                column, row, text, ha="center", va="center", color=ink, **lettering(width, 1.5)
-            )
+            ink, font = "black" if bright else "white", style.lettering(width, 1.5)
+            axes.text(column, row, text, ha="center", va="center", color=ink, **font)
     axes.spines[:].set_visible(False)
     return tiles
 
@@ -226,11 +206,11 @@ def _positions(axis: Axis, values: pd.Series) -> np.ndarray:
     """A few values are spaced evenly and named. Many are laid out along a scale."""
     if _sampled(values):
         if values.median() < values.min() + (values.max() - values.min()) / 3:
-            logarithmic_if_wide(axis, values, ratio=8)
+            style.logarithmic_if_wide(axis, values, ratio=8)
         return values.to_numpy(dtype=float)
     positions, levels = pd.factorize(values, sort=True, use_na_sentinel=False)
     names = value_names(values)
-    labels = [plain(names.get(level, "null"), 16) for level in levels]
+    labels = [style.plain(names.get(level, "null"), 16) for level in levels]
     crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > 28  # type: ignore[attr-defined]
     axis.set_ticks(range(len(levels)), labels, rotation=45 if crowded else 0)
     return positions

@@ -8,36 +8,26 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from sweep.analysis import with_interval
-from sweep.plots.style import (
-    CHANCE_LINE,
-    COLOURS,
-    WIDE,
-    Style,
-    facets,
-    line_styles,
-    mark_chance,
-    measured_title,
-    require,
-    with_legend,
-)
+from sweep.plots import style
+from sweep.plots.style import CHANCE_LINE, COLOURS, WIDE, Style
 
 CLASSIC_METRICS = ("performance", "error", "macroclassifiers")
-_CURVE_COLUMNS = ("task", "cell", "metric", "trial", "value", "low", "high")
+_BAND = ["value", "low", "high"]
+_CURVE_COLUMNS = ("task", "cell", "metric", "trial", *_BAND)
 
 
 def learning_curves(curves: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.learning_curves()`, with a panel for each task and metric."""
-    require(curves, "learning_curves()", *_CURVE_COLUMNS)
-    figure, panels = facets(curves, ["task", "metric"], width)
-    styles = line_styles(curves["cell"])
+    style.require(curves, "learning_curves()", *_CURVE_COLUMNS)
+    figure, panels = style.facets(curves, ["task", "metric"], width)
+    looks = style.line_styles(curves["cell"])
     for axes, part in panels:
         for cell, line in part.groupby("cell", sort=False):
-            _draw(axes, line["trial"], line["value"], line["low"], line["high"], styles[str(cell)])
-            _mark_stop(axes, line, line["value"], styles[str(cell)])
+            _draw(axes, line, looks[str(cell)])
         metric = part["metric"].iloc[0]
-        mark_chance(axes.yaxis, metric, part)
-        axes.set_ylabel(measured_title(metric, part.filter(["chance"])))
-    return with_legend(figure, styles | _marks(curves))
+        style.mark_chance(axes.yaxis, metric, part)
+        axes.set_ylabel(style.measured_title(metric, part.filter(["chance"])))
+    return style.with_legend(figure, looks | _marks(curves))
 
 
 def survival(steps: pd.DataFrame, *, width: float = WIDE) -> Figure:
@@ -52,21 +42,19 @@ def ecdf(steps: pd.DataFrame, *, width: float = WIDE) -> Figure:
 
 def classic(curves: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Wilson's plot of `Results.learning_curves(CLASSIC_METRICS)`: all three on one axis."""
-    require(curves, "learning_curves(CLASSIC_METRICS)", *_CURVE_COLUMNS)
-    figure, panels = facets(curves, ["task", "cell"], width)
+    style.require(curves, "learning_curves(CLASSIC_METRICS)", *_CURVE_COLUMNS)
+    figure, panels = style.facets(curves, ["task", "cell"], width)
     unit = _unit_of_rules(curves.loc[curves["metric"] == "macroclassifiers", "value"])
     names = dict(zip(CLASSIC_METRICS, ("performance", "error", f"rules / {unit}"), strict=True))
-    styles = line_styles(names.values())
+    looks = style.line_styles(names.values())
     for axes, part in panels:
         for metric, name in names.items():
             line = part[part["metric"] == metric]
-            scale = unit if metric == "macroclassifiers" else 1
-            value, low, high = (line[column] / scale for column in ("value", "low", "high"))
-            _draw(axes, line["trial"], value, low, high, styles[name])
-            _mark_stop(axes, line, value, styles[name])
-        mark_chance(axes.yaxis, "performance", part)
+            line[_BAND] /= unit if metric == "macroclassifiers" else 1
+            _draw(axes, line, looks[name])
+        style.mark_chance(axes.yaxis, "performance", part)
         axes.set_ylim(min(0, part["value"].min()), max(1.02, axes.get_ylim()[1]))
-    return with_legend(figure, styles | _marks(curves))
+    return style.with_legend(figure, looks | _marks(curves))
 
 
 def _unit_of_rules(counts: pd.Series) -> int:
@@ -75,38 +63,32 @@ def _unit_of_rules(counts: pd.Series) -> int:
 
 
 def _shares(steps: pd.DataFrame, column: str, label: str, width: float) -> Figure:
-    require(steps, f"{column}()", "task", "cell", "trial", *with_interval(column))
-    figure, panels = facets(steps, ["task"], width)
-    styles = line_styles(steps["cell"])
+    style.require(steps, f"{column}()", "task", "cell", "trial", *with_interval(column))
+    figure, panels = style.facets(steps, ["task"], width)
+    looks = style.line_styles(steps["cell"])
     for axes, part in panels:
-        for cell, line in part.groupby("cell", sort=False):
-            value, low, high = (line[name] for name in with_interval(column))
+        for cell, rows in part.groupby("cell", sort=False):
+            line = rows[["trial", *with_interval(column)]].set_axis(["trial", *_BAND], axis=1)
             # Wide bands would bury the lines, so of three or more only the first gets one.
             if part["cell"].nunique() > 2 and cell != part["cell"].iloc[0]:
-                low = high = value
-            _draw(axes, line["trial"], value, low, high, styles[str(cell)], stepped=True)
+                line["low"] = line["high"] = line["value"]
+            _draw(axes, line, looks[str(cell)], stepped=True)
         axes.set(ylabel=label, ylim=(-0.02, 1.02))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return with_legend(figure, styles)
+    return style.with_legend(figure, looks)
 
 
-def _draw(
-    axes: Axes,
-    trial: pd.Series,
-    value: pd.Series,
-    low: pd.Series,
-    high: pd.Series,
-    style: Style,
-    stepped: bool = False,
-) -> None:
-    shading: Style = {"color": style["color"], "step": "post" if stepped else None}
-    axes.fill_between(trial, low, high, alpha=0.14, linewidth=0, **shading)
+def _draw(axes: Axes, line: pd.DataFrame, look: Style, stepped: bool = False) -> None:
+    """One line with its band, and a square at its end if a run stopped there."""
+    trial, value = line["trial"], line["value"]
+    shading: Style = {"color": look["color"], "step": "post" if stepped else None}
+    axes.fill_between(trial, line["low"], line["high"], alpha=0.14, linewidth=0, **shading)
     if len(trial) == 1:
-        style = style | {"marker": style["marker"] or "o"}
+        look = look | {"marker": look["marker"] or "o"}
     axes.plot(
         trial,
         value,
-        **style,
+        **look,
         linewidth=1.4,
         drawstyle="steps-post" if stepped else "default",
         markevery=None if len(trial) == 1 else (0.03 * (len(axes.lines) % 5), 0.15),
@@ -114,12 +96,9 @@ def _draw(
     )
     axes.set_xlabel("learning trials")
     axes.set_xlim(0, axes.dataLim.x1)
-
-
-def _mark_stop(axes: Axes, line: pd.DataFrame, value: pd.Series, style: Style) -> None:
     if "stopped" in line and line["stopped"].any():
-        end = line["trial"].iloc[-1], value.iloc[-1]
-        axes.scatter(*end, marker="s", s=22, color=style["color"], zorder=4, clip_on=False)
+        end = trial.iloc[-1], value.iloc[-1]
+        axes.scatter(*end, marker="s", s=22, color=look["color"], zorder=4, clip_on=False)
 
 
 def _marks(curves: pd.DataFrame) -> dict[str, Style]:

@@ -10,22 +10,8 @@ from sweep.analysis import with_interval
 from sweep.analysis.intervals import clopper_pearson
 from sweep.analysis.scaling import LAWS, POINT_COLUMNS
 from sweep.analysis.tuning import SCORE, Tuning
-from sweep.plots.style import (
-    BLUE,
-    CHANCE_LINE,
-    ORANGE,
-    WIDE,
-    Style,
-    facets,
-    logarithmic_if_wide,
-    new_axes,
-    require,
-    require_kind,
-    say,
-    symbolic,
-    title,
-    with_legend,
-)
+from sweep.plots import style
+from sweep.plots.style import BLUE, CHANCE_LINE, ORANGE, WIDE, Style
 
 _TITLES = {"ert": "ERT (trials)", "ert_seconds": "ERT (CPU s)", SCORE: "final performance"}
 _LEADER: Style = {"color": BLUE, "marker": "o", "ms": 3}
@@ -56,13 +42,13 @@ _MOST_TICKS = 8
 
 def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
     """The leader after each race. While it has yet to converge, its score shows the progress."""
-    require_kind(tuning, Tuning, "the whole of tuning()")
+    style.require_kind(tuning, Tuning, "the whole of tuning()")
     races, legend = tuning.course, {"the leader": _LEADER}
     converged = np.isfinite(races[tuning.aim])
     measures = [] if converged.all() else [SCORE]
     if converged.any():
         measures.append(tuning.aim)
-    figure, panels = new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
+    figure, panels = style.new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
     for axes, name in zip(panels, measures, strict=True):
         values = races[name].where(np.isfinite(races[name]))
         axes.step(races["spent"], values, where="post", **_LEADER)
@@ -72,28 +58,28 @@ def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
                 axes.axhline(level, **_LEVELS[str(side)])
                 legend[f"{side}, on fresh seeds"] = _LEVELS[str(side)]
         if name != SCORE:
-            logarithmic_if_wide(axes.yaxis, values.dropna(), 8)
+            style.logarithmic_if_wide(axes.yaxis, values.dropna(), 8)
         axes.set(ylabel=_TITLES[name], xlim=(0, 1.02 * tuning.spent))
         axes.locator_params("x", nbins=int(width) - 1)
     panels[-1].set_xlabel("CPU seconds spent" if tuning.unit == "cpu_seconds" else "trials spent")
-    return with_legend(figure, legend)
+    return style.with_legend(figure, legend)
 
 
 def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
     """What the winner gains from each of its changes, with 95% intervals."""
-    require_kind(tuning, Tuning, "the whole of tuning()")
+    style.require_kind(tuning, Tuning, "the whole of tuning()")
     changes = tuning.ablation[::-1]
-    figure, (axes,) = new_axes(1, width, max(1.5, 0.9 + 0.28 * len(changes)))
+    figure, (axes,) = style.new_axes(1, width, max(1.5, 0.9 + 0.28 * len(changes)))
     if changes.empty:
-        say(axes, "No change was undone.")
+        style.say(axes, "No change was undone.")
         return figure
     is_score, rows = tuning.is_in_score, np.arange(len(changes))
     axes.axvline(0 if is_score else 1, **CHANCE_LINE)
     axes.hlines(rows, changes["gain_low"], changes["gain_high"], color=BLUE, alpha=0.5)
     axes.plot(changes["gain"], rows, "o", color=BLUE)
     if not is_score:
-        logarithmic_if_wide(axes.xaxis, changes["gain_high"], 8)
-    axes.set_yticks(rows, [symbolic(change, 30) for change in changes["change"]])
+        style.logarithmic_if_wide(axes.xaxis, changes["gain_high"], 8)
+    axes.set_yticks(rows, [style.symbolic(change, 30) for change in changes["change"]])
     axes.set_xlabel("rise in final performance" if is_score else "times as fast as without it")
     axes.set_ylim(-0.5, len(changes) - 0.5)
     return figure
@@ -101,8 +87,8 @@ def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
 
 def thresholds(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.thresholds()`. Runs at nearby values are pooled; bars and band are 95%."""
-    require(table, "thresholds()", "task", "cell", "tallies", *with_interval("threshold"))
-    figure, panels = facets(table, ["task", "cell", "parameter", "success"], width)
+    style.require(table, "thresholds()", "task", "cell", "tallies", *with_interval("threshold"))
+    figure, panels = style.facets(table, ["task", "cell", "parameter", "success"], width)
     for axes, part in panels:
         series = part.iloc[0]
         span = series[["searched_low", "searched_high"]].astype(float)
@@ -116,10 +102,10 @@ def thresholds(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
             ends = np.clip([series["threshold_low"], series["threshold_high"]], *span)
             axes.axvspan(*ends, color=ORANGE, alpha=0.2, linewidth=0)
             axes.axvline(series["threshold"], **_LEGEND["threshold"])
-        logarithmic_if_wide(axes.xaxis, span, ratio=8)
-        axes.set(xlabel=symbolic(series["parameter"]), ylabel="converged", ylim=(-0.03, 1.03))
+        style.logarithmic_if_wide(axes.xaxis, span, ratio=8)
+        axes.set(xlabel=style.symbolic(series["parameter"]), ylabel="converged", ylim=(-0.03, 1.03))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return with_legend(figure, _LEGEND)
+    return style.with_legend(figure, _LEGEND)
 
 
 def _pooled(tallies: list, low: float, high: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,28 +118,29 @@ def _pooled(tallies: list, low: float, high: float) -> tuple[np.ndarray, np.ndar
 
 def scaling(laws: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.scaling(x)`, with a panel for each series. Both axes are logarithmic."""
-    require(laws, "scaling(x)", "series", "law", "exponent", "coefficient", "points", "x", "y")
-    figure, panels = facets(laws, ["series"], width)
+    columns = "series", "law", "exponent", "coefficient", "points", "x", "y"
+    style.require(laws, "scaling(x)", *columns)
+    figure, panels = style.facets(laws, ["series"], width)
     legend: dict[str, Style] = {}
     for axes, part in panels:
         points = pd.DataFrame(list(part["points"].iloc[0]))
         _draw_points(axes, points, legend)
         _draw_laws(axes, part, points["size"], legend, spelt_out=len(panels) == 1)
         _draw_theory(axes, points, legend)
-        logarithmic_if_wide(axes.xaxis, points["size"], ratio=1)
-        logarithmic_if_wide(axes.yaxis, pd.Series(axes.dataLim.intervaly), ratio=1)
+        style.logarithmic_if_wide(axes.xaxis, points["size"], ratio=1)
+        style.logarithmic_if_wide(axes.yaxis, pd.Series(axes.dataLim.intervaly), ratio=1)
         if len(points) <= _MOST_TICKS:
             axes.set_xticks(points["size"])
             axes.xaxis.set_minor_locator(NullLocator())
-        axes.set(xlabel=title(part["x"].iloc[0]), ylabel=title(part["y"].iloc[0]))
-    return with_legend(figure, legend)
+        axes.set(xlabel=style.title(part["x"].iloc[0]), ylabel=style.title(part["y"].iloc[0]))
+    return style.with_legend(figure, legend)
 
 
 def _draw_points(axes: Axes, points: pd.DataFrame, legend: dict[str, Style]) -> None:
-    for side, (name, style) in _POINTS.items():
+    for side, (name, look) in _POINTS.items():
         if len(shown := points[points["censored"] == side]):
-            axes.plot(shown["size"], shown["value"], **style)
-            legend[name] = style
+            axes.plot(shown["size"], shown["value"], **look)
+            legend[name] = look
     bounded = points[(points["censored"] == 0) & (points["low"] > 0) & np.isfinite(points["high"])]
     axes.vlines(bounded["size"], bounded["low"], bounded["high"], color="black", linewidth=1)
 
@@ -172,6 +159,6 @@ def _draw_laws(
 
 def _draw_theory(axes: Axes, points: pd.DataFrame, legend: dict[str, Style]) -> None:
     for name in points.columns.drop(list(POINT_COLUMNS)):
-        drawn = sum(style["color"] == _THEORY["color"] for style in legend.values())
-        style = legend.setdefault(name, _THEORY | {"marker": _THEORY_MARKERS[drawn]})
-        axes.plot(points["size"], points[name], **style)
+        drawn = sum(look["color"] == _THEORY["color"] for look in legend.values())
+        look = legend.setdefault(name, _THEORY | {"marker": _THEORY_MARKERS[drawn]})
+        axes.plot(points["size"], points[name], **look)

@@ -9,25 +9,13 @@ import numpy as np
 import pandas as pd
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from lcscore import (
-    FAMILIES,
-    LEARNERS,
-    InputError,
-    core_version,
-    fits_defaults,
-    is_idle,
-    read_inputs,
-)
+import lcscore
+from lcscore import InputError
 from lcscore.catalog import plugin_marks
 from lcscore.interface import Settings
 from lcscore.plugins.source import MAIN
-from sweep.analysis.declarations import (
-    FILE_PARAMETERS,
-    family_of,
-    pair_of,
-    replicates_of,
-    settings_of,
-)
+from sweep.analysis import declarations
+from sweep.analysis.declarations import family_of, pair_of, replicates_of, settings_of
 from sweep.analysis.groups import format_value, parameters
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
@@ -55,10 +43,10 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
     folder = folder_name(results.store.location).rstrip("/")
     if pair := pair_of(run):
         stored = settings_of(run, pair.parameters.values())
-        fitted = _fitted_defaults(results, run, pair)
+        fitted = _fitted_defaults(results, run, pair, stored)
         for name, default in pair.defaults.items():
             default = fitted.get(name, default)
-            matters = not is_idle(pair.parameters[name], pair.family, stored)
+            matters = not lcscore.is_idle(pair.parameters[name], pair.family, stored)
             matters &= stored[name] is not None or pair.parameters[name].nullable  # or it is newer
             if matters and (name in swept or _spell(run[name]) != _spell(default)):
                 settings[name] = run[name]
@@ -69,7 +57,7 @@ def rerun_command(results: Results, cell_runs: pd.DataFrame, swept: list[str]) -
         settings |= given.drop(["criterion", "code"], errors="ignore").to_dict()
     for key, value in settings.items():
         # A file's name may hold a variable of the environment, which the command is to resolve.
-        if isinstance(value, str) and key not in FILE_PARAMETERS:
+        if isinstance(value, str) and key not in declarations.FILE_PARAMETERS:
             settings[key] = escape(value)
     count = max(cell_runs["seed"].nunique(), _FEWEST_SEEDS)
     used = [results.store.table("runs", ["seed"])["seed"].to_numpy(), results.failures["seed"]]
@@ -90,15 +78,15 @@ def _kept(results: Results, name: str) -> str:
     return f"{folder_name(holder.location).rstrip('/')}/{name}"
 
 
-def _fitted_defaults(results: Results, run: pd.Series, pair: Pair) -> Settings:
+def _fitted_defaults(results: Results, run: pd.Series, pair: Pair, stored: Settings) -> Settings:
     """The fitted defaults that the command will get. An unknown one is `...`, like no value."""
-    if not fits_defaults(pair.family):
+    if not lcscore.fits_defaults(pair.family):
         return {}
-    if run["core_version"] == core_version(pair.learner, pair.family):
-        settings = settings_of(run, pair.parameters.values())
+    if run["core_version"] == lcscore.core_version(pair.learner, pair.family):
+        family, learner = lcscore.FAMILIES[pair.family], lcscore.LEARNERS[pair.learner]
         with suppress(InputError):
             inputs = results.store.inputs(run["input_digest"])
-            return FAMILIES[pair.family].fitted_defaults(LEARNERS[pair.learner], settings, inputs)
+            return family.fitted_defaults(learner, stored, inputs)
     return {name: ... for name in pair.parameters if pd.notna(run[name])}
 
 
@@ -114,13 +102,12 @@ def rerun_advice(run: pd.Series) -> str:
             f"This installation does not know {run['algorithm']} on {run['problem']}: "
             "the command also needs the code that defines them."
         )
-    elif run["core_version"] != core_version(pair.learner, pair.family):
+    elif run["core_version"] != lcscore.core_version(pair.learner, pair.family):
         advice.append("It will run under a different core version.")
-    paths = [path for path in run.filter(FILE_PARAMETERS).dropna() if is_absolute(path)]
-    if paths:
-        names = " and ".join(Path(path).name for path in paths)
-        advice.append(f"Run it in a folder that holds {names}, or complete the path.")
-    if any(path.startswith(FRAME) for path in run.filter(FILE_PARAMETERS).dropna()):
+    paths = run.filter(declarations.FILE_PARAMETERS).dropna()
+    if names := [Path(path).name for path in paths if is_absolute(path)]:
+        advice.append(f"Run it in a folder that holds {' and '.join(names)}, or complete the path.")
+    if any(path.startswith(FRAME) for path in paths):
         advice.append("These runs read a data frame: save it, and name that file in its place.")
     elif changed_file(run):
         advice.append(
@@ -140,9 +127,10 @@ def changed_file(run: pd.Series) -> bool:
     if str(run["core_version"]).split("+")[0].rpartition(".")[2] != str(family.version):
         return False  # it was read in another way, so the digests say nothing
     try:
-        return digest_of(read_inputs(pair.learner, pair.family, settings)) != run["input_digest"]
+        inputs = lcscore.read_inputs(pair.learner, pair.family, settings)
     except InputError:
         return True
+    return digest_of(inputs) != run["input_digest"]
 
 
 def _first_unused(seeds: np.ndarray, count: int) -> int:
@@ -151,7 +139,7 @@ def _first_unused(seeds: np.ndarray, count: int) -> int:
     return int(used[np.append(np.diff(used) > count, True).argmax()]) + 1
 
 
-def _spell(value: Any) -> str:
+def _spell(value: object) -> str:
     """A value in Hydra's override grammar, exactly."""
     if isinstance(value, str):
         plain = re.fullmatch(r"(?!(null|true|false|inf|nan)$)[a-z_/][\w/.-]*", value, re.I | re.A)

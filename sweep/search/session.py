@@ -104,12 +104,12 @@ class Search:
     def __post_init__(self) -> None:
         self.location = self._launch.location
         self.random = np.random.default_rng(self.study.search["search_seed"])
-        self._reader = StoreReader(self.location)
+        self.reader = StoreReader(self.location)
         self._stored_before = self._store.run_ids()
         self._inputs = dict(self._launch.plan.inputs)
         self._rows: dict[str, RunRow] = {}
         self._lost_seconds: Counter[str] = Counter()  # by run id
-        for attempt in self._reader.findings(FAILED_ATTEMPTS):
+        for attempt in self.reader.findings(FAILED_ATTEMPTS):
             self._lost_seconds.update(attempt["cpu_seconds"])
 
     def seeds(self, start: int, stop: int, fresh: bool = False) -> range:
@@ -132,16 +132,13 @@ class Search:
         runs = Runs(positions, distinct)[np.argsort(positions)]
         runs = runs[np.array([text not in self._rows for text in to_text(runs.ids)], bool)]
         if len(stored := runs.ids[among(runs.ids, self._stored_before)]):
-            self._keep(self._reader.table("runs", run_ids=stored))
+            self._keep(self.reader.table("runs", run_ids=stored))
         if len(missing := runs.without(stored)):
             blocks = [replace(block, chosen_by=None if fair else self.name) for block, _ in planned]
             self._do(missing, blocks, inputs)
         frame = pd.DataFrame([self._rows[text] for text in to_text(ids)])
         places = np.repeat(np.arange(len(planned)), [len(ids) for _, ids in planned])
         return frame.assign(request=places)
-
-    def inputs(self, digest: str) -> Inputs:
-        return self._reader.inputs(digest)
 
     def conclude(self, finding: Finding) -> None:
         """Store plain data, in place of what this study found before, whatever its budget was."""
@@ -177,7 +174,7 @@ class Search:
     def _record_failed_attempts(self, runs: Runs) -> None:
         """Their time counts as their runs' own, but a failure is forgotten once a retry works."""
         self._store.commit()
-        seconds = self._reader.failures().set_index("run_id")["total_cpu_seconds"]
+        seconds = self.reader.failures().set_index("run_id")["total_cpu_seconds"]
         lost = seconds[seconds.index.isin(to_text(runs.ids))].dropna().to_dict()
         self._store.record_finding(FAILED_ATTEMPTS, lost, {"cpu_seconds": lost})
 

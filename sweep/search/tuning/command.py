@@ -26,7 +26,6 @@ from sweep.search.tuning.space import (
     with_values,
 )
 from sweep.search.tuning.verdict import Verdict
-from sweep.store import StoreReader
 from sweep.store.records import Finding
 from sweep.store.schema import RunRow
 from sweep.study.compose import Study
@@ -62,14 +61,13 @@ class Tuner:
 
     def execute(self, location: str, command_line: str, display: SearchDisplay) -> Tuning:
         with open_search("tune", self.study, location, command_line, display) as search:
-            folder = StoreReader(location)
-            folder.check_file_is_ours(BEST)
+            search.reader.check_file_is_ours(BEST)
             leader, finding = self._race(search)
             best, judgement = self._judge(search, leader)
             finding |= judgement
             search.conclude(finding)
             text = best_study(self.study, self.space, best, self.seeds, location)
-            folder.write_file(BEST, text.encode())
+            search.reader.write_file(BEST, text.encode())
         return Tuning.of(finding)
 
     def _race(self, search: Search) -> tuple[Assignment, Finding]:
@@ -110,11 +108,9 @@ class Tuner:
         """The changes to recommend, which are none unless fresh seeds bear the leader out."""
         search.display.spent = ""
         search.display.share, search.display.note = 1, "measuring the winner on fresh seeds"
-        verdict = Verdict(
-            search, dict(zip(self.labels(), self.tasks, strict=True)), leader, self.seeds
-        )
-        best, rejected = (leader, {}) if verdict.confirms(self.aim) else ({}, leader)
-        measure = verdict.measure(self.aim)
+        tasks = dict(zip(self.labels(), self.tasks, strict=True))
+        verdict = Verdict(search, tasks, leader, self.seeds, self.aim)
+        best, rejected = (leader, {}) if verdict.confirms() else ({}, leader)
         search.display.note = "undoing each change in turn"
         changes = [{k: best[k] for k in each.keys if k in best} for each in self.space.dimensions]
         changes = list(filter(None, changes)) if self.study.search["ablation"] else []
@@ -126,8 +122,8 @@ class Tuner:
             "defaults": {k: list(dict.fromkeys(d[k] for d in defaults if k in d)) for k in shown},
             "bounds": self.space.bounds_met(best),
             "estimates": verdict.estimates.to_dict("records"),
-            "gain": verdict.gain(measure),
-            "ablation": verdict.ablation(changes, measure, self.budget, self._can_run),
+            "gain": verdict.gain,
+            "ablation": verdict.ablation(changes, self.budget, self._can_run),
         }
 
     def _aim(self, ledger: Ledger) -> Aim:

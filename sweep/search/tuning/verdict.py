@@ -1,6 +1,7 @@
 """The winner beside the defaults, on seeds that had no part in choosing it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from sweep.plan.plan import Assignment
 from sweep.search.session import Request, Search
 from sweep.search.tuning.aims import UNSAVED
 from sweep.search.tuning.budget import Budget
+from sweep.store.records import Finding
 
 QUOTED = ("success_rate", "ert", "ert_seconds", SCORE, "auc", "test_performance")
 ABLATION_SHARE = 0.25  # of the budget, which it spends on top of it
@@ -25,10 +27,11 @@ FEWEST_ABLATION_SEEDS = 5
 
 class Verdict:
     def __init__(
-        self, search: Search, tasks: dict[str, Assignment], best: Assignment, seeds: int
+        self, search: Search, tasks: dict[str, Assignment], best: Assignment, seeds: int, aim: str
     ) -> None:
         """`tasks` go by their labels."""
-        self._search, self._tasks, self._best, self._seeds = search, tasks, best, seeds
+        self._search, self._tasks, self._best = search, tasks, best
+        self._seeds, self._aim = seeds, aim
         self.runs = {
             side: self._run(values, seeds, fair=True)
             for side, values in (("defaults", {}), ("tuned", best))
@@ -39,20 +42,19 @@ class Verdict:
             for side, runs in self.runs.items()
             for cell in [runs[runs["request"] == task]]
         )
+        # A winner that never converges on some task is measured by its score.
+        self._measure = aim if np.isfinite(self._of("tuned")[aim]).all() else SCORE
 
-    def confirms(self, aim: str) -> bool:
+    def confirms(self) -> bool:
         """Whether the winner ends above chance on some task, and is ahead of the defaults."""
-        measure = self.measure(aim)
-        if measure != aim and np.isfinite(self._of("defaults")[aim]).all():
+        if self._measure != self._aim and np.isfinite(self._of("defaults")[self._aim]).all():
             return False  # only the defaults converge on every task
-        is_ahead = self.gain(measure)["gain"] > (0 if measure == SCORE else 1)
+        is_ahead = self.gain["gain"] > (0 if self._measure == SCORE else 1)
         return bool(is_ahead and self._of("tuned")["final_above_chance"].any())
 
-    def measure(self, aim: str) -> str:
-        """The aim or, if the winner has a task on which it never converges, the score."""
-        return aim if np.isfinite(self._of("tuned")[aim]).all() else SCORE
-
-    def gain(self, measure: str) -> dict[str, Any]:
+    @cached_property
+    def gain(self) -> Finding:
+        measure = self._measure
         found = gain(self._of("tuned"), self._of("defaults"), measure)
         if not self._best:  # the very same runs
             found = dict.fromkeys(found, float(measure != SCORE))
@@ -62,12 +64,8 @@ class Verdict:
         return found | {"measure": measure, "wins": wins, "losses": losses, "seeds": self._seeds}
 
     def ablation(
-        self,
-        changes: list[Assignment],
-        measure: str,
-        budget: Budget,
-        can_run: Callable[[Assignment], bool],
-    ) -> list[dict[str, Any]]:
+        self, changes: list[Assignment], budget: Budget, can_run: Callable[[Assignment], bool]
+    ) -> list[Finding]:
         """What each change is worth: the winner against the winner without it, seed by seed."""
         per_seed = self.runs["tuned"][budget.column].sum() / self._seeds * len(changes)
         seeds = int(ABLATION_SHARE * budget.amount / max(per_seed, 1e-9))
@@ -77,10 +75,10 @@ class Verdict:
             rest = {key: value for key, value in self._best.items() if key not in change}
             if can_run(rest):
                 runs = self._run(rest | UNSAVED, seeds) if rest else self.runs["defaults"]
-                worth = leads(self.runs["tuned"], runs, measure)["size"].to_numpy()[:seeds]
+                worth = leads(self.runs["tuned"], runs, self._measure)["size"].to_numpy()[:seeds]
                 reach = student(seeds) * worth.std(ddof=1) / np.sqrt(seeds)
                 ends = worth.mean() + reach * np.array([0, -1, 1])
-                figures = _named("gain", ends if measure == SCORE else np.exp(ends))
+                figures = _named("gain", ends if self._measure == SCORE else np.exp(ends))
                 rows.append({"change": ", ".join(change), **figures, "seeds": seeds})
         return sorted(rows, key=lambda row: -row["gain"])
 
@@ -89,8 +87,8 @@ class Verdict:
         requests = [Request(task | values, fresh) for task in self._tasks.values()]
         return self._search.run(requests, fair)
 
-    def _against_chance(self, cell: pd.DataFrame) -> dict[str, Any]:
-        cell = with_chance(cell, self._search.inputs)
+    def _against_chance(self, cell: pd.DataFrame) -> dict[str, float | bool]:
+        cell = with_chance(cell, self._search.reader.inputs)
         learning = learning_of(cell, group_runs(cell))
         return {
             "chance": float(numbers(cell["chance"]).mean()),
