@@ -193,7 +193,6 @@ def location_of(study: Study, out: Location, shard: str | None = None) -> str:
 @lcscore.using_plugins([])
 def run(
     *arguments: Argument,
-    overrides: Sequence[str] = (),
     out: Location = None,
     quiet: bool = False,
     shard: str | None = None,
@@ -208,7 +207,7 @@ def run(
 
     Bad input raises `InputError`. A run that fails raises nothing: see `Results.failures`.
     """
-    study, location, call = read_call("run", [*arguments, *overrides], values, out, shard)
+    study, location, call = read_call("run", arguments, values, out, shard)
     Launch.of(study, location, shard).execute(call, Display(quiet))
     return sweep.load(location)
 

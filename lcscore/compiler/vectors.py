@@ -11,22 +11,15 @@ from llvmlite import ir
 from numba.core.types import int64, none
 from numba.extending import lower_builtin, type_callable
 
-from lcscore.compiler.lanes import (
-    VectorType,
-    as_word,
-    lanes_where,
-    load_vector,
-    splat,
-    store_vector,
-)
+from lcscore.compiler import lanes
 from lcscore.compiler.lowering import WORD, compiled_as, item_pointer, items_of, tagged
 
 BLOCK_WORDS = 8  # one cache line
 BLOCK = ir.VectorType(WORD, BLOCK_WORDS)
 SHORTS = ir.VectorType(ir.IntType(16), 4 * BLOCK_WORDS)
 
-block = VectorType("Block", BLOCK)  # `BLOCK_WORDS` words in registers, with | & + << and >>
-_load = load_vector(BLOCK)
+block = lanes.VectorType("Block", BLOCK)  # `BLOCK_WORDS` words in registers, with | & + << and >>
+_load = lanes.load_vector(BLOCK)
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
@@ -43,7 +36,7 @@ _define_operator(operator.lshift, "shl")
 _define_operator(operator.rshift, "ashr")
 
 
-@compiled_as(block(int64), lambda c, builder, s, values: splat(builder, values[0], BLOCK))
+@compiled_as(block(int64), lambda c, builder, s, values: lanes.splat(builder, values[0], BLOCK))
 def block_of(word: int) -> Any:
     return np.full(BLOCK_WORDS, word, np.int64)
 
@@ -58,7 +51,7 @@ def load_block(array: Any, start: int) -> Any:
     return array[start : start + BLOCK_WORDS].copy()
 
 
-@compiled_as(lambda array, *_: none(array, int64, block), store_vector)
+@compiled_as(lambda array, *_: none(array, int64, block), lanes.store_vector)
 def store_block(array: Any, start: int, words: Any) -> None:
     array[start : start + BLOCK_WORDS] = words
 
@@ -69,7 +62,7 @@ def invert(words: Any) -> Any:
 
 
 def _nonzero_words(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return as_word(builder, builder.icmp_signed("!=", values[0], BLOCK(None)))
+    return lanes.as_word(builder, builder.icmp_signed("!=", values[0], BLOCK(None)))
 
 
 @compiled_as(int64(block), _nonzero_words)
@@ -79,10 +72,10 @@ def nonzero_words(words: Any) -> int:
 
 
 def _add_after(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    past = lanes_where(operator.gt, context, builder, values[2])
-    step = builder.and_(past, splat(builder, values[3], BLOCK))
+    past = lanes.lanes_where(operator.gt, context, builder, values[2])
+    step = builder.and_(past, lanes.splat(builder, values[3], BLOCK))
     words = builder.add(_load(context, builder, signature, values), step)
-    return store_vector(context, builder, signature, [*values[:2], words])
+    return lanes.store_vector(context, builder, signature, [*values[:2], words])
 
 
 @compiled_as(lambda array, *_: none(array, int64, int64, int64), _add_after)
@@ -108,7 +101,7 @@ def store_short(array: Any, word: int, short: int, value: int) -> None:
 
 
 def _shorts_outside(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    value = splat(builder, builder.trunc(values[0], SHORTS.element), SHORTS)
+    value = lanes.splat(builder, builder.trunc(values[0], SHORTS.element), SHORTS)
     lows, highs = (builder.bitcast(words, SHORTS) for words in values[1:])
     return builder.bitcast(builder.or_(builder.sub(value, lows), builder.sub(highs, value)), BLOCK)
 
@@ -122,7 +115,7 @@ def shorts_outside(value: int, lows: Any, highs: Any) -> Any:
 
 def _short_signs(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     negative = builder.icmp_signed("<", builder.bitcast(values[0], SHORTS), SHORTS(None))
-    return as_word(builder, negative)
+    return lanes.as_word(builder, negative)
 
 
 @compiled_as(int64(block), _short_signs)

@@ -9,7 +9,6 @@ from lcscore.compiler.items import is_guarded_row, prefetch
 from lcscore.compiler.vectors import BLOCK_WORDS, load_block, nonzero_words
 from lcscore.conditions.bits import bit_at
 from lcscore.conditions.hash_table import RuleTable
-from lcscore.interface import Settings
 from lcscore.population.slots import SlotList
 
 FEW_WORDS = 40  # up to here, it does not pay to skip those without a match
@@ -28,7 +27,7 @@ def words_that_overlap(one: Array[int], other: Array[int], first: int, end: int)
 
 
 class Conditions(RuleTable):
-    """A kind of conditions has these fields:
+    """A kind of conditions is built as `Ternary` is, and has these fields:
 
     of      the condition in each slot, the drafts' included
     input   what the problem shows now
@@ -61,12 +60,6 @@ class Conditions(RuleTable):
         super().__init__(capacity)
         self.indexed_actions, words = indexed_actions, BLOCK_WORDS * -(-capacity // BLOCK_SLOTS)
         self.allocate(having=(1 + indexed_actions, words), matching=words)
-
-    @classmethod
-    def for_inputs(
-        cls, inputs: Any, capacity: int, drafts: int, indexed_actions: int, settings: Settings
-    ) -> Any:
-        raise NotImplementedError
 
     def as_text(self, slots: Any) -> Any:
         """One ASCII string for each of these slots."""

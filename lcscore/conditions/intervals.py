@@ -35,24 +35,17 @@ class Intervals(IntervalIndex):
     mutation_step: int
     mutation_switch: float
 
-    @classmethod
-    def for_inputs(
-        cls,
-        inputs: RealVectors,
-        capacity: int,
-        drafts: int,
-        indexed_actions: int,
-        settings: Settings,
-    ) -> "Intervals":
-        conditions = cls(inputs.length, capacity, indexed_actions)
-        conditions.genes = 2 * inputs.length
-        conditions.allocate(of=(capacity + drafts, conditions.genes), niches=(2, inputs.length))
-        conditions.is_category = np.array(inputs.categorical, np.int64)
-        conditions.representation = settings["representation"]
-        conditions.cover_spread = round(settings["cover_spread"] * LEVELS)
-        conditions.mutation_step = round(settings["mutation_step"] * LEVELS)
-        conditions.mutation_switch = settings["mutation_switch"]
-        return conditions
+    def __init__(
+        self, inputs: RealVectors, capacity: int, drafts: int, actions: int, settings: Settings
+    ) -> None:
+        super().__init__(inputs.length, capacity, actions)
+        self.genes = 2 * inputs.length
+        self.allocate(of=(capacity + drafts, self.genes), niches=(2, inputs.length))
+        self.is_category = np.array(inputs.categorical, np.int64)
+        self.representation = settings["representation"]
+        self.cover_spread = round(settings["cover_spread"] * LEVELS)
+        self.mutation_step = round(settings["mutation_step"] * LEVELS)
+        self.mutation_switch = settings["mutation_switch"]
 
     @inline
     def write_input(self, attribute: int, value: float) -> None:

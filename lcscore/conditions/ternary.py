@@ -25,19 +25,12 @@ class Ternary(TripleIndex):
     optimal_conditions: Array[Condition]
     optimal_actions: Array[int]
 
-    @classmethod
-    def for_inputs(
-        cls,
-        inputs: BitStrings,
-        capacity: int,
-        drafts: int,
-        indexed_actions: int,
-        settings: Settings,
-    ) -> "Ternary":
-        conditions = cls(inputs.length, capacity, drafts, indexed_actions)
-        conditions.bits = conditions.attributes = conditions.genes = inputs.length
-        conditions.allocate(niches=(2, words_for(inputs.length)))
-        return conditions
+    def __init__(
+        self, inputs: BitStrings, capacity: int, drafts: int, actions: int, settings: Settings
+    ) -> None:
+        super().__init__(inputs.length, capacity, drafts, actions)
+        self.bits = self.attributes = self.genes = inputs.length
+        self.allocate(niches=(2, words_for(inputs.length)))
 
     @inline
     def write_input(self, position: int, value: float) -> None:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lcscore.compiler import Random, formula, inline, is_users, kernel, stock_class
+from lcscore.compiler import Random, formula, inline, is_users, kernel, larger, select, stock_class
 from lcscore.compiler.items import copy_item, index_of, items_at
 from lcscore.compiler.structs import Array, Struct, with_inner_arrays
 from lcscore.conditions.base import ANY_ACTION, CHANGED_IN_PLACE
@@ -18,7 +18,7 @@ from lcscore.errors import InputError
 from lcscore.interface.columns import Column, Columns
 from lcscore.interface.component import Component
 from lcscore.interface.parameters import HUGE, TINY, Inputs, Settings, parameter, probability
-from lcscore.interface.policy import best_action, best_value, roulette_action
+from lcscore.interface.policy import best_value
 from lcscore.interface.spaces import RealVectors, Shape, Signals, Space
 from lcscore.plugins import guards
 from lcscore.population.slots import SlotList
@@ -163,11 +163,31 @@ class Learner(Component):
 
     @inline
     def best_action(self, random: Random) -> int:
-        return best_action(self.values, random)
+        """Ties break at random."""
+        values, best, chosen, ties = self.values, self.best_value(), 0, 0
+        for action in range(len(values)):
+            is_best = values[action] == best
+            chosen = select(is_best, action, chosen)
+            ties += is_best
+        if ties > 1:
+            skip, chosen = random.below(int(ties)), 0
+            while values[chosen] != best or skip > 0:
+                skip -= values[chosen] == best
+                chosen += 1
+        return chosen
 
     @inline
     def roulette_action(self) -> int:
-        return roulette_action(self.values, self.random)
+        """In proportion to the positive values; if there is none, the best action."""
+        values, total = self.values, 0.0
+        for action in range(len(values)):
+            total += larger(values[action], 0.0)
+        point = self.random.uniform() * total
+        for action in range(len(values)):
+            point -= larger(values[action], 0.0)
+            if point < 0.0:
+                return action
+        return self.best_action(self.random)
 
     @inline
     def members(self, chosen: SlotList) -> Iterable[Any]:
@@ -294,7 +314,7 @@ class Learner(Component):
     ) -> None:
         """`by_action`: whether the match set can be listed for one action."""
         kind, actions = self.class_of("conditions"), self.actions * by_action
-        self.conditions = kind.for_inputs(inputs, capacity, drafts, actions, settings)
+        self.conditions = kind(inputs, capacity, drafts, actions, settings)
         self.capacity, self.everyone = capacity, SlotList(capacity)
         self.allocate(rules=capacity + drafts)
 

@@ -2,5 +2,3 @@
 
 from lcscore.model.classifier import Model, with_bounds
 from lcscore.model.wording import in_words
-
-__all__ = ["Model", "in_words", "with_bounds"]

@@ -106,13 +106,19 @@ def is_stored(learner: "Learner", rule: "Rule") -> bool:
     return slot < learner.capacity and learner.conditions.is_in_use(slot)
 
 
+def _finite(what: str) -> Kernel:
+    complaint = f"{what} must be a finite number"
+
+    def check(learner: "Learner", number: float) -> None:
+        if learner.is_variant and not abs(number) <= LARGEST:
+            raise ValueError(complaint)
+
+    return Kernel(check)
+
+
+check_payoff, check_payment, check_strength = map(_finite, ["a payoff", "a payment", "a strength"])
+
 # XCS and UCS.
-
-
-@inline
-def check_payoff(learner: "Learner", payoff: float) -> None:
-    if learner.is_variant and not abs(payoff) <= LARGEST:
-        raise ValueError("a payoff must be a finite number")
 
 
 @inline
@@ -149,21 +155,9 @@ def check_victim(learner: "Learner", victim: "Rule") -> None:
 
 
 @inline
-def check_payment(learner: "Learner", amount: float) -> None:
-    if learner.is_variant and not abs(amount) < LARGEST:
-        raise ValueError("a payment must be a finite number")
-
-
-@inline
 def check_life_tax(learner: "Learner", share_kept: float) -> None:
     if learner.is_variant and not 0.0 < share_kept <= 1.0:
         raise ValueError("life_tax_rate must be at least 0, and below 1")
-
-
-@inline
-def check_strength(learner: "Learner", strength: float) -> None:
-    if learner.is_variant and not abs(strength) <= LARGEST:
-        raise ValueError("a strength must be a finite number")
 
 
 @inline

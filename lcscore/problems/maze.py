@@ -1,17 +1,16 @@
 """Finding food in a maze, and the exact check of a policy there."""
 
 from functools import lru_cache
-from typing import Any
+
+import numpy as np
 
 from lcscore.compiler import Array, Random, inline, kernel, larger
 from lcscore.conditions.bits import Bits, copy_items
 from lcscore.errors import InputError
 from lcscore.interface import TOP_REWARD, BitStrings, Inputs, Settings, Shape, adapted, best_value
-from lcscore.problems import planning
 from lcscore.problems.base import MAX_STEPS, PATH
-from lcscore.problems.maze_map import DIRECTIONS, LAYOUT, SLIP, Maze, parsed
+from lcscore.problems.maze_map import DIRECTIONS, GOAL, LAYOUT, SETTLED, SLIP, Maze, parsed
 from lcscore.problems.on_bits import OnBits
-from lcscore.problems.planning import GOAL, SETTLED
 
 MOVES = len(DIRECTIONS)
 CELLS_NAMED = 6
@@ -42,7 +41,7 @@ class MazeProblem(OnBits):
         super().__init__(settings, inputs, seed)
         maze = _maze_of(settings, inputs)
         self.bits, self.observations, self.moves = maze.bits, maze.observations, maze.moves
-        self.optimal_steps = _optimal_steps(maze, self.slip, self.max_steps)
+        self.optimal_steps = _expected_steps(maze, np.min, self.slip, self.max_steps)
         if self.is_variant:  # it may change them, and other runs have the same
             for name in "observations", "moves", "optimal_steps":
                 setattr(self, name, getattr(self, name).copy())
@@ -87,8 +86,9 @@ class MazeProblem(OnBits):
     def chance(cls, settings: Settings, inputs: Inputs) -> float:
         """A random walk's performance: optimal over expected steps, from all cells."""
         maze, max_steps = _maze_of(settings, inputs), settings["max_steps"]
-        optimal = _optimal_steps(maze, settings["slip"], max_steps)
-        return float(optimal.sum() / _random_steps(maze, max_steps).sum())
+        optimal = _expected_steps(maze, np.min, settings["slip"], max_steps)
+        walked = _expected_steps(maze, np.mean, 0.0, max_steps)  # a slip leaves it as random
+        return float(optimal.sum() / walked.sum())
 
     def reset(self, testing: bool, random: Random) -> None:
         cells = len(self.moves)
@@ -154,7 +154,7 @@ class MazeProblem(OnBits):
         return optimal / total
 
 
-_named = lru_cache(Maze.named)
+_named, _expected_steps = lru_cache(Maze.named), lru_cache(Maze.expected_steps)
 
 
 def _maze_of(settings: Settings, inputs: Inputs) -> Maze:
@@ -163,13 +163,3 @@ def _maze_of(settings: Settings, inputs: Inputs) -> Maze:
     if settings["layout"] is None:
         raise InputError("this problem needs a map: add path=my_maze.txt")
     return _named(settings["layout"])
-
-
-@lru_cache(64)
-def _optimal_steps(maze: Maze, slip: float, max_steps: int) -> Any:
-    return planning.optimal_steps(maze.moves, slip, max_steps)
-
-
-@lru_cache(64)
-def _random_steps(maze: Maze, max_steps: int) -> Any:
-    return planning.random_steps(maze.moves, max_steps)

@@ -1,5 +1,6 @@
 """A maze's map: a grid that wraps around, seen and walked in eight directions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -9,9 +10,7 @@ import numpy as np
 
 from lcscore.conditions.bits import pack, unpack
 from lcscore.errors import InputError
-from lcscore.interface import Parameter
-from lcscore.problems import planning
-from lcscore.problems.planning import GOAL
+from lcscore.interface import TOP_REWARD, Parameter
 from lcscore.textfiles import numbered_lines, read_text
 
 LAYOUTS = {file.stem: file for file in sorted(Path(__file__).with_name("mazes").glob("*.txt"))}
@@ -21,6 +20,8 @@ TWO_BITS = {".": (0, 0), "O": (1, 0), "F": (1, 1)}
 THREE_BITS = {".": (0, 0, 0), "O": (0, 1, 0), "Q": (0, 1, 1), "F": (1, 1, 0), "G": (1, 1, 1)}
 SYNONYMS = str.maketrans("*T", ".O")  # as the maps of xcsf and xcslib are written
 MAX_CELLS = 20_000
+GOAL = -1  # in place of a state, where a move finds food
+SETTLED = 1e-12
 
 LAYOUT = Parameter(
     "layout", str, None, "a built-in map", choices=tuple(LAYOUTS), nullable=True, structural=True
@@ -71,8 +72,28 @@ class Maze:
         torn = [states for states in alike.values() if not is_shortest[states].all(axis=0).any()]
         return [[self.cells[state] for state in states] for states in torn]
 
+    # Value iteration: the exact optimum, to measure learners against.
+
     def optimal_values(self, gamma: float, slip: float = 0.0) -> Any:
-        return planning.optimal_values(self.moves, SLIP.parse(slip), DISCOUNT.parse(gamma))
+        """Q*, with a row per state. V* is each row's largest value."""
+        slip, gamma, moves = SLIP.parse(slip), DISCOUNT.parse(gamma), self.moves
+        values = np.zeros(moves.shape)
+        while True:
+            previous = values
+            payoffs = np.where(moves == GOAL, TOP_REWARD, gamma * previous.max(axis=1)[moves])
+            values = _expectation(payoffs, slip)
+            if (values - previous).max() < SETTLED:
+                return values
+
+    def expected_steps(self, policy: Callable[..., Any], slip: float, max_steps: int) -> Any:
+        """From each state. `policy` is `np.min` for the optimum, or `np.mean` for a random walk."""
+        steps = np.zeros(len(self.moves))
+        for _ in range(max_steps):
+            shorter, left = steps, np.where(self.moves == GOAL, 0, steps[self.moves])
+            steps = 1 + policy(_expectation(left, slip), axis=1)
+            if (steps - shorter).max() < SETTLED:
+                break
+        return steps
 
     def _distances(self) -> Any:
         """Steps to the nearest food, or zero for none. Every move can be walked back."""
@@ -85,6 +106,14 @@ class Maze:
                     distances[neighbour] = distances[state] + 1
                     frontier.append(neighbour)
         return np.array(distances)
+
+
+def _expectation(per_move: Any, slip: float) -> Any:
+    """Per action, where a slip turns the move 45° to either side."""
+    if not slip:
+        return per_move
+    beside = np.roll(per_move, 1, axis=1) + np.roll(per_move, -1, axis=1)
+    return (1 - slip) * per_move + slip / 2 * beside
 
 
 @lru_cache(16)

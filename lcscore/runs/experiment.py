@@ -15,7 +15,7 @@ from lcscore.compiler.structs import Struct, dtype_of
 from lcscore.errors import InputError
 from lcscore.interface import Inputs, Settings, Signals
 from lcscore.interface.columns import Columns, Fields, RawRows
-from lcscore.plugins.audit import audit
+from lcscore.plugins.blame import audit
 from lcscore.plugins.inputs.isolation import Isolation
 from lcscore.population.columns import as_text, population_of
 from lcscore.runs.frozen import player_for

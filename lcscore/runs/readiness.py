@@ -6,8 +6,7 @@ from typing import Any
 from lcscore.catalog import FAMILIES, LEARNERS, shape_of
 from lcscore.compiler import PLAIN_PYTHON, Normal, Random
 from lcscore.interface import Inputs, RealVectors, Settings
-from lcscore.plugins.audit import audit_all_rules
-from lcscore.plugins.blame import blamed
+from lcscore.plugins.blame import audit_all_rules, blamed
 from lcscore.runs.experiment import Result, run
 from lcscore.runs.frozen import player_class
 from lcscore.runs.linked import ENTRY_POINTS, LinkedProblem

@@ -7,5 +7,3 @@
 
 from lcscore.tables.splits import split
 from lcscore.tables.table import Attribute, Heading, Table
-
-__all__ = ["Attribute", "Heading", "Table", "split"]

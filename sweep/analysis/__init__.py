@@ -1,22 +1,9 @@
 """Statistics of a sweep: pure functions from a frame of runs to tidy frames."""
 
-from sweep.analysis.cells import rank_cells, summary, tradeoff
+from sweep.analysis.cells import summary, tradeoff
 from sweep.analysis.comparison import compare, ranking
 from sweep.analysis.export import to_csv
 from sweep.analysis.held_out import held_out
 from sweep.analysis.importance import importance
 from sweep.analysis.intervals import with_interval
 from sweep.analysis.survival import survival
-
-__all__ = [
-    "compare",
-    "held_out",
-    "importance",
-    "rank_cells",
-    "ranking",
-    "summary",
-    "survival",
-    "to_csv",
-    "tradeoff",
-    "with_interval",
-]

@@ -4,20 +4,3 @@ from sweep.plots.cells import effects, heat_map, importance, ranking, tradeoff
 from sweep.plots.curves import classic, ecdf, learning_curves, survival
 from sweep.plots.searches import ablation, course, scaling, thresholds
 from sweep.plots.style import ONE_COLUMN
-
-__all__ = [
-    "ONE_COLUMN",
-    "ablation",
-    "classic",
-    "course",
-    "ecdf",
-    "effects",
-    "heat_map",
-    "importance",
-    "learning_curves",
-    "ranking",
-    "scaling",
-    "survival",
-    "thresholds",
-    "tradeoff",
-]

@@ -41,7 +41,7 @@ def ranking(
     labels = [style.symbolic(label, style.letters(width, 0.55)) for label in places + best["cell"]]
     looks = dict(zip(best["verdict"], plain_verdicts(best["verdict"]).map(_VERDICTS), strict=True))
     best = best.assign(label=labels)
-    height = width / 50 + 0.15 * (1 + best["label"].str.count("\n").max())
+    height = width / 50 + 0.15 * (1 + max((label.count("\n") for label in labels), default=0))
     figure, panels = style.facets(best, ["task"], width, 0.8 + height * best["rank"].max())
     for axes, part in panels:
         rows, marks = np.arange(len(part)), part["verdict"].map(looks.get)
@@ -136,7 +136,7 @@ def effects(
 ) -> Figure:
     """A panel per parameter. `tables` maps each name to `Results.summary(by=name)`."""
     width = width or max(WIDE, 3.2 * min(len(tables), 4))
-    across = min(len(tables), 4, max(1, int(width / 1.6)))
+    across = max(1, min(len(tables), 4, int(width / 1.6)))
     height = min(3.3 if across < 3 else 2.6, 0.6 * width)
     figure, panels = style.new_axes(len(tables), width, height, across, share_y=True)
     for number, (axes, (name, table)) in enumerate(zip(panels, tables.items(), strict=True)):

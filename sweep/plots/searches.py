@@ -87,8 +87,9 @@ def ablation(tuning: Tuning, *, width: float = WIDE) -> Figure:
 
 def thresholds(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """Draw `Results.thresholds()`. Runs at nearby values are pooled; bars and band are 95%."""
-    style.require(table, "thresholds()", "task", "cell", "tallies", *with_interval("threshold"))
-    figure, panels = style.facets(table, ["task", "cell", "parameter", "success"], width)
+    apart = ["task", "cell", "parameter", "success"]
+    style.require(table, "thresholds()", *apart, "tallies", *with_interval("threshold"))
+    figure, panels = style.facets(table, apart, width)
     for axes, part in panels:
         series = part.iloc[0]
         span = series[["searched_low", "searched_high"]].astype(float)

@@ -180,6 +180,8 @@ def new_axes(
     """A figure `width` inches wide, of `count` panels that are each `height` inches high."""
     if not 2 <= width <= 100:
         raise InputError(f"width={width} is in inches, and must be from 2 to 100.")
+    if not count:
+        raise InputError("There is nothing to plot.")
     down = math.ceil(count / across)
     figure = PaperFigure(figsize=(width, height * down), layout="constrained")
     panels: list[Axes] = []

@@ -1,5 +1,3 @@
 """A sweep's findings as one HTML file that needs nothing else."""
 
 from sweep.report.page import render_report, write_report
-
-__all__ = ["render_report", "write_report"]

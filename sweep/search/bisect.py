@@ -39,7 +39,6 @@ class Series(NamedTuple):
 @using_plugins([])  # those of the study stay in use until it returns
 def bisect(
     *arguments: Argument,
-    overrides: Sequence[str] = (),
     out: Location = None,
     quiet: bool = False,
     **values: Any,
@@ -50,7 +49,7 @@ def bisect(
 
         sweep.bisect("problem=mux6,mux11", population_size="interval(20,2000)", success=0.9)
     """
-    study, location, call = read_call("bisect", [*arguments, *overrides], values, out)
+    study, location, call = read_call("bisect", arguments, values, out)
     find_thresholds(study, location, call, SearchDisplay(quiet))
     return sweep.load(location)
 

@@ -9,5 +9,3 @@ files are on a disk or on S3. What only folders of earlier releases need is in `
 
 from sweep.store.reader import StoreReader
 from sweep.store.writer import StoreWriter
-
-__all__ = ["StoreReader", "StoreWriter"]

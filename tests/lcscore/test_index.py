@@ -35,7 +35,7 @@ def test_matching_and_finding_agree_with_a_scan(bits, capacity, specified):
         BitStrings.of_length(bits),
         SlotList(capacity),
     )
-    conditions = Ternary.for_inputs(space, capacity, 1, 2, {})
+    conditions = Ternary(space, capacity, 1, 2, {})
     share = min(specified / bits, 0.7)
     symbols = random.choice([*"01#"], (2 * capacity, bits), p=[share / 2, share / 2, 1 - share])
     texts = list(map("".join, symbols))

@@ -59,7 +59,7 @@ def test_python_and_kernels_see_the_same_fields_and_a_copy_has_its_own(length):
 def pair_of(first, second):
     """Two conditions, and an input of ones."""
     inputs = BitStrings.of_length(len(first))
-    pair = Ternary.for_inputs(inputs, 2, 0, 0, {})
+    pair = Ternary(inputs, 2, 0, 0, {})
     pair.of, pair.input = from_text([first, second], len(first)), inputs.read("1" * len(first))
     return pair
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lcscore import Agent, InputError, Maze
-from lcscore.problems.planning import GOAL
+from lcscore.problems.maze_map import GOAL
 
 
 @pytest.mark.parametrize("layout", ["woods1", "maze4"])

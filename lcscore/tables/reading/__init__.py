@@ -24,8 +24,6 @@ from lcscore.tables.reading.sources import Source, named_in_errors, read_raw, re
 from lcscore.tables.spelling import listed, spell
 from lcscore.tables.table import Attribute, Notation, Table
 
-__all__ = ["read_rows", "read_table"]
-
 SENTINELS = (-9, -99, -999, -9999, -99999)  # numbers that often stand for a missing value
 
 

@@ -207,7 +207,6 @@ def _usual_aim(study: Study) -> str:
 @lcscore.using_plugins([])
 def tune(
     *arguments: Argument,
-    overrides: Sequence[str] = (),
     out: Location = None,
     quiet: bool = False,
     **values: Any,
@@ -218,6 +217,6 @@ def tune(
 
         sweep.tune(problem="mux11", beta="interval(0.05,0.5)", budget="1min").tuning().best
     """
-    study, location, call = read_call("tune", [*arguments, *overrides], values, out)
+    study, location, call = read_call("tune", arguments, values, out)
     Tuner(study).execute(location, call, SearchDisplay(quiet))
     return sweep.load(location)

@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from sweep.analysis.cells import leading_cells
+
 NEVER = np.inf
 
 
@@ -45,3 +47,7 @@ def cells(*times, **columns):
     """A cell `beta=0`, `beta=1` ... for each list of times. Their seeds count from 0."""
     rows = [(beta, seed) for beta, cell in enumerate(times) for seed in range(len(cell))]
     return finish(pd.DataFrame(rows, columns=["beta", "seed"]), np.concatenate(times), **columns)
+
+
+def rank_cells(runs):
+    return leading_cells(runs, best=len(runs))[0]

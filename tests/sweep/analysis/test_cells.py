@@ -9,14 +9,13 @@ from lcscore import InputError
 from sweep.analysis import (
     compare,
     importance,
-    rank_cells,
     ranking,
     summary,
     survival,
     tradeoff,
     with_interval,
 )
-from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
+from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid, rank_cells
 
 
 def test_a_cell_worked_on_paper():

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from sweep.analysis import compare, importance, rank_cells, ranking, summary
+from sweep.analysis import compare, importance, ranking, summary
 from sweep.analysis.caveats import caveats
-from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
+from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid, rank_cells
 
 
 def scoring(*scores, **columns):

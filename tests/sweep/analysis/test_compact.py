@@ -5,10 +5,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from sweep.analysis import cells, rank_cells
+from sweep.analysis import cells
 from sweep.analysis.caveats import caveats
 from sweep.analysis.frame import compact_frame, expanded, first_rows, number_groups
-from tests.sweep.analysis.synthetic import finish, grid
+from tests.sweep.analysis.synthetic import finish, grid, rank_cells
 
 
 def compacted(runs, rows_in_batch=7):

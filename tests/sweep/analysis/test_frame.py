@@ -5,10 +5,10 @@ import pytest
 
 from lcscore import InputError
 from sweep import analysis
-from tests.sweep.analysis.synthetic import NEVER, cells
+from tests.sweep.analysis.synthetic import NEVER, cells, rank_cells
 
 STATISTICS = [analysis.summary, analysis.ranking, analysis.compare, analysis.importance]
-STATISTICS += [analysis.rank_cells]
+STATISTICS += [rank_cells]
 FULL = cells([100, 200, NEVER], [500, 600, 700], final_performance=[1, 1, 0.7, 1, 1, 1])
 
 

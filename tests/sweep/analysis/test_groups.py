@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from lcscore import InputError
-from sweep.analysis import compare, importance, rank_cells, ranking, summary, survival, to_csv
+from sweep.analysis import compare, importance, ranking, summary, survival, to_csv
 from sweep.study import catalog
-from tests.sweep.analysis.synthetic import finish, grid
+from tests.sweep.analysis.synthetic import finish, grid, rank_cells
 
 APART = {
     "problem": ["mux6", "mux11"],

@@ -11,6 +11,8 @@ from lcscore import InputError
 from sweep import analysis, plots
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
+PLOTS = {name for name, member in vars(plots).items() if callable(member)}
+
 
 def test_a_heat_map_puts_each_value_in_its_place_and_leaves_gaps_blank():
     runs = finish(grid(1, beta=[0.1, 0.2], mu=[1, 2])[:3], [100, 200, 300])
@@ -91,7 +93,7 @@ def test_what_cannot_be_drawn_is_said():
         plots.survival(analysis.survival(cells(*[[100]] * 25)))
 
 
-@pytest.mark.parametrize("name", sorted({*plots.__all__} - {"ONE_COLUMN", "ablation", "course"}))
+@pytest.mark.parametrize("name", sorted(PLOTS - {"ablation", "course"}))
 def test_the_wrong_frame_is_answered_with_the_right_one(name):
     wrong = cells([100, 200], [200, 300])
     arguments = {"effects": [{"beta": wrong}], "heat_map": [wrong, "beta", "mu"]}.get(name, [wrong])
@@ -105,12 +107,19 @@ def test_a_tunings_plots_refuse_a_frame(plot):
         plot(cells([100, 200]))
 
 
-@pytest.mark.parametrize("name", sorted({*plots.__all__} - {"ONE_COLUMN"}))
+@pytest.mark.parametrize("name", sorted(PLOTS))
 def test_what_is_no_frame_is_named(name):
     wrong = analysis.summary  # as when the call is forgotten
     arguments = {"effects": [{"beta": wrong}], "heat_map": [wrong, "beta", "mu"]}.get(name, [wrong])
     with pytest.raises(InputError, match=r"This plot draws .*, but was given a function"):
         getattr(plots, name)(*arguments)
+
+
+def test_a_plot_of_nothing_is_refused():
+    with pytest.raises(InputError, match="nothing to plot"):
+        plots.effects({})
+    with pytest.raises(InputError, match="0 panels"):
+        plots.ranking(analysis.ranking(cells([100, 200], [200, 300])), cells=0)
 
 
 @pytest.fixture
