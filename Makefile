@@ -7,12 +7,21 @@ PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and prin
 # The oldest release that pyproject.toml allows.
 OLDEST_RAY := 2.52.0
 
-.PHONY: demo test test-oldest-ray lint docs stamp wheel pins
+# The tests that start no cluster and few processes, and compile little but the built-in learners.
+QUICK := tests/lcscore tests/plugins/test_mistakes.py tests/plugins/test_short_cuts.py \
+	$(addprefix tests/sweep/,analysis plan study/test_study.py execute/test_scheduler.py \
+	execute/test_batches.py report/test_finding.py search/test_bisection.py test_results.py) \
+	-k 'not (test_gymnasium or test_held_out or depend_on_the_cpu or without_the_accelerator)'
+
+.PHONY: demo quick test test-oldest-ray lint docs stamp wheel pins
 
 # A real sweep, its ranked table, and its report.
 demo: $(VENV)/.installed
 	$(BIN)/lcs-sweep run demo
 	$(BIN)/lcs-sweep report results/demo
+
+quick: lint
+	$(BIN)/python -m pytest --quiet --numprocesses 2 --dist loadfile $(QUICK)
 
 # A test that lacks a program is skipped, and the summary says what to install.
 test: $(VENV)/.installed-dev
