@@ -11,7 +11,7 @@ OLDEST_RAY := 2.52.0
 QUICK := tests/lcscore tests/plugins/test_mistakes.py tests/plugins/test_short_cuts.py \
 	$(addprefix tests/sweep/,analysis plan study/test_study.py execute/test_scheduler.py \
 	execute/test_batches.py report/test_finding.py search/test_bisection.py test_results.py) \
-	-k 'not (test_gymnasium or test_held_out or depend_on_the_cpu or without_the_accelerator)'
+	-k 'not (gymnasium or test_held_out or test_idle or sklearn or the_cpu or accelerator)'
 
 .PHONY: demo quick test test-oldest-ray lint docs stamp wheel pins
 
