@@ -171,7 +171,7 @@ class Lifted:
         if target in (min, max):  # as in Python, the first of equals wins
             pick = smaller if target is min else larger
             return reduce(lambda best, other: self._call(pick, other, best), arguments)
-        if target in PURE or isinstance(target, Arithmetic):
+        if target in (select, *PURE) or isinstance(target, Arithmetic):
             return self._call(target, *arguments)
         function = target.function if isinstance(target, Kernel) else target
         if not inspect.isfunction(function) or not _has_source(function):

@@ -315,9 +315,8 @@ class NicheLearner(GeneticLearner):
         vote = rule.action_set_size * rule.numerosity
         fitness_of_average_rule = mean_fitness * rule.numerosity
         is_unfit = rule.fitness < self.deletion_fraction * fitness_of_average_rule
-        if rule.experience > self.deletion_experience and is_unfit:
-            return vote * (fitness_of_average_rule / rule.fitness)
-        return vote
+        is_punished = select(rule.experience > self.deletion_experience, is_unfit, False)
+        return select(is_punished, vote * (fitness_of_average_rule / rule.fitness), vote)
 
     @inline
     def add_copies(self, rule: NicheRule, copies: int) -> None:
