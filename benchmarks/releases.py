@@ -2,7 +2,8 @@
 
     python benchmarks/releases.py OTHER_CHECKOUT
 
-Each side has a process of its own, and they take turns run by run.
+The two sides take turns run by run. Each has several processes, because the same code is a few
+percent faster in one process than in another.
 """
 
 import json
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from kernels import PROBLEMS
 
 ROOT = Path(__file__).parents[1]
 RESTATED = ROOT / "tests/plugins/restated.py"
-ROUNDS = 15
+ROUNDS, PROCESSES = 40, 5
 SERVER = """
 import json, sys, lcscore
 for plugin in sys.argv[1:]:
@@ -59,8 +61,14 @@ def seconds(server, learner, problem, seed):
 
 def ratio(first, second, problem):
     """The median over seeds of the first's time over the second's, on the same seed."""
-    pairs = [[seconds(*side, problem, seed) for side in (first, second)] for seed in range(ROUNDS)]
-    return np.median([one / other for one, other in pairs])
+    times = [
+        [
+            seconds(servers[seed % PROCESSES], name, problem, seed)
+            for servers, name in (first, second)
+        ]
+        for seed in range(ROUNDS)
+    ]
+    return np.median([one / other for one, other in times])
 
 
 def first_result(checkout, learner, *plugins):
@@ -73,7 +81,9 @@ def first_result(checkout, learner, *plugins):
 
 
 def main(other):
-    with start(ROOT, RESTATED) as ours, start(other) as theirs:
+    with ExitStack() as stack:
+        ours = [stack.enter_context(start(ROOT, RESTATED)) for _ in range(PROCESSES)]
+        theirs = [stack.enter_context(start(other)) for _ in range(PROCESSES)]
         print("| Learner | Problem | Against the other checkout |\n|---|---|---|")
         for learner, problem in CASES:
             slower = ratio((ours, learner), (theirs, learner), problem)
