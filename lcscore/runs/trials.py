@@ -143,9 +143,8 @@ class PolicyCheck(Struct):
         """It may give up as soon as `target` is out of reach."""
         self.random.state = self.first_state
         problem.is_checking, problem.case, problem.needed = True, 0, target
-        # With memory, a maze's cell has no single answer.
-        may_remember = player.has_memory or player.translates
-        if problem.has_cases and not (may_remember and problem.max_steps > 1):
+        # A plugin's memory, or its dice, may give a maze's cell more than one answer.
+        if problem.has_cases and not (player.is_frozen and problem.max_steps > 1):
             self.answer_cases(player, problem)
         else:
             self.play_episodes(player, problem)

@@ -123,11 +123,16 @@ def test_a_plugins_choice_is_scored_in_place_of_the_best_value(tmp_path):
         lcscore.Agent("always_first", 6, 2).best_action("000000")
 
 
-@pytest.mark.parametrize(("family", "given"), [("multiplexer", {}), ("maze", {"layout": "maze4"})])
-def test_a_choice_left_to_the_stock_step_is_scored_as_the_stock_learners(family, given):
+def test_a_choice_left_to_the_stock_step_is_scored_as_the_stock_learners():
     """So early in a run, most inputs are ties."""
-    settings = {"trials": 20, **given}
-    assert final("unchanged", family, **settings) == final("q_learning", family, **settings)
+    own, stock = (final(name, "multiplexer", trials=20) for name in ("unchanged", "q_learning"))
+    assert own == stock
+
+
+def test_a_random_policy_scores_in_a_maze_as_a_random_walk():
+    """After one trial, all actions tie. The tolerance is four standard errors of 1,000 episodes."""
+    own, stock = (final(n, "maze", layout="woods1", trials=1) for n in ("unchanged", "q_learning"))
+    assert own == pytest.approx(stock, rel=0.09)
 
 
 def test_a_single_action_needs_a_score():
