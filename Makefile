@@ -9,6 +9,7 @@ OLDEST_RAY := 2.52.0
 
 # The tests that start no cluster and few processes, and compile little but the built-in learners.
 QUICK := tests/lcscore tests/plugins/test_mistakes.py tests/plugins/test_short_cuts.py \
+	tests/sweep/cli/test_commands.py::test_generated_docs_are_current \
 	$(addprefix tests/sweep/,analysis plan study/test_study.py execute/test_scheduler.py \
 	execute/test_batches.py report/test_finding.py search/test_bisection.py test_results.py) \
 	-k 'not (gymnasium or test_held_out or test_idle or sklearn or the_cpu or accelerator)'

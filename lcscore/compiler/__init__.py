@@ -12,3 +12,4 @@ from lcscore.compiler.maths import exp, log, power
 from lcscore.compiler.random import Normal, Random
 from lcscore.compiler.structs import Array, Struct
 from lcscore.compiler.syntax import is_users, stock_class
+from lcscore.compiler.vectors import BLOCK_WORDS

@@ -41,6 +41,8 @@ class Conditions(RuleTable):
     swap(first, second, start, stop)                cross_uniformly(first, second, random)
     mutate_freely(condition, mutator)               mutate_in_niche(condition, input, mutator)
     write_input(position, value)
+
+    Python's `as_text(slots)` gives one ASCII string for each of these slots.
     """
 
     has_own_match: ClassVar[bool] = False  # a variant's `matches` must be asked of every rule
@@ -60,10 +62,6 @@ class Conditions(RuleTable):
         super().__init__(capacity)
         self.indexed_actions, words = indexed_actions, BLOCK_WORDS * -(-capacity // BLOCK_SLOTS)
         self.allocate(having=(1 + indexed_actions, words), matching=words)
-
-    def as_text(self, slots: Any) -> Any:
-        """One ASCII string for each of these slots."""
-        raise NotImplementedError
 
     def watch_for(self, optimal_rules: tuple[str, ...]) -> None:
         """Name the rules that `count_optimal` looks for, as `condition:action` texts."""

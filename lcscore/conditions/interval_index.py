@@ -8,15 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler import Array, inline
-from lcscore.compiler.vectors import (
-    BLOCK_WORDS,
-    block_of,
-    load_block,
-    short_signs,
-    shorts_outside,
-    store_short,
-)
+from lcscore.compiler import BLOCK_WORDS, Array, inline
+from lcscore.compiler.vectors import block_of, load_block, short_signs, shorts_outside, store_short
 from lcscore.conditions.base import ANY_ACTION, Conditions
 from lcscore.interface.spaces import MISSING
 

@@ -40,7 +40,7 @@ class Ternary(TripleIndex):
 
     @inline
     def matches(self, condition: Condition, input: Bits) -> bool:
-        """DOES MATCH, for one rule. A match set comes from an index that gives the same answers."""
+        """DOES MATCH, for one rule. For a whole match set, triple_index.py is faster."""
         wrong = 0
         for w in range(len(condition)):
             wrong |= (input[w] ^ condition[w].value) & condition[w].care

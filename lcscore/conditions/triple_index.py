@@ -11,16 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler import Array, Struct, inline
+from lcscore.compiler import BLOCK_WORDS, Array, Struct, inline
 from lcscore.compiler.instructions import drop_lowest_bit, lowest_bit, shift_right
-from lcscore.compiler.vectors import (
-    BLOCK_WORDS,
-    block_of,
-    invert,
-    load_block,
-    store_block,
-    word_numbers,
-)
+from lcscore.compiler.vectors import block_of, invert, load_block, store_block, word_numbers
 from lcscore.conditions.base import ANY_ACTION, BLOCK_SLOTS, Conditions
 from lcscore.conditions.bits import Bits
 from lcscore.interface.spaces import words_for

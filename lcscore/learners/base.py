@@ -379,7 +379,7 @@ class GeneticLearner(Learner):
 
     @kernel
     def form_match_set(self) -> None:
-        self.conditions.match(self.conditions.input, False)
+        self.conditions.match(self.conditions.input, keep_earlier=False)
         self.conditions.collect(ANY_ACTION, self.match_set, self.rules)
 
     @inline

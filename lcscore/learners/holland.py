@@ -145,18 +145,16 @@ class Holland(AuctionLearner):
             condition = self.conditions.of[winner]
             reads_input = self.is_detecting and self.conditions.matches(condition, self.detected)
             suppliers = int(reads_input)
-            for j in range(self.posters.size):
-                suppliers += self.conditions.matches(
-                    condition, self.messages[self.posters.slots[j]]
-                )
+            for poster in self.members(self.posters):
+                suppliers += self.conditions.matches(condition, self.message_of(poster))
             self.pay(self.rules[winner], -self.payments[i])
             share = self.payments[i] / suppliers
             if reads_input:
                 self.paid_to_environment += share
                 self.pay_creditors(share)  # their action brought this input about
-            for j in range(self.posters.size):
-                if self.conditions.matches(condition, self.messages[self.posters.slots[j]]):
-                    self.pay(self.rules[self.posters.slots[j]], share)
+            for poster in self.members(self.posters):
+                if self.conditions.matches(condition, self.message_of(poster)):
+                    self.pay(poster, share)
 
     @kernel
     def learn_from_cut(self) -> None:
@@ -218,9 +216,8 @@ class Holland(AuctionLearner):
     def read_inputs(cls, shape: Shape, settings: Settings) -> Inputs:
         bits = shape.inputs.length
         meaning = f"a message: 01 (internal) or 10 (action), and then {bits} bits"
-        return RuleFormat(bits + TAG_BITS, f"(01|10)[01]{{{bits}}}", meaning).read(
-            settings["rules"]
-        )
+        rule_format = RuleFormat(bits + TAG_BITS, f"(01|10)[01]{{{bits}}}", meaning)
+        return rule_format.read(settings["rules"])
 
     @classmethod
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
@@ -234,9 +231,8 @@ class Holland(AuctionLearner):
     def rule_columns(self) -> tuple[np.ndarray, Columns]:
         slots, columns = super().rule_columns()
         symbols = unpack(self.messages[slots], self.conditions.bits)
-        number = (
-            symbols[:, TAG_BITS:][:, : self.action_bits] @ 2 ** np.arange(self.action_bits)[::-1]
-        )
+        digits = symbols[:, TAG_BITS : TAG_BITS + self.action_bits]
+        number = digits @ 2 ** np.arange(self.action_bits)[::-1]
         columns["action"] = np.ma.array(number % self.actions, mask=symbols[:, 0] == 0)
         columns["message"] = (symbols + ord("0")).view(f"S{self.conditions.bits}").ravel()
         return slots, columns

@@ -54,22 +54,22 @@ def _of_intervals(default: float, meaning: str) -> float:
 class NicheRule(Rule):
     """Its counts are floats, so that an update converts nothing."""
 
-    fitness: float  # F, of all its copies together
-    action_set_size: float  # as
-    experience: float  # exp
-    numerosity: float  # n
-    last_ga: float  # ts
+    fitness: float  # of all its copies together
+    action_set_size: float  # the paper's `as`: the mean size of the action sets that it was in
+    experience: float  # `exp`: its updates so far
+    numerosity: float  # `n`: its copies
+    last_ga: float  # `ts`: when the GA last ran in one of its action sets
     action: int
 
 
 class NicheLearner(GeneticLearner):
     takes_reals = True
     stored_fields: ClassVar[tuple[str, ...]] = ()  # of a rule, beside those of `NicheRule`
-    # The short cuts that the parts may take; see plugins/short_cuts.py.
-    edits_population: ClassVar[bool] = False
-    updates_in_lanes: ClassVar[bool] = True
-    has_own_vote: ClassVar[bool] = False
-    has_steady_votes: ClassVar[bool] = True
+    # What a plugin does that needs slower code; plugins/short_cuts.py finds it out.
+    edits_population: ClassVar[bool] = False  # whether it calls `insert` or `delete`
+    updates_in_lanes: ClassVar[bool] = True  # whether its formulas can take eight rules at once
+    has_own_vote: ClassVar[bool] = False  # whether it replaces `deletion_vote`
+    has_steady_votes: ClassVar[bool] = True  # whether a vote changes only when our code says so
 
     theta: float = parameter(
         3.0, "period θ of the GA, in learning steps", low=1, span=(1, 200), matters=breeds
@@ -157,10 +157,10 @@ class NicheLearner(GeneticLearner):
         self.allocate(lane_scratch=scratch_for(capacity))
 
     @inline
-    def form(self, action_set: ActionSet, action: int) -> None:
+    def form_action_set(self, action_set: ActionSet, action: int) -> None:
         """GENERATE ACTION SET, from the last match set."""
         self.conditions.collect(action, action_set, self.rules)
-        action_set.action, action_set.formed = action, self.rule_slots.births
+        action_set.action, action_set.births = action, self.rule_slots.births
         copy_items(self.input_of(action_set), self.conditions.input)
         if self.reads_numbers:
             copy_items(action_set.input_values, self.input_values)

@@ -81,7 +81,7 @@ class UCS(NicheLearner):
         if not self.conditions.is_advocated(self.label):
             self.cover(self.label)
             self.form_match_set()
-        self.form(correct_set, self.label)
+        self.form_action_set(correct_set, self.label)
         self.update(self.match_set, correct_set)
         if self.action_set_subsumption and correct_set.size:
             self.subsume_action_set(correct_set)

@@ -85,7 +85,7 @@ class XCS(NicheLearner):
     step: int  # within the episode
     imposed_action: int = OWN_CHOICE
     log_alpha: float
-    logged_alpha: float  # the `alpha` of which it is the logarithm
+    last_alpha: float  # from which `log_alpha` was computed
     # Of the action set that is being updated.
     set_fitness: float  # under gradient_descent only
     lowest_error: float
@@ -111,7 +111,7 @@ class XCS(NicheLearner):
         if self.step > 0 or self.always_predicts or not acts_at_random:
             self.predict()
         action = self.choose_action()
-        self.form(self.action_set(self.step), action)
+        self.form_action_set(self.action_set(self.step), action)
         if self.step > 0:
             self.reinforce_previous()
         return action
@@ -126,13 +126,14 @@ class XCS(NicheLearner):
 
     @kernel
     def learn_from_cut(self) -> None:
+        """An episode that is cut short still pays [A]₋₁ from the input at which it stopped."""
         self.match_and_cover()
         self.predict()
         self.reinforce_previous()
 
     @inline
     def evaluate(self, random: Random) -> None:
-        self.conditions.match(self.conditions.input, False)
+        self.conditions.match(self.conditions.input, keep_earlier=False)
         self.predict()
 
     @inline
@@ -142,7 +143,7 @@ class XCS(NicheLearner):
 
     @inline
     def reinforce_previous(self) -> None:
-        """P = ρ₋₁ + γ max PA. Meanwhile the formulas see the input of [A]₋₁."""
+        """P = ρ₋₁ + γ max PA. A plugin that reads the input is shown that of [A]₋₁ for it."""
         previous = self.action_set(self.step - 1)
         if self.reads_numbers:
             swap_items(self.input_values, previous.input_values)
@@ -173,7 +174,7 @@ class XCS(NicheLearner):
         """
         self.rule_slots.begin_step(self)
         for _ in range(MOST_COVERINGS):
-            self.conditions.match(self.conditions.input, False)
+            self.conditions.match(self.conditions.input, keep_earlier=False)
             action = 0
             while action < self.actions and self.conditions.is_advocated(action):
                 action += 1
@@ -206,7 +207,7 @@ class XCS(NicheLearner):
         """The weight F that its prediction has in the mean."""
         return rule.fitness if self.fitness_weighting else rule.numerosity
 
-    # Act. `form`, in niches.py, is GENERATE ACTION SET.
+    # Act. GENERATE ACTION SET is `form_action_set`, in niches.py.
 
     @inline
     def choose_action(self) -> int:
@@ -225,8 +226,8 @@ class XCS(NicheLearner):
     @inline
     def update(self, action_set: ActionSet, payoff: float) -> None:
         check_payoff(self, payoff)
-        if self.alpha != self.logged_alpha:
-            self.logged_alpha, self.log_alpha = self.alpha, log(self.alpha)
+        if self.alpha != self.last_alpha:
+            self.last_alpha, self.log_alpha = self.alpha, log(self.alpha)
         if self.gradient_descent:
             self.set_fitness = 0.0
             for rule in self.members(action_set):
@@ -305,19 +306,19 @@ class XCS(NicheLearner):
         if rule.error <= self.epsilon0:
             return 1.0
         if self.lowest_error > self.epsilon0:
-            start, height = self.lowest_error, 1.0
+            threshold, factor = self.lowest_error, 1.0
         else:
-            start, height = self.epsilon0, self.alpha if self.accuracy == "power" else 0.1
+            threshold, factor = self.epsilon0, self.alpha if self.accuracy == "power" else 0.1
         if self.accuracy == "power":
-            return height * power(start / rule.error, self.accuracy_power)
-        return height * exp(self.log_alpha / self.epsilon0 * (rule.error - start))
+            return factor * power(threshold / rule.error, self.accuracy_power)
+        return factor * exp(self.log_alpha / self.epsilon0 * (rule.error - threshold))
 
     @formula()
     def new_fitness(self, rule: XCSRule, share: float) -> float:
         """F ← F + β (κ′ − F), where κ′ is its copies' share of the set's accuracy."""
         return rule.fitness + self.beta * (share - rule.fitness)
 
-    # Discover. `discover`, in niches.py, is RUN GA. These are the parts of it that are XCS's own.
+    # Discover. RUN GA is `run_ga`, in niches.py. These are the parts of it that are XCS's own.
 
     @inline
     def inherit(self, child: XCSRule, mother: XCSRule, father: XCSRule) -> None:  # type: ignore[override]

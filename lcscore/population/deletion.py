@@ -1,7 +1,9 @@
 """Roulette on the rules' deletion votes, which need not look at every rule.
 
 The wheel holds an upper bound on each vote, and hears from the learner when a vote may have grown.
-If a variant's votes can change unnoticed, each deletion computes all of them instead.
+It proposes a rule in proportion to its bound, and accepts it with chance vote / bound. So a rule is
+drawn in proportion to its vote. If a variant's votes can change unnoticed, each deletion computes
+all of them instead.
 """
 
 from typing import TYPE_CHECKING
@@ -117,7 +119,7 @@ class DeletionWheel(Wheel):
     def vote_changed_in_lanes(
         self, learner: "NicheLearner", rules: Group, updated: SlotList, first: int
     ) -> None:
-        """The same for the group that starts at position `first` of a set.
+        """`@vectorised` calls this in place of the above, for the group from position `first` on.
 
         The CPU cannot foresee which votes outgrow their bounds, so those wait until a batch ends.
         """

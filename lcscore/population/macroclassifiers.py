@@ -101,7 +101,7 @@ class MacroclassifierSlots(Struct):
         slots, kept = action_set.slots, 0
         for i in range(action_set.size):
             slots[kept] = slot = slots[i]
-            kept += self.born[slot] < action_set.formed
+            kept += self.born[slot] < action_set.births
         action_set.size = kept
 
     @kernel

@@ -67,7 +67,7 @@ class ActionSet(SlotList):
     niche: int  # the row of `conditions.niches` that holds its input
     input_values: Array[float]  # the same input as numbers, if the learner reads those
     action: int
-    formed: int  # how many rules had been born by then
+    births: int  # of rules, until it was formed. A later rule in one of its slots is no member
     reward: float
     # Sums over its rules, which the update leaves for the GA.
     copies: float

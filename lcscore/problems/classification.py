@@ -1,6 +1,9 @@
 """Problems of one step, in which an input has a right answer."""
 
-from lcscore.compiler import Random, inline, kernel
+from collections.abc import Callable
+from typing import Any
+
+from lcscore.compiler import Random, inline, is_users, kernel
 from lcscore.interface import TOP_REWARD, Inputs, Settings, best_value
 from lcscore.problems.base import Problem
 
@@ -19,6 +22,22 @@ class Classification(Problem):
         """Unknown for a single action, whose score follows from the prediction."""
         actions = cls.size_of("actions", settings)
         return 1 / actions if actions > 1 else None
+
+    def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
+        """A plugin's classes may be unequal, so its `chance` is measured, unless it states one."""
+        owner = next(cls for cls in type(self).__mro__ if "chance" in vars(cls))
+        if not is_users(self) or owner is not Classification or len(self.values) == 1:
+            return {}
+        actions = range(len(self.values))
+        return {"chance": max(self.score_of_always(a, Random(0, "chance")) for a in actions)}
+
+    @kernel
+    def score_of_always(self, action: int, random: Random) -> float:
+        total = 0.0
+        for case in range(self.cases()):
+            self.show_case(case, random)
+            total += self.checked_score(action)
+        return total / self.cases()
 
     @inline
     def draw_input(self, testing: bool, random: Random) -> None:

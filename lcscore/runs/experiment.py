@@ -194,7 +194,7 @@ class Experiment:
         if self.learner.translates:
             summary["own_inputs"] = float(self.shape.inputs.length)
         own = {name: float(method()) for name, method in self._own("runs").items()}
-        return summary | self.problem.final_scores(self.performance) | self._chance | own
+        return summary | self._chance | self.problem.final_scores(self.performance) | own
 
     def _population(self) -> RawRows:
         rules = RawRows.of(population_of(self.learner, self.optimal))

@@ -114,9 +114,8 @@ class Snapshot(Struct):
         live: list[Any] = [learner, learner.random]
         for _, part in reachable(learner=learner):
             own = [getattr(part, n) for n in part._fields if part.stock_hint(n) is None]
-            live += (
-                [part, *(array for array in own if isinstance(array, np.ndarray))] if own else []
-            )
+            if own:
+                live += part, *(array for array in own if isinstance(array, np.ndarray))
         if learner.changes_rules_in_play:
             live = memory_of(learner=learner)
         self.live = [np.frombuffer(block, np.uint8) for block in live]

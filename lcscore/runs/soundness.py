@@ -38,8 +38,8 @@ CHECKED = """
 # No index follows from these, or each trial writes them before it reads them.
 HARMLESS = """
     state chance input niches matching blocks input_rows values label testing born time step
-    total_fitness fitness_floor fitness_ceiling pending_votes action formed reward copies scratch
-    total_last_ga log_alpha logged_alpha set_fitness lowest_error lane_scratch sums weights entry
+    total_fitness fitness_floor fitness_ceiling pending_votes action reward copies scratch
+    total_last_ga log_alpha last_alpha set_fitness lowest_error lane_scratch sums weights entry
     drawn_input summed_at steps running_sums sectors_per_holding next_generation
     recent_reward recent_episodes is_first_step detected is_detecting offers payments
     paid_to_environment bucket is_new

@@ -30,9 +30,8 @@ def run_trials(
         if player.is_frozen and not learner.learns_in_tests:
             check.play_greedily(player, problem, recorder.test_random, recorder.test)
         else:
-            play(
-                learner, problem, True, learner.learns_in_tests, recorder.test_random, recorder.test
-            )
+            learns = learner.learns_in_tests
+            play(learner, problem, True, learns, recorder.test_random, recorder.test)
         recorder.trial += 1
         recorder.peak = max(recorder.peak, learner.macroclassifiers)
         if recorder.trial == recorder.next_window_start:

@@ -1,6 +1,10 @@
 import pytest
 
 import lcscore
+from lcscore.compiler import Random
+from lcscore.runs.experiment import Experiment
+
+FUNCTIONS = lcscore.BooleanFunction, lcscore.RealFunction
 
 
 def chance(family, **given):
@@ -32,6 +36,29 @@ def test_where_one_answer_is_commoner_chance_is_its_share(bits):
     majorities = sum(x.bit_count() > half for x in inputs)
     assert chance("majority", bits=bits) == 1 - majorities / len(inputs)
     assert chance("majority", bits=bits + 1) == 0.5
+
+
+@pytest.mark.parametrize(
+    "family", [name for name, cls in lcscore.FAMILIES.items() if issubclass(cls, FUNCTIONS)]
+)
+def test_every_function_states_what_its_best_constant_answer_scores(family):
+    """If its classes are unequal, it needs a method `chance`. Real inputs are a sample."""
+    problem = Experiment("xcs", family, {}, 0).problem
+    scores = [problem.score_of_always(a, Random(0, "test")) for a in range(len(problem.values))]
+    assert chance(family) == pytest.approx(max(scores), abs=0.025 * problem.real_inputs)
+
+
+def test_a_plugins_chance_is_measured(tmp_path):
+    (tmp_path / "rare.py").write_text(
+        "import lcscore\n"
+        "class Rare(lcscore.BooleanFunction):\n"
+        "    name = 'rare'\n"
+        "    def right_action(self):\n"
+        "        return self.bit(0) & self.bit(1) & self.bit(2)\n"
+    )
+    with lcscore.using_plugins([]):
+        lcscore.load_plugin(tmp_path / "rare.py")
+        assert lcscore.run("xcs", "rare", {"trials": 10}).summary["chance"] == 7 / 8
 
 
 def test_a_tables_chance_is_its_majority(tmp_path):

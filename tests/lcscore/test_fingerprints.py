@@ -14,6 +14,8 @@ from lcscore.runs.readiness import digest
 
 RECORDED = Path(__file__).with_name("fingerprints.json")  # by 0.1.1
 RECORDED_SINCE = RECORDED.with_name("fingerprints_since.json")
+COUNTED = RECORDED.with_name("counted_parameters.json")
+RECORD = "python -m tests.lcscore.test_fingerprints"
 PROBLEMS = {
     "multiplexer": {"bits": 70, "reward_noise": 5},
     "parity": {},
@@ -80,8 +82,28 @@ def test_results_are_those_recorded_for_the_version(learner):
     """`make stamp` runs this first, so it must pass while the source is marked as edited."""
     recorded = json.loads(RECORDED_SINCE.read_text()) | json.loads(RECORDED.read_text())
     found = all_fingerprints(learner)
-    advice = "raise the version, then record it: python -m tests.lcscore.test_fingerprints"
+    advice = f"if results were meant to change, raise the version. Then record them: {RECORD}"
     assert found == {key: recorded.get(key) for key in found}, advice
+
+
+def test_every_family_has_recorded_results():
+    """A table's runs are compared with those of the stored folders, in test_formats.py."""
+    missing = lcscore.FAMILIES.keys() - {*PROBLEMS, *ON_REALS, "gymnasium", "table"}
+    assert not missing, "add it to PROBLEMS or ON_REALS"
+
+
+def counted_parameters():
+    """Those that are part of a run's id at any value."""
+    declared = {name: cls.parameters for name, cls in (lcscore.LEARNERS | lcscore.FAMILIES).items()}
+    return {
+        name: " ".join(sorted(p.name for p in each if not (p.reading or p.is_neutral(p.neutral))))
+        for name, each in (declared | {"any run": lcscore.RUN_PARAMETERS}).items()
+    }
+
+
+def test_the_parameters_in_every_id_are_those_recorded():
+    advice = f"give a new parameter a `neutral`, or record a new learner or problem: {RECORD}"
+    assert counted_parameters() == json.loads(COUNTED.read_text()), advice
 
 
 def test_the_stamp_is_that_of_this_source():
@@ -108,3 +130,6 @@ if __name__ == "__main__":
     # A version's fingerprint is never overwritten.
     kept = {key: since.get(key, value) for key, value in found.items() if key not in first}
     RECORDED_SINCE.write_text(json.dumps(kept, indent=1) + "\n")
+    counted = counted_parameters() | json.loads(COUNTED.read_text())
+    COUNTED.write_text(json.dumps(counted, indent=1) + "\n")
+    print(f"Recorded {len(kept.keys() - since.keys())} new fingerprints.")

@@ -45,7 +45,7 @@ def other_values(parameter, value):
 
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_change_of_any_parameter_or_the_seed_gives_the_run_built_afresh(learner, tmp_path):
-    """This fails if Python starts to build from a parameter that `_built_from` lacks."""
+    """This fails if Python starts to build from a parameter that lacks `builds=True`."""
     random, source, reused = Random(0), Experiments(), 0
     for family in families_of(learner):
         given = PROBLEMS[family] | {"window": 10, "record_every": 10}

@@ -130,7 +130,7 @@ def test_a_choice_left_to_the_stock_step_is_scored_as_the_stock_learners():
 
 
 def test_a_random_policy_scores_in_a_maze_as_a_random_walk():
-    """After one trial, all actions tie. The tolerance is three standard errors of 1,000 episodes."""
+    """After one trial, all actions tie. The tolerance is three standard errors of the check."""
     own, stock = (final(n, "maze", layout="woods1", trials=1) for n in ("unchanged", "q_learning"))
     assert own == pytest.approx(stock, rel=0.09)
 
