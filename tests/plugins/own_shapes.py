@@ -91,8 +91,8 @@ class Watcher(lcscore.XCS):
         return self.input_values[0]
 
 
-class AlwaysFirst(lcscore.XCS):
-    """It learns as XCS does, but in a test it ignores what it has learnt."""
+class AlwaysFirst(lcscore.QLearning):
+    """It learns as usual, but in a test it ignores what it has learnt."""
 
     name = "always_first"
 
@@ -116,7 +116,7 @@ class UsedRule(lcscore.XCSRule):
 
 
 class Meddler(lcscore.XCS):
-    """Its steps change the rules even in a test, which a check must undo."""
+    """Its steps change the rules even in a test, which a check must undo. It then answers 0."""
 
     name = "meddler"
 
@@ -131,7 +131,7 @@ class Meddler(lcscore.XCS):
     def choose_action(self):
         for rule in self.members(self.match_set):
             rule.uses += 1
-        return super().choose_action()
+        return 0 if self.testing else super().choose_action()
 
 
 class Unchanged(lcscore.QLearning):

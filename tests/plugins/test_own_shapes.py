@@ -113,10 +113,13 @@ def test_a_plugins_choice_is_scored_in_place_of_the_best_value(tmp_path):
     summary = lcscore.run("always_first", "multiplexer").summary
     assert summary["final_performance"] == 0.5 and not summary["converged_at"]
     assert summary["mean_performance"] == pytest.approx(0.5, abs=0.03)
+    assert final("meddler", "multiplexer") == 0.5
     maze = {"layout": "woods1", "trials": 300}
-    assert final("always_first", "maze", **maze) < 0.1 < 0.9 < final("xcs", "maze", **maze)
+    assert final("always_first", "maze", **maze) < 0.1 < 0.9 < final("q_learning", "maze", **maze)
     table = {"path": str(table_file(tmp_path / "table.csv")), "trials": 2000}
-    own, stock = (lcscore.run(name, "table", table).summary for name in ("always_first", "xcs"))
+    own, stock = (
+        lcscore.run(name, "table", table).summary for name in ("always_first", "q_learning")
+    )
     for score in "final_performance", "mean_performance", "test_performance":
         assert own[score] < 0.7 < stock[score]
     with pytest.raises(lcscore.InputError, match="its own way to choose"):
