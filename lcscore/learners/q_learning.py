@@ -1,14 +1,17 @@
 """Tabular Q-learning (Watkins, 1989): the baseline that generalises nothing."""
 
+from typing import Any, ClassVar
+
 import numpy as np
 
 from lcscore.compiler import Array, Random, formula, inline, kernel
 from lcscore.conditions.bits import copy_items, first_positions, swap_items
 from lcscore.errors import InputError
 from lcscore.interface import Columns, Inputs, Settings, Shape
-from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
+from lcscore.interface.policy import OWN_CHOICE, Exploration
 from lcscore.learners import base
 from lcscore.learners.base import Learner, Rule
+from lcscore.learners.xcs import XCS
 from lcscore.population.slots import NOWHERE
 
 MAX_ENTRIES = 2**21
@@ -57,16 +60,9 @@ class QLearning(Learner):
             copy_items(self.entry_values, self.input_values)
         return action
 
-    @inline
-    def choose_action(self) -> int:
-        if self.imposed_action != OWN_CHOICE:
-            return self.imposed_action
-        return self.best_action(self.random) if self.testing else self.explore()
-
-    @inline
-    def explore(self) -> int:
-        """The action of a learning step."""
-        return exploring_action(self)
+    # It selects actions as XCS does.
+    choose_action: ClassVar[Any] = XCS.choose_action
+    explore: ClassVar[Any] = XCS.explore
 
     @inline
     def learn(self, reward: float, done: bool) -> None:

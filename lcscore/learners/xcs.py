@@ -11,7 +11,7 @@ from lcscore.compiler import Array, Random, exp, formula, inline, kernel, log, p
 from lcscore.conditions.base import ANY_ACTION
 from lcscore.conditions.bits import swap_items
 from lcscore.interface import TINY, Inputs, Settings, Shape, parameter, probability
-from lcscore.interface.policy import OWN_CHOICE, Exploration, exploring_action
+from lcscore.interface.policy import OWN_CHOICE, Exploration
 from lcscore.learners.base import BETA, EXPLORATION, EXPLORATION_RATE, GAMMA, INITIAL_PREDICTION
 from lcscore.learners.niches import NicheLearner, NicheRule
 from lcscore.plugins.guards import check_payoff
@@ -219,7 +219,11 @@ class XCS(NicheLearner):
     @inline
     def explore(self) -> int:
         """The action of a learning step."""
-        return exploring_action(self)
+        if self.exploration == "roulette":
+            return self.roulette_action()
+        if self.exploration == "uniform" or self.random.uniform() < self.exploration_rate:
+            return self.random.below(self.actions)
+        return self.best_action(self.random)
 
     # Update.
 
