@@ -6,8 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from sweep.analysis import frame
 from sweep.analysis.chance import Learning, learning_of, shared_chance, with_chance
+from sweep.analysis.frame import (
+    complete,
+    expanded,
+    first_rows,
+    number_groups,
+    numbers,
+    stopped_early,
+)
 from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import (
     LEVEL,
@@ -36,7 +43,7 @@ class Cells:
     """Runs in their groups, with what several statistics need of them, each worked out once."""
 
     def __init__(self, runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()) -> None:
-        self.runs = with_chance(frame.complete(runs))
+        self.runs = with_chance(complete(runs))
         self.groups = group_runs(self.runs, by, pool)
 
     @cached_property
@@ -65,9 +72,7 @@ class Cells:
         table, columns = _estimates(self.values), dict[str, np.ndarray]()
         intervals = _intervals(self.values, table)
         for name in table.columns:
-            columns[name] = (
-                frame.numbers(table[name]) if name in intervals else table[name].to_numpy()
-            )
+            columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
             columns.update(zip(with_interval(name)[1:], intervals.get(name, ()), strict=False))
         columns["chance"] = shared_chance(self.runs, self.groups.of_run)
         table = pd.concat([self.groups.keys, pd.DataFrame(columns)], axis=1)
@@ -96,10 +101,8 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
     cells = Cells(runs)
     runs, groups, learning = cells.runs, cells.groups, cells.learning
     within = [name for name in groups.task_columns if name not in ("trials", "core_version")]
-    stratum = frame.number_groups(groups.settings, within)
-    stratum = frame.first_rows(stratum)[
-        stratum
-    ]  # which puts the strata in the order of their cells
+    stratum = number_groups(groups.settings, within)
+    stratum = first_rows(stratum)[stratum]  # which puts the strata in the order of their cells
     by_tests = learning.in_tests_only(stratum)
 
     def leaders(table: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +114,7 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
         "ranked_by_tests": by_tests[table.index],
         "measures_disagree": learning.disagree[table.index],
     }
-    table = table.assign(**flags).join(frame.expanded(groups.settings.iloc[table.index]))
+    table = table.assign(**flags).join(expanded(groups.settings.iloc[table.index]))
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     if runs["algorithm"].nunique() == 1:
         swept.remove("algorithm")
@@ -167,15 +170,15 @@ def run_values(
     """What each run contributes to its cell's estimates."""
     times = run_times(runs, group)
     horizon = times.groupby("group")["budget"].transform("min")
-    stopped = frame.stopped_early(runs)
+    stopped = stopped_early(runs)
     return times.assign(
         reached=reached_target(runs),
         stopped=stopped,
         horizon=horizon,
         restricted_mean=np.minimum(times["spent"], horizon),
         # The curve of a run that stopped does not span the budget.
-        auc=np.where(stopped, np.nan, frame.numbers(runs["mean_performance"])),
-        **{name: frame.numbers(runs[name]) if name in runs else np.nan for name in stored},
+        auc=np.where(stopped, np.nan, numbers(runs["mean_performance"])),
+        **{name: numbers(runs[name]) if name in runs else np.nan for name in stored},
     )
 
 
@@ -208,7 +211,7 @@ def _intervals(values: pd.DataFrame, table: pd.DataFrame) -> dict[str, Ends]:
         least, most = values.groupby("group")[name].agg(["min", "max"]).to_numpy().T
         found[name] = within_range(name, ratio_interval(values, values[name]), least, most)
     for name in ("success_rate", "reached_rate"):
-        found[name] = clopper_pearson(frame.numbers(table[name]), seeds)
+        found[name] = clopper_pearson(numbers(table[name]), seeds)
     found["mean_converged_at"] = _success_time_interval(values, len(table))
     low, high = (median_time(steps, len(table), end) for end in ("survival_low", "survival_high"))
     found["median_converged_at"] = low, high
@@ -231,10 +234,10 @@ def _success_time_interval(values: pd.DataFrame, groups: int) -> Ends:
 def _restricted_mean_interval(values: pd.DataFrame, table: pd.DataFrame) -> Ends:
     """The bootstrap's interval, widened for outcomes that few runs or none have shown."""
     low, high = ratio_interval(values, values["restricted_mean"])
-    mean, seeds = frame.numbers(table["restricted_mean"]), frame.numbers(table["seeds"])
-    horizon = frame.numbers(values.groupby("group")["horizon"].first())
+    mean, seeds = numbers(table["restricted_mean"]), numbers(table["seeds"])
+    horizon = numbers(values.groupby("group")["horizon"].first())
     in_time = values["converged"] * (values["spent"] <= values["horizon"])
-    rate = frame.numbers(in_time.groupby(values["group"]).mean(skipna=False))
+    rate = numbers(in_time.groupby(values["group"]).mean(skipna=False))
     floor = horizon * (1 - clopper_pearson(rate, seeds)[1])
     unseen = np.where(rate == 1, _unseen_failures(values), 0)
     low = np.where(_are_rare(rate, seeds), floor, low.clip(floor))
@@ -245,9 +248,9 @@ def _ert_interval(values: pd.DataFrame, table: pd.DataFrame, rates: Ends, restri
     """The same for ERT, given the intervals of the success rate and the restricted mean."""
     # Successes per trial stay finite in a resample without a success. Their inverse does not.
     slowest, fastest = ratio_interval(values, values["converged"], values["spent"])
-    rate, (worst_rate, best_rate) = frame.numbers(table["success_rate"]), rates
+    rate, (worst_rate, best_rate) = numbers(table["success_rate"]), rates
     spent, budget, horizon = values.groupby("group")[["spent", "budget", "horizon"]].mean().T.values
-    is_rare, unseen = _are_rare(rate, frame.numbers(table["seeds"])), _unseen_failures(values)
+    is_rare, unseen = _are_rare(rate, numbers(table["seeds"])), _unseen_failures(values)
     # The worst rate may be 0, or next to it in a large group of few seeds. Either gives inf.
     with np.errstate(divide="ignore", over="ignore"):
         low = np.where(is_rare, 0, 1 / fastest).clip(horizon * (1 - best_rate) / best_rate)

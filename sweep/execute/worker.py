@@ -21,7 +21,16 @@ from lcscore.runs import checkpoint
 from lcscore.runs.experiment import Experiment
 from lcscore.runs.reuse import Experiments
 from sweep.errors import SweepError
-from sweep.execute import protocol
+from sweep.execute.protocol import (
+    Batch,
+    Checkpoint,
+    Compiling,
+    Event,
+    Finished,
+    Notice,
+    Progress,
+    Setup,
+)
 from sweep.execute.rows import Rows, pack
 from sweep.interrupts import alarm
 from sweep.plan.plan import Kernels, RunSpec
@@ -36,7 +45,7 @@ class TimeLimitError(Exception):
 
 
 class Worker:
-    def __init__(self, setup: protocol.Setup, report: Callable[[protocol.Event], None]) -> None:
+    def __init__(self, setup: Setup, report: Callable[[Event], None]) -> None:
         self._setup = setup
         self._report = report
         self._experiments = Experiments()
@@ -52,7 +61,7 @@ class Worker:
                     f"its fingerprint run of {learner} gives other numbers than the driver's"
                 )
 
-    def execute(self, batch: protocol.Batch) -> protocol.Finished:
+    def execute(self, batch: Batch) -> Finished:
         started = time.monotonic()
         rows, count = Rows(), 0
         for spec in self._setup.plan.followed_by(batch.plan).specs(batch.runs):
@@ -69,14 +78,14 @@ class Worker:
             if time.monotonic() - started > batch.max_seconds or rows.size > batch.max_bytes:
                 break
         tables, files = pack(rows.tables())
-        return protocol.Finished(count, time.monotonic() - started, tables, files, rows.size)
+        return Finished(count, time.monotonic() - started, tables, files, rows.size)
 
     def _cost_of(self, spec: RunSpec) -> float | None:
         """Only for a search's budget. Other runs then differ between machines in one column."""
         return time.process_time() - self._cpu_at_start if spec.identity["chosen_by"] else None
 
     def _compiling(self, text: str) -> None:
-        self._report(protocol.Compiling(text))
+        self._report(Compiling(text))
 
     def _run(self, spec: RunSpec, state: bytes | None) -> lcscore.Result:
         run_id, seed = spec.identity["run_id"], spec.identity["seed"]
@@ -88,11 +97,11 @@ class Worker:
                 checkpoint.restore(experiment, state, run_id)
                 self._cpu_at_start -= experiment.cpu_seconds  # the trials of earlier launches
                 trial, trials = experiment.recorder.trial, spec.settings["trials"]
-                self._report(protocol.Progress(trial, trials, can_resume=False, is_restored=True))
+                self._report(Progress(trial, trials, can_resume=False, is_restored=True))
                 text = f"Run {run_id} goes on from trial {trial:,}."
             except lcscore.InputError as refusal:
                 text = f"Run {run_id} starts afresh. Its checkpoint is dropped, as {refusal}."
-            self._report(protocol.Notice(text))
+            self._report(Notice(text))
         limit = self._setup.time_limit
         with overdue_alarm(limit if limit and spec.has_plugin else None):
             return experiment.finish(self._watcher(experiment, run_id))
@@ -110,12 +119,10 @@ class Worker:
                 raise TimeLimitError(f"{over_time(limit)}, at trial {trials_done:,}")
             if now - reported > PROGRESS_SECONDS:
                 reported = now
-                self._report(
-                    protocol.Progress(trials_done, experiment.settings["trials"], can_resume)
-                )
+                self._report(Progress(trials_done, experiment.settings["trials"], can_resume))
             if can_resume and (self.checkpoint_wanted or now - saved > period):
                 self.checkpoint_wanted = False
-                self._report(protocol.Checkpoint(run_id, checkpoint.save(experiment, run_id)))
+                self._report(Checkpoint(run_id, checkpoint.save(experiment, run_id)))
                 saved = time.monotonic()
 
         return on_progress
