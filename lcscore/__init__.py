@@ -14,6 +14,7 @@ from lcscore.catalog import (
 )
 from lcscore.compiler import PLAIN_PYTHON, Array
 from lcscore.compiler.cache import cache_folder
+from lcscore.conditions.ellipsoids import Ellipsoids
 from lcscore.conditions.intervals import Intervals
 from lcscore.conditions.ternary import Ternary
 from lcscore.errors import InputError, PluginError, unknown_key
@@ -29,6 +30,7 @@ from lcscore.learners.message_list import MessageList
 from lcscore.learners.q_learning import QEntry, QLearning
 from lcscore.learners.ucs import UCS, UCSRule
 from lcscore.learners.xcs import XCS, ButzWilsonXCS, XCSRule
+from lcscore.learners.xcsf import XCSF, XCSFRule
 from lcscore.learners.zcs import ZCS, ZCSRule
 from lcscore.plugins.registry import load_plugin, use_plugins, using_plugins
 from lcscore.plugins.source import PluginSource
@@ -38,6 +40,7 @@ from lcscore.problems.maze_map import Maze
 from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_bits import BooleanFunction, Episodes
 from lcscore.problems.on_reals import RealFunction
+from lcscore.problems.regression import Regression
 from lcscore.runs.agent import Agent
 from lcscore.runs.experiment import Result, run
 from lcscore.runs.parameters import RUN_PARAMETERS, SEED

@@ -16,6 +16,7 @@ from lcscore.learners.holland import Holland
 from lcscore.learners.q_learning import QLearning
 from lcscore.learners.ucs import UCS
 from lcscore.learners.xcs import XCS, ButzWilsonXCS
+from lcscore.learners.xcsf import XCSF
 from lcscore.learners.zcs import ZCS
 from lcscore.plugins.source import PluginSource, sources_among
 from lcscore.problems.base import Problem
@@ -27,6 +28,7 @@ from lcscore.problems.multiplexer import Multiplexer
 from lcscore.problems.on_bits import OnBits
 from lcscore.problems.on_reals import Checkerboard, RealMultiplexer
 from lcscore.problems.register import memory_bits, widened
+from lcscore.problems.regression import CrossedRidge, ObliqueSine, Sine
 from lcscore.problems.table import TableProblem
 from lcscore.runs.frozen import must_play
 from lcscore.runs.parameters import RUN_PARAMETERS, check_run
@@ -37,7 +39,7 @@ Entry = TypeVar("Entry", bound=type[Component])
 # The built-in ones, and those of the plugins in use.
 LEARNERS: dict[str, type[Learner]] = {
     learner.name: learner
-    for learner in (XCS, ButzWilsonXCS, UCS, BucketBrigade, Holland, ZCS, QLearning)
+    for learner in (XCS, ButzWilsonXCS, XCSF, UCS, BucketBrigade, Holland, ZCS, QLearning)
 }
 FAMILIES: dict[str, type[Problem]] = {
     family.name: family
@@ -49,6 +51,9 @@ FAMILIES: dict[str, type[Problem]] = {
         Carry,
         RealMultiplexer,
         Checkerboard,
+        Sine,
+        ObliqueSine,
+        CrossedRidge,
         MazeProblem,
         TableProblem,
         GymProblem,
@@ -230,6 +235,11 @@ def checked_shape(learner: str, family: str, resolved: Settings, inputs: Inputs)
 def shape_of(learner: str, family: str, settings: Settings, inputs: Inputs) -> Shape:
     """The learner's inputs and actions on this problem. It refuses a pair that cannot run."""
     kind, problems = LEARNERS[learner], FAMILIES[family]
+    if problems.is_regression(settings, inputs) and not kind.computes_predictions:
+        raise InputError(
+            f"{learner} chooses among actions, but here the answer is a number. For regression, use"
+            " algorithm=xcsf (with predictor=constant, its rules predict as XCS's do)"
+        )
     shape = widened(problems.shape(settings, inputs), memory_bits(settings))
     if kind.is_supervised and not issubclass(problems, Classification):
         raise InputError(

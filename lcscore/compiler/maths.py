@@ -10,6 +10,7 @@ from lcscore.compiler.lanes import Number, lower_half, swap_halves, unpack_lanes
 LN2_HIGH = 6.93147180369123816490e-01
 LN2_LOW = 1.90821492927058770002e-10
 LOG2_E = 1.4426950408889634
+TWO_PI = 6.283185307179586
 ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 
 
@@ -50,6 +51,17 @@ def log(x: Number) -> Number:
     even = 2.0 + w * (2 / 5 + w * (2 / 9 + w * (2 / 13 + w * (2 / 17))))
     odd = 2 / 3 + w * (2 / 7 + w * (2 / 11 + w * (2 / 15 + w * (2 / 19))))
     return twos * LN2_HIGH + (twos * LN2_LOW + s * (even + z * odd))
+
+
+@arithmetic
+def sine_of_turns(turns: float) -> float:
+    """sin 2πx, for |x| up to a million."""
+    near = turns - (turns + ROUNDER - ROUNDER)  # within half a turn of zero
+    x = TWO_PI * larger(smaller(near, 0.5 - near), -0.5 - near)  # within a quarter
+    x2, series = x * x, 1.0
+    for k in range(20, 0, -2):  # Taylor's, from its last term
+        series = 1.0 - series * x2 * (1.0 / (k * (k + 1)))
+    return x * series
 
 
 @arithmetic

@@ -40,7 +40,7 @@ class Conditions(RuleTable):
     includes(general, specific)                     specificity(condition)
     swap(first, second, start, stop)                cross_uniformly(first, second, random)
     mutate_freely(condition, mutator)               mutate_in_niche(condition, input, mutator)
-    write_input(position, value)
+    write_input(position, value)                    note_distances(input, distances)
 
     Python's `as_text(slots)` gives one ASCII string for each of these slots.
     """

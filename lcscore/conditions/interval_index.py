@@ -10,22 +10,25 @@ import numpy as np
 
 from lcscore.compiler import BLOCK_WORDS, Array, inline
 from lcscore.compiler.vectors import block_of, load_block, short_signs, shorts_outside, store_short
-from lcscore.conditions.base import ANY_ACTION, Conditions
-from lcscore.interface.spaces import MISSING
+from lcscore.conditions.base import ANY_ACTION
+from lcscore.conditions.genes import OnLevels
+from lcscore.interface import Settings
+from lcscore.interface.spaces import MISSING, RealVectors
 
 SHORTS_PER_WORD = 4
 BOUND_WORDS = 64 // SHORTS_PER_WORD
 
 
-class IntervalIndex(Conditions):
+class IntervalIndex(OnLevels):
     """A subclass gives `bounds_of(condition, attribute)`."""
 
     bounds: Array[Array[int]]
 
-    def __init__(self, attributes: int, capacity: int, indexed_actions: int) -> None:
-        super().__init__(capacity, indexed_actions)
-        self.attributes = attributes
-        self.allocate(bounds=(-(-capacity // 64), 2 * BOUND_WORDS * attributes))
+    def __init__(
+        self, inputs: RealVectors, capacity: int, drafts: int, actions: int, settings: Settings
+    ) -> None:
+        super().__init__(inputs, 2 * inputs.length, capacity, drafts, actions, settings)
+        self.allocate(bounds=(-(-capacity // 64), 2 * BOUND_WORDS * inputs.length))
 
     @inline
     def index(self: Any, slot: int, condition: Any) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from lcscore.compiler import Array, inline, kernel
 from lcscore.compiler.instructions import select, shift_right, wrapping_multiply
 from lcscore.compiler.random import MIX_1, Random
-from lcscore.conditions.bits import copy_items
+from lcscore.conditions.genes import Genes, Levels
 from lcscore.conditions.interval_index import IntervalIndex
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.conditions.mutation import Mutator
@@ -21,36 +21,20 @@ from lcscore.interface.spaces import LEVELS, MISSING, RealVectors, level_of
 
 ANY = MISSING  # so a missing category is covered by #
 Representation = Literal["ordered", "unordered", "centre_spread"]
-Genes = Array[int]
-Levels = Array[int]
 
 
 class Intervals(IntervalIndex):
-    of: Array[Genes]
-    input: Levels
-    niches: Array[Levels]
-    is_category: Array[int]
     representation: Representation
-    cover_spread: int
     mutation_step: int
     mutation_switch: float
 
     def __init__(
         self, inputs: RealVectors, capacity: int, drafts: int, actions: int, settings: Settings
     ) -> None:
-        super().__init__(inputs.length, capacity, actions)
-        self.genes = 2 * inputs.length
-        self.allocate(of=(capacity + drafts, self.genes), niches=(2, inputs.length))
-        self.is_category = np.array(inputs.categorical, np.int64)
+        super().__init__(inputs, capacity, drafts, actions, settings)
         self.representation = settings["representation"]
-        self.cover_spread = round(settings["cover_spread"] * LEVELS)
         self.mutation_step = round(settings["mutation_step"] * LEVELS)
         self.mutation_switch = settings["mutation_switch"]
-
-    @inline
-    def write_input(self, attribute: int, value: float) -> None:
-        is_position = self.is_category[attribute] and 0 <= value <= LEVELS
-        self.input[attribute] = int(value) if is_position else level_of(value)
 
     @inline
     def bounds_of(self, condition: Genes, attribute: int) -> tuple[int, int]:
@@ -79,6 +63,18 @@ class Intervals(IntervalIndex):
             inner_low, inner_high = self.bounds_of(specific, attribute)
             beyond |= (inner_low - low) | (high - inner_high)
         return beyond >= 0
+
+    @kernel
+    def note_distances(self, input: Levels, distances: Array[float]) -> None:
+        """From each condition's middle, in half-widths, along the attribute where that is most."""
+        for slot in range(self.top):
+            distance = 0.0
+            for attribute in range(self.attributes):
+                low, high = self.bounds_of(self.of[slot], attribute)
+                offset = abs(2 * input[attribute] - low - high) / (high - low + 1)
+                counts = (input[attribute] != MISSING) & (high - low < LEVELS)
+                distance = max(distance, select(counts, offset, 0.0))
+            distances[slot] = distance
 
     @kernel
     def specificity(self, condition: Genes) -> float:
@@ -137,33 +133,6 @@ class Intervals(IntervalIndex):
             else:
                 self.surround(condition, attribute, input[attribute], random)
 
-    @inline
-    def swap(self, first: Genes, second: Genes, start: int, stop: int) -> None:
-        self.check_is_draft(first)
-        self.check_is_draft(second)
-        for gene in range(start, stop):
-            first[gene], second[gene] = second[gene], first[gene]
-        self.put_in_order(first)
-        self.put_in_order(second)
-
-    @inline
-    def cross_uniformly(self, first: Genes, second: Genes, random: Random) -> None:
-        self.check_is_draft(first)
-        self.check_is_draft(second)
-        coins = 0
-        for gene in range(self.genes):
-            if gene & 63 == 0:
-                coins = random.word()
-            difference = (first[gene] ^ second[gene]) * ((coins >> (gene & 63)) & 1)
-            first[gene] ^= difference
-            second[gene] ^= difference
-        self.put_in_order(first)
-        self.put_in_order(second)
-
-    @inline
-    def mutate_freely(self, condition: Genes, mutator: Mutator) -> None:
-        self.mutate_in_niche(condition, self.input, mutator)
-
     @kernel
     def mutate_in_niche(self, condition: Genes, input: Levels, mutator: Mutator) -> None:
         """A number's gene takes a random step. A category switches between # and the input's."""
@@ -197,25 +166,6 @@ class Intervals(IntervalIndex):
                 first, second = condition[2 * attribute], condition[2 * attribute + 1]
                 if first > second and not self.is_category[attribute]:
                     condition[2 * attribute], condition[2 * attribute + 1] = second, first
-
-    @inline
-    def copy(self, target: Genes, source: Genes) -> None:
-        copy_items(target, source)
-
-    @inline
-    def are_equal(self, first: Genes, second: Genes) -> bool:
-        differing = 0
-        for gene in range(self.genes):
-            differing |= first[gene] ^ second[gene]
-        return differing == 0
-
-    @inline
-    def digest(self, condition: Genes, action: int) -> int:
-        mixed = action
-        for gene in range(0, self.genes, 2):
-            mixed = wrapping_multiply(mixed ^ condition[gene] ^ condition[gene + 1] << 16, MIX_1)
-            mixed ^= shift_right(mixed, 32)
-        return wrapping_multiply(mixed, MIX_1)
 
     def as_text(self, slots: Any) -> Any:
         lows, highs = self.indexed_bounds(slots)

@@ -70,6 +70,15 @@ class Ternary(TripleIndex):
             count += count_bits((one.care ^ other.care) | (one.value ^ other.value))
         return count
 
+    @kernel
+    def note_distances(self, input: Bits, distances: Array[float]) -> None:
+        """For each slot, the number of bits that its condition rejects."""
+        for slot in range(self.top):
+            condition, count = self.of[slot], 0
+            for w in range(len(condition)):
+                count += count_bits((input[w] ^ condition[w].value) & condition[w].care)
+            distances[slot] = count
+
     @inline
     def is_wildcard(self, condition: Condition, position: int) -> bool:
         word = condition[self.word_of(position)]

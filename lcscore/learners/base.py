@@ -9,8 +9,10 @@ import numpy as np
 
 from lcscore.compiler import Random, formula, inline, is_users, kernel, larger, select, stock_class
 from lcscore.compiler.items import copy_item, index_of, items_at
-from lcscore.compiler.structs import Array, Struct, with_inner_arrays
+from lcscore.compiler.structs import Array, Struct, blank, with_inner_arrays
 from lcscore.conditions.base import ANY_ACTION, CHANGED_IN_PLACE
+from lcscore.conditions.ellipsoids import Ellipsoids
+from lcscore.conditions.genes import OnLevels
 from lcscore.conditions.intervals import Intervals
 from lcscore.conditions.mutation import Mutator
 from lcscore.conditions.ternary import Ternary
@@ -60,6 +62,11 @@ POPULATION_SIZE = parameter(
 )
 
 
+def has_ellipsoids(settings: Settings) -> bool:
+    """If the inputs are real."""
+    return settings.get("representation") == "ellipsoid"
+
+
 def breeds(ga: bool) -> bool:
     return ga
 
@@ -87,6 +94,7 @@ class Learner(Component):
     generalises_inputs: ClassVar[bool] = True  # whether its rules can be those of an optimal set
     takes_reals: ClassVar[bool] = False  # as well as bits
     is_supervised: ClassVar[bool] = False  # whether it learns from `label`, and not from rewards
+    computes_predictions: ClassVar[bool] = False  # from the input, so that it can do regression
     # For a plugin's learner, plugins/short_cuts.py sets these.
     reads_numbers: ClassVar[bool] = False  # whether it needs `input_values`
     translates: ClassVar[bool] = False  # whether its inputs or actions differ from the problem's
@@ -300,26 +308,28 @@ class Learner(Component):
         if cls.translates:
             guards.check_own_shape(cls, shape, of_problem)
         if isinstance(shape.inputs, RealVectors) and not cls.takes_reals:
-            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs or ucs")
+            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs, xcsf or ucs")
         if not isinstance(shape.inputs, RealVectors) and not cls.takes_bits():
-            raise InputError(f"{cls.name} has interval conditions, but the inputs are bits")
+            raise InputError(f"{cls.name} has conditions on numbers, but the inputs are bits")
         return shape
 
     @classmethod
     def takes_bits(cls) -> bool:
-        return not issubclass(cls.class_of("conditions"), Intervals)
+        return not issubclass(cls.class_of("conditions"), OnLevels)
 
     @classmethod
-    def on_reals(cls) -> type[Self]:
-        """The same learner with interval conditions."""
-        return _with_intervals(cls) if cls.takes_bits() else cls
+    def on_reals(cls, ellipsoids: bool = False) -> type[Self]:
+        """The same learner with intervals or ellipsoids, unless it has conditions of its own."""
+        kind = Ellipsoids if ellipsoids else Intervals
+        return _with_conditions(cls, kind) if cls.takes_bits() else cls
 
     @classmethod
     def built(
         cls, shape: Shape, settings: Settings, inputs: Inputs, seed: int, signals: Signals
     ) -> Self:
         """A learner that reads what a problem writes into `signals`. Call `start_from` next."""
-        kind = cls.on_reals() if isinstance(shape.inputs, RealVectors) else cls
+        is_on_reals = isinstance(shape.inputs, RealVectors)
+        kind = cls.on_reals(has_ellipsoids(settings)) if is_on_reals else cls
         learner = kind(shape, settings, inputs, seed)
         learner.observed_values = signals.numbers
         own = Signals.blank(shape.inputs) if cls.translates else signals
@@ -442,19 +452,19 @@ class GeneticLearner(Learner):
 
 
 @cache
-def _with_intervals(learner: Any) -> Any:
+def _with_conditions(learner: Any, kind: type[OnLevels]) -> Any:
     members = {
-        "__annotations__": {"conditions": Intervals},
+        "__annotations__": {"conditions": kind},
         "__module__": __name__,
-        "__qualname__": f"{learner.__module__}.{learner.__qualname__}.on_reals",
-        "__reduce__": lambda self: (_blank_on_reals, (learner,), Struct.__reduce__(self)[2]),
+        "__qualname__": f"{learner.__module__}.{learner.__qualname__}.{kind.__name__}",
+        "__reduce__": lambda self: (_blank, (learner, kind), Struct.__reduce__(self)[2]),
     }
     made = type(learner)(learner.__name__, (learner,), members)
     made.defined_at = learner.defined_at
     if (stock := learner._numba_type_.cls) is not learner:  # a preset shares its compiled code
-        made._numba_type_ = _with_intervals(stock)._numba_type_
+        made._numba_type_ = _with_conditions(stock, kind)._numba_type_
     return made
 
 
-def _blank_on_reals(learner: Any) -> Any:
-    return learner.on_reals().__new__(learner.on_reals())
+def _blank(learner: Any, kind: type[OnLevels]) -> Any:
+    return blank(_with_conditions(learner, kind))

@@ -5,16 +5,19 @@ its copies are their microclassifiers. A draft is a new rule that is not yet in 
 """
 
 import math
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from lcscore.compiler import Array, Random, formula, inline, kernel, select
 from lcscore.conditions.bits import copy_items
+from lcscore.interface.spaces import RealVectors
+from lcscore.conditions.ellipsoids import Ellipsoids
 from lcscore.conditions.intervals import Representation
 from lcscore.errors import InputError
 from lcscore.interface import Columns, Inputs, Settings, Shape, adapted, parameter, probability
-from lcscore.learners.base import MU, NU, GeneticLearner, Rule, breeds
+from lcscore.learners.base import MU, NU, GeneticLearner, Rule, breeds, has_ellipsoids
 from lcscore.plugins.guards import check_covering, check_draft, check_parents, check_victim
 from lcscore.population import rule_files
 from lcscore.population.deletion import DeletionWheel
@@ -43,12 +46,16 @@ def _subsumes(ga: bool, ga_subsumption: bool, action_set_subsumption: bool) -> b
     return (ga and ga_subsumption) or action_set_subsumption
 
 
-def _has_intervals(real_inputs: bool, bins: int | None) -> bool:
+def _on_reals(real_inputs: bool, bins: int | None) -> bool:
     return real_inputs and bins is None
 
 
-def _of_intervals(default: float, meaning: str) -> float:
-    return probability(default, meaning, neutral=default, matters=_has_intervals, builds=True)
+def _has_intervals(real_inputs: bool, bins: int | None, representation: str) -> bool:
+    return _on_reals(real_inputs, bins) and representation != "ellipsoid"
+
+
+def _of_reals(default: float, meaning: str, matters: Callable[..., bool]) -> float:
+    return probability(default, meaning, neutral=default, matters=matters, builds=True)
 
 
 class NicheRule(Rule):
@@ -118,17 +125,22 @@ class NicheLearner(GeneticLearner):
         20, "experience θ_del beyond which a rule of low fitness is deleted more often"
     )
     deletion_fraction: float = probability(0.1, "share δ of the mean fitness that counts as low")
-    representation: Representation = parameter(
+    representation: Literal[Representation, "ellipsoid"] = parameter(
         "unordered",
-        "an interval's two genes: its bounds, in order or not, or its centre and spread",
+        "an interval's bounds, in order or not; its centre and spread; or a rotating ellipsoid",
         neutral="unordered",
-        matters=_has_intervals,
+        matters=_on_reals,
         builds=True,
+        structural=True,
     )
-    cover_spread: float = _of_intervals(1.0, "how far s₀ a new interval may reach to each side")
-    mutation_step: float = _of_intervals(0.1, "how far m₀ mutation may move an interval's gene")
-    mutation_switch: float = _of_intervals(
-        0.0, "chance that an interval's mutation is a switch between # and covering the input"
+    cover_spread: float = _of_reals(1.0, "how far s₀ a new rule may reach to each side", _on_reals)
+    mutation_step: float = _of_reals(
+        0.1, "how far m₀ mutation may move an interval's gene", _has_intervals
+    )
+    mutation_switch: float = _of_reals(
+        0.0,
+        "chance that an interval's mutation is a switch between # and covering the input",
+        _has_intervals,
     )
     initial_rules: str | None = adapted(rule_files.INITIAL_RULES)
 
@@ -433,6 +445,15 @@ class NicheLearner(GeneticLearner):
                 f"population_size={settings['population_size']}: {cls.name} keeps a rule for each"
                 f" action, so population_size must be at least {shape.actions} on this problem"
             )
+        if isinstance(shape.inputs, RealVectors):
+            kind = cls.on_reals(has_ellipsoids(settings)).class_of("conditions")
+            if issubclass(kind, Ellipsoids) != has_ellipsoids(settings):
+                raise InputError(
+                    f"representation={settings['representation']} does not fit the conditions of"
+                    f" {cls.name}, which are {kind.__name__}"
+                )
+            if has_ellipsoids(settings):
+                Ellipsoids.check(shape.inputs)
         rule_files.check_initial_rules(inputs, shape, settings["population_size"])
 
     def start_from(self, shape: Shape, inputs: Inputs) -> None:

@@ -133,7 +133,7 @@ class XCS(NicheLearner):
 
     @inline
     def evaluate(self, random: Random) -> None:
-        self.conditions.match(self.conditions.input, keep_earlier=False)
+        self.match()
         self.predict()
 
     @inline
@@ -147,7 +147,7 @@ class XCS(NicheLearner):
         previous = self.action_set(self.step - 1)
         if self.reads_numbers:
             swap_items(self.input_values, previous.input_values)
-        self.reinforce(previous, previous.reward + self.gamma * self.best_value())
+        self.reinforce(previous, previous.reward + self.gamma * self.next_value())
         if self.reads_numbers:
             swap_items(self.input_values, previous.input_values)
 
@@ -164,7 +164,15 @@ class XCS(NicheLearner):
         if not self.testing or self.test_episodes == "update_and_ga":
             self.discover(action_set)
 
+    @inline
+    def next_value(self) -> float:
+        return self.best_value()
+
     # Match and cover.
+
+    @inline
+    def match(self) -> None:
+        self.conditions.match(self.conditions.input, keep_earlier=False)
 
     @inline
     def match_and_cover(self) -> None:
@@ -174,7 +182,7 @@ class XCS(NicheLearner):
         """
         self.rule_slots.begin_step(self)
         for _ in range(MOST_COVERINGS):
-            self.conditions.match(self.conditions.input, keep_earlier=False)
+            self.match()
             action = 0
             while action < self.actions and self.conditions.is_advocated(action):
                 action += 1

@@ -139,6 +139,8 @@ def _clashes(cls: Any, others: list[Any]) -> Iterator[str]:
         taken = {"run_id", *STOCK_COLUMNS[table]}
         if table == "runs":
             taken |= {*theirs, *run_parameters}
+        if (weights := columns.get("weights")) and weights.is_list and weights.type is float:
+            taken.discard("weights")  # a learner that does not extend XCSF may fill it too
         yield from (
             f"{table} has a column {name} already: choose another name"
             for name in columns.keys() & taken

@@ -23,6 +23,7 @@ from lcscore.learners.base import Learner
 from lcscore.learners.niches import NicheLearner
 from lcscore.learners.ucs import UCS
 from lcscore.learners.xcs import XCS
+from lcscore.learners.xcsf import XCSF
 from lcscore.learners.zcs import ZCS
 from lcscore.population.macroclassifiers import members_amid_edits
 
@@ -52,7 +53,8 @@ IN_LANES = {
 # What a greedy episode runs: the steps that may decide its actions, and the others.
 DECIDING = (
     *("perceive", "act", "evaluate", "choose_action", "best_action", "perform", "matches"),
-    *("form_match_set", "predict", "prediction_of", "weight_of", "vote_of", "bid"),
+    *("match", "form_match_set", "predict", "compute_features", "prediction_of", "weight_of"),
+    *("vote_of", "bid"),
 )
 FOLLOWING = ("begin_episode", "learn", "learn_from_cut")
 
@@ -66,7 +68,8 @@ def fit(cls: type[Learner]) -> None:
     cls.translates = bool(replaced & {"own_shape", "perceive", "perform"})
     every_function = [function for _, function in _functions_of(_own_classes(cls), skipped=())]
     names = _names_in(every_function) | _names_used(cls)
-    cls.reads_numbers = cls.translates or bool(names & {"input_values", "observed_values"})
+    asks_for_numbers = bool(names & {"input_values", "observed_values"})
+    cls.reads_numbers = cls.translates or asks_for_numbers or stock_class(cls).reads_numbers
     cls.has_memory = _has_memory(cls)
     cls.has_own_policy = bool(replaced & {"act", "choose_action", "best_action"})
     cls.changes_rules_in_play = _changes_rules_in_play(cls)
@@ -80,6 +83,7 @@ def fit(cls: type[Learner]) -> None:
         if cls.edits_population:
             cls.members = members_amid_edits  # type: ignore[assignment,method-assign]
     if issubclass(cls, XCS):
+        cls.computes_predictions = "prediction_of" in replaced or issubclass(cls, XCSF)
         chooses = cls.has_own_policy or "explore" in replaced
         cls.always_predicts = chooses or bool(_names_used(cls) & {"values", "match_set"})
         cls.version_offset |= cls.always_predicts and not chooses

@@ -98,6 +98,11 @@ class Problem(Component):
         return {"multi_step": cls.multi_step, "real_inputs": cls.real_inputs}
 
     @classmethod
+    def is_regression(cls, settings: Settings, inputs: Inputs) -> bool:
+        """Whether the answer is a number: the learner's prediction for a single action."""
+        return False
+
+    @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:
         """The parsed content of the files that its settings name."""
         return {}
@@ -128,6 +133,9 @@ class Problem(Component):
     def chance(cls, settings: Settings, inputs: Inputs) -> float | None:
         """The performance that takes no learning, or None if unknown. It builds no problem."""
         return None
+
+    def prepare_scores(self) -> None:
+        """Called after `set_up`."""
 
     def prepare_numbers(self) -> None:
         """Called before a run whose learner will ask for `write_numbers`."""

@@ -1,4 +1,4 @@
-"""The user's own table: learn its class column from its other columns."""
+"""The user's own table: learn its class column, or its value column, from its other columns."""
 
 import json
 from collections.abc import Callable
@@ -16,17 +16,20 @@ from lcscore.interface.policy import NO_ADVOCATE, best_value
 from lcscore.interface.spaces import Shape
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
-from lcscore.problems.table_defaults import defaults_for
+from lcscore.learners.base import has_ellipsoids
+from lcscore.problems.scoring import Scorer
+from lcscore.problems.table_defaults import defaults_for, defaults_for_values
 from lcscore.tables import bounds, legacy
 from lcscore.tables.encodings import AsLevels
 from lcscore.tables.examples import examples_of, majority_share
 from lcscore.tables.table import FrameName, Heading, ReadTable, Table
 
 BINS_FOR_BITS = 4
+KNOTS = 17
 TIE = 1e-9  # values this close, relatively, are equal: the order of a sum must not pick the class
 # The settings that say how a file is written, and those that give its columns their roles.
 FORMAT = ("header", "encoding", "skip_rows", "sheet", "missing", "decimal_mark")
-ROLES = ("class_column", "ignore_columns", "categorical_columns", "numeric_columns")
+ROLES = ("class_column", "value_column", "ignore_columns", "categorical_columns", "numeric_columns")
 UNSPLIT = {"split_seed": 0, "validation_share": 0, "test_share": 0, "folds": None, "fold": 0}
 UNSPLIT |= {"group_copies": False}
 
@@ -36,7 +39,7 @@ def _optional(meaning: str, *limits: int, **options: Any) -> Any:
 
 
 class TableProblem(Classification):
-    """Classify the rows of a table."""
+    """Classify the rows of a table, or predict a number for each."""
 
     name = "table"
     version = 2
@@ -46,6 +49,7 @@ class TableProblem(Classification):
     path: str | None = PATH
     test_path: str | None = adapted(PATH, meaning="a second file, which holds the test rows")
     class_column: str | None = _optional("the column to learn; null finds it, or asks")
+    value_column: str | None = _optional("a column of numbers to predict instead", neutral=None)
     header: bool = parameter(True, "whether the first line names the columns", structural=True)
     encoding: str = parameter("utf-8", "of a text file, such as cp1252", structural=True)
     ignore_columns: str | None = _optional(
@@ -77,6 +81,13 @@ class TableProblem(Classification):
         2,
         64,
         for_learner=True,
+    )
+    knots: int = _optional(
+        f"quantiles that describe a number's scale; null is all. xcsf and ellipsoids have {KNOTS}",
+        2,
+        1000,
+        for_learner=True,
+        neutral=None,
     )
     folds: int = _optional("parts of a cross-validation; null is a single split", 2, 10_000)
     fold: int = parameter(
@@ -114,27 +125,44 @@ class TableProblem(Classification):
     checked_rows: Array[int]
     answers: Array[int]  # of the last check, for each of its rows
     unmatched: int  # how many of those no rule matched
+    has_values: bool  # and no classes
+    true_values: Array[float]
+    scorer: Scorer
 
     def __init__(self, settings: Settings, inputs: Inputs, seed: int) -> None:
         super().__init__(settings, inputs, seed)
         self.examples = examples = examples_of(inputs["path"], settings)
-        self.observations, self.classes = examples.inputs, examples.table.labels
+        self.observations, self.classes = examples.inputs, examples.table.strata
         self.commonest_first = examples.commonest_first
         self.training_rows = examples.oversampled(settings["oversampling"])
         self.watched_rows = self.checked_rows = examples.watched
         self._keeps_rules, self._has_groups = settings["save_population"], settings["group_copies"]
         self.allocate(answers=max(len(examples.watched), len(examples.test)))
+        if not examples.table.classes:
+            self.has_values, self.true_values = True, examples.table.labels
+            self.scorer = Scorer(examples.target, len(self.answers))
+            self.scorer.compare_with(examples.table.labels[examples.watched])
+
+    @classmethod
+    def is_regression(cls, settings: Settings, inputs: Inputs) -> bool:
+        return settings["value_column"] is not None
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
         """The same in every fold, and whatever the split, so that those stay one cell."""
         table, bins = inputs.get("path", b""), settings["bins"]
         fitted = {} if learner.takes_reals or bins else {"bins": BINS_FOR_BITS}
+        if not (bins or fitted) and (learner.computes_predictions or has_ellipsoids(settings)):
+            fitted["knots"] = KNOTS
+        if settings["value_column"] is not None:
+            return fitted | defaults_for_values(table, settings)
         if isinstance(table, Heading):  # all that a results folder may keep of a table
-            known = defaults_for(learner, table, 1 if bins else None)
+            known = defaults_for(learner, table, 1 if bins else None) | {
+                name: fitted[name] for name in fitted.keys() & {"knots"}
+            }
             # Only the rows tell how many bits the bins make, and two defaults follow from that.
             return known | {name: ... for name in ("p_wildcard", "mu") if bins and name in known}
-        whole = examples_of(table, {"bins": bins, **fitted, **UNSPLIT})
+        whole = examples_of(table, {"bins": bins, **fitted, "knots": None, **UNSPLIT})
         bits = None if isinstance(whole.encoding, AsLevels) else whole.encoding.length
         return fitted | defaults_for(learner, whole.heading, bits)
 
@@ -165,7 +193,13 @@ class TableProblem(Classification):
     @classmethod
     def shape(cls, settings: Settings, inputs: Inputs) -> Shape:
         examples, target = examples_of(inputs.get("path", b""), settings), settings["target"]
-        if target is not None and target <= examples.majority:
+        if settings["bins"] and settings["knots"]:
+            raise InputError("bins and knots are two ways to encode a number: give only one")
+        if bool(examples.table.classes) == cls.is_regression(settings, inputs):
+            raise InputError("inputs holds another kind of table than value_column asks for")
+        if target is not None and not examples.table.classes and target <= 0:
+            raise InputError(f"target={target:g} is no higher than a constant's score, which is 0")
+        if target is not None and examples.table.classes and target <= examples.majority:
             raise InputError(
                 f"target={target:g} is no higher than the majority's share: always answering the"
                 f" commonest class scores {examples.majority:.4g}. Choose a higher target"
@@ -176,7 +210,7 @@ class TableProblem(Classification):
                 " seen its test rows, and their numbers are scaled otherwise. Give their run's"
                 " table and split or, to use them anyway, delete the file's column trained_on"
             )
-        return Shape(examples.space, len(examples.table.classes))
+        return Shape(examples.space, len(examples.table.classes) or 1)
 
     @classmethod
     def legend(cls, settings: Settings, inputs: Inputs, seed: int) -> list[str]:
@@ -187,6 +221,8 @@ class TableProblem(Classification):
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float:
         """What always answering the commonest class scores, over all rows."""
+        if settings.get("value_column") is not None:
+            return 0.0
         if isinstance(table := inputs["path"], str):
             return legacy.majority(table)
         if isinstance(table, Heading):
@@ -205,6 +241,27 @@ class TableProblem(Classification):
         return rules
 
     def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
+        scores = self._value_scores(check) if self.has_values else self._class_scores(check)
+        if len(self.examples.test):
+            scores["test_copies"] = self.examples.test_copies if self._has_groups else 1.0
+        self.checked_rows = self.watched_rows
+        if self._keeps_rules:
+            scores["coding"] = self.examples.coding.to_json()
+        return scores
+
+    def _value_scores(self, check: Callable[[], float]) -> dict[str, Any]:
+        examples, scorer = self.examples, self.scorer
+        scores, values = scorer.final_scores(len(examples.watched)), examples.table.labels
+        if len(test := examples.test):
+            self.checked_rows = test
+            scorer.compare_with(values[test])
+            scores["test_performance"] = check()
+            mean = float(values[examples.training].mean())
+            scores |= scorer.test_scores(len(test), mean, examples.linear_answers)
+            scorer.compare_with(values[examples.watched])
+        return scores
+
+    def _class_scores(self, check: Callable[[], float]) -> dict[str, Any]:
         scores: dict[str, Any] = {"validation_balanced_accuracy": _balanced(self._confusion())}
         if len(test := self.examples.test):
             self.checked_rows = test
@@ -214,10 +271,6 @@ class TableProblem(Classification):
             scores["test_unmatched"] = self.unmatched / len(test)
             scores["confusion"] = json.dumps(confusion.tolist(), separators=(",", ":"))
             scores["best_column"], scores["best_column_accuracy"] = self.examples.baseline
-            scores["test_copies"] = self.examples.test_copies if self._has_groups else 1.0
-            self.checked_rows = self.watched_rows
-        if self._keeps_rules:
-            scores["coding"] = self.examples.coding.to_json()
         return scores
 
     def _confusion(self) -> np.ndarray:
@@ -238,7 +291,12 @@ class TableProblem(Classification):
         return self.classes[self.row]
 
     def step(self, action: int, random: Random) -> None:
-        super().step(self.answer() if self.testing else action, random)
+        if self.has_values:
+            truth = self.true_values[self.row]
+            self.done, self.payoff = True, self.scorer.payoff(truth)
+            self.score = self.scorer.score(self.values[0], truth)
+        else:
+            super().step(self.answer() if self.testing else action, random)
 
     @inline
     def answer(self) -> int:
@@ -259,6 +317,8 @@ class TableProblem(Classification):
         copy_items(self.input, self.observations[self.row])
 
     def score_of_best(self) -> float:
+        if self.has_values:
+            return self.scorer.score_case(self.case - 1, self.values[0], self.true_values[self.row])
         answer = self.answer()
         self.answers[self.case - 1] = answer
         self.unmatched += best_value(self.values) == NO_ADVOCATE

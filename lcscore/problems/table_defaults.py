@@ -5,6 +5,7 @@ from typing import Any
 from lcscore.learners.base import Learner
 from lcscore.learners.niches import NicheLearner
 from lcscore.tables import Heading
+from lcscore.tables.table import heading_of
 
 # With more than a few attributes specified, a new rule matches little but its own row.
 SPECIFIED_ATTRIBUTES = 2.5
@@ -46,3 +47,7 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
 
 def _within(value: int, least: int, most: int) -> int:
     return min(max(value, least), most)
+
+
+def defaults_for_values(table: bytes | Heading, settings: Any) -> dict[str, Any]:
+    return {"group_copies": True} if heading_of(table).copies else {}

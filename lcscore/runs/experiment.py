@@ -101,6 +101,7 @@ class Experiment:
 
         self.problem = problem = FAMILIES[family](settings, inputs, seed)
         problem.set_up()
+        problem.prepare_scores()
         signals = problem.signals(LEARNERS[learner].reads_numbers)
         self.learner = LEARNERS[learner].built(self.shape, settings, inputs, seed, signals)
         self.learner.learns_in_tests &= problem.multi_step

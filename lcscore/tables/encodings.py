@@ -51,7 +51,7 @@ class AsLevels:
 
     @cached_property
     def scales(self) -> list[Scale | None]:
-        known = zip(self.table.attributes, _known(self.table, self.training), strict=True)
+        known = zip(self.table.attributes, known_values(self.table, self.training), strict=True)
         return [None if attribute.categories else Scale(values) for attribute, values in known]
 
     def encode(self, values: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ class AsBits:
     def of(cls, table: Table, training: np.ndarray, bins: int) -> Self:
         ends: list[list[float]] = []
         usual = []
-        for (_, categories), known in zip(table.attributes, _known(table, training), strict=True):
+        for (_, categories), known in zip(table.attributes, known_values(table, training), strict=True):
             ends.append([] if categories else thresholds(known, bins).tolist())
             if categories:
                 usual.append(np.bincount(known.astype(int)).argmax())
@@ -149,7 +149,7 @@ def _level(shares: np.ndarray) -> np.ndarray:
     return (np.clip(shares, 0, 1) * LEVELS).astype(np.int64)
 
 
-def _known(table: Table, rows: np.ndarray) -> Iterator[np.ndarray]:
+def known_values(table: Table, rows: np.ndarray) -> Iterator[np.ndarray]:
     """Each column's values in these rows, less the missing ones. If none is left, one zero."""
     for column in table.values.T:
         values = column[rows]

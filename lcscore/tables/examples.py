@@ -12,6 +12,9 @@ import numpy as np
 
 from lcscore.interface import BitStrings, RealVectors, Settings
 from lcscore.tables.encodings import AsBits, AsLevels
+from lcscore.interface.targets import Target
+from lcscore.tables.knots import AsKnots, Ruler
+from lcscore.tables.linear import LinearFit
 from lcscore.tables.splits import Rows, split
 from lcscore.tables.table import Heading, Table, heading_of
 
@@ -29,19 +32,24 @@ class Coding:
     trained_on: str  # a hash of those rows
     commonest_first: list[int]  # the classes, in the order in which they win ties
     bits: AsBits | None
+    knots: AsKnots | None = None
+    target: Target | None = None  # of a regression
 
     def to_json(self) -> str:
         """Without the heading, which all runs on a table share."""
         fields = {"trained_on": self.trained_on, "commonest_first": self.commonest_first}
         bits = {"thresholds": self.bits.thresholds, "usual": self.bits.usual} if self.bits else {}
-        return json.dumps(fields | bits, separators=(",", ":"))
+        more = {"rulers": self.knots and self.knots.rulers, "target": self.target}
+        return json.dumps(fields | bits | {k: v for k, v in more.items() if v}, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str, heading: Heading) -> Self:
         fields = json.loads(text)
         trained_on, order = fields.pop("trained_on"), fields.pop("commonest_first")
+        rulers, target = fields.pop("rulers", None), fields.pop("target", None)
         bits = AsBits(heading.attributes, **fields) if fields else None
-        return cls(heading, trained_on, order, bits)
+        knots = rulers and AsKnots([Ruler(*ruler) for ruler in rulers])
+        return cls(heading, trained_on, order, bits, knots, target and Target(*target))
 
     def legend(self) -> list[str]:
         bits = self.bits.meanings() if self.bits else []
@@ -56,16 +64,18 @@ class Examples:
         self.table = table = Table.from_bytes(content)
         how = {name: settings[name] for name in SPLIT_SETTINGS}
         self.training, self.validation, self.test = split(table, **how)
-        self.encoding: AsBits | AsLevels
+        self.encoding: AsBits | AsLevels | AsKnots
         self.space: BitStrings | RealVectors
         if bins := settings["bins"]:
             self.encoding = AsBits.of(table, self.training, bins)
             self.space = BitStrings(self.encoding.length, len(table))
         else:
             self.encoding = AsLevels(table, self.training)
+            if knots := settings.get("knots"):
+                self.encoding = AsKnots.of(table, self.training, knots - 1)
             is_categorical = tuple(bool(attribute.categories) for attribute in table.attributes)
             self.space = RealVectors(is_categorical, len(table))
-        self.class_sizes = np.bincount(table.labels[self.training], minlength=len(table.classes))
+        self.class_sizes = np.bincount(table.strata[self.training], minlength=len(table.classes))
         self.commonest_first = np.argsort(-self.class_sizes, kind="stable")
         # The rows of the test trials, and of the checks while a run lasts.
         self.watched = self.validation if len(self.validation) else self.training
@@ -94,12 +104,23 @@ class Examples:
         # The letters keep a spreadsheet from reading it as a number.
         digest = f"rows-{hashlib.sha256(training.to_bytes()).hexdigest()[:12]}"
         bits = self.encoding if isinstance(self.encoding, AsBits) else None
-        return Coding(self.heading, digest, self.commonest_first.tolist(), bits)
+        knots = self.encoding if isinstance(self.encoding, AsKnots) else None
+        target = None if table.classes else self.target
+        return Coding(self.heading, digest, self.commonest_first.tolist(), bits, knots, target)
+
+    @cached_property
+    def target(self) -> Target:
+        return Target.of(self.table.labels[self.training], is_bounded=True)
+
+    @cached_property
+    def linear_answers(self) -> np.ndarray:
+        """The baseline of a regression, for the test rows."""
+        return LinearFit(self.table, self.training).predict(self.test)
 
     @cached_property
     def majority(self) -> float:
         """The commonest class's share of the table or of the watched rows, whichever is more."""
-        labels = self.table.labels
+        labels = self.table.strata
         return max(majority_share(labels), majority_share(labels[self.watched]))
 
     @cached_property
@@ -116,7 +137,7 @@ class Examples:
         """The training rows, each repeated as often as its class's rarity to this power."""
         if not exponent:
             return self.training
-        rarity = self.class_sizes.max() / self.class_sizes[self.table.labels[self.training]]
+        rarity = self.class_sizes.max() / self.class_sizes[self.table.strata[self.training]]
         return np.repeat(self.training, np.round(rarity**exponent).astype(int))
 
 
@@ -162,7 +183,7 @@ _lock = threading.Lock()
 
 
 def examples_of(content: bytes, settings: Settings) -> Examples:
-    key = (content, settings["bins"], *(settings[name] for name in SPLIT_SETTINGS))
+    key = (content, settings["bins"], settings.get("knots"), *(settings[name] for name in SPLIT_SETTINGS))
     with _lock:
         _recent[key] = found = _recent.pop(key, None) or Examples(content, settings)
         while len(_recent) > max(1, min(MOST_KEPT, BYTES_KEPT // max(len(k[0]) for k in _recent))):

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcscore.errors import InputError
-from lcscore.tables.table import Table
+from lcscore.tables.spelling import is_number
+from lcscore.tables.table import Table, as_quantity
 
 Rows = NDArray[np.int64]
 
@@ -42,19 +43,22 @@ def split(
 
     def held_out(rows: Rows, name: str, share: float) -> Rows:
         wanted = max(1, round(count * share)) if share else 0
-        classes = len(np.unique(table.labels[rows]))
+        classes = len(np.unique(table.strata[rows]))
         if wanted > len(rows) - classes:
+            needs = f"a row of each of their {classes} classes" if table.classes else "one"
+            are_numbers = classes > 2 and all(map(is_number, table.classes))
             raise InputError(
                 f"{name}_share={share} takes {wanted:,} of the {len(rows):,} {counted} that are"
-                f" left, but training needs a row of each of their {classes} classes"
+                f" left, but training needs {needs}"
+                + (f". {as_quantity(table.class_name)}" if are_numbers else "")
             )
-        shuffled = _by_class(rows, table.labels, f"{split_seed} {name} {fold}")
-        return _stratified(shuffled, table.labels, wanted)
+        shuffled = _by_class(rows, table.strata, f"{split_seed} {name} {fold}")
+        return _stratified(shuffled, table.strata, wanted)
 
     if table.test_rows:
         test = rows[:0]
     elif folds > 1:
-        test = _by_class(rows, table.labels, f"{split_seed} folds")[fold::folds]
+        test = _by_class(rows, table.strata, f"{split_seed} folds")[fold::folds]
     else:
         test = held_out(rows, "test", test_share)
     rest = np.setdiff1d(rows, test, assume_unique=True)

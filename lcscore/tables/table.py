@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcscore.errors import InputError
+from lcscore.interface.spaces import MAX_REWARD
 from lcscore.tables.spelling import listed
 
 SIGNATURE = b"lcstab1\n"
@@ -37,8 +38,8 @@ class Heading(NamedTuple):
 
     attributes: tuple[Attribute, ...]
     class_name: str
-    classes: tuple[str, ...]
-    class_sizes: tuple[int, ...]
+    classes: tuple[str, ...]  # none if the column to learn holds numbers
+    class_sizes: tuple[int, ...]  # then just the count of rows
     test_rows: int
     copies: int  # rows that repeat an earlier one; 0 if there are so few inputs that rows must
     notation: Notation
@@ -74,12 +75,17 @@ class Table:
     values: NDArray[np.float64]  # rows × attributes; a category is its position, and NaN is missing
     class_name: str
     classes: tuple[str, ...]
-    labels: NDArray[np.int64]  # each row's position in `classes`
+    labels: NDArray[Any]  # each row's position in `classes` or, if there are none, its number
     test_rows: int = 0  # how many of the last rows came from a test file
     notation: Notation | None = None  # None after `from_bytes`, since the bytes leave it out
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @cached_property
+    def strata(self) -> NDArray[np.int64]:
+        """Each row's class. All the rows of a regression count as one."""
+        return self.labels if self.classes else np.zeros(len(self), np.int64)
 
     @cached_property
     def first_copies(self) -> NDArray[np.int64]:
@@ -98,7 +104,7 @@ class Table:
         copies = int(np.count_nonzero(self.first_copies[:rows] < np.arange(rows)))
         if copies and math.prod(map(_possible_values, self.values[:rows].T)) < rows:
             copies = 0
-        sizes = tuple(np.bincount(self.labels, minlength=len(self.classes)).tolist())
+        sizes = tuple(np.bincount(self.strata, minlength=len(self.classes)).tolist())
         notation = self.notation or Notation(self._likely_layout())
         return Heading(
             self.attributes, self.class_name, self.classes, sizes, self.test_rows, copies, notation
@@ -120,7 +126,7 @@ class Table:
         content.write(SIGNATURE + line + padding + b"\n")
         for part in np.array_split(self.values, 1 + self.values.size // 2**16):  # to spare memory
             content.write(_canonical(part).tobytes())
-        content.write(self.labels.astype("<i8").tobytes())
+        content.write((self.labels.astype("<i8") if self.classes else _canonical(self.labels)).data)
         return content.getvalue()
 
     @classmethod
@@ -133,9 +139,10 @@ class Table:
             described, name, classes, rows, test_rows = json.loads(content[len(SIGNATURE) : start])
             attributes = tuple(Attribute(name, tuple(labels)) for name, labels in described)
             values = np.frombuffer(content, "<f8", rows * len(attributes), start)
-            labels = np.frombuffer(content, "<i8", rows, start + values.nbytes)
-            if not 0 <= labels.min() <= labels.max() < len(classes):  # kernels index by them
-                raise ValueError("a row has an unknown class")
+            labels = np.frombuffer(content, "<i8" if classes else "<f8", rows, start + values.nbytes)
+            low, high = (0, len(classes) - 1) if classes else (-MAX_REWARD, MAX_REWARD)
+            if not low <= labels.min() <= labels.max() <= high:  # kernels index by classes
+                raise ValueError("a row has an unknown class, or a number that is too large")
         except (ValueError, TypeError) as error:
             raise InputError(f"the stored table is damaged ({error})") from None
         values = values.reshape(rows, len(attributes))
@@ -144,14 +151,12 @@ class Table:
     def describe(self) -> list[str]:
         numeric = [name for name, labels in self.attributes if not labels]
         categorical = [f"{name} ({len(held)} labels)" for name, held in self.attributes if held]
-        sizes = zip(self.classes, self.heading.class_sizes, strict=True)
         lines = [
             f"rows: {len(self):,}",
             f"attributes: {len(numeric):,} numeric, {len(categorical):,} categorical",
             *([f"numeric: {listed(numeric, NAMES_SHOWN)}"] if numeric else []),
             *([f"categorical: {listed(categorical, NAMES_SHOWN)}"] if categorical else []),
-            f"class column: {self.class_name}",
-            f"classes: {', '.join(f'{label} {size / len(self):.1%}' for label, size in sizes)}",
+            *self._describe_target(),
         ]
         if missing := np.count_nonzero(np.isnan(self.values)):
             lines[1] += f"; missing values: {missing:,}"
@@ -163,6 +168,20 @@ class Table:
             if seen := np.count_nonzero(self.first_copies[first_test:] < first_test):
                 lines.append(f"rows of the test file that are copies of a row in path: {seen:,}")
         return lines
+
+    def _describe_target(self) -> list[str]:
+        if not self.classes:
+            return [f"value column: {self.class_name}"]
+        sizes = zip(self.classes, self.heading.class_sizes, strict=True)
+        return [
+            f"class column: {self.class_name}",
+            f"classes: {', '.join(f'{label} {size / len(self):.1%}' for label, size in sizes)}",
+        ]
+
+
+def as_quantity(column: str) -> str:
+    """Advice for a column of many numbers that was taken as the class."""
+    return f"If '{column}' is a number to predict, name it as value_column, with algorithm=xcsf"
 
 
 def heading_of(table: bytes | Heading) -> Heading:

@@ -135,18 +135,18 @@ def run_spec(spec: RunSpec) -> lcscore.Result:
 
 def load_kernels(kernels: Iterable[Kernels], say: Callable[[str], None]) -> None:
     """Of all the processes on a machine, one compiles, and the others wait and load."""
-    for learner, family, on_reals in kernels:
-        if not lcscore.is_compiled(learner, family, on_reals):
+    for learner, family, *conditions in kernels:
+        if not lcscore.is_compiled(learner, family, *conditions):
             with _turn_to_compile(learner) as can_cache:
-                if not lcscore.is_compiled(learner, family, on_reals):
+                if not lcscore.is_compiled(learner, family, *conditions):
                     when = (
                         "once"
                         if can_cache
                         else "each time, until LCS_SWEEP_CACHE names a folder that can be written"
                     )
                     say(f"Compiling {learner} for {family} on {socket.gethostname()}: {when}.")
-                    lcscore.compile_learner(learner, family, on_reals)
-        lcscore.compile_learner(learner, family, on_reals)
+                    lcscore.compile_learner(learner, family, *conditions)
+        lcscore.compile_learner(learner, family, *conditions)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import lcscore
 from lcscore import RealVectors
 from lcscore.catalog import checked_shape, learner_inputs
 from lcscore.interface import Inputs, Settings
+from lcscore.learners.base import has_ellipsoids
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.axes import combinations
@@ -84,7 +85,8 @@ def read_structures(
         of_learner = learner_inputs(pair.learner, pair.family, settings, reading.contents)
         contents = {**reading.contents, **of_learner}
         shape = checked_shape(pair.learner, pair.family, settings, contents)  # or it cannot run
-        kernels = Kernels(pair.learner, pair.family, isinstance(shape.inputs, RealVectors))
+        on_reals = isinstance(shape.inputs, RealVectors)
+        kernels = Kernels(pair.learner, pair.family, on_reals, on_reals and has_ellipsoids(settings))
         if (key := tuple(contents.items())) not in digests:
             digests[key] = digest_of({**reading.outline, **of_learner})
         if digest := digests[key]:

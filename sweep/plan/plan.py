@@ -15,6 +15,7 @@ from lcscore import PluginSource, gives_reals
 from lcscore.catalog import plugin_marks
 from lcscore.interface import Inputs
 from lcscore.problems.gym.problem import PACKAGES
+from lcscore.learners.base import has_ellipsoids
 from sweep.plan.ids import Ids, among, to_text
 
 Assignment = dict[str, Any]  # one value for each of some keys
@@ -27,6 +28,7 @@ class Kernels(NamedTuple):
     learner: str
     family: str
     on_reals: bool
+    ellipsoids: bool = False
 
 
 class RunSpec(NamedTuple):
@@ -39,7 +41,7 @@ class RunSpec(NamedTuple):
     @property
     def kernels(self) -> Kernels:
         on_reals = gives_reals(self.learner, self.family, self.settings, self.inputs)
-        return Kernels(self.learner, self.family, on_reals)
+        return Kernels(self.learner, self.family, on_reals, on_reals and has_ellipsoids(self.settings))
 
     @property
     def has_plugin(self) -> bool:

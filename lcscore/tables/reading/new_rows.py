@@ -48,13 +48,14 @@ def read_rows(
 
 
 def read_test_columns(
-    source: Source, form: Format, training: list[ParsedColumn], notation: Notation, notes: list[str]
+    source: Source, form: Format, training: list[ParsedColumn], notation: Notation, notes: list[str], is_regression: bool
 ) -> list[ParsedColumn]:
     """Read each column as it was read in the training file. The class is the last."""
     names = [column.name for column in training]
     skipped = 0 if form.header else form.skip_rows  # the names show where the table starts
     with named_in_errors(source):
-        labels = {c: c.spellings()[1] for c in training if not c.is_numeric or c is training[-1]}
+        classes = None if is_regression else training[-1]
+        labels = {c: c.spellings()[1] for c in training if not c.is_numeric or c is classes}
         words = {text for known, texts in labels.items() if not known.is_numeric for text in texts}
         form = form._replace(known_names=names, known_labels=words, skip_rows=skipped)
         raw = read_raw(source, form)
@@ -68,7 +69,7 @@ def read_test_columns(
             else:
                 columns.append(_numbers(raw, name, known.unit))
         if not columns[-1].filled:
-            raw.faults.append(f"its class column '{names[-1]}' is empty")
+            raw.faults.append(f"its {'class' if classes else 'value'} column '{names[-1]}' is empty")
         if raw.faults:
             raw.refuse()
     notes += [f"the test file: {note}" for note in raw.notes]
@@ -107,7 +108,7 @@ def _name_columns(raw: RawTable, heading: Heading) -> None:
     cells, class_name = list(raw.columns.values()), heading.class_name
 
     def fits(names: Sequence[str]) -> bool:
-        if len(names) != len(cells) or class_name not in names:
+        if len(names) != len(cells) or class_name not in names or not heading.classes:
             return len(names) == len(cells)
         alone = replace(raw, columns={"": cells[names.index(class_name)]})
         classes = ParsedColumn(alone, "", None, None)

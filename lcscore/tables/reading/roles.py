@@ -9,6 +9,9 @@ from lcscore.tables.reading.column import MAX_CLASSES, ParsedColumn
 from lcscore.tables.reading.labels import MAX_LABELS, encode_labels
 from lcscore.tables.reading.raw_table import RawTable, setting
 from lcscore.tables.spelling import comparable, listed, quoted
+from lcscore.tables.table import as_quantity
+
+MOST_NUMBERED_CLASSES = 30  # more different numbers are likely to be a quantity
 
 # Customary names of the class column, by where in the table the column must stand.
 ANYWHERE = {"class", "classes", "class label", "label", "labels", "target", "phenotype"}
@@ -27,7 +30,7 @@ IF_IT_COUNTS = r"|1|n|i|s ?n|s[lr]?no|seq|u[di]{2}|ind|observation|entry|.+ inde
 
 
 def choose_columns(
-    raw: RawTable, columns: list[ParsedColumn], class_name: str | None
+    raw: RawTable, columns: list[ParsedColumn], class_name: str | None, is_regression: bool
 ) -> list[ParsedColumn]:
     """Return the attributes, followed by the class. What is left out is told in `raw.notes`."""
     target = next((column for column in columns if column.name == class_name), None)
@@ -37,10 +40,16 @@ def choose_columns(
         may_be_class = [column for column in fit if not _fills_a_range(column)] or fit
         target = _find_class(raw, may_be_class, [c for c in columns if reasons[c]])
     attributes = [column for column in fit if column is not target]
-    classes = encode_labels([target], [])[0] if target and not target.has_many_values else None
+    has_classes = target and not (is_regression or target.has_many_values)
+    classes = encode_labels([target], [])[0] if target and has_classes else None
     for column in attributes:
         if fault := _fault(column, classes):
             raw.faults.append(fault)
+        elif target and is_regression and _restates(column, target):
+            raw.notes.append(
+                f"column '{column.name}' alone gives the value; if it is known only once the value"
+                " is, name it in ignore_columns"
+            )
         elif target and classes is not None and _determines_class(column, classes):
             if column.distinct == target.distinct and attributes[1:] and not column.type_is_given:
                 reasons[column] = "it only renames the class"
@@ -63,8 +72,11 @@ def choose_columns(
     if len(fit) < 2 or not attributes:
         unfit = (note for note in raw.notes if note.startswith("left out"))
         raw.refuse(f"no column is left to learn from; {listed(unfit)}")
-    if target and not 0 < target.distinct <= MAX_CLASSES:
-        raw.faults.append(wrong_class_count(target.name, target.distinct))
+    if target and is_regression:
+        empty = f"the value column '{target.name}' is empty"
+        raw.faults += filter(None, [target.fault_as_numbers() if target.filled else empty])
+    elif target and not 0 < target.distinct <= MAX_CLASSES:
+        raw.faults.append(wrong_class_count(target, target.distinct))
     if target and (row := _repeats_its_name(target)) is not None:
         raw.faults.append(f"{raw.place(row)}: the column names are repeated here")
     if raw.faults or target is None:
@@ -72,11 +84,21 @@ def choose_columns(
     return [*attributes, target]
 
 
-def wrong_class_count(name: str, count: int) -> str:
+def wrong_class_count(column: ParsedColumn, count: int) -> str:
     return (
-        f"the class column '{name}' has {count:,} different values, but must have 2 to"
+        f"the class column '{column.name}' has {count:,} different values, but must have 2 to"
         f" {MAX_CLASSES}; name the right one with class_column"
-    )
+    ) + (f". {as_quantity(column.name)}" if column.is_numeric and count > 2 else "")
+
+
+def _restates(column: ParsedColumn, target: ParsedColumn) -> bool:
+    """Whether the two rise or fall together in every row, as one quantity in two units does."""
+    if not column.is_numeric or min(column.distinct, target.distinct) <= 10:
+        return False
+    known = ~np.isnan(column.numbers) & ~np.isnan(target.numbers)
+    one, other = column.numbers[known][:1000], target.numbers[known][:1000]
+    steps = np.diff(other[np.argsort(one, kind="stable")])
+    return np.count_nonzero(steps) > 10 and bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _repeats_its_name(target: ParsedColumn) -> int | None:
@@ -227,17 +249,23 @@ def _find_class(
     described = (f"'{column.name}' ({column.distinct} values)" for column in candidates)
     raw.faults.append(
         f"name the column to learn with class_column; it could be {listed(described, 30)}"
+        + (f". {as_quantity(last.name)}" if _is_quantity(last) else "")
         if candidates
         else f"no column looks like a class: the last, '{last.name}', has {last.distinct:,}"
         " different values; name the right one with class_column"
+        + (f". {as_quantity(last.name)}" if last.is_numeric else "")
     )
     return None
+
+
+def _is_quantity(column: ParsedColumn) -> bool:
+    return column.is_numeric and column.distinct > 2 and not _could_be_class(column)
 
 
 def _could_be_class(column: ParsedColumn) -> bool:
     if column.is_numeric and not column.is_whole:
         return False
-    most = 30 if column.is_numeric else MAX_CLASSES
+    most = MOST_NUMBERED_CLASSES if column.is_numeric else MAX_CLASSES
     return 2 <= column.distinct <= min(most, max(2, column.filled / 2))
 
 

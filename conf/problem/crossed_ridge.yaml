@@ -1,0 +1,2 @@
+description: two crossed ridges and a hill, to approximate
+family: crossed_ridge

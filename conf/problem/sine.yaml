@@ -1,0 +1,3 @@
+description: sin 2πx, to approximate
+family: sine
+target: 0.99

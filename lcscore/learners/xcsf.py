@@ -1,0 +1,241 @@
+"""XCSF (Wilson, 2002): XCS in which a rule computes its prediction from the input.
+
+A rule predicts w·z, for its weights w and the input's features z. All else is XCS's, so only the
+differences stand here. Least squares and the quadratic features are those of Lanzi, Loiacono,
+Wilson and Goldberg (2005), and matching the nearest rules is that of Butz, Lanzi and Wilson (2008).
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from lcscore.compiler import Array, Random, formula, inline, kernel, select
+from lcscore.compiler.algebra import (
+    add_multiple,
+    add_outer_product,
+    dot,
+    fill,
+    multiply,
+    padded,
+    set_diagonal,
+)
+from lcscore.errors import InputError
+from lcscore.interface import NO_ADVOCATE, TINY, Columns, Inputs, Settings, Shape, adapted
+from lcscore.interface.parameters import parameter, probability
+from lcscore.interface.spaces import Space
+from lcscore.learners.base import MAX_POPULATION
+from lcscore.learners.xcs import XCS, XCSRule
+from lcscore.population.nearest import NearestRules
+from lcscore.population.slots import ActionSet
+
+MOST_BYTES = 2**31  # of a population's weights and covariances
+
+
+def count_features(predictor: str, inputs: int) -> int:
+    counts = {"constant": 1, "linear": 1 + inputs, "quadratic": (1 + inputs) * (2 + inputs) // 2}
+    return counts[predictor]
+
+
+class XCSFRule(XCSRule):
+    """Its `prediction` is that for the last input on which it was updated."""
+
+    is_blank: bool  # it was made by covering, and has not yet seen a payoff
+    spare_word: int  # so that the arrays start at a cache line
+    weights: Array[float]
+    covariance: Array[Array[float]]  # V, which has no rows under nlms
+
+
+class XCSF(XCS):
+    """XCS whose rules predict a linear or quadratic function of the input."""
+
+    name = "xcsf"
+    stored_fields = ("error",)
+    reads_numbers = True
+    computes_predictions = True
+
+    predictor: Literal["constant", "linear", "quadratic"] = parameter(
+        "linear", "the function of the input that a rule predicts", structural=True, builds=True
+    )
+    weight_update: Literal["rls", "nlms"] = parameter(
+        "rls",
+        "how weights learn: by recursive least squares, or by normalised least mean squares",
+        structural=True,
+        builds=True,
+    )
+    rls_delta: float = parameter(
+        1000.0,
+        "δ of a new rule's covariance δI; a small one keeps its weights near its parent's",
+        TINY,
+        1e6,
+        matters=lambda weight_update: weight_update == "rls",
+    )
+    nlms_eta: float = probability(
+        0.2, "learning rate η of the weights", matters=lambda weight_update: weight_update == "nlms"
+    )
+    nearest_copies: int = parameter(
+        20,
+        "copies in the nearest rules, which match after condense_after or where no rule does",
+        high=MAX_POPULATION,
+    )
+    beta = 0.1
+    epsilon0 = 5.0
+    theta = 50.0
+    mu = 0.25
+    nu = 0.8
+    population_size = 800
+    accuracy = "power"
+    ga_timing = "age"
+    selection = "tournament"
+    crossover = "uniform"
+    mutate_after_crossover = True
+
+    rules: Array[XCSFRule]
+    features: Array[float]  # z
+    feature_count: int
+    unscaled_gain: Array[float]  # u
+    nearest_rules: NearestRules
+    # Of all payoffs so far.
+    lowest_payoff: float
+    highest_payoff: float
+
+    def make_room(
+        self, inputs: Space, settings: Settings, capacity: int, drafts: int, by_action: bool = False
+    ) -> None:
+        super().make_room(inputs, settings, capacity, drafts, by_action)
+        self.feature_count = count = count_features(self.predictor, inputs.length)
+        width, rows = padded(count), count if self.weight_update == "rls" else 0
+        self.allocate(features=width, unscaled_gain=width)
+        self.allocate_per_rule(weights=width, covariance=(rows, width))
+        self.nearest_rules = NearestRules(capacity)
+
+    # Match.
+
+    @inline
+    def match(self) -> None:
+        if self.nearest_copies and self.trial > self.condense_after:
+            self.nearest_rules.match(self, self.nearest_copies)
+        else:
+            super().match()
+
+    @inline
+    def evaluate(self, random: Random) -> None:
+        """A function needs a value everywhere, so the nearest rules fill the gaps."""
+        super().evaluate(random)
+        if self.actions == 1 and self.values[0] == NO_ADVOCATE and self.nearest_copies:
+            self.nearest_rules.match(self, self.nearest_copies)
+            self.predict()
+
+    # Predict.
+
+    @kernel
+    def predict(self) -> None:
+        self.compute_features()
+        super().predict()
+
+    @inline
+    def compute_features(self) -> None:
+        """z = 1, then each xᵢ, then each xᵢxⱼ with i ≤ j. x runs from −1 to 1, and a gap is 0."""
+        z, inputs = self.features, len(self.input_values)
+        z[0] = 1.0
+        if self.predictor != "constant":
+            for i in range(inputs):
+                value = self.input_values[i]
+                z[1 + i] = select(value == value, 2.0 * value - 1.0, 0.0)
+        if self.predictor == "quadratic":
+            position = 1 + inputs
+            for i in range(inputs):
+                for j in range(i, inputs):
+                    z[position] = z[1 + i] * z[1 + j]
+                    position += 1
+
+    @formula()
+    def prediction_of(self, rule: XCSFRule) -> float:  # type: ignore[override]
+        """p = w·z."""
+        return dot(self.features, rule.weights)
+
+    @inline
+    def next_value(self) -> float:
+        """Held to the payoffs so far, or a rule that extrapolates could feed on its own excess."""
+        return min(max(self.best_value(), self.lowest_payoff), self.highest_payoff)
+
+    # Update.
+
+    @kernel
+    def update_action_set(self, action_set: ActionSet, payoff: float) -> None:
+        """The weights learn first. XCS then updates the error, from each rule's `prediction`."""
+        self.lowest_payoff = min(self.lowest_payoff, payoff)
+        self.highest_payoff = max(self.highest_payoff, payoff)
+        self.compute_features()
+        for rule in self.members(action_set):
+            if rule.is_blank:
+                rule.weights[0], rule.is_blank = payoff, False
+            rule.prediction = self.prediction_of(rule)
+            miss = payoff - rule.prediction
+            if self.gradient_descent:
+                miss *= rule.fitness / self.set_fitness
+            self.update_weights(rule, miss)
+            if self.update_order == "prediction_first":
+                rule.prediction = self.prediction_of(rule)
+        super().update_action_set(action_set, payoff)
+
+    @inline
+    def update_weights(self, rule: XCSFRule, miss: float) -> None:
+        """With e = P − p as the `miss`:
+
+        NLMS   w ← w + η e z / z·z
+        RLS    u = Vz;  g = u / (1 + z·u);  w ← w + e g;  V ← V − g uᵀ
+        """
+        z, u = self.features, self.unscaled_gain
+        if self.weight_update == "nlms":
+            add_multiple(rule.weights, self.nlms_eta * miss / dot(z, z), z)
+            return
+        multiply(u, rule.covariance, z)
+        scale = 1.0 / max(1.0 + dot(z, u), 1.0)  # rounding may take z·u below zero
+        add_multiple(rule.weights, miss * scale, u)
+        add_outer_product(rule.covariance, -scale, u)
+
+    @formula()
+    def new_prediction(self, rule: XCSFRule, payoff: float) -> float:  # type: ignore[override]
+        return rule.prediction
+
+    # Cover and discover.
+
+    @inline
+    def initialise(self, rule: XCSFRule) -> None:  # type: ignore[override]
+        """A covering rule predicts p_I until its first update, which starts it at the payoff."""
+        super().initialise(rule)
+        fill(rule.weights, 0.0)
+        rule.weights[0], rule.is_blank = self.initial_prediction, True
+        set_diagonal(rule.covariance, self.rls_delta)
+
+    @inline
+    def inherit(self, child: XCSFRule, mother: XCSFRule, father: XCSFRule) -> None:  # type: ignore[override]
+        """A child keeps its mother's weights, but not her certainty of them."""
+        super().inherit(child, mother, father)
+        set_diagonal(child.covariance, self.rls_delta)
+
+    # Before and after a run.
+
+    @classmethod
+    def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
+        super().check(shape, settings, inputs)
+        predictor, size = settings["predictor"], settings["population_size"]
+        count, is_rls = count_features(predictor, shape.inputs.length), settings["weight_update"] == "rls"
+        needed = 8 * size * padded(count) * (1 + is_rls * count)
+        if needed > MOST_BYTES:
+            raise InputError(
+                f"with predictor={predictor} a rule has {count:,} weights, and population_size={size}"
+                f" would take {needed / 2**30:,.1f} GiB, past the limit of {MOST_BYTES >> 30}. Choose"
+                f" a simpler predictor{', weight_update=nlms' if is_rls else ''} or fewer rules"
+            )
+
+    def rule_columns(self) -> tuple[np.ndarray, Columns]:
+        slots, columns = super().rule_columns()
+        weights = np.asarray(self.rules)["weights"][slots, : self.feature_count]
+        return slots, columns | {"weights": weights}
+
+    def fields_from(self, columns: dict[str, Any]) -> dict[str, Any]:
+        if "weights" not in columns:
+            return columns
+        weights = np.pad(columns["weights"], (0, len(self.features) - self.feature_count))
+        return columns | {"weights": weights, "is_blank": False}
