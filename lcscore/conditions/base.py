@@ -41,6 +41,7 @@ class Conditions(RuleTable):
     swap(first, second, start, stop)                cross_uniformly(first, second, random)
     mutate_freely(condition, mutator)               mutate_in_niche(condition, input, mutator)
     write_input(position, value)                    note_distances(input, distances)
+    match_centre(condition)
 
     Python's `as_text(slots)` gives one ASCII string for each of these slots.
     """

@@ -13,7 +13,12 @@ from lcscore.compiler import Array, Random, inline, kernel, select
 from lcscore.compiler.lanes import LANES, Number, load_lanes, spread, store_lanes, true_lanes
 from lcscore.compiler.maths import sine_of_turns
 from lcscore.conditions.base import ANY_ACTION
-from lcscore.conditions.ellipsoid_text import FULL_TURN, LONGEST_RADIUS, genes_as_text, genes_from_text
+from lcscore.conditions.ellipsoid_text import (
+    FULL_TURN,
+    LONGEST_RADIUS,
+    genes_as_text,
+    genes_from_text,
+)
 from lcscore.conditions.genes import Genes, Levels, OnLevels
 from lcscore.conditions.mutation import Mutator
 from lcscore.errors import InputError
@@ -71,8 +76,15 @@ class Ellipsoids(OnLevels):
                 cosine = sine_of_turns(condition[gene] / FULL_TURN + 0.25)
                 for k in range(n):
                     one, other = axes[i][k], axes[j][k]
-                    axes[i][k], axes[j][k] = cosine * one + sine * other, cosine * other - sine * one
+                    axes[i][k], axes[j][k] = (
+                        cosine * one + sine * other,
+                        cosine * other - sine * one,
+                    )
                 gene += 1
+
+    @inline
+    def centre_of(self, condition: Genes, attribute: int) -> int:
+        return condition[2 * attribute]
 
     @inline
     def contains(self, condition: Genes, offsets: Array[float]) -> bool:
@@ -142,7 +154,9 @@ class Ellipsoids(OnLevels):
         for w in range(len(self.matching)):
             inside = 0
             for slot in range(64 * w, min(64 * w + 64, self.top), LANES):
-                inside |= true_lanes(self.distances_from(input, slot) <= 1.0 + ROUNDING) << (slot & 63)
+                inside |= true_lanes(self.distances_from(input, slot) <= 1.0 + ROUNDING) << (
+                    slot & 63
+                )
             earlier = self.matching[w] * keep_earlier
             self.matching[w] = earlier | inside & self.slots_with(ANY_ACTION)[w]
 

@@ -18,6 +18,8 @@ Levels = Array[int]
 
 
 class OnLevels(Conditions):
+    """A subclass gives `centre_of(condition, attribute)`."""
+
     of: Array[Genes]
     input: Levels
     niches: Array[Levels]
@@ -43,6 +45,13 @@ class OnLevels(Conditions):
     def write_input(self, attribute: int, value: float) -> None:
         is_position = self.is_category[attribute] and 0 <= value <= LEVELS
         self.input[attribute] = int(value) if is_position else level_of(value)
+
+    @inline
+    def match_centre(self: Any, condition: Genes) -> None:
+        """Only between episodes, when no action set needs its niche."""
+        for attribute in range(self.attributes):
+            self.niches[0][attribute] = self.centre_of(condition, attribute)
+        self.match(self.niches[0], keep_earlier=False)
 
     @inline
     def swap(self, first: Genes, second: Genes, start: int, stop: int) -> None:

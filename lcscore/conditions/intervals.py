@@ -10,14 +10,14 @@ from typing import Any, Literal
 import numpy as np
 
 from lcscore.compiler import Array, inline, kernel
-from lcscore.compiler.instructions import select, shift_right, wrapping_multiply
-from lcscore.compiler.random import MIX_1, Random
+from lcscore.compiler.instructions import select
+from lcscore.compiler.random import Random
 from lcscore.conditions.genes import Genes, Levels
 from lcscore.conditions.interval_index import IntervalIndex
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.conditions.mutation import Mutator
 from lcscore.interface import Settings
-from lcscore.interface.spaces import LEVELS, MISSING, RealVectors, level_of
+from lcscore.interface.spaces import LEVELS, MISSING, RealVectors
 
 ANY = MISSING  # so a missing category is covered by #
 Representation = Literal["ordered", "unordered", "centre_spread"]
@@ -63,6 +63,11 @@ class Intervals(IntervalIndex):
             inner_low, inner_high = self.bounds_of(specific, attribute)
             beyond |= (inner_low - low) | (high - inner_high)
         return beyond >= 0
+
+    @inline
+    def centre_of(self, condition: Genes, attribute: int) -> int:
+        low, high = self.bounds_of(condition, attribute)
+        return (low + high) // 2
 
     @kernel
     def note_distances(self, input: Levels, distances: Array[float]) -> None:

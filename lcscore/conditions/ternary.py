@@ -70,6 +70,12 @@ class Ternary(TripleIndex):
             count += count_bits((one.care ^ other.care) | (one.value ^ other.value))
         return count
 
+    @inline
+    def match_centre(self, condition: Condition) -> None:
+        """Its centre is no string of bits, so no rule matches it."""
+        for w in range(len(self.matching)):
+            self.matching[w] = 0
+
     @kernel
     def note_distances(self, input: Bits, distances: Array[float]) -> None:
         """For each slot, the number of bits that its condition rejects."""

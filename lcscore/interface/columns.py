@@ -33,7 +33,9 @@ SUMMARY_COLUMNS = {
     "best_column": Column(str, "the attribute that alone does best on the validation rows"),
     "best_column_accuracy": Column(float, "its accuracy on the test rows"),
     "test_copies": Column(float, "mean size of a test row's group of copies; 1 without groups"),
-    "coding": Column(str, "what a model needs of a table's training rows, or of a function, as JSON"),
+    "coding": Column(
+        str, "what a model needs of a table's training rows, or of a function, as JSON"
+    ),
     "converged_at": Column(int, "first recorded trial at which window and check meet the target"),
     "macroclassifiers": Column(int, "distinct rules at the end"),
     "peak_macroclassifiers": Column(int, "most distinct rules after any trial"),
@@ -64,7 +66,9 @@ CURVE_COLUMNS = {
 }
 
 POPULATION_COLUMNS = {
-    "condition": Column(str, "0, 1 or # for each bit; low:high, a category or # per attribute; or an ellipsoid"),
+    "condition": Column(
+        str, "0, 1 or # for each bit; low:high, a category or # per attribute; or an ellipsoid"
+    ),
     "bounds": Column(str, "a table's intervals in its own units: low < number ≤ high"),
     "rounded_bounds": Column(str, "the same, for reading: low ≤ number ≤ high"),
     "action": Column(int, "the action; null for a rule that posts an internal message"),

@@ -308,7 +308,9 @@ class Learner(Component):
         if cls.translates:
             guards.check_own_shape(cls, shape, of_problem)
         if isinstance(shape.inputs, RealVectors) and not cls.takes_reals:
-            raise InputError(f"{cls.name} needs bits, but the inputs are numbers: try xcs, xcsf or ucs")
+            raise InputError(
+                f"{cls.name} needs bits, but the inputs are numbers: try xcs, xcsf or ucs"
+            )
         if not isinstance(shape.inputs, RealVectors) and not cls.takes_bits():
             raise InputError(f"{cls.name} has conditions on numbers, but the inputs are bits")
         return shape

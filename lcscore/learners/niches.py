@@ -12,11 +12,11 @@ import numpy as np
 
 from lcscore.compiler import Array, Random, formula, inline, kernel, select
 from lcscore.conditions.bits import copy_items
-from lcscore.interface.spaces import RealVectors
 from lcscore.conditions.ellipsoids import Ellipsoids
 from lcscore.conditions.intervals import Representation
 from lcscore.errors import InputError
 from lcscore.interface import Columns, Inputs, Settings, Shape, adapted, parameter, probability
+from lcscore.interface.spaces import RealVectors
 from lcscore.learners.base import MU, NU, GeneticLearner, Rule, breeds, has_ellipsoids
 from lcscore.plugins.guards import check_covering, check_draft, check_parents, check_victim
 from lcscore.population import rule_files
@@ -158,9 +158,9 @@ class NicheLearner(GeneticLearner):
     def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
         self.condense_after = NEVER
         super().__init__(shape, settings, inputs, seed)
-        # New rules enter before others leave, so there are more slots than N.
+        # New rules enter before others leave, two at a time in the GA, so there are more slots.
         children = spare_children(self)
-        capacity = self.population_size + shape.actions + children
+        capacity = self.population_size + max(shape.actions, 2) + children
         self.make_room(shape.inputs, settings, capacity, drafts=2 + children, by_action=True)
         numbers = shape.inputs.length if self.reads_numbers else 0
         self.even_set, self.odd_set = (ActionSet(capacity, row, numbers) for row in (0, 1))

@@ -20,12 +20,12 @@ from lcscore.compiler.algebra import (
     set_diagonal,
 )
 from lcscore.errors import InputError
-from lcscore.interface import NO_ADVOCATE, TINY, Columns, Inputs, Settings, Shape, adapted
+from lcscore.interface import NO_ADVOCATE, TINY, Columns, Inputs, Settings, Shape
 from lcscore.interface.parameters import parameter, probability
 from lcscore.interface.spaces import Space
 from lcscore.learners.base import MAX_POPULATION
 from lcscore.learners.xcs import XCS, XCSRule
-from lcscore.population.nearest import NearestRules
+from lcscore.population.compaction import Compactor
 from lcscore.population.slots import ActionSet
 
 MOST_BYTES = 2**31  # of a population's weights and covariances
@@ -93,7 +93,7 @@ class XCSF(XCS):
     features: Array[float]  # z
     feature_count: int
     unscaled_gain: Array[float]  # u
-    nearest_rules: NearestRules
+    compactor: Compactor
     # Of all payoffs so far.
     lowest_payoff: float
     highest_payoff: float
@@ -106,14 +106,20 @@ class XCSF(XCS):
         width, rows = padded(count), count if self.weight_update == "rls" else 0
         self.allocate(features=width, unscaled_gain=width)
         self.allocate_per_rule(weights=width, covariance=(rows, width))
-        self.nearest_rules = NearestRules(capacity)
+        self.compactor = Compactor(capacity)
+
+    @inline
+    def begin_episode(self) -> None:
+        if self.nearest_copies and self.trial == self.condense_after and not self.testing:
+            self.compactor.merge(self)
+        super().begin_episode()
 
     # Match.
 
     @inline
     def match(self) -> None:
         if self.nearest_copies and self.trial > self.condense_after:
-            self.nearest_rules.match(self, self.nearest_copies)
+            self.compactor.match_nearest(self, self.nearest_copies)
         else:
             super().match()
 
@@ -122,7 +128,7 @@ class XCSF(XCS):
         """A function needs a value everywhere, so the nearest rules fill the gaps."""
         super().evaluate(random)
         if self.actions == 1 and self.values[0] == NO_ADVOCATE and self.nearest_copies:
-            self.nearest_rules.match(self, self.nearest_copies)
+            self.compactor.match_nearest(self, self.nearest_copies)
             self.predict()
 
     # Predict.
@@ -220,7 +226,10 @@ class XCSF(XCS):
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
         super().check(shape, settings, inputs)
         predictor, size = settings["predictor"], settings["population_size"]
-        count, is_rls = count_features(predictor, shape.inputs.length), settings["weight_update"] == "rls"
+        count, is_rls = (
+            count_features(predictor, shape.inputs.length),
+            settings["weight_update"] == "rls",
+        )
         needed = 8 * size * padded(count) * (1 + is_rls * count)
         if needed > MOST_BYTES:
             raise InputError(

@@ -155,7 +155,7 @@ class MacroclassifierSlots(Struct):
 
     @inline
     def check_room(self, learner: "NicheLearner") -> None:
-        if learner.macroclassifiers + self.vacated.size + learner.actions >= learner.capacity:
+        if learner.macroclassifiers + self.vacated.size + max(learner.actions, 2) >= learner.capacity:
             raise ValueError(TOO_MANY_CHILDREN)
 
 

@@ -1,6 +1,7 @@
 """Functions to approximate, on inputs that are uniform from 0 to 1."""
 
 import json
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,11 +9,11 @@ import numpy as np
 
 from lcscore.compiler import Random, exp, inline, kernel
 from lcscore.compiler.maths import sine_of_turns
+from lcscore.conditions.ellipsoids import count_genes
 from lcscore.interface import Inputs, Settings, adapted
 from lcscore.interface.spaces import MAX_REWARD
 from lcscore.interface.targets import Target
 from lcscore.learners.base import has_ellipsoids
-from lcscore.conditions.ellipsoids import count_genes
 from lcscore.problems.on_reals import CHECKED_INPUTS, DIMENSIONS, RealFunction
 from lcscore.problems.scoring import Scorer
 
@@ -32,10 +33,12 @@ class Regression(RealFunction):
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
-        """One gene of a child mutates, in the mean."""
-        inputs = max(cls.size_of("dimensions", settings), 1)
-        genes = count_genes(inputs) if has_ellipsoids(settings) else 2 * inputs
-        return {"mu": float(f"{1 / genes:.2g}")}
+        """One gene of a child mutates, in the mean. Wide intervals are slow to shrink."""
+        length = max(cls.size_of("dimensions", settings), 1)
+        if has_ellipsoids(settings):
+            return {"mu": float(f"{1 / count_genes(length):.2g}")}
+        spread = round(min(math.sqrt(length / 8), 1), 2)
+        return {"mu": float(f"{1 / (2 * length):.2g}"), "cover_spread": spread}
 
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float:

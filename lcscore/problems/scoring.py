@@ -29,7 +29,12 @@ class Scorer(Struct):
     guesses: Array[float]
 
     def __init__(self, target: Target, most_cases: int) -> None:
-        self.target, self.low, self.span, self.median = target, target.low, target.span, target.median
+        self.target, self.low, self.span, self.median = (
+            target,
+            target.low,
+            target.span,
+            target.median,
+        )
         self.least_answer, self.greatest_answer = target.limits
         self.allocate(truths=most_cases, guesses=most_cases)
 

@@ -14,9 +14,9 @@ from lcscore.interface.columns import RawRows
 from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, probability
 from lcscore.interface.policy import NO_ADVOCATE, best_value
 from lcscore.interface.spaces import Shape
+from lcscore.learners.base import has_ellipsoids
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
-from lcscore.learners.base import has_ellipsoids
 from lcscore.problems.scoring import Scorer
 from lcscore.problems.table_defaults import defaults_for, defaults_for_values
 from lcscore.tables import bounds, legacy
@@ -145,26 +145,24 @@ class TableProblem(Classification):
 
     @classmethod
     def is_regression(cls, settings: Settings, inputs: Inputs) -> bool:
-        return settings["value_column"] is not None
+        return settings.get("value_column") is not None
 
     @classmethod
     def fitted_defaults(cls, learner: Any, settings: Settings, inputs: Inputs) -> dict[str, Any]:
         """The same in every fold, and whatever the split, so that those stay one cell."""
         table, bins = inputs.get("path", b""), settings["bins"]
         fitted = {} if learner.takes_reals or bins else {"bins": BINS_FOR_BITS}
-        if not (bins or fitted) and (learner.computes_predictions or has_ellipsoids(settings)):
-            fitted["knots"] = KNOTS
-        if settings["value_column"] is not None:
-            return fitted | defaults_for_values(table, settings)
+        computes = learner.computes_predictions or has_ellipsoids(settings)
+        knots = {"knots": KNOTS} if computes and not (bins or fitted) else {}
+        if cls.is_regression(settings, inputs):
+            return knots | defaults_for_values(table)
         if isinstance(table, Heading):  # all that a results folder may keep of a table
-            known = defaults_for(learner, table, 1 if bins else None) | {
-                name: fitted[name] for name in fitted.keys() & {"knots"}
-            }
+            known = knots | defaults_for(learner, table, 1 if bins else None)
             # Only the rows tell how many bits the bins make, and two defaults follow from that.
             return known | {name: ... for name in ("p_wildcard", "mu") if bins and name in known}
-        whole = examples_of(table, {"bins": bins, **fitted, "knots": None, **UNSPLIT})
+        whole = examples_of(table, {"bins": bins, **fitted, **UNSPLIT})
         bits = None if isinstance(whole.encoding, AsLevels) else whole.encoding.length
-        return fitted | defaults_for(learner, whole.heading, bits)
+        return fitted | knots | defaults_for(learner, whole.heading, bits)
 
     @classmethod
     def read_inputs(cls, settings: Settings) -> Inputs:
@@ -221,7 +219,7 @@ class TableProblem(Classification):
     @classmethod
     def chance(cls, settings: Settings, inputs: Inputs) -> float:
         """What always answering the commonest class scores, over all rows."""
-        if settings.get("value_column") is not None:
+        if cls.is_regression(settings, inputs):
             return 0.0
         if isinstance(table := inputs["path"], str):
             return legacy.majority(table)

@@ -1,11 +1,18 @@
-"""A learner's defaults on a table. They follow from its numbers of rows, attributes and classes."""
+"""A learner's defaults on a table. They follow from its size and, in a regression, its noise."""
 
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from lcscore.learners.base import Learner
 from lcscore.learners.niches import NicheLearner
 from lcscore.tables import Heading
-from lcscore.tables.table import heading_of
+from lcscore.tables.table import Table, heading_of
+from lcscore.tables.noise import errors_of_fits
+from lcscore.tables.splits import split
+from lcscore.interface import TOP_REWARD
+from lcscore.interface.targets import Target
 
 # With more than a few attributes specified, a new rule matches little but its own row.
 SPECIFIED_ATTRIBUTES = 2.5
@@ -14,13 +21,23 @@ RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 600, 3000, 10_000
 EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
 LOPSIDED = 0.9  # where one class has this share of the rows, rules tend to ignore the others
 
+FOR_VALUES = {
+    **{"population_size": 3000, "theta": 25, "beta": 0.03, "subsumption_experience": 200},
+    **{"cover_spread": 0.7, "mutation_switch": 0.5},
+    # Many rules share a vote, and each stays near its parent's fit: both guard against noise.
+    **{"accuracy_power": 1, "tournament_size": 0.1, "rls_delta": 0.2},
+}
+MOST_FOR_RLS = 64  # attributes; the cost of least squares grows with their square
+LEAST_ROWS, SAMPLED_ROWS = 20, 6000  # by which to judge the noise
+# The choices of epsilon0. They are coarse, so that it tells next to nothing of any test row.
+STEPS = (2, 3, 5, 7, 10, 13, 16, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 150, 200, 250, 350)
+
 
 def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> dict[str, Any]:
     """`bits` is the length of an input, unless the learner has intervals."""
     length, has_intervals = bits or len(table.attributes), bits is None
-    rows = sum(table.class_sizes) - table.test_rows
     defaults: dict[str, Any] = {
-        "trials": _within(round(EPOCHS * rows, -4), LEAST_TRIALS, MOST_TRIALS),
+        "trials": _within(round(EPOCHS * _rows(table), -4), LEAST_TRIALS, MOST_TRIALS),
         "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
     }
     if table.copies:
@@ -45,9 +62,40 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
     return defaults
 
 
+def defaults_for_values(table: bytes | Heading) -> dict[str, Any]:
+    """For a regression. `epsilon0` needs the rows, so a heading alone leaves it unknown."""
+    heading = heading_of(table)
+    length = len(heading.attributes)
+    return {
+        "trials": _within(round(EPOCHS * _rows(heading), -4), LEAST_TRIALS, MOST_TRIALS),
+        "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
+        "mu": float(f"{min(MUTATIONS_PER_CHILD / (2 * length), 0.2):.2g}"),
+        "epsilon0": ... if isinstance(table, Heading) else _tolerated_error(table),
+        **({"group_copies": True} if heading.copies else {}),
+        **({"weight_update": "nlms"} if length > MOST_FOR_RLS else {}),
+        **FOR_VALUES,
+    }
+
+
+@lru_cache(4)
+def _tolerated_error(content: bytes) -> float:
+    """About the noise, since rules that strive for less only learn their rows by heart."""
+    table = Table.from_bytes(content)
+    own = np.arange(len(table) - table.test_rows)
+    table = table.among(own[:: 1 + len(own) // SAMPLED_ROWS])
+    if len(np.unique(table.first_copies)) < LEAST_ROWS:
+        return max(STEPS)
+    fitting, _, scoring = split(table, 0, validation_share=0, test_share=0.3, group_copies=True)
+    linear, noise = errors_of_fits(table, fitting, scoring)
+    # Where trees add nothing to a line, one rule should count as accurate, whatever its luck.
+    margin = np.interp(noise / (linear or 1.0), [0.85, 0.95], [0.9, 1.5])
+    wanted = margin * noise / Target.of(table.labels, is_bounded=True).span * TOP_REWARD
+    return min(STEPS, key=lambda step: abs(step - wanted))
+
+
+def _rows(table: Heading) -> int:
+    return sum(table.class_sizes) - table.test_rows
+
+
 def _within(value: int, least: int, most: int) -> int:
     return min(max(value, least), most)
-
-
-def defaults_for_values(table: bytes | Heading, settings: Any) -> dict[str, Any]:
-    return {"group_copies": True} if heading_of(table).copies else {}

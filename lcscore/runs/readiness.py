@@ -16,7 +16,9 @@ from lcscore.runs.trials import PolicyCheck, run_trials
 TRY_OUT_TRIALS = 200
 
 
-def _kernels(learner_name: str, family_name: str, on_reals: bool, ellipsoids: bool) -> list[tuple[Any, ...]]:
+def _kernels(
+    learner_name: str, family_name: str, on_reals: bool, ellipsoids: bool
+) -> list[tuple[Any, ...]]:
     """Each kernel that a run calls from Python, and then the classes of its arguments."""
     learner: Any = LEARNERS[learner_name]
     learner = learner.on_reals(ellipsoids) if on_reals else learner
@@ -59,12 +61,16 @@ def gives_reals(learner: str, family: str, settings: Settings, inputs: Inputs) -
     return isinstance(shape_of(learner, family, settings, inputs).inputs, RealVectors)
 
 
-def is_compiled(learner: str, family: str = "multiplexer", on_reals: bool = False, ellipsoids: bool = False) -> bool:
+def is_compiled(
+    learner: str, family: str = "multiplexer", on_reals: bool = False, ellipsoids: bool = False
+) -> bool:
     kernels = _kernels(learner, family, on_reals, ellipsoids)
     return all(kernel.is_cached(*classes) for kernel, *classes in kernels)
 
 
-def compile_learner(learner: str, family: str = "multiplexer", on_reals: bool = False, ellipsoids: bool = False) -> None:
+def compile_learner(
+    learner: str, family: str = "multiplexer", on_reals: bool = False, ellipsoids: bool = False
+) -> None:
     """Compile the kernels of a learner on a family, or load them from the cache."""
     for kernel, *classes in _kernels(learner, family, on_reals, ellipsoids):
         kernel.load(*classes)

@@ -83,7 +83,9 @@ class AsBits:
     def of(cls, table: Table, training: np.ndarray, bins: int) -> Self:
         ends: list[list[float]] = []
         usual = []
-        for (_, categories), known in zip(table.attributes, known_values(table, training), strict=True):
+        for (_, categories), known in zip(
+            table.attributes, known_values(table, training), strict=True
+        ):
             ends.append([] if categories else thresholds(known, bins).tolist())
             if categories:
                 usual.append(np.bincount(known.astype(int)).argmax())

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from lcscore.interface import BitStrings, RealVectors, Settings
-from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.interface.targets import Target
+from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.knots import AsKnots, Ruler
 from lcscore.tables.linear import LinearFit
 from lcscore.tables.splits import Rows, split
@@ -40,7 +40,9 @@ class Coding:
         fields = {"trained_on": self.trained_on, "commonest_first": self.commonest_first}
         bits = {"thresholds": self.bits.thresholds, "usual": self.bits.usual} if self.bits else {}
         more = {"rulers": self.knots and self.knots.rulers, "target": self.target}
-        return json.dumps(fields | bits | {k: v for k, v in more.items() if v}, separators=(",", ":"))
+        return json.dumps(
+            fields | bits | {k: v for k, v in more.items() if v}, separators=(",", ":")
+        )
 
     @classmethod
     def from_json(cls, text: str, heading: Heading) -> Self:
@@ -99,8 +101,8 @@ class Examples:
 
     @cached_property
     def coding(self) -> Coding:
-        table, rows = self.table, self.training
-        training = replace(table, values=table.values[rows], labels=table.labels[rows], test_rows=0)
+        table = self.table
+        training = table.among(self.training)
         # The letters keep a spreadsheet from reading it as a number.
         digest = f"rows-{hashlib.sha256(training.to_bytes()).hexdigest()[:12]}"
         bits = self.encoding if isinstance(self.encoding, AsBits) else None
@@ -183,7 +185,12 @@ _lock = threading.Lock()
 
 
 def examples_of(content: bytes, settings: Settings) -> Examples:
-    key = (content, settings["bins"], settings.get("knots"), *(settings[name] for name in SPLIT_SETTINGS))
+    key = (
+        content,
+        settings["bins"],
+        settings.get("knots"),
+        *(settings[name] for name in SPLIT_SETTINGS),
+    )
     with _lock:
         _recent[key] = found = _recent.pop(key, None) or Examples(content, settings)
         while len(_recent) > max(1, min(MOST_KEPT, BYTES_KEPT // max(len(k[0]) for k in _recent))):

@@ -54,11 +54,15 @@ class AsKnots:
     @classmethod
     def of(cls, table: Table, training: Rows, pieces: int) -> Self:
         has_labels = any(labels for _, labels in table.attributes)
-        effects = LinearFit(table, training).effects() if has_labels else [[]] * len(table.attributes)
+        effects = (
+            LinearFit(table, training).effects() if has_labels else [[]] * len(table.attributes)
+        )
         rulers = []
         for known, terms in zip(known_values(table, training), effects, strict=True):
             knots, shares = (terms, []) if terms else _knots(known, pieces)
-            centre, spread = centre_and_spread(np.take(terms, known.astype(int)) if terms else known)
+            centre, spread = centre_and_spread(
+                np.take(terms, known.astype(int)) if terms else known
+            )
             rulers.append(Ruler(knots, shares, centre, SPREADS * spread))
         return cls(rulers)
 

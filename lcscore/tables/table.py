@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -82,6 +82,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def among(self, rows: NDArray[np.int64]) -> Self:
+        return replace(self, values=self.values[rows], labels=self.labels[rows], test_rows=0)
+
     @cached_property
     def strata(self) -> NDArray[np.int64]:
         """Each row's class. All the rows of a regression count as one."""
@@ -139,7 +142,9 @@ class Table:
             described, name, classes, rows, test_rows = json.loads(content[len(SIGNATURE) : start])
             attributes = tuple(Attribute(name, tuple(labels)) for name, labels in described)
             values = np.frombuffer(content, "<f8", rows * len(attributes), start)
-            labels = np.frombuffer(content, "<i8" if classes else "<f8", rows, start + values.nbytes)
+            labels = np.frombuffer(
+                content, "<i8" if classes else "<f8", rows, start + values.nbytes
+            )
             low, high = (0, len(classes) - 1) if classes else (-MAX_REWARD, MAX_REWARD)
             if not low <= labels.min() <= labels.max() <= high:  # kernels index by classes
                 raise ValueError("a row has an unknown class, or a number that is too large")

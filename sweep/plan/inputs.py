@@ -86,7 +86,9 @@ def read_structures(
         contents = {**reading.contents, **of_learner}
         shape = checked_shape(pair.learner, pair.family, settings, contents)  # or it cannot run
         on_reals = isinstance(shape.inputs, RealVectors)
-        kernels = Kernels(pair.learner, pair.family, on_reals, on_reals and has_ellipsoids(settings))
+        kernels = Kernels(
+            pair.learner, pair.family, on_reals, on_reals and has_ellipsoids(settings)
+        )
         if (key := tuple(contents.items())) not in digests:
             digests[key] = digest_of({**reading.outline, **of_learner})
         if digest := digests[key]:

@@ -14,8 +14,8 @@ import numpy as np
 from lcscore import PluginSource, gives_reals
 from lcscore.catalog import plugin_marks
 from lcscore.interface import Inputs
-from lcscore.problems.gym.problem import PACKAGES
 from lcscore.learners.base import has_ellipsoids
+from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
 
 Assignment = dict[str, Any]  # one value for each of some keys
@@ -41,7 +41,9 @@ class RunSpec(NamedTuple):
     @property
     def kernels(self) -> Kernels:
         on_reals = gives_reals(self.learner, self.family, self.settings, self.inputs)
-        return Kernels(self.learner, self.family, on_reals, on_reals and has_ellipsoids(self.settings))
+        return Kernels(
+            self.learner, self.family, on_reals, on_reals and has_ellipsoids(self.settings)
+        )
 
     @property
     def has_plugin(self) -> bool:

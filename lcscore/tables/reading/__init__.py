@@ -69,12 +69,16 @@ def read_table(
     units = {c.name: c.unit for c in columns[:-1] if c.unit and c.is_numeric}
     notation = Notation(layout, mark, units)
     if test_source is not None:
-        parts.append(read_test_columns(test_source, form, columns, notation, raw.notes, bool(values)))
+        parts.append(
+            read_test_columns(test_source, form, columns, notation, raw.notes, bool(values))
+        )
     with named_in_errors(source):
         return _table(parts, notation, raw.notes, bool(values)), raw.notes
 
 
-def _table(parts: list[list[ParsedColumn]], notation: Notation, notes: list[str], is_regression: bool) -> Table:
+def _table(
+    parts: list[list[ParsedColumn]], notation: Notation, notes: list[str], is_regression: bool
+) -> Table:
     """Joins the training file's columns to the test file's, without the rows that lack a class."""
     *inputs, target = zip(*parts, strict=True)
     notes += _remarks([*inputs, target], is_regression)
@@ -103,7 +107,9 @@ def _table(parts: list[list[ParsedColumn]], notation: Notation, notes: list[str]
     return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, notation)
 
 
-def _classes(pieces: Sequence[ParsedColumn], notes: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+def _classes(
+    pieces: Sequence[ParsedColumn], notes: list[str]
+) -> tuple[np.ndarray, tuple[str, ...]]:
     labels, classes = encode_labels(pieces, notes)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(wrong_class_count(pieces[0], len(classes)))

@@ -48,7 +48,12 @@ def read_rows(
 
 
 def read_test_columns(
-    source: Source, form: Format, training: list[ParsedColumn], notation: Notation, notes: list[str], is_regression: bool
+    source: Source,
+    form: Format,
+    training: list[ParsedColumn],
+    notation: Notation,
+    notes: list[str],
+    is_regression: bool,
 ) -> list[ParsedColumn]:
     """Read each column as it was read in the training file. The class is the last."""
     names = [column.name for column in training]
@@ -69,7 +74,9 @@ def read_test_columns(
             else:
                 columns.append(_numbers(raw, name, known.unit))
         if not columns[-1].filled:
-            raw.faults.append(f"its {'class' if classes else 'value'} column '{names[-1]}' is empty")
+            raw.faults.append(
+                f"its {'class' if classes else 'value'} column '{names[-1]}' is empty"
+            )
         if raw.faults:
             raw.refuse()
     notes += [f"the test file: {note}" for note in raw.notes]
