@@ -1,19 +1,19 @@
-"""The learners as a scikit-learn classifier. It needs the extra: `pip install '.[sklearn]'`."""
+"""The learners as scikit-learn estimators. They need the extra: `pip install '.[sklearn]'`."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lcscore import is_idle, parameters_of
 from lcscore.errors import InputError
-from lcscore.interface import MAX_ACTIONS
-from lcscore.model import Model, check_has_model
+from lcscore.interface.spaces import MAX_ACTIONS, MAX_REWARD
+from lcscore.model import Model, RegressionModel, TableModel, check_has_model
 from lcscore.problems.table import FORMAT, UNSPLIT
 from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table
@@ -24,20 +24,27 @@ from lcscore.tables.spelling import listed, spell
 NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 ALL_ROWS_TRAIN = {"validation_share": 0, "test_share": 0, "folds": None, "save_population": True}
 NAMING_COLUMNS = ("ignore_columns", "categorical_columns")
-NOT_FOR_ARRAYS = {"path", "test_path", "class_column", "numeric_columns", *FORMAT, *UNSPLIT}
+NOT_FOR_ARRAYS = {
+    "path",
+    "test_path",
+    "class_column",
+    "value_column",
+    "numeric_columns",
+    *FORMAT,
+    *UNSPLIT,
+}
 NOT_FOR_ARRAYS |= {"keep_table", "save_population", "save_curves"}
 
 
 @dataclass(eq=False, repr=False)  # scikit-learn has its own repr
-class LCSClassifier(ClassifierMixin, BaseEstimator):
+class _Estimator(BaseEstimator):
     """A run on all the given rows, whose columns are numbers, with NaN for a missing value.
 
     A parameter left at None has its default for this table. `settings` takes any other parameter
     of the learner, `ignore_columns` and `categorical_columns`. After `fit`, `model_` has the rules.
-    It can compact them until it is pickled, which leaves out the rows.
     """
 
-    algorithm: str = "ucs"
+    algorithm: str
     _: KW_ONLY
     trials: int | None = None
     population_size: int | None = None
@@ -51,13 +58,9 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
     settings: dict[str, Any] | None = None
     random_state: int | np.random.RandomState | None = 0
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]) -> Self:
+        """Without `classes`, the labels are the numbers to predict."""
         check_has_model(self.algorithm)
-        X, y = validate_data(self, X, y, **NUMBERS)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if not 2 <= len(self.classes_) <= MAX_ACTIONS:
-            raise InputError(f"y has {len(self.classes_)} class(es), but needs 2 to {MAX_ACTIONS}")
         settings = self._settings()
         names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
         ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in NAMING_COLUMNS)
@@ -72,26 +75,29 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
                 f" up to {MAX_LABELS} values each"
             )
         attributes = tuple(Attribute(names[i], (*map(spell, c),)) for i, c in self.codes_.items())
-        classes = tuple(spell(c) if isinstance(c, float) else str(c) for c in self.classes_)
-        content = Table(attributes, self._values(X), "class", classes, labels).to_bytes()
+        content = Table(
+            attributes, self._values(X), "class" if classes else "y", classes, labels
+        ).to_bytes()
 
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        run = Experiment(
-            self.algorithm, "table", settings | ALL_ROWS_TRAIN, seed, {"path": content}
-        )
+        fixed = ALL_ROWS_TRAIN | {"value_column": None if classes else "y"}
+        run = Experiment(self.algorithm, "table", settings | fixed, seed, {"path": content})
         for name in settings:
             if is_idle(parameters_of(self.algorithm, "table")[name], "table", run.settings):
                 warnings.warn(f"{name} has no effect beside the other settings", stacklevel=2)
         examples = examples_of(content, run.settings)
-        self.model_ = Model.of(self.algorithm, run.settings, examples, run.finish().rules())
+        kind = Model if classes else RegressionModel
+        self.model_: TableModel = kind.of(
+            self.algorithm, run.settings, examples, run.finish().rules()
+        )
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _answers(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         values = self._values(validate_data(self, X, reset=False, **NUMBERS))
-        return self.classes_[self.model_.answers(values)]
+        return self.model_.answers(values)
 
     def _settings(self) -> dict[str, Any]:
         others, arguments = dict(self.settings or {}), self.get_params(deep=False)
@@ -102,7 +108,7 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"{min(twice)} is given twice: as an argument, and in settings")
         if refused := others.keys() & NOT_FOR_ARRAYS:
             raise InputError(
-                f"LCSClassifier takes no {min(refused)}: it reads no file, records nothing, and"
+                f"{type(self).__name__} takes no {min(refused)}: it reads no file, records nothing, and"
                 " trains on all the rows that fit is given"
             )
         return others | given
@@ -119,6 +125,44 @@ class LCSClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+@dataclass(eq=False, repr=False)
+class LCSClassifier(ClassifierMixin, _Estimator):
+    """Its `model_` can compact its rules until it is pickled, which leaves out the rows."""
+
+    algorithm: str = "ucs"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, **NUMBERS)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if not 2 <= len(self.classes_) <= MAX_ACTIONS:
+            raise InputError(f"y has {len(self.classes_)} class(es), but needs 2 to {MAX_ACTIONS}")
+        classes = tuple(spell(c) if isinstance(c, float) else str(c) for c in self.classes_)
+        return self._fit(X, labels, classes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        answers = self._answers(X)
+        return self.classes_[answers]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LCSRegressor(RegressorMixin, _Estimator):
+    """XCSF. Its answers stay within the range of the `y` that it was fitted to."""
+
+    algorithm: str = field(default="xcsf", kw_only=False)
+    predictor: str | None = None
+    epsilon0: float | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, y_numeric=True, **NUMBERS)
+        if np.abs(y := y.astype(float)).max() > MAX_REWARD:
+            raise InputError(f"y goes beyond ±{MAX_REWARD:g}")
+        return self._fit(X, y, classes=())
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._answers(X)
 
 
 def _positions(names: list[str], key: str, given: str | list[str] | None) -> set[int]:

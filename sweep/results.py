@@ -1,5 +1,6 @@
 """A results folder, or a selection of its runs, and the questions that can be put to it."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -88,7 +89,7 @@ class Results:
     def rules(self, run_id: str, top: int | None = None) -> pd.DataFrame:
         """One run's rules by numerosity, with optimal rules and default hierarchies marked.
 
-        In a maze or on a table, `rule` says each in words. `top` keeps only the first so many.
+        In a maze, on a table or on a function, `rule` says each in words. `top` keeps only the first so many.
         """
         rules = arrange_rules(self.population(run_id), top)
         return StoredRun(self._run(run_id), self.store, TableFiles()).with_words(rules)
@@ -96,11 +97,20 @@ class Results:
     def model(self, run_id: str, table: Source = None, test_table: Source = None) -> Policy:
         """A run's final rules, which answer any input: `predict`, `values` and `rules()`.
 
-        On a table it is a classifier of frames, which also has `compacted()`. That needs the rows:
+        On a table it answers frames, and a classifier also has `compacted()`. That needs the rows:
         `table` is their file or frame, if the run's `path` is not.
         """
         run = StoredRun(self._run(run_id), self.store, TableFiles(table, test_table))
         return run.model(self.population(run_id))
+
+    def errors(self, run_id: str) -> pd.DataFrame:
+        """A regression's final check, in up to twenty equal parts, from the lowest true value up.
+
+        Each part has its mean true `value`, its mean `answer`, and its mean absolute `error`.
+        """
+        if pd.isna(profile := self._run(run_id).get("error_profile")):
+            raise InputError(f"Run {run_id} is no regression.")
+        return pd.DataFrame(json.loads(str(profile)))
 
     def where(self, query: str | None = None, /, **values: Any) -> "Results":
         """Select runs: `where("beta > 0.1")`, `where(algorithm="xcs", mu=[0.02, 0.04])`."""

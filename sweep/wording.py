@@ -112,3 +112,8 @@ def command(*words: str) -> str:
 
 def _two_digits(number: float) -> str:
     return f"{number:,.0f}" if number >= 9.95 else f"{number:.1f}"
+
+
+def significant(number: float) -> str:
+    """For a number in a user's own units, which may be of any size."""
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:#.3g}".removesuffix(".")

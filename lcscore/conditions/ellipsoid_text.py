@@ -38,6 +38,17 @@ def genes_from_text(texts: Sequence[str], attributes: int) -> np.ndarray:
     )
 
 
+def ellipses(genes: np.ndarray, points: int = 90) -> np.ndarray:
+    """For one or two attributes, the edge of each condition, by rule, point and attribute."""
+    if genes.shape[1] == 2:
+        return (genes @ [[1, 1], [-1, 1]] / LEVELS)[..., None]
+    x, first_radius, y, second_radius, degrees = (genes / _units(2)).T[..., None]
+    along = np.linspace(0, 2 * np.pi, points, endpoint=False)
+    unturned = first_radius * np.cos(along) + 1j * second_radius * np.sin(along)
+    edge = x + 1j * y + unturned * np.exp(1j * np.radians(degrees))
+    return np.stack([edge.real, edge.imag], axis=-1)
+
+
 def _units(attributes: int) -> np.ndarray:
     pairs = attributes * (attributes - 1) // 2
     return np.array([LEVELS] * 2 * attributes + [FULL_TURN / 360] * pairs)

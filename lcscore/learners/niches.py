@@ -454,7 +454,7 @@ class NicheLearner(GeneticLearner):
                 )
             if has_ellipsoids(settings):
                 Ellipsoids.check(shape.inputs)
-        rule_files.check_initial_rules(inputs, shape, settings["population_size"])
+        rule_files.check_initial_rules(inputs, shape, settings)
 
     def start_from(self, shape: Shape, inputs: Inputs) -> None:
         self.start()

@@ -26,6 +26,7 @@ from lcscore.interface.spaces import Space
 from lcscore.learners.base import MAX_POPULATION
 from lcscore.learners.xcs import XCS, XCSRule
 from lcscore.population.compaction import Compactor
+from lcscore.population.rule_files import given_rules, weights_in
 from lcscore.population.slots import ActionSet
 
 MOST_BYTES = 2**31  # of a population's weights and covariances
@@ -237,6 +238,8 @@ class XCSF(XCS):
                 f" would take {needed / 2**30:,.1f} GiB, past the limit of {MOST_BYTES >> 30}. Choose"
                 f" a simpler predictor{', weight_update=nlms' if is_rls else ''} or fewer rules"
             )
+        for rule in given_rules(inputs, shape)[:1]:
+            _check_count(len(weights_in(rule)) or count, predictor, shape.inputs.length)
 
     def rule_columns(self) -> tuple[np.ndarray, Columns]:
         slots, columns = super().rule_columns()
@@ -244,7 +247,22 @@ class XCSF(XCS):
         return slots, columns | {"weights": weights}
 
     def fields_from(self, columns: dict[str, Any]) -> dict[str, Any]:
-        if "weights" not in columns:
+        """A rule of XCS starts with its prediction as the constant term."""
+        weights = weights_in(columns)
+        if not weights and "prediction" in columns:
+            weights = [columns["prediction"]] + [0.0] * (self.feature_count - 1)
+        if not weights:
             return columns
-        weights = np.pad(columns["weights"], (0, len(self.features) - self.feature_count))
-        return columns | {"weights": weights, "is_blank": False}
+        return columns | {"weights": self.padded_weights(np.array([weights]))[0], "is_blank": False}
+
+    def padded_weights(self, weights: np.ndarray) -> np.ndarray:
+        """For rules that were stored, a row each."""
+        _check_count(weights.shape[1], self.predictor, self.conditions.attributes)
+        return np.pad(weights, [(0, 0), (0, len(self.features) - self.feature_count)])
+
+
+def _check_count(weights: int, predictor: str, inputs: int) -> None:
+    if weights != (count := count_features(predictor, inputs)):
+        raise InputError(
+            f"the given rules have {weights} weights, but predictor={predictor} needs {count} here"
+        )

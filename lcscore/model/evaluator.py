@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.catalog import LEARNERS
 from lcscore.compiler import Array, Random, Struct, inline, kernel
 from lcscore.conditions.base import ANY_ACTION
-from lcscore.conditions.bits import copy_items
+from lcscore.conditions.bits import copy_items, unpack
 from lcscore.interface import NO_ADVOCATE, Settings, Shape
 from lcscore.learners.auction import AuctionLearner
 from lcscore.learners.base import Learner
@@ -18,6 +19,7 @@ class Batch(Struct):
     """Inputs as a problem shows them, and room for what a kernel finds out."""
 
     inputs: Array[Array[int]]
+    numbers: Array[Array[float]]  # the same unrounded, for a learner that reads those
     random: Random
     values: Array[Array[float]]  # by input and action
     strengths: Array[float]  # of each input's winner
@@ -33,6 +35,8 @@ class Batch(Struct):
         """Holland's equal bids are ranked by chance, which must not depend on the other inputs."""
         self.random.state = 0
         copy_items(learner.conditions.input, self.inputs[row])
+        if learner.reads_numbers:
+            copy_items(learner.input_values, self.numbers[row])
         learner.evaluate(self.random)
 
     @kernel
@@ -64,13 +68,17 @@ class Batch(Struct):
 class Evaluator:
     def __init__(self, learner: str, shape: Shape, settings: Settings, rules: Rules) -> None:
         self._actions, self._is_empty = shape.actions, not len(rules["condition"])
+        self._length, self._reads_numbers = shape.inputs.length, LEARNERS[learner].reads_numbers
         self._lock = threading.Lock()  # a learner has room for one input, and kernels free the GIL
         if not self._is_empty:
             self._learner, self._slots = restored(learner, shape, settings, rules)
 
-    def values(self, inputs: np.ndarray) -> np.ndarray:
-        """By input and action."""
+    def values(self, inputs: np.ndarray, numbers: np.ndarray | None = None) -> np.ndarray:
+        """By input and action. XCSF also needs the `numbers`, unless the inputs are bits."""
         batch = Batch(inputs)
+        if self._reads_numbers:
+            numbers = unpack(inputs, self._length) if numbers is None else numbers
+            batch.numbers = np.ascontiguousarray(numbers, float)
         batch.values = values = np.full((len(inputs), self._actions), NO_ADVOCATE)
         self._run(batch.note_values)
         return values

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from lcscore.conditions.bits import unpack
+from lcscore.conditions.ellipsoid_text import ellipses, genes_from_text
 from lcscore.conditions.interval_text import bounds_from_text
 from lcscore.errors import InputError
 from lcscore.interface import LEVELS, RealVectors, Settings, Shape
+from lcscore.learners.base import has_ellipsoids
 from lcscore.model import inputs
 from lcscore.model.evaluator import Evaluator
 from lcscore.model.restoring import Rules, check_rules
@@ -30,6 +32,7 @@ class Policy:
     ) -> None:
         self.learner, self.settings, self.shape = learner, settings, shape
         self.population = {name: _array(column) for name, column in population.items()}
+        self.has_ellipsoids = has_ellipsoids(settings) and isinstance(shape.inputs, RealVectors)
         check_rules(learner, shape.actions, self.population)
 
     def __len__(self) -> int:
@@ -46,8 +49,8 @@ class Policy:
 
         One input, such as '010011' or [0.2, 0.7], gives one row. A list of them gives a table.
         """
-        shown, is_single = inputs.read(rows, self.shape.inputs)
-        values = self._evaluator.values(shown)
+        shown, numbers, is_single = inputs.read(rows, self.shape.inputs)
+        values = self._evaluator.values(shown, numbers)
         return values[0] if is_single else values
 
     def predict(self, rows: Any) -> Any:
@@ -57,6 +60,8 @@ class Policy:
     def rules(self) -> pd.DataFrame:
         """The stored columns, after each rule in words if the problem has words for it."""
         columns = {name: c for name, c in self.population.items() if name not in UNREADABLE}
+        if (weights := columns.pop("weights", None)) is not None:
+            columns |= {f"weights_{k}": column for k, column in enumerate(weights.T)}
         words = self._in_words()
         return pd.DataFrame(columns if words is None else {"rule": words, **columns})
 
@@ -73,6 +78,15 @@ class Policy:
         levels = self._levels()
         return levels[..., 0] / LEVELS, levels[..., 1] / LEVELS
 
+    def outlines(self, rules: np.ndarray) -> np.ndarray:
+        """On one or two real inputs, the edge of each of these rules, by rule, point and input."""
+        if self.has_ellipsoids:
+            return ellipses(self._genes()[rules])
+        if self.shape.inputs.length == 1:
+            return np.stack(self.intervals(), axis=1)[rules]
+        (left, bottom), (right, top) = (ends[rules].T for ends in self.intervals())
+        return np.transpose([[left, right, right, left], [bottom, bottom, top, top]])
+
     def _in_words(self) -> list[str] | None:
         return None
 
@@ -80,16 +94,23 @@ class Policy:
         """By rule, input and end."""
         if not isinstance(self.shape.inputs, RealVectors):
             raise InputError("these rules have no intervals: their inputs are bits")
+        if self.has_ellipsoids:
+            raise InputError("these rules have no intervals: their conditions are ellipsoids")
         try:
             levels = np.stack(bounds_from_text(self.population["condition"].tolist()), axis=-1)
             return levels.reshape(len(self), self.shape.inputs.length, 2)
         except (ValueError, OverflowError):
             raise InputError("the stored rules do not fit the problem's inputs") from None
 
+    def _genes(self) -> np.ndarray:
+        if self.has_ellipsoids:
+            return genes_from_text(self.population["condition"].tolist(), self.shape.inputs.length)
+        return self._levels().reshape(len(self), -1)
+
     @property
     def _restorable(self) -> Rules:
         if isinstance(self.shape.inputs, RealVectors):
-            return self.population | {"condition": self._levels().reshape(len(self), -1)}
+            return self.population | {"condition": self._genes()}
         return self.population
 
     @cached_property

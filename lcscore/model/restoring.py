@@ -11,13 +11,14 @@ from lcscore.conditions.ternary import from_text
 from lcscore.errors import InputError
 from lcscore.interface import NO_ADVOCATE, BitStrings, RealVectors, Settings, Shape, Signals
 from lcscore.learners.auction import AuctionLearner
-from lcscore.learners.base import Learner
+from lcscore.learners.base import Learner, has_ellipsoids
 from lcscore.learners.q_learning import QLearning
 from lcscore.learners.ucs import UCS
+from lcscore.learners.xcsf import XCSF
 from lcscore.learners.zcs import ZCS
 
-# A population's columns. A condition is its text if it is on bits, and else a row of levels: the
-# lower and the upper bound of one attribute after another.
+# A population's columns. A condition is its text if it is on bits, and else a row of levels: an
+# ellipsoid's genes, or the lower and the upper bound of one attribute after another.
 Rules = Mapping[str, np.ndarray]
 
 # The stored intervals are bounds, whatever their genes were. A stored `vote` has any sharing in it.
@@ -53,7 +54,9 @@ def restored(
     kind = LEARNERS[name]
     defaults = {p.name: p.default for p in kind.parameters if settings.get(p.name) is None}
     # Room is made later, for just these rules.
-    settings = {**settings, **defaults, **AS_STORED, "population_size": shape.actions}
+    kept = {"weight_update": "nlms"}  # which needs no room for covariances
+    kept |= {"representation": "ellipsoid"} if has_ellipsoids(settings) else {}
+    settings = {**settings, **defaults, **AS_STORED, **kept, "population_size": shape.actions}
     shape = Shape(shape.inputs._replace(distinct=1), shape.actions)
     if issubclass(kind, AuctionLearner):
         return _with_bidders(kind, shape, settings, rules)
@@ -73,6 +76,9 @@ def _filled(kind: type[Learner], shape: Shape, settings: Settings, rules: Rules)
     learner = kind.built(shape, settings, {}, 0, signals)
     learner.make_room(shape.inputs, settings, capacity=count, drafts=count)
     learner.conditions.input = signals.input
+    if isinstance(learner, XCSF):
+        learner.trial = settings["trials"]  # after `condense_after`, the nearest rules match
+        rules = {**rules, "weights": learner.padded_weights(rules["weights"])}
     fields: Any = np.asarray(learner.rules)[:count]
     for name in rules.keys() & set(fields.dtype.names):
         fields[name] = rules[name]

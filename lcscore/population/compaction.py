@@ -31,7 +31,9 @@ class Compactor(Struct):
         for slot in range(conditions.top):
             rule = learner.rules[slot]
             is_proven = rule.experience > learner.subsumption_experience
-            errors[slot] = select(rule.numerosity > 0, select(is_proven, rule.error, HUGE), math.inf)
+            errors[slot] = select(
+                rule.numerosity > 0, select(is_proven, rule.error, HUGE), math.inf
+            )
         while True:
             best = 0
             for slot in range(conditions.top):

@@ -155,7 +155,10 @@ class MacroclassifierSlots(Struct):
 
     @inline
     def check_room(self, learner: "NicheLearner") -> None:
-        if learner.macroclassifiers + self.vacated.size + max(learner.actions, 2) >= learner.capacity:
+        if (
+            learner.macroclassifiers + self.vacated.size + max(learner.actions, 2)
+            >= learner.capacity
+        ):
             raise ValueError(TOO_MANY_CHILDREN)
 
 

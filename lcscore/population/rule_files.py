@@ -1,23 +1,26 @@
 """Rules that the user supplies, for a population to start from.
 
-XCS and UCS read CSV with a run's stored columns, of which two are enough. The bucket brigades read
+XCS, XCSF and UCS read CSV with a run's stored columns, of which two are enough. The bucket brigades read
 a `condition:action` word from each line, or take one of Goldberg's two sets.
 """
 
 import csv
 import io
 import re
+from dataclasses import replace
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from lcscore.compiler import kernel
+from lcscore.conditions.ellipsoid_text import genes_as_text, genes_from_text
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.errors import InputError
-from lcscore.interface import HUGE, TINY, Inputs, Parameter, parameter
+from lcscore.interface import HUGE, TINY, Inputs, Parameter, Settings, parameter
 from lcscore.interface.spaces import LEVELS, RealVectors, Shape, Space
-from lcscore.learners.base import MAX_POPULATION
+from lcscore.learners.base import MAX_POPULATION, has_ellipsoids
 from lcscore.textfiles import numbered_lines, read_text
 
 if TYPE_CHECKING:
@@ -40,6 +43,7 @@ NUMBERS = (
     Parameter("error", float, 0, ""),
     Parameter("accuracy", float, 0, "", high=1),
 )
+WEIGHT = Parameter("weights_0", float, 0, "", low=-HUGE, high=HUGE)
 NUMBER = r"(0?\.\d+|0|1(\.0*)?)"
 Rules = list[dict[str, Any]]
 
@@ -61,8 +65,12 @@ def read_initial_rules(path: str | None, shape: Shape) -> Inputs:
     return {"initial_rules": content.getvalue(), **trained_on}
 
 
-def check_initial_rules(inputs: Inputs, shape: Shape, population_size: int) -> None:
-    copies = sum(rule["numerosity"] for rule in _given(inputs, shape))
+def check_initial_rules(inputs: Inputs, shape: Shape, settings: Settings) -> None:
+    rules, population_size = given_rules(inputs, shape), settings["population_size"]
+    wants_ellipsoids = has_ellipsoids(settings) and isinstance(shape.inputs, RealVectors)
+    if any(("~" in rule["condition"]) != wants_ellipsoids for rule in rules):
+        raise InputError("initial_rules must be ellipsoids just where representation=ellipsoid")
+    copies = sum(rule["numerosity"] for rule in rules)
     if copies > population_size:
         raise InputError(
             f"initial_rules holds {copies:,} rules, counting copies, so population_size="
@@ -71,7 +79,7 @@ def check_initial_rules(inputs: Inputs, shape: Shape, population_size: int) -> N
 
 
 def add_initial_rules(learner: "NicheLearner", inputs: Inputs, shape: Shape) -> None:
-    for rule in _given(inputs, shape):
+    for rule in given_rules(inputs, shape):
         slot = _begin_draft(learner)
         learner.conditions.write(slot, rule["condition"])
         draft = np.asarray(learner.rules)[slot]
@@ -98,7 +106,7 @@ def _store_draft(learner: "NicheLearner") -> None:
     learner.microclassifiers += int(draft.numerosity) - 1
 
 
-def _given(inputs: Inputs, shape: Shape) -> Rules:
+def given_rules(inputs: Inputs, shape: Shape) -> Rules:
     return parse_rules(inputs["initial_rules"], shape) if "initial_rules" in inputs else []
 
 
@@ -110,7 +118,9 @@ def parse_rules(text: str, shape: Shape) -> Rules:
     for line, row in _rows(text):
         try:
             rule: dict[str, Any] = {"condition": _condition(row["condition"], shape.inputs)}
-            rule |= {p.name: _number(p, row[p.name]) for p in (action, *NUMBERS) if p.name in row}
+            weights = (replace(WEIGHT, name=name) for name in _weight_names(row))
+            columns = (action, *NUMBERS, *weights)
+            rule |= {p.name: _number(p, row[p.name]) for p in columns if p.name in row}
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
         rule.setdefault("numerosity", 1)
@@ -120,6 +130,14 @@ def parse_rules(text: str, shape: Shape) -> Rules:
     if not rules:
         raise InputError("the file holds no rules")
     return list(rules.values())
+
+
+def weights_in(rule: dict[str, Any]) -> list[float]:
+    return [rule[name] for name in _weight_names(rule)]
+
+
+def _weight_names(columns: dict[str, Any]) -> list[str]:
+    return list(takewhile(columns.__contains__, (f"weights_{k}" for k in count())))
 
 
 def _rows(text: str) -> list[tuple[int, dict[str, str]]]:
@@ -153,6 +171,8 @@ def _condition(cell: str, space: Space) -> str:
         if not re.fullmatch(f"[01#]{{{space.length}}}", bits := "".join(cell.split())):
             raise InputError(f"the condition '{cell}' must be {space.length} of 0, 1 and #")
         return bits
+    if "~" in cell:
+        return str(genes_as_text(genes_from_text([cell], space.length), space.length)[0].decode())
     words = [r"(#|\d{1,3})" if c else f"(#|{NUMBER}:{NUMBER})" for c in space.categorical]
     if len(cell.split()) == len(words) and all(map(re.fullmatch, words, cell.split())):
         lows, highs = bounds_from_text([cell])

@@ -14,7 +14,7 @@ from lcscore.compiler import Array, Struct, inline
 from lcscore.interface import NO_ADVOCATE, TOP_REWARD
 from lcscore.interface.targets import Target, in_units
 
-PROFILE_PARTS = 20
+PROFILE_PARTS, LEAST_CASES = 20, 5
 
 
 class Scorer(Struct):
@@ -94,17 +94,19 @@ class Scorer(Struct):
         }
 
     def _profile(self, truths: np.ndarray, errors: np.ndarray) -> str:
-        """For each twentieth of the range: its middle, its cases, and their mean errors."""
-        shares = ((truths - self.low) / self.span).clip(0, 1)
-        parts = np.minimum(shares * PROFILE_PARTS, PROFILE_PARTS - 1).astype(int)
-        held, parts, cases = np.unique(parts, return_inverse=True, return_counts=True)
+        """For each twentieth of the cases, by their true value, three means.
+
+        A part has several cases, so that a folder keeps no single row's value.
+        """
+        count = min(max(len(truths) // LEAST_CASES, 1), PROFILE_PARTS)
+        parts = np.array_split(np.argsort(truths, kind="stable"), count)
+        columns = {"value": truths, "answer": truths + errors, "error": np.abs(errors)}
+        digits = 6 - math.floor(math.log10(self.span))  # which keeps the text short
         means = {
-            name: [float(f"{mean:.3g}") for mean in np.bincount(parts, values) / cases]
-            for name, values in {"bias": errors, "error": np.abs(errors)}.items()
+            name: [round(float(each[part].mean()), digits) for part in parts]
+            for name, each in columns.items()
         }
-        middles = self.low + (held + 0.5) / PROFILE_PARTS * self.span
-        fields = {"value": middles.tolist(), "cases": cases.tolist(), **means}
-        return json.dumps(fields, separators=(",", ":"))
+        return json.dumps(means, separators=(",", ":"))
 
 
 def r_squared(of_errors: float, total: float) -> float:

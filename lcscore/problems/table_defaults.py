@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.interface import TOP_REWARD
+from lcscore.interface.targets import Target
 from lcscore.learners.base import Learner
 from lcscore.learners.niches import NicheLearner
 from lcscore.tables import Heading
-from lcscore.tables.table import Table, heading_of
 from lcscore.tables.noise import errors_of_fits
 from lcscore.tables.splits import split
-from lcscore.interface import TOP_REWARD
-from lcscore.interface.targets import Target
+from lcscore.tables.table import Table, heading_of
 
 # With more than a few attributes specified, a new rule matches little but its own row.
 SPECIFIED_ATTRIBUTES = 2.5

@@ -4,7 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -55,7 +55,13 @@ class Coding:
 
     def legend(self) -> list[str]:
         bits = self.bits.meanings() if self.bits else []
-        return legend_of(bits, self.heading.class_name, self.heading.classes)
+        lines = legend_of(bits, self.heading.class_name, self.heading.classes)
+        rulers = self.knots.rulers if self.knots else ()
+        for (name, labels), ruler in zip(self.heading.attributes, rulers, strict=False):
+            if labels:
+                pairs = map("{:g} for {}".format, ruler.knots, labels)
+                lines.append(f"[{name}] is {', '.join(pairs)}")
+        return lines
 
 
 class Examples:

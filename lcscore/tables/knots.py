@@ -3,6 +3,7 @@
 XCSF and ellipsoids need that: they compute with an input, and do not only compare it with bounds.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -39,7 +40,22 @@ class Ruler(NamedTuple):
         return np.where(np.isnan(column), np.nan, 0.5 + (plain - self.centre) / self.width)
 
     def value_at(self, shares: np.ndarray) -> np.ndarray:
-        return np.interp(shares, self.shares, self.knots)
+        """The inverse of `levels`, rounded for reading."""
+        digits = digits_for(min(self.width, *np.diff(self.knots) * 30, np.inf))
+        return np.array(
+            [round(value, digits) for value in np.interp(shares, self.shares, self.knots).tolist()]
+        )
+
+    def bounds(self, lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From shares to units, in the form of `bounds.from_text`."""
+        if not self.shares:
+            is_any, label = highs - lows == 1, (highs * LEVELS).round()
+            return np.where(is_any, -np.inf, label - 0.5), np.where(is_any, np.inf, label)
+        first, last = (int(share * LEVELS) / LEVELS for share in (self.shares[0], self.shares[-1]))
+        return (
+            np.select([lows <= first, lows > last], [-np.inf, np.inf], self.value_at(lows)),
+            np.select([highs < first, highs >= last], [-np.inf, np.inf], self.value_at(highs)),
+        )
 
 
 @dataclass(frozen=True)
@@ -71,6 +87,21 @@ class AsKnots:
 
     def numbers(self, values: np.ndarray) -> np.ndarray:
         return np.column_stack(list(map(Ruler.numbers, self.rulers, values.T)))
+
+    def values_at(self, shares: np.ndarray) -> np.ndarray:
+        """For any array whose last axis is by attribute. All must be numbers."""
+        columns = map(Ruler.value_at, self.rulers, shares.reshape(-1, len(self.rulers)).T)
+        return np.column_stack(list(columns)).reshape(shares.shape)
+
+    def bounds(self, lows: np.ndarray, highs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each by rule and attribute."""
+        ends = np.array(list(map(Ruler.bounds, self.rulers, lows.T, highs.T)))
+        return ends[:, 0].T, ends[:, 1].T
+
+
+def digits_for(width: float) -> int:
+    """The decimals that resolve about a ten-thousandth of it."""
+    return 3 - math.floor(math.log10(width))
 
 
 def _knots(known: np.ndarray, pieces: int) -> tuple[list[float], list[float]]:

@@ -31,13 +31,14 @@ SIZES = ("macroclassifiers", "final_specificity")  # which tell a lookup table f
 _STORED = (
     "final_performance",
     "test_performance",
+    "final_error",
     "mean_steps",
     *SIZES,
     "peak_macroclassifiers",
     "cpu_seconds",
 )
 _HEADLINE = ["runs", "success_rate", "reached_rate", *SIZES, "median_converged_at", "ert"]
-_HEADLINE += ["final_performance", "auc"]
+_HEADLINE += ["final_performance", "final_error", "auc"]
 
 
 class Cells:
@@ -130,7 +131,8 @@ def _headlines(runs: pd.DataFrame, cell: np.ndarray) -> Iterator[pd.DataFrame]:
     for first in range(0, count, step):
         rows = np.flatnonzero((first <= cell) & (cell < first + step))
         part, group = runs.iloc[rows], cell[rows] - first
-        table = _estimates(run_values(part, group, stored=["final_performance", *SIZES]))[_HEADLINE]
+        stored = ["final_performance", "final_error", *SIZES]
+        table = _estimates(run_values(part, group, stored))[_HEADLINE]
         yield table.assign(chance=shared_chance(part, group)).set_axis(table.index + first)
 
 

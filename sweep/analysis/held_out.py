@@ -1,7 +1,7 @@
 """A table's score on rows that had no part in learning, or in choosing among the cells.
 
 One fold's test rows are another's validation rows. So each fold chooses its own best cell, and
-the score is that of the whole procedure: sweep, choose, and classify new rows.
+the score is that of the whole procedure: sweep, choose, and answer new rows.
 """
 
 import json
@@ -16,13 +16,14 @@ from lcscore import InputError
 from sweep.analysis.cells import run_ranks
 from sweep.analysis.frame import complete, first_rows, number_groups
 from sweep.analysis.groups import group_runs
-from sweep.analysis.intervals import LEVEL, clopper_pearson, student, with_interval
+from sweep.analysis.intervals import LEVEL, clopper_pearson, seeds_variance, student, with_interval
+from sweep.analysis.regression import regression_scores
 from sweep.store.legacy import LATER_TABLE_COLUMNS, SPLIT_ANEW, was_split_anew
 
 ACCURACIES = ("accuracy", "balanced_accuracy")
 # What the functions here read of runs on a table.
 TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share"]
-TABLE_COLUMNS += [*LATER_TABLE_COLUMNS, "oversampling"]
+TABLE_COLUMNS += [*LATER_TABLE_COLUMNS, "oversampling", "value_column", "test_errors"]
 
 
 def held_out(runs: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +31,8 @@ def held_out(runs: pd.DataFrame) -> pd.DataFrame:
 
     `chosen_on` names the rows that chose it, and `cell` lists what the folds chose, commonest
     first. `majority` is the commonest class's share of the test rows, and `unmatched` the share
-    that no rule matched. `best_column_accuracy` is the score of the best single attribute. The 95%
+    that no rule matched. `best_column_accuracy` is the score of the best single attribute. A
+    regression has `r2` and `rmse` instead, beside those of a constant and of a linear fit. The 95%
     intervals allow for the rows as well as the seeds.
     """
     return pd.DataFrame([keys | _scores(chosen) for keys, chosen in _chosen_runs(runs)])
@@ -42,7 +44,9 @@ def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd
     `classes` gives their names for an `input_digest`.
     """
     frames = []
-    for keys, chosen in _chosen_runs(runs):
+    if is_regression(runs).all() and len(runs):
+        raise InputError("A regression has no classes to confuse: see held_out().")
+    for keys, chosen in _chosen_runs(runs[~is_regression(runs)]):
         names = classes(chosen["input_digest"].iloc[0])
         pairs = pd.MultiIndex.from_product([names, names], names=["true", "predicted"])
         counts = pairs.to_frame(index=False).assign(rows=_pooled(chosen).ravel())
@@ -51,7 +55,18 @@ def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd
 
 
 def has_held_out(runs: pd.DataFrame) -> bool:
-    return "confusion" in runs and bool(runs["confusion"].notna().any())
+    return bool(_were_tested(runs).any())
+
+
+def is_regression(runs: pd.DataFrame) -> pd.Series:
+    """For each run, whether it predicted a table's numbers."""
+    return runs.reindex(columns=["value_column"])["value_column"].notna()
+
+
+def by_kind(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of `held_out` that are of classes, and those that are of numbers."""
+    of_numbers = scores.reindex(columns=["r2"])["r2"].notna()
+    return scores[~of_numbers], scores[of_numbers]
 
 
 def is_table(columns: Container[str]) -> bool:
@@ -83,7 +98,9 @@ def ranked_by(runs: pd.DataFrame, score: str) -> pd.DataFrame:
         return runs
     runs = runs[runs["validation_balanced_accuracy"].notna()].reset_index(drop=True)
     if runs.empty:
-        raise InputError("None of these runs has a balanced accuracy: only table runs do.")
+        raise InputError(
+            "None of these runs has a balanced accuracy: only those on a table of classes do."
+        )
     classes = {text: _counts(text).any(axis=1).sum() for text in runs["confusion"].dropna()}
     return runs.drop(columns="criterion", errors="ignore").assign(
         ranked_by=score,
@@ -104,7 +121,7 @@ def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFr
     groups = group_runs(runs)
     cell_of_run = groups.keys["cell"].to_numpy()[groups.of_run]
     runs = runs.assign(task=groups.task_of_run, cell=cell_of_run, group=groups.of_run)
-    runs = runs[runs["confusion"].notna()].sort_values("group", kind="stable")
+    runs = runs[_were_tested(runs)].sort_values("group", kind="stable")
     stratum = number_groups(runs, ["task", "algorithm", "fold"])
     cell = number_groups(runs, ["group", "fold"])  # each fold ranks its part of a cell alone
     runs["won"] = run_ranks(runs, cell, stratum[first_rows(cell)], np.zeros(len(runs), bool)) == 1
@@ -117,7 +134,18 @@ def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFr
         yield names, chosen
 
 
+def _were_tested(runs: pd.DataFrame) -> pd.Series:
+    return runs.reindex(columns=["confusion", "test_errors"]).notna().any(axis=1)
+
+
 def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
+    counts = {"folds_tested": chosen["fold"].nunique(), "seeds": chosen["seed"].nunique()}
+    if is_regression(chosen).all():
+        return counts | regression_scores(chosen, _weights(chosen), _overlap(chosen))
+    return counts | _class_scores(chosen)
+
+
+def _class_scores(chosen: pd.DataFrame) -> dict[str, Any]:
     pooled, weight = _pooled(chosen), _weights(chosen)
     hits, tested = np.empty((len(chosen), len(pooled))), np.empty(len(chosen))
     for run, counts in enumerate(map(_counts, chosen["confusion"])):
@@ -132,11 +160,7 @@ def _scores(chosen: pd.DataFrame) -> dict[str, Any]:
         "accuracy": (np.full(len(sizes), 1 / rows), rows),
         "balanced_accuracy": (per_class, _balanced_rows(pooled.diagonal()[occurs], sizes[occurs])),
     }
-    scores: dict[str, Any] = {
-        "folds_tested": chosen["fold"].nunique(),
-        "seeds": chosen["seed"].nunique(),
-        "test_rows": int(rows),
-    }
+    scores: dict[str, Any] = {"test_rows": int(rows)}
     for name, (of_a_hit, effective_rows) in worth.items():
         estimate = _estimate(chosen, hits @ of_a_hit, effective_rows / copies)
         scores |= zip(with_interval(name), estimate, strict=True)
@@ -163,21 +187,22 @@ def _estimate(chosen: pd.DataFrame, part: np.ndarray, rows: float) -> tuple[floa
     The rows' variance is binomial, and the seeds' is added. The interval is Clopper and Pearson's
     for as many rows as would have that variance alone (Korn and Graubard, 1998).
     """
-    weight, parts = _weights(chosen), pd.Series(part, chosen.index)
-    score = float(np.clip(weight @ part, 0, 1).round(12))
-    if (folds := chosen["fold"].nunique()) > 1:
-        # The folds' models share training rows, and so err together (Nadeau and Bengio, 2003).
-        rows /= 1 + folds / (chosen["folds"].iloc[0] - 1)
-    residuals = weight * (parts - parts.groupby(chosen["fold"]).transform("mean"))
-    by_seed = residuals.groupby(chosen["seed"]).sum()
-    seeds, of_rows = len(by_seed), score * (1 - score) / rows
-    of_seeds = np.square(by_seed).sum() * seeds / max(seeds - 1, 1)
+    weight, seeds = _weights(chosen), chosen["seed"].nunique()
+    score, rows = float(np.clip(weight @ part, 0, 1).round(12)), rows / _overlap(chosen)
+    of_rows = score * (1 - score) / rows
+    of_seeds = seeds_variance(chosen, pd.Series(weight * part, chosen.index))
     if of_seeds > 1e-12:
         freedom = (seeds - 1) * (1 + of_rows / of_seeds) ** 2  # Satterthwaite's
         widening = student(freedom + 1) / scipy.special.ndtri(1 - LEVEL / 2)
         rows *= of_rows / (of_rows + of_seeds) / widening**2
     low, high = clopper_pearson(np.array(score), np.array(rows))
     return score, float(low), float(high)
+
+
+def _overlap(chosen: pd.DataFrame) -> float:
+    """The folds' models share training rows, and so err together (Nadeau and Bengio, 2003)."""
+    folds = chosen["fold"].nunique()
+    return 1 + folds / (chosen["folds"].iloc[0] - 1) if folds > 1 else 1.0
 
 
 def _balanced_rows(hits: np.ndarray, sizes: np.ndarray) -> float:

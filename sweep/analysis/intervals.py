@@ -42,6 +42,12 @@ def student(seeds: np.ndarray | int) -> np.ndarray:
     return scipy.special.stdtrit(np.asarray(seeds) - 1, _UPPER)
 
 
+def seeds_variance(runs: pd.DataFrame, parts: pd.Series) -> float:
+    """Of the sum of these weighted parts of a score, one for each run."""
+    by_seed = (parts - parts.groupby(runs["fold"]).transform("mean")).groupby(runs["seed"]).sum()
+    return float(np.square(by_seed).sum() * len(by_seed) / max(len(by_seed) - 1, 1))
+
+
 def clopper_pearson(share: np.ndarray, count: np.ndarray) -> Ends:
     """The exact interval for a share of `count` observations. Wilson's covers too little near 1."""
     # The inverse is slow, and a large grid has few distinct pairs. A complex number holds one.

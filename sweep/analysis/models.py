@@ -1,8 +1,10 @@
 """A stored run's rules: arranged for reading, in words, and as a model. No stored code runs."""
 
 import json
+import math
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_, getitem
@@ -12,12 +14,24 @@ import numpy as np
 import pandas as pd
 
 import lcscore
-from lcscore import InputError
+from lcscore import LEARNERS, XCSF, InputError, Parameter
 from lcscore.catalog import shape_of
-from lcscore.model import GymPolicy, MazePolicy, Model, Policy, check_has_model, with_bounds
+from lcscore.interface import Settings
+from lcscore.interface.targets import Target
+from lcscore.model import (
+    FunctionModel,
+    GymPolicy,
+    MazePolicy,
+    Model,
+    Policy,
+    RegressionModel,
+    TableModel,
+    check_has_model,
+    with_bounds,
+)
 from lcscore.model.maze_wording import MazeWords
 from lcscore.model.policy import UNREADABLE
-from lcscore.model.table_wording import TableWords
+from lcscore.model.table_wording import function_in_words, rules_in_words
 from lcscore.model.wording import in_words
 from lcscore.problems.gym.problem import SURVEY, GymProblem, survey_in
 from lcscore.problems.maze import MazeProblem, maze_of
@@ -29,8 +43,9 @@ from lcscore.tables.examples import Coding, Examples, examples_of
 from sweep.analysis.declarations import family_of, pair_of, settings_of
 from sweep.store import StoreReader, legacy
 from sweep.store.tables import TableFiles, whole_inputs
-from sweep.study.catalog import Pair, base_of
+from sweep.study.catalog import Pair, base_of, shipped
 
+WEIGHTS = r"^weights_\d+$"
 _ALIVE = 0.05  # of the greatest strength: weaker rules have lost their auctions, and play no part
 
 
@@ -75,11 +90,14 @@ class StoredRun:
         return self.stored_coding or self.examples.coding
 
     def model(self, population: pd.DataFrame) -> Policy:
-        """For a table, its `classifier`."""
         if family_of(self.run) is TableProblem:
-            return self.classifier(population)
+            return self.table_model(population)
+        if self._function:  # even a plugin's, since the run has stored all that it takes
+            check_has_model(learner := self._learner)
+            settings = self._settings([*LEARNERS[learner].parameters, *lcscore.RUN_PARAMETERS])
+            return FunctionModel(learner, settings, *self._function, _columns(_filled(population)))
         run, pair = self.run, self._built_in_pair()
-        settings, inputs = settings_of(run, pair.parameters.values()), self.store.inputs_of(run)
+        settings, inputs = self._settings(pair.parameters.values()), self.store.inputs_of(run)
         if family_of(run) is GymProblem and SURVEY not in inputs:
             raise InputError(f"Run {run['run_id']} {legacy.LACKS_SURVEY}")
         ours = lcscore.core_version(pair.learner, pair.family)
@@ -98,16 +116,19 @@ class StoredRun:
             return GymPolicy(*parts, survey_in(inputs))
         return Policy(*parts)
 
-    def classifier(self, population: pd.DataFrame) -> Model:
+    def table_model(self, population: pd.DataFrame) -> TableModel:
         run, pair = self.run, self._built_in_pair()
         name = f"Run {run['run_id']}"
         if family_of(run) is not TableProblem:
             raise InputError(f"{name} is on {run['problem']}, and this needs problem=table.")
         if not self.is_on_table:
             raise InputError(f"{name} {legacy.GIVES_NO_MODEL}")
-        settings = settings_of(run, pair.parameters.values())
-        rules = self._bounded(arrange_rules(population))
-        model = Model(pair.learner, settings, self.coding, rules, lambda: self.examples)
+        settings = self._settings(pair.parameters.values())
+        # The order of a sum decides a number's last digit, but no class.
+        is_computed = "weights" in _filled(population)
+        rules = self._bounded(_filled(population) if is_computed else arrange_rules(population))
+        kind = RegressionModel if self.coding.target else Model
+        model = kind(pair.learner, settings, self.coding, rules, lambda: self.examples)
         is_ours = run["core_version"] == lcscore.core_version(pair.learner, pair.family)
         if not (is_ours and self.stored_coding) and not self._gives_stored_score(model):
             raise InputError(
@@ -117,19 +138,22 @@ class StoredRun:
         return model
 
     def with_words(self, rules: pd.DataFrame) -> pd.DataFrame:
-        """With the column `rule` in a maze or on a table, and `trained_on` on a table."""
+        """With the column `rule` where the problem has words, and `trained_on` on a table."""
         plain = rules.drop(columns=list(UNREADABLE), errors="ignore")
-        is_in_maze = family_of(self.run) is MazeProblem
-        if rules.empty or self.has_own_inputs or not (is_in_maze or self.is_on_table):
+        if rules.empty or self.has_own_inputs:
             return plain
         try:
-            if is_in_maze:
+            if family_of(self.run) is MazeProblem:
                 settings = settings_of(self.run, MazeProblem.parameters)
                 maze = maze_of(settings, self.store.inputs_of(self.run))
                 words = in_words(_columns(rules), MazeWords(maze, memory_bits(settings)))
-            else:
-                words = in_words(self._bounded(rules), TableWords(self.coding))
+            elif self.is_on_table and (self._is_xcsf or not self.coding.target):
+                words = rules_in_words(self._bounded(rules) | self._weights(rules), self.coding)
                 plain = plain.assign(trained_on=self.coding.trained_on)
+            elif self._function and self._is_xcsf:
+                words = function_in_words(_columns(rules) | self._weights(rules), *self._function)
+            else:
+                return plain
         except (InputError, ValueError, IndexError) as error:  # a plugin may have its own notation
             warnings.warn(f"the rules cannot be put in words: {error}", stacklevel=1)
             return plain
@@ -146,6 +170,32 @@ class StoredRun:
             return []
         return family.legend(run, self.store.inputs_of(run), run["seed"])
 
+    @property
+    def _learner(self) -> str:
+        name = base_of(self.run, "algorithm")
+        return str(shipped("algorithm").get(name, {}).get("learner", name))
+
+    @property
+    def _is_xcsf(self) -> bool:
+        """A plugin may have weights too, but on features of its own."""
+        return self._learner == XCSF.name
+
+    @cached_property
+    def _function(self) -> tuple[int, Target] | None:
+        """Its inputs and its range, if the run approximated a function."""
+        if family_of(self.run) is TableProblem or pd.isna(coding := self.run.get("coding")):
+            return None
+        fields = json.loads(str(coding))
+        return fields["inputs"], Target(*fields["target"])
+
+    def _settings(self, parameters: Iterable[Parameter]) -> Settings:
+        """A run that stopped at convergence may not have reached its compaction."""
+        return {**settings_of(self.run, parameters), "trials": int(self.run["trials_run"])}
+
+    def _weights(self, rules: pd.DataFrame) -> dict[str, Any]:
+        """The inverse of what `arrange_rules` did."""
+        return {"weights": rules.filter(regex=WEIGHTS).to_numpy()} if self._is_xcsf else {}
+
     def _built_in_pair(self) -> Pair:
         run, pair = self.run, pair_of(self.run)
         if family_of(run) is None:
@@ -156,13 +206,16 @@ class StoredRun:
         assert pair, "each built-in learner has a shipped option of its name"
         return pair
 
-    def _bounded(self, rules: pd.DataFrame) -> Mapping[str, Any]:
+    def _bounded(self, rules: pd.DataFrame) -> dict[str, Any]:
         columns = _columns(rules)
-        is_ready = "bounds" in columns or self.coding.bits
-        return columns if is_ready else with_bounds(columns, self.examples)
+        is_ready = "bounds" in columns or self.coding.bits or self.coding.knots
+        return columns if is_ready else {**with_bounds(columns, self.examples)}
 
-    def _gives_stored_score(self, model: Model) -> bool:
+    def _gives_stored_score(self, model: TableModel) -> bool:
         examples, table = self.examples, self.examples.table
+        if not table.classes:
+            errors = model.answers(table.values[examples.watched]) - table.labels[examples.watched]
+            return math.isclose(np.abs(errors).mean(), self.run["final_error"], rel_tol=1e-9)
         rows = examples.test if len(examples.test) else examples.watched
         confusion = np.zeros((len(table.classes),) * 2, int)
         np.add.at(confusion, (table.labels[rows], model.answers(table.values[rows])), 1)
@@ -188,10 +241,12 @@ def arrange_rules(population: pd.DataFrame, top: int | None = None) -> pd.DataFr
 
 
 def for_reading(rules: pd.DataFrame) -> pd.DataFrame:
-    """Words replace a table's intervals, whose quantiles mean little to a reader."""
+    """Words replace a table's intervals and weights, which mean little to a reader."""
     rules = rules.drop(columns="trained_on", errors="ignore")
-    if "rule" in rules and any(":" in text or " " in text for text in rules["condition"]):
-        return rules.drop(columns=["condition", "action"])
+    if "rule" in rules and any(re.search("[:~ ]", text) for text in rules["condition"]):
+        has_formulas = rules["rule"].str.startswith("if ").all()
+        weights = rules.filter(regex=WEIGHTS) if has_formulas else ()
+        return rules.drop(columns=["condition", "action", *weights])
     return rules
 
 

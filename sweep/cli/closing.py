@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from lcscore.tables.spelling import listed
 from sweep.analysis.caveats import ERROR_COLUMNS, caveats, code_changes
 from sweep.analysis.cells import SIZES, leading_cells
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement, with_chance
@@ -14,15 +13,10 @@ from sweep.analysis.declarations import FILE_PARAMETERS, PROBLEM_PARAMETERS
 from sweep.analysis.frame import compact_frame, expanded, numbers, stopped_early
 from sweep.analysis.held_out import (
     TABLE_COLUMNS,
-    fold_count,
-    has_held_out,
-    held_out,
     is_table,
-    scored_rows,
-    was_oversampled,
 )
-from sweep.analysis.intervals import interval_text
 from sweep.analysis.survival import convergence_times, reached_target
+from sweep.cli.held_out import MOST_ROWS, show_tables
 from sweep.cli.output import entry_text, show, show_table
 from sweep.launch import Launch
 from sweep.plan.idle import deciding_columns
@@ -34,11 +28,12 @@ from sweep.wording import quantity
 
 CELLS_SHOWN = 10  # of each problem
 LEADERS_SHOWN = 3
-MOST_ROWS = 30
 IDENTITY = ("algorithm", "problem", "seed", "core_version", "input_digest")
 CRITERION = ("trials", "target", "window")
-OUTCOME = ("trials_run", "converged_at", "mean_performance", "final_performance")
-HELD_OUT = ("rows", "accuracy", "95% interval", "majority", "one column", "balanced", "unmatched")
+OUTCOME = ("trials_run", "converged_at", "mean_performance", "final_performance", "final_error")
+ERROR_LEGEND = (
+    "error: the mean absolute one. In a regression, final is 1 − error / a constant's error."
+)
 SIZES_LEGEND = "rules: distinct, at the end. spec: their specificity, 1 in a lookup table."
 STATISTICS = {
     "rank": ("rank", ".0f"),
@@ -50,6 +45,7 @@ STATISTICS = {
     "median_converged_at": ("median", ",.0f"),
     "ert": ("ERT", ",.0f"),
     "final_performance": ("final", ".3f"),
+    "final_error": ("error", ".4g"),
     "auc": ("tests", ".3f"),
     "chance": ("chance", ".3f"),
 }
@@ -81,13 +77,15 @@ def show_ranking(launch: Launch) -> bool:
             show("A run whose window is longer than its trials cannot converge: lower window.")
     if "final_specificity" in ranking:
         show(SIZES_LEGEND, "dim")
+    if "final_error" in runs and runs["final_error"].notna().any():
+        show(ERROR_LEGEND, "dim")
     if stopped := int(stopped_early(runs).sum()):
         show(
             f"{quantity(stopped, 'run')} stopped once converged. Such a run counts as a success, "
             "but whether it would have kept the target is not known."
         )
     if is_table(runs):
-        _show_tables(expanded(runs))
+        show_tables(expanded(runs))
     for algorithm, sentence in code_changes(store.manifests()):
         if algorithm in algorithms:
             show(f"\n{sentence} The table shows the last; the report and summary() compare them.")
@@ -107,48 +105,6 @@ def show_leaders(store: StoreReader, ids: Ids, blocks: list[dict[str, Any]]) -> 
             _show_problem(str(problem), cells, int(counts[str(problem)]))
         if "final_specificity" in ranking:
             show(SIZES_LEGEND, "dim")
-
-
-def _show_tables(runs: pd.DataFrame) -> None:
-    rows = scored_rows(runs).dropna().unique()
-    show(f"\nfinal: accuracy on the {' or the '.join(rows)} rows.", "dim")
-    if was_oversampled(runs):
-        show(
-            "Rare classes were oversampled, which trades accuracy for balanced accuracy. To rank by"
-            " that, give the report --rank-by balanced_accuracy."
-        )
-    if not has_held_out(runs):
-        return
-    scores = held_out(runs)
-    names = ["task", "algorithm"] if scores["task"].nunique() > 1 else ["algorithm"]
-    cells = ["cell"] if (scores["cell"] != scores["algorithm"]).any() else []
-    show("\nHeld out: the score on the test rows", "bold")
-    show_table(
-        [*names, *HELD_OUT, *cells],
-        (
-            [
-                *row[names],
-                f"{row['test_rows']:,}",
-                f"{row['accuracy']:.3f}",
-                interval_text(row, "accuracy"),
-                f"{row['majority']:.3f}",
-                entry_text(row["best_column_accuracy"], ".3f"),
-                f"{row['balanced_accuracy']:.3f}",
-                f"{row['unmatched']:.1%}",
-                *row[cells],
-            ]
-            for _, row in scores.head(MOST_ROWS).iterrows()
-        ),
-        left=len(names),
-        wrap_last=bool(cells),
-    )
-    if len(scores) > MOST_ROWS:
-        show(f"These are the first {MOST_ROWS} of {len(scores):,}.")
-    if best := listed(scores["best_column"].dropna().unique()):
-        show(f"one column: the score of the best single column alone, which is {best}.", "dim")
-    if chosen_on := " or the ".join(scores["chosen_on"].dropna().unique()):
-        within = ", within each fold" if fold_count(runs) else ""
-        show(f"An algorithm's cell is chosen on the {chosen_on}{within}.", "dim")
 
 
 def _show_problem(problem: str, cells: pd.DataFrame, count: int) -> None:

@@ -24,13 +24,13 @@ RULES_SHOWN = 50
 def rules(options: argparse.Namespace) -> None:
     run, population = _open(options)
     top = None if options.all or options.csv or options.compact else RULES_SHOWN
-    whole = run.classifier(population) if options.compact else None
+    whole = run.table_model(population) if options.compact else None
     model = None if whole is None else whole.compacted()
     table = run.with_words(arrange_rules(population, top)) if model is None else model.rules()
     if options.csv:
         _print_csv(table.assign(trained_on=run.coding.trained_on) if run.is_on_table else table)
         return
-    run_id = run.run["run_id"]
+    run_id, filled = run.run["run_id"], population.dropna(axis="columns", how="all")
     table = for_reading(table).dropna(axis="columns", how="all")
     more = len(population) - len(table) if top else 0
     part = f"the top {top} of " if more else ""
@@ -46,10 +46,10 @@ def rules(options: argparse.Namespace) -> None:
         show(f"And {quantity(more, 'more rule')}: add --all to see them, or --csv to export them.")
         if not sys.stdout.isatty():  # a filter would swallow that line
             warnings.warn(f"only the top {top} rules were printed: add --all", stacklevel=1)
-    if model is not None and whole is not None:
+    if isinstance(model, Model) and isinstance(whole, Model):
         _show_compaction(model, whole)
     try:
-        for line in run.legend() if "condition" in table else []:
+        for line in run.legend() if "condition" in table or "weights" in filled else []:
             show(line, "dim")
     except InputError as error:
         warnings.warn(f"the bits cannot be explained: {error}", stacklevel=1)
@@ -57,7 +57,7 @@ def rules(options: argparse.Namespace) -> None:
 
 def predict(options: argparse.Namespace) -> None:
     run, population = _open(options)
-    model = run.classifier(population)
+    model = run.table_model(population)
     model = model.compacted() if options.compact else model
     keep = [name.strip() for names in options.keep for name in names.split(",")]
     try:
@@ -66,7 +66,7 @@ def predict(options: argparse.Namespace) -> None:
         raise InputError(_with_options(str(error))) from None
     if "prediction" in kept:
         raise InputError("--keep prediction would give two columns of that name")
-    predictions = pd.Series(model.classes[model.answers(values)], name="prediction")
+    predictions = pd.Series(model.predictions(values), name="prediction")
     _print_csv(pd.concat([kept, predictions], axis=1))
 
 

@@ -2,6 +2,7 @@
 
 from sweep.plots.cells import effects, heat_map, importance, ranking, tradeoff
 from sweep.plots.curves import classic, ecdf, learning_curves, survival
+from sweep.plots.fits import errors, fit
 from sweep.plots.hierarchies import hierarchy
 from sweep.plots.intervals import rule_map
 from sweep.plots.mazes import policy, strengths

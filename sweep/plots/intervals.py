@@ -1,4 +1,4 @@
-"""The rules of a problem with two real inputs, as rectangles."""
+"""The rules of a problem with two real inputs, as rectangles or ellipses."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from lcscore import InputError, RealVectors
 from lcscore.interface import NO_ADVOCATE
-from lcscore.model import Model, Policy
+from lcscore.model import Model, Policy, TableModel
 from sweep.plots import style
 from sweep.plots.style import COLOURS, SQUARE, WIDE
 
@@ -19,11 +19,20 @@ _PIXELS = 300
 _MARGIN = 0.08  # of a table's range, beyond its rules' outermost bounds
 
 
+def are_numbers(model: Policy) -> bool:
+    """Its inputs."""
+    attributes = model.coding.heading.attributes if isinstance(model, TableModel) else ()
+    return isinstance(model.shape.inputs, RealVectors) and not any(a.categories for a in attributes)
+
+
 def has_rule_map(model: Policy) -> bool:
-    space = model.shape.inputs
-    attributes = model.coding.heading.attributes if isinstance(model, Model) else ()
-    are_numbers = isinstance(space, RealVectors) and not any(a.categories for a in attributes)
-    return are_numbers and space.length == 2 and model.shape.actions <= MOST_ACTIONS
+    space, actions = model.shape
+    return are_numbers(model) and space.length == 2 and 1 < actions <= MOST_ACTIONS
+
+
+def check_top(top: int) -> None:
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise InputError(f"top={top} counts rules, and must be a whole number from 1.")
 
 
 def rule_map(model: Policy, top: int = 20, *, width: float = WIDE) -> Figure:
@@ -32,15 +41,13 @@ def rule_map(model: Policy, top: int = 20, *, width: float = WIDE) -> Figure:
     if not has_rule_map(model):
         raise InputError(
             "This plot draws the rules of a problem with two real inputs, such as problem="
-            f"checkerboard dimensions=2, and with up to {MOST_ACTIONS} actions."
+            f"checkerboard dimensions=2, and with up to {MOST_ACTIONS} actions. For a regression, use plots.fit."
         )
-    if not isinstance(top, int | np.integer) or top < 1:
-        raise InputError(f"top={top} counts rules, and must be a whole number from 1.")
+    check_top(top)
     count = 1 + model.shape.actions
     across = 2 if width < 5 or count == 4 else 3
     figure, panels = style.new_maps(count, width, (width - 1.2) / across + 0.6, across)
-    lows, highs = model.intervals()
-    limits = _limits(model, np.concatenate([lows, highs]))
+    limits = limits_of(model)
     for axes in panels:
         axes.set(xlim=limits[0], ylim=limits[1], box_aspect=1)
         axes.set_xlabel(style.plain(model.input_names[0], style.letters(width, 0.7 / across)))
@@ -48,22 +55,24 @@ def rule_map(model: Policy, top: int = 20, *, width: float = WIDE) -> Figure:
         axes.set_ylabel(style.plain(model.input_names[1], style.letters(width, 0.7 / across)))
     _draw_answers(panels[0], model, limits)
     style.set_heading(panels[0], "The answer", 1 / across)
-    _draw_rules(panels[1:], model, top, np.clip([lows, highs], *limits.T), 1 / across)
+    _draw_rules(panels[1:], model, top, limits, 1 / across)
     names = zip(model.action_names, COLOURS, strict=False)
     return style.with_legend(figure, {name: {"color": colour, **SQUARE} for name, colour in names})
 
 
-def _draw_rules(panels: list[Axes], model: Policy, top: int, ends: np.ndarray, room: float) -> None:
-    """`ends` are by end, rule and input, and `room` is a panel's share of the figure's width."""
-    measure = "prediction" if "prediction" in model.population else "accuracy"
+def _draw_rules(
+    panels: list[Axes], model: Policy, top: int, limits: np.ndarray, room: float
+) -> None:
+    """`room` is a panel's share of the figure's width."""
+    measure = next(name for name in ("prediction", "accuracy", "error") if name in model.population)
     rules = pd.DataFrame({name: model.population[name] for name in ("action", "fitness", measure)})
     shown = rules.sort_values("fitness", kind="stable").groupby("action").tail(top)
     scale = (0, 1) if measure == "accuracy" else (shown[measure].min(), shown[measure].max())
     colours = ScalarMappable(Normalize(*scale), style.part_of("plasma", 0.85, 0))
     for action, axes in enumerate(panels):
         own = shown[shown["action"] == action]
-        (left, bottom), (right, upper) = ends[:, own.index].transpose(0, 2, 1)
-        corners = np.transpose([[left, right, right, left], [bottom, bottom, upper, upper]])
+        corners = model.outlines(own.index.to_numpy())
+        corners = corners if model.has_ellipsoids else corners.clip(*limits.T)
         edges = colours.to_rgba(own[measure].to_numpy())
         boxes = PolyCollection(
             list(corners),
@@ -77,10 +86,14 @@ def _draw_rules(panels: list[Axes], model: Policy, top: int, ends: np.ndarray, r
     style.colour_bar(colours, panels[0].figure.axes, f"a rule's {measure}")
 
 
-def _limits(model: Policy, ends: np.ndarray) -> np.ndarray:
-    """By input, the least and the greatest number to show. A folder keeps no table's range."""
-    if not isinstance(model, Model):
-        return np.array([[0.0, 1.0]] * 2)
+def limits_of(model: Policy) -> np.ndarray:
+    """By input, the least and the greatest number to show."""
+    if not isinstance(model, TableModel):
+        return np.array([[0.0, 1.0]] * model.shape.inputs.length)
+    if knots := model.coding.knots:
+        ends = np.transpose([(ruler.knots[0], ruler.knots[-1]) for ruler in knots.rulers])
+    else:
+        ends = np.concatenate(model.intervals())
     limits = []
     for column in ends.T:
         finite = column[np.isfinite(column)]
@@ -90,10 +103,15 @@ def _limits(model: Policy, ends: np.ndarray) -> np.ndarray:
     return np.array(limits)
 
 
+def grid_over(limits: np.ndarray) -> np.ndarray:
+    """The middle of each pixel, by row, column and input."""
+    x, y = (np.interp((np.arange(_PIXELS) + 0.5) / _PIXELS, [0, 1], ends) for ends in limits)
+    return np.stack(np.meshgrid(x, y), axis=-1)
+
+
 def _draw_answers(axes: Axes, model: Policy, limits: np.ndarray) -> None:
     """White where no rule speaks."""
-    x, y = (np.interp((np.arange(_PIXELS) + 0.5) / _PIXELS, [0, 1], ends) for ends in limits)
-    points = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+    points = grid_over(limits).reshape(-1, 2)
     if isinstance(model, Model):
         values = model.values_of(points)
         answers = model.winners(values)

@@ -22,7 +22,7 @@ from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
 from sweep.report.searches import thresholds_and_laws, tunings
 from sweep.report.sections import estimates, sections
-from sweep.report.tables import held_out_table, what_was_read
+from sweep.report.tables import held_out_tables, what_was_read
 from sweep.report.task import Task
 from sweep.results import Results
 from sweep.store.records import Manifest
@@ -157,7 +157,7 @@ def _overview(results: Results, cells: Cells, count: int) -> Element:
     overview = tag("section", tag("p", text), table(best, columns, "tasks.csv"))
     if has_held_out(results.runs):
         overview.append(tag("p", "A table's score to quote is that on its test rows:"))
-        overview.append(held_out_table(results.held_out()))
+        overview.extend(held_out_tables(results.held_out()))
     return overview
 
 

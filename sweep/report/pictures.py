@@ -10,9 +10,11 @@ from lcscore.model import MazePolicy
 from lcscore.problems.maze import MazeProblem
 from sweep import plots
 from sweep.analysis.declarations import family_of, pair_of
+from sweep.plots.fits import has_fit
 from sweep.plots.intervals import has_rule_map
 from sweep.report.markup import SHOWN_ROWS, figure, gallery, tag
 from sweep.results import Results
+from sweep.study.catalog import base_of
 
 RULE_MAP_WIDTH = 8.5  # inches
 POLICY = (
@@ -27,6 +29,11 @@ RULE_MAP = (
     "The answer at each point, which is white where no rule matches, and the fittest rules of "
     "each action. A fitter rule has a thicker edge."
 )
+FIT = "The answer at each point, and where the fittest rules match. A fitter rule is drawn thicker."
+ERRORS = (
+    "The cases behind the final performance, in equal groups by their true value. A perfect fit "
+    "would lie on the dotted line."
+)
 HIERARCHY = (
     "Under each rule stand the more specific ones that do something else. Only the strongest "
     "are shown."
@@ -35,6 +42,8 @@ HIERARCHY = (
 
 def pictures(results: Results, run: pd.Series, rules: pd.DataFrame) -> Iterator[Element]:
     figures: list[Element] = []
+    if pd.notna(run.get("error_profile")):
+        figures.append(figure(plots.errors(results.errors(run["run_id"])), "Errors", ERRORS))
     try:
         figures += _of_model(results, run, rules)
     except InputError as error:  # its message may start with a path, which a report must not hold
@@ -48,8 +57,14 @@ def pictures(results: Results, run: pd.Series, rules: pd.DataFrame) -> Iterator[
 def _of_model(results: Results, run: pd.Series, rules: pd.DataFrame) -> Iterator[Element]:
     """A model is made only if it may be drawn, as it has to load compiled code."""
     condition = rules["condition"].iloc[0] if len(rules) else ""
-    has_two_inputs = len(condition.split()) == 2
-    if pair_of(run) is None or not (has_two_inputs or family_of(run) is MazeProblem):
+    inputs = len(condition.partition("@")[0].split())
+    if pd.notna(run.get("final_error")):
+        if inputs <= 2 and base_of(run, "algorithm") == "xcsf":
+            model = results.model(run["run_id"])
+            if has_fit(model):
+                yield figure(plots.fit(model), "Fit", FIT)
+        return
+    if pair_of(run) is None or not (inputs == 2 or family_of(run) is MazeProblem):
         return
     model = results.model(run["run_id"])
     if isinstance(model, MazePolicy):

@@ -21,7 +21,7 @@ from sweep.report.pictures import pictures
 from sweep.report.tables import held_out_section
 from sweep.report.task import Task
 from sweep.results import Results
-from sweep.wording import quantity
+from sweep.wording import quantity, significant
 
 _POINTS = 300
 _MOST_PAIRS = 4
@@ -44,7 +44,8 @@ _ESTIMATES = (
     Field("restricted_mean", "restricted mean", whole, "Mean trials, capped at the budget"),
     Field("ert", "ERT", whole, "Expected running time: all trials spent / successes"),
     Field("final_performance", "final", _decimal, "Performance of the final policy"),
-    Field("chance", "chance", _decimal, "Score of random actions, or of a table's majority class"),
+    Field("final_error", "error", significant, "Its mean absolute error, in the target's units"),
+    Field("chance", "chance", _decimal, "Score of random actions, or of the best constant answer"),
     Field("mean_steps", "steps", _decimal, "Steps per test episode over the whole run"),
     Field("auc", "AUC", _decimal, "Area under the performance curve, over the budget"),
     Field("peak_macroclassifiers", "peak rules", whole, "Most distinct rules at any time"),

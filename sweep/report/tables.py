@@ -6,13 +6,13 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.held_out import ACCURACIES, fold_count
+from sweep.analysis.held_out import ACCURACIES, by_kind, fold_count
 from sweep.plan.plan import InputNote, lines_by_files
 from sweep.report.markup import Field, decimal, interval_note, percent, table, tag, whole
 from sweep.report.task import Task
 from sweep.store.legacy import SPLIT_ANEW, was_split_anew
 from sweep.store.records import Manifest
-from sweep.wording import quantity
+from sweep.wording import quantity, significant
 
 MOST_CLASSES = 30  # beyond these, the confusion matrix is in the CSV alone
 _SCORES = (
@@ -23,6 +23,13 @@ _SCORES = (
     Field("balanced_accuracy", "balanced", decimal, "Mean accuracy over the classes"),
     Field("balanced_majority", "its chance", decimal, "Balanced accuracy of any one answer"),
     Field("unmatched", "unmatched", "{:.1%}".format, "Test rows that no rule matched"),
+)
+_REGRESSION_SCORES = (
+    Field("r2", "R²", decimal, "Share of the test rows' variance that is explained"),
+    Field("linear_r2", "linear R²", decimal, "The same, of a linear fit to the training rows"),
+    Field("rmse", "RMSE", significant, "Root mean squared error, in the value column's units"),
+    Field("linear_rmse", "linear RMSE", significant, "The same, of the linear fit"),
+    Field("constant_rmse", "constant RMSE", significant, "The same, of the training rows' mean"),
 )
 
 
@@ -39,18 +46,23 @@ def what_was_read(task: Task, manifests: list[Manifest]) -> str:
 def held_out_finding(task: Task) -> str:
     if task.held_out.empty:
         return SPLIT_ANEW if was_split_anew(task.results.runs) else ""
-    return "\n".join([*(_scores(row) for _, row in task.held_out.iterrows()), _method(task)])
+    scores = _class_scores if "accuracy" in task.held_out else _regression_scores
+    return "\n".join([*(scores(row) for _, row in task.held_out.iterrows()), _method(task)])
 
 
 def held_out_section(task: Task) -> Iterator[Element]:
     if task.held_out.empty:
         return
+    has_classes = "accuracy" in task.held_out
     yield tag(
         "p",
         f"{_method(task)} Small figures are 95% intervals, which allow for the rows as well as the "
-        "seeds. A row that no rule matches gets the commonest class.",
+        "seeds.",
+        " A row that no rule matches gets the commonest class." if has_classes else None,
     )
-    yield held_out_table(task.held_out)
+    yield from held_out_tables(task.held_out)
+    if not has_classes:
+        return
     try:
         counts = task.results.confusion()
     except InputError as error:
@@ -62,13 +74,15 @@ def held_out_section(task: Task) -> Iterator[Element]:
         yield _matrix(part)
 
 
-def held_out_table(scores: pd.DataFrame) -> Element:
-    columns = [Field("algorithm", "algorithm"), *_SCORES]
-    if scores["task"].nunique() > 1:
-        columns.insert(0, Field("task", "task"))
-    if (scores["cell"] != scores["algorithm"]).any():
-        columns.append(Field("cell", "chosen" if scores["chosen_on"].count() else "cell"))
-    return table(scores, columns, "held-out.csv")
+def held_out_tables(scores: pd.DataFrame) -> Iterator[Element]:
+    """One for classes and one for numbers, where there are any."""
+    names = ["task", "algorithm"] if scores["task"].nunique() > 1 else ["algorithm"]
+    for part, fields in zip(by_kind(scores), (_SCORES, _REGRESSION_SCORES), strict=True):
+        columns = [*(Field(name, name) for name in names), *fields]
+        if (part["cell"] != part["algorithm"]).any():
+            columns.append(Field("cell", "chosen" if part["chosen_on"].count() else "cell"))
+        if len(part):
+            yield table(part, columns, "held-out.csv")
 
 
 def _matrix(counts: pd.DataFrame) -> Element:
@@ -101,7 +115,15 @@ def _method(task: Task) -> str:
     return f"{text}. {chooser} {chosen_on.iloc[0]} alone."
 
 
-def _scores(row: pd.Series) -> str:
+def _regression_scores(row: pd.Series) -> str:
+    return (
+        f"{row['algorithm']}: R² {decimal(row['r2'])}{interval_note(row, 'r2')}, where a linear "
+        f"fit has {decimal(row['linear_r2'])}; RMSE {significant(row['rmse'])}, where a constant "
+        f"has {significant(row['constant_rmse'])}."
+    )
+
+
+def _class_scores(row: pd.Series) -> str:
     plain, balanced = (decimal(row[name]) + interval_note(row, name) for name in ACCURACIES)
     majority, chance = row["majority"], row["balanced_majority"]
     text = f"{row['algorithm']}: accuracy {plain}, where the majority's share is {majority:.3f}"

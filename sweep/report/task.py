@@ -7,7 +7,7 @@ import pandas as pd
 
 from sweep.analysis.cells import Cells
 from sweep.analysis.groups import group_runs
-from sweep.analysis.held_out import has_held_out, scored_rows
+from sweep.analysis.held_out import has_held_out, is_regression, scored_rows
 from sweep.results import Results
 
 _MOST_LINES = 8
@@ -59,6 +59,7 @@ class Task:
         if pd.isna(rows := scored_rows(self.results.runs).iloc[0]):
             return "final performance"
         score = "balanced accuracy" if "ranked_by" in self.results.runs else "accuracy"
+        score = "performance" if is_regression(self.results.runs).any() else score
         return f"{score} on the {rows} rows"
 
     @property

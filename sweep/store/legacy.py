@@ -123,8 +123,8 @@ def distinct_runs(runs: pd.DataFrame) -> pd.DataFrame:
 
 def was_split_anew(runs: pd.DataFrame) -> bool:
     """Whether some runs have a test score from before splits were fixed."""
-    tested = runs.reindex(columns=["test_performance", "confusion"]).notna()
-    return bool((tested["test_performance"] & ~tested["confusion"]).any())
+    tested = runs.reindex(columns=["test_performance", "confusion", "test_errors"]).notna()
+    return bool((tested["test_performance"] & ~tested["confusion"] & ~tested["test_errors"]).any())
 
 
 def has_fixed_split(run: catalog.Record) -> bool:
