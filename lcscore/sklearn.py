@@ -108,8 +108,8 @@ class _Estimator(BaseEstimator):
             raise InputError(f"{min(twice)} is given twice: as an argument, and in settings")
         if refused := others.keys() & NOT_FOR_ARRAYS:
             raise InputError(
-                f"{type(self).__name__} takes no {min(refused)}: it reads no file, records nothing, and"
-                " trains on all the rows that fit is given"
+                f"{type(self).__name__} takes no {min(refused)}: it reads no file, records"
+                " nothing, and trains on all the rows that fit is given"
             )
         return others | given
 

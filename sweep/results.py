@@ -89,7 +89,8 @@ class Results:
     def rules(self, run_id: str, top: int | None = None) -> pd.DataFrame:
         """One run's rules by numerosity, with optimal rules and default hierarchies marked.
 
-        In a maze, on a table or on a function, `rule` says each in words. `top` keeps only the first so many.
+        In a maze, on a table or on a function, `rule` says each in words. `top` keeps only the
+        first so many.
         """
         rules = arrange_rules(self.population(run_id), top)
         return StoredRun(self._run(run_id), self.store, TableFiles()).with_words(rules)

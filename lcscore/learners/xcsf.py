@@ -234,9 +234,9 @@ class XCSF(XCS):
         needed = 8 * size * padded(count) * (1 + is_rls * count)
         if needed > MOST_BYTES:
             raise InputError(
-                f"with predictor={predictor} a rule has {count:,} weights, and population_size={size}"
-                f" would take {needed / 2**30:,.1f} GiB, past the limit of {MOST_BYTES >> 30}. Choose"
-                f" a simpler predictor{', weight_update=nlms' if is_rls else ''} or fewer rules"
+                f"with predictor={predictor} a rule has {count:,} weights, and population_size="
+                f"{size} would take {needed / 2**30:,.1f} GiB, past the limit of {MOST_BYTES >> 30}"
+                f" GiB. Choose a simpler predictor{', weight_update=nlms' * is_rls} or fewer rules"
             )
         for rule in given_rules(inputs, shape)[:1]:
             _check_count(len(weights_in(rule)) or count, predictor, shape.inputs.length)

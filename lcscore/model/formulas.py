@@ -33,7 +33,7 @@ class Variable(NamedTuple):
 def formulas(
     weights: np.ndarray, variables: Sequence[Variable], low: float = 0, span: float = TOP_REWARD
 ) -> list[str]:
-    """One for each row of weights. Payoffs from 0 to 1,000 are restated as from `low`, by `span`."""
+    """One for each row of weights. Payoffs of 0 to 1,000 become `low` to `low + span`."""
     count, names = len(variables), list(map(str, variables))
     # A feature is slope × (variable − origin) + offset.
     slopes = np.array([2 / each.width for each in variables])

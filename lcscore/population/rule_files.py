@@ -1,7 +1,7 @@
 """Rules that the user supplies, for a population to start from.
 
-XCS, XCSF and UCS read CSV with a run's stored columns, of which two are enough. The bucket brigades read
-a `condition:action` word from each line, or take one of Goldberg's two sets.
+XCS, XCSF and UCS read CSV with a run's stored columns, of which two are enough. The bucket
+brigades read a `condition:action` word from each line, or take one of Goldberg's two sets.
 """
 
 import csv

@@ -22,7 +22,7 @@ EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
 LOPSIDED = 0.9  # where one class has this share of the rows, rules tend to ignore the others
 
 FOR_VALUES = {
-    **{"population_size": 3000, "theta": 25, "beta": 0.03, "subsumption_experience": 200},
+    **{"population_size": 3000, "theta": 25, "beta": 0.2, "subsumption_experience": 200},
     **{"cover_spread": 0.7, "mutation_switch": 0.5},
     # Many rules share a vote, and each stays near its parent's fit: both guard against noise.
     **{"accuracy_power": 1, "tournament_size": 0.1, "rls_delta": 0.2},

@@ -41,7 +41,8 @@ def rule_map(model: Policy, top: int = 20, *, width: float = WIDE) -> Figure:
     if not has_rule_map(model):
         raise InputError(
             "This plot draws the rules of a problem with two real inputs, such as problem="
-            f"checkerboard dimensions=2, and with up to {MOST_ACTIONS} actions. For a regression, use plots.fit."
+            f"checkerboard dimensions=2, and with up to {MOST_ACTIONS} actions. For a regression,"
+            " use plots.fit."
         )
     check_top(top)
     count = 1 + model.shape.actions

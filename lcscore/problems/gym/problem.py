@@ -137,7 +137,7 @@ class GymProblem(Problem):
 
     def write_numbers(self) -> None:
         if isinstance(self.encode, AsLevels):
-            self.input_values[:] = self.encode.shares(self.observation)
+            self.input_values[:] = self.encode.numbers
         else:
             self.input_values[:] = unpack(self.input[None], self.space.length)[0]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lcscore.compiler import Array, Struct, inline, kernel
 from lcscore.conditions.bits import pack
 from lcscore.interface.spaces import LEVELS, MAX_BITS, MISSING, BitStrings, RealVectors
 
@@ -64,32 +65,61 @@ def _scale(numbers: np.ndarray, width: float) -> Scale:
     return round(middle / spread) * spread, spread
 
 
-class AsLevels:
+class Axis(Struct):
+    """How one number of a Box is scaled."""
+
+    low: float
+    high: float
+    centre: float
+    spread: float
+    squashing: float  # 1 or 0
+    slope: float  # of a linear part, which keeps apart the numbers that the sample did not reach
+
+    @inline
+    def share_of(self, number: float) -> float:
+        start, stop = self.squashed(self.low), self.squashed(self.high)
+        within = self.squashed(min(max(number, self.low), self.high))
+        return (within - start) / (stop - start if stop > start else 1.0)
+
+    @inline
+    def squashed(self, number: float) -> float:
+        z = (number - self.centre) / self.spread
+        return z / (1.0 + self.squashing * abs(z)) + self.slope * z
+
+
+class AsLevels(Struct):
     """A Box's bounds become 0 and 1. A number that has a scale is first squashed: z / (1 + |z|)."""
 
+    axes: Array[Axis]
+    numbers: Array[float]  # of the last observation
+    levels: Array[int]
+
     def __init__(self, space: Any, scales: list[Scale]) -> None:
-        self.lows, self.highs = _bounds(space)
-        self.centres, self.spreads = np.array([scale or (0.0, 1.0) for scale in scales]).T
-        self.is_squashed = np.array([scale is not None for scale in scales])
-        # Within usable bounds, a linear part keeps apart the numbers that the sample did not reach.
-        widths = self.highs - self.lows
-        is_usable = self.is_squashed & (widths < LEVELS * self.spreads)
-        self.slopes = is_usable * 2 * self.spreads / np.where(is_usable, widths, 1.0)
-        self.start, stop = self._squashed(self.lows), self._squashed(self.highs)
-        self.lengths = np.where(stop > self.start, stop - self.start, 1.0)
+        self.allocate(axes=len(scales), numbers=len(scales), levels=len(scales))
+        axes: Any = np.asarray(self.axes)
+        axes["low"], axes["high"] = lows, highs = _bounds(space)
+        axes["centre"], axes["spread"] = np.array([scale or (0.0, 1.0) for scale in scales]).T
+        axes["squashing"] = is_squashed = np.array([scale is not None for scale in scales])
+        is_usable = is_squashed & (highs - lows < LEVELS * axes["spread"])
+        axes["slope"] = is_usable * 2 * axes["spread"] / np.where(is_usable, highs - lows, 1.0)
 
     def __call__(self, observation: Any) -> np.ndarray:
-        levels = self.shares(observation) * LEVELS
-        return np.where(np.isnan(levels), MISSING, levels)
+        """Until the next call, `numbers` holds the same input unrounded, from 0 to 1."""
+        self.numbers[:] = np.asarray(observation).ravel()
+        self.scale()
+        return np.asarray(self.levels)
 
     def shares(self, observation: Any) -> np.ndarray:
-        """Each of its numbers, scaled to lie from 0 to 1."""
-        numbers = np.minimum(np.maximum(np.ravel(observation), self.lows), self.highs)
-        return (self._squashed(numbers) - self.start) / self.lengths
+        self(observation)
+        return np.array(self.numbers)
 
-    def _squashed(self, numbers: np.ndarray) -> np.ndarray:
-        z = (numbers - self.centres) / self.spreads
-        return z / (1.0 + self.is_squashed * np.abs(z)) + self.slopes * z
+    @kernel
+    def scale(self) -> None:
+        for i in range(len(self.axes)):
+            self.levels[i] = MISSING
+            if self.numbers[i] == self.numbers[i]:
+                self.numbers[i] = self.axes[i].share_of(self.numbers[i])
+                self.levels[i] = int(self.numbers[i] * LEVELS)
 
 
 def _bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
