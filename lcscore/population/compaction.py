@@ -79,7 +79,7 @@ class Compactor(Struct):
         for start in range(0, conditions.top, LANES):
             least = smaller(least, load_lanes(waiting, start))
         distance, copies = lane_min(least), 0.0
-        if distance == math.inf:
+        if not distance < math.inf:
             return math.inf
         for start in range(0, conditions.top, LANES):
             lanes = true_lanes(load_lanes(waiting, start) == distance)

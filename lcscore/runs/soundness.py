@@ -14,6 +14,7 @@ from lcscore.compiler.lanes import LANES
 from lcscore.compiler.random import BATCH, Batched, Geometric
 from lcscore.compiler.structs import HEADER, Struct, header_of, reachable
 from lcscore.conditions.bits import pack, unpack
+from lcscore.conditions.ellipsoids import Ellipsoids
 from lcscore.conditions.hash_table import SLOT_BITS
 from lcscore.conditions.mutation import Mutator
 from lcscore.conditions.ternary import Ternary
@@ -86,6 +87,10 @@ def _of_learner(learner: Any) -> Facts:
     if isinstance(conditions, Ternary):
         words, all_bits = np.asarray(conditions.of), pack(np.ones((1, conditions.bits)))
         yield (words["care"] | words["value"]) & ~all_bits == 0
+    if isinstance(conditions, Ellipsoids):  # kernels divide by the radii
+        yield (
+            np.asarray(conditions.of)[: len(in_use)][in_use, 1 : 2 * conditions.attributes : 2] > 0
+        )
     if "action" in learner.class_of("rules")._hints:
         yield _within(actions, 0, learner.actions - 1)
         yield (rules["action"][: len(actions)] == actions)[in_use]

@@ -49,6 +49,11 @@ ON_REALS = {
     "real_multiplexer": ("real_multiplexer", {}),
     "checkerboard": ("checkerboard", {"representation": "centre_spread", "mutation_switch": 0.2}),
 }
+REGRESSIONS = {
+    "sine": ("sine", {"weight_update": "nlms", "condense_after": 1500}),
+    "oblique_sine": ("oblique_sine", {"representation": "ellipsoid", "condense_after": 1500}),
+    "crossed_ridge": ("crossed_ridge", {"predictor": "quadratic", "dimensions": 4}),
+}
 
 
 def cases_on_bits(learner):
@@ -61,6 +66,8 @@ def cases_on_bits(learner):
     if issubclass(lcscore.LEARNERS[learner], StrengthLearner):
         cases["fitted to a function"] = "carry", {}
         cases["fitted to memory"] = "maze", {"layout": "woods101", "memory_bits": 1, "trials": 200}
+    if learner == "xcsf":  # 71 weights, and their covariances, would be slow without vectors
+        cases["multiplexer"] = "multiplexer", {"bits": 11, "reward_noise": 5}
     if learner == "q_learning":
         cases["multiplexer"] = "multiplexer", {"bits": 11, "reward_noise": 5}
         cases["gymnasium"] = "gymnasium", {"env": "FrozenLake-v1", "trials": 100}
@@ -81,6 +88,8 @@ def fingerprints(learner, cases=None):
 
 def all_fingerprints(learner):
     on_reals = ON_REALS if lcscore.LEARNERS[learner].takes_reals else {}
+    if lcscore.LEARNERS[learner].computes_predictions:
+        on_reals = on_reals | REGRESSIONS
     return fingerprints(learner, cases_on_bits(learner) | on_reals | LARGE.get(learner, {}))
 
 
@@ -95,8 +104,8 @@ def test_results_are_those_recorded_for_the_version(learner):
 
 def test_every_family_has_recorded_results():
     """A table's runs are compared with those of the stored folders, in test_formats.py."""
-    missing = lcscore.FAMILIES.keys() - {*PROBLEMS, *ON_REALS, "gymnasium", "table"}
-    assert not missing, "add it to PROBLEMS or ON_REALS"
+    missing = lcscore.FAMILIES.keys() - {*PROBLEMS, *ON_REALS, *REGRESSIONS, "gymnasium", "table"}
+    assert not missing, "add it to PROBLEMS, ON_REALS or REGRESSIONS"
 
 
 def counted_parameters():

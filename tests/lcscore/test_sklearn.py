@@ -3,17 +3,36 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV
+from sklearn.datasets import load_diabetes, load_iris, make_friedman1
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from lcscore import InputError
-from lcscore.sklearn import LCSClassifier
+from lcscore.sklearn import LCSClassifier, LCSRegressor
 
 
 @pytest.mark.parametrize("algorithm", ["ucs", "xcs"])
 def test_it_passes_the_estimator_checks(algorithm):
     check_estimator(LCSClassifier(algorithm, trials=3000))
+
+
+def test_the_regressor_passes_the_estimator_checks():
+    check_estimator(LCSRegressor(trials=2000))
+
+
+def test_the_regressor_keeps_up_with_a_line_in_noise_and_beats_it_on_a_curve():
+    def gain(X, y):
+        ours, line = (cross_val_score(m, X, y, cv=2) for m in (LCSRegressor(), LinearRegression()))
+        return (ours - line).mean()
+
+    assert gain(*load_diabetes(return_X_y=True)) > -0.03
+    assert gain(*make_friedman1(600, noise=1, random_state=0)) > 0.1
+
+
+def test_a_classifier_is_no_regressor():
+    with pytest.raises(InputError, match="use algorithm=xcsf"):
+        LCSRegressor("ucs").fit([[0], [1]], [0.5, 1.5])
 
 
 def test_a_grid_search_tunes_it():

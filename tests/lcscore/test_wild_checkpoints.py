@@ -23,6 +23,7 @@ CASES = [
     *((learner, "multiplexer", SMALL) for learner in lcscore.LEARNERS),
     ("xcs", "maze", MAZE | {"selection": "tournament", "action_set_subsumption": True}),
     ("xcs", "checkerboard", SMALL),
+    ("xcsf", "oblique_sine", SMALL | {"representation": "ellipsoid", "condense_after": 200}),
 ]
 WILD = [-1, 0, 1, 7, 23, 64, 10**6, 2**40, -(2**63), 2**63 - 1]
 WILD += np.array([-1.0, 0.5, 1e300, np.inf, np.nan]).view(np.int64).tolist()
