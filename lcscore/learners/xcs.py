@@ -39,7 +39,7 @@ class XCS(NicheLearner):
 
     name = "xcs"
     predicts_payoff = True
-    stored_fields = ("prediction", "error")
+    stored_fields: ClassVar[tuple[str, ...]] = ("prediction", "error")
     # A random action needs no prediction array, so none is made unless a variant may read it.
     always_predicts: ClassVar[bool] = False
 

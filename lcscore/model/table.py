@@ -82,7 +82,8 @@ class TableModel(Policy):
     def values_of(self, values: np.ndarray) -> np.ndarray:
         """The same, for rows like those of `Table.values`."""
         knots = self.coding.knots if "weights" in self.population else None
-        return self._evaluator.values(self._encoded(values), knots and knots.numbers(values))
+        numbers = knots.numbers(values) if knots else None
+        return self._evaluator.values(self._encoded(values), numbers)
 
     def predict(
         self, rows: Source, header: bool | None = None, encoding: str | None = None, **more: Any

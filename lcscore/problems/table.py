@@ -20,7 +20,7 @@ from lcscore.problems.classification import Classification
 from lcscore.problems.scoring import Scorer
 from lcscore.problems.table_defaults import defaults_for, defaults_for_values
 from lcscore.tables import bounds, legacy
-from lcscore.tables.encodings import AsLevels
+from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.examples import examples_of, majority_share
 from lcscore.tables.table import FrameName, Heading, ReadTable, Table
 
@@ -161,7 +161,7 @@ class TableProblem(Classification):
             # Only the rows tell how many bits the bins make, and two defaults follow from that.
             return known | {name: ... for name in ("p_wildcard", "mu") if bins and name in known}
         whole = examples_of(table, {"bins": bins, **fitted, **UNSPLIT})
-        bits = None if isinstance(whole.encoding, AsLevels) else whole.encoding.length
+        bits = whole.encoding.length if isinstance(whole.encoding, AsBits) else None
         return fitted | knots | defaults_for(learner, whole.heading, bits)
 
     @classmethod

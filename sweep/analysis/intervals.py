@@ -37,7 +37,7 @@ def interval_text(row: Record, name: str, show: Callable[[float], str] = "{:.3f}
     return " to ".join(show(row[end]) for end in with_interval(name)[1:])
 
 
-def student(seeds: np.ndarray | int) -> np.ndarray:
+def student(seeds: np.ndarray | float) -> np.ndarray:
     """How many standard errors an interval reaches to each side. NaN for one seed."""
     return scipy.special.stdtrit(np.asarray(seeds) - 1, _UPPER)
 

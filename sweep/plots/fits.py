@@ -57,7 +57,7 @@ def _curve(
     """Under the curve, a bar for the stretch that each rule matches."""
     figure, panels = style.new_axes(2, width, 0.5 + 0.22 * width)
     (limits,) = limits_of(model)
-    x = np.linspace(*limits, _POINTS)
+    x = np.linspace(limits[0], limits[1], _POINTS)
     panels[0].plot(x, _answers(model, x[:, None]), color=BLUE)
     panels[0].set(xlim=limits, ylabel=name)
     ends = model.outlines(shown)[..., 0].clip(*limits)

@@ -97,8 +97,9 @@ def test_least_squares_finds_the_ridge_regression():
 def test_an_answer_is_that_of_the_matching_or_else_the_nearest_rules(
     representation, condense_after
 ):
+    steps = 2000 if condense_after else 100  # few, which leaves gaps
     agent = trained(
-        3, 2000, representation=representation, condense_after=condense_after, cover_spread=0.3
+        3, steps, representation=representation, condense_after=condense_after, cover_spread=0.3
     )
     rules, kinds = rules_of(agent), set()
     for x in np.random.default_rng(5).random((60, 3)):
@@ -224,19 +225,21 @@ def test_a_run_can_start_from_anothers_rules(representation, tmp_path):
 @pytest.mark.parametrize(
     "y", [lambda x: 3 + 0 * x, lambda x: 1e12 * x, lambda x: 1e12 + x, lambda x: 1e-30 * x]
 )
-def test_no_target_and_no_constant_input_gives_a_nan(y):
+def test_no_target_and_no_constant_input_gives_a_nan(y, tmp_path):
     x = np.linspace(0, 1, 200)
     frame = pd.DataFrame({"x": x, "same": np.where(x < 0.01, 4, 5), "y": y(x)})
-    settings = {"path": frame, "value_column": "y", "trials": 20_000, "predictor": "quadratic"}
+    frame.to_csv(path := str(tmp_path / "t.csv"), index=False)
+    settings = {"path": path, "value_column": "y", "trials": 20_000, "predictor": "quadratic"}
     result = lcscore.run("xcsf", "table", settings)
     assert np.isfinite(result.population["weights"]).all()
     assert np.isfinite([v for v in result.summary.values() if isinstance(v, float)]).all()
     assert result.summary["test_rmse"] <= 0.01 * np.ptp(y(x))
 
 
-def test_least_squares_stays_finite_on_one_input_for_a_long_time():
+def test_least_squares_stays_finite_on_one_input_for_a_long_time(tmp_path):
     frame = pd.DataFrame({"x": [1.0] * 39 + [2.0], "y": np.arange(40) % 7})
-    settings = {"path": frame, "value_column": "y", "trials": 2_000_000, "record_every": 10**5}
+    frame.to_csv(path := str(tmp_path / "t.csv"), index=False)
+    settings = {"path": path, "value_column": "y", "trials": 2_000_000, "record_every": 10**5}
     settings |= {"ga": False, "rls_delta": 1e6, "predictor": "quadratic", "group_copies": False}
     result = lcscore.run("xcsf", "table", settings)
     assert np.abs(result.population["weights"]).max() < 2000

@@ -98,7 +98,7 @@ def _restates(column: ParsedColumn, target: ParsedColumn) -> bool:
     known = ~np.isnan(column.numbers) & ~np.isnan(target.numbers)
     one, other = column.numbers[known][:1000], target.numbers[known][:1000]
     steps = np.diff(other[np.argsort(one, kind="stable")])
-    return np.count_nonzero(steps) > 10 and bool((steps >= 0).all() or (steps <= 0).all())
+    return bool(np.count_nonzero(steps) > 10 and ((steps >= 0).all() or (steps <= 0).all()))
 
 
 def _repeats_its_name(target: ParsedColumn) -> int | None:
