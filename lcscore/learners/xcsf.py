@@ -30,6 +30,7 @@ from lcscore.population.rule_files import given_rules, weights_in
 from lcscore.population.slots import ActionSet
 
 MOST_BYTES = 2**31  # of a population's weights and covariances
+MOST_FOR_RLS = 64  # inputs, in fitted defaults: the cost of least squares grows with their square
 
 
 def count_features(predictor: str, inputs: int) -> int:
@@ -78,6 +79,11 @@ class XCSF(XCS):
         "copies in the nearest rules, which match after condense_after or where no rule does",
         high=MAX_POPULATION,
     )
+    advantage: float = probability(
+        0.0,
+        "share of an action's gap to the best that is taken from its reward, to widen the gap",
+        matters=lambda multi_step: multi_step,
+    )
     beta = 0.1
     epsilon0 = 5.0
     theta = 50.0
@@ -95,6 +101,7 @@ class XCSF(XCS):
     feature_count: int
     unscaled_gain: Array[float]  # u
     compactor: Compactor
+    action_gap: float  # of the last action
     # Of all payoffs so far.
     lowest_payoff: float
     highest_payoff: float
@@ -164,6 +171,22 @@ class XCSF(XCS):
     def next_value(self) -> float:
         """Held to the payoffs so far, or a rule that extrapolates could feed on its own excess."""
         return min(max(self.best_value(), self.lowest_payoff), self.highest_payoff)
+
+    # Act, and learn the advantage (Bellemare et al., 2016). Two actions often differ in value by
+    # less than the rules' errors. A wider gap keeps the best action the same, and easier to tell.
+
+    @inline
+    def form_action_set(self, action_set: ActionSet, action: int) -> None:
+        super().form_action_set(action_set, action)
+        if self.advantage:
+            if self.step == 0:  # XCS makes no prediction for a random first action
+                self.predict()
+            self.action_gap = self.best_value() - self.values[action]
+
+    @inline
+    def learn(self, reward: float, done: bool) -> None:
+        is_lone_step = done and self.step == 0
+        super().learn(reward - select(is_lone_step, 0.0, self.advantage * self.action_gap), done)
 
     # Update.
 

@@ -15,6 +15,7 @@ from lcscore.interface.parameters import Inputs, Settings, adapted, parameter, p
 from lcscore.interface.policy import NO_ADVOCATE, best_value
 from lcscore.interface.spaces import Shape
 from lcscore.learners.base import has_ellipsoids
+from lcscore.learners.xcsf import XCSF
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
 from lcscore.problems.scoring import Scorer
@@ -152,9 +153,10 @@ class TableProblem(Classification):
         """The same in every fold, and whatever the split, so that those stay one cell."""
         table, bins = inputs.get("path", b""), settings["bins"]
         fitted = {} if learner.takes_reals or bins else {"bins": BINS_FOR_BITS}
-        computes = learner.computes_predictions or has_ellipsoids(settings)
+        is_regression = cls.is_regression(settings, inputs)
+        computes = is_regression or issubclass(learner, XCSF) or has_ellipsoids(settings)
         knots = {"knots": KNOTS} if computes and not (bins or fitted) else {}
-        if cls.is_regression(settings, inputs):
+        if is_regression:
             return knots | defaults_for_values(table)
         if isinstance(table, Heading):  # all that a results folder may keep of a table
             known = knots | defaults_for(learner, table, 1 if bins else None)

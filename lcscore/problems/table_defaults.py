@@ -9,6 +9,7 @@ from lcscore.interface import TOP_REWARD
 from lcscore.interface.targets import Target
 from lcscore.learners.base import Learner
 from lcscore.learners.niches import NicheLearner
+from lcscore.learners.xcsf import MOST_FOR_RLS, XCSF
 from lcscore.tables import Heading
 from lcscore.tables.noise import errors_of_fits
 from lcscore.tables.splits import split
@@ -27,7 +28,6 @@ FOR_VALUES = {
     # Many rules share a vote, and each stays near its parent's fit: both guard against noise.
     **{"accuracy_power": 1, "tournament_size": 0.1, "rls_delta": 0.2},
 }
-MOST_FOR_RLS = 64  # attributes; the cost of least squares grows with their square
 LEAST_ROWS, SAMPLED_ROWS = 20, 6000  # by which to judge the noise
 # The choices of epsilon0. They are coarse, so that it tells next to nothing of any test row.
 STEPS = (2, 3, 5, 7, 10, 13, 16, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 150, 200, 250, 350)
@@ -57,6 +57,8 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
         "beta": 0.1,
         "subsumption_experience": 200,  # or a lucky rule absorbs those that would correct it
     }
+    if issubclass(learner, XCSF):
+        defaults |= {"rls_delta": FOR_VALUES["rls_delta"], **_weight_update(length)}
     if has_intervals:
         defaults |= {"cover_spread": 0.6, "mutation_switch": 0.7}
     return defaults
@@ -72,7 +74,7 @@ def defaults_for_values(table: bytes | Heading) -> dict[str, Any]:
         "mu": float(f"{min(MUTATIONS_PER_CHILD / (2 * length), 0.2):.2g}"),
         "epsilon0": ... if isinstance(table, Heading) else _tolerated_error(table),
         **({"group_copies": True} if heading.copies else {}),
-        **({"weight_update": "nlms"} if length > MOST_FOR_RLS else {}),
+        **_weight_update(length),
         **FOR_VALUES,
     }
 
@@ -91,6 +93,10 @@ def _tolerated_error(content: bytes) -> float:
     margin = np.interp(noise / (linear or 1.0), [0.85, 0.95], [0.9, 1.5])
     wanted = margin * noise / Target.of(table.labels, is_bounded=True).span * TOP_REWARD
     return min(STEPS, key=lambda step: abs(step - wanted))
+
+
+def _weight_update(inputs: int) -> dict[str, str]:
+    return {"weight_update": "nlms"} if inputs > MOST_FOR_RLS else {}
 
 
 def _rows(table: Heading) -> int:

@@ -43,6 +43,7 @@ def mean_of(name, family, seeds=4, **settings):
 def test_each_step_is_the_oracles(predictor, inputs, representation, weight_update):
     """In episodes of two steps, so that the first is paid at an input that has passed."""
     settings = {"predictor": predictor, "weight_update": weight_update, "ga": False}
+    settings["advantage"] = 0.5
     agent = agent_on(inputs, 2, representation=representation, **settings)
     random, rules, settings = np.random.default_rng(1), [], agent.settings
     payoffs = [0]
@@ -56,7 +57,7 @@ def test_each_step_is_the_oracles(predictor, inputs, representation, weight_upda
             rule.weights, rule.experience = start, 0
         match_set = oracle_xcsf.match(rules, x)
         values = oracle_xcsf.predict(match_set, x, 2, settings)
-        return [rule for rule in match_set if rule.action == action], max(values)
+        return [rule for rule in match_set if rule.action == action], max(values), values[action]
 
     def pay(action_set, x, payoff):
         for rule in action_set:
@@ -66,12 +67,13 @@ def test_each_step_is_the_oracles(predictor, inputs, representation, weight_upda
         payoffs.append(payoff)
 
     for first, second in 0.3 + 0.4 * random.random((60, 2, inputs)):
-        earlier, _ = act(first)
+        earlier, best, taken = act(first)
+        reward = 7 - 0.5 * (best - taken)
         agent.learn(7, done=False)
-        later, best = act(second)
-        pay(earlier, first, 7 + settings["gamma"] * np.clip(best, min(payoffs), max(payoffs)))
+        later, best, taken = act(second)
+        pay(earlier, first, reward + settings["gamma"] * np.clip(best, min(payoffs), max(payoffs)))
         agent.learn(wave(second))
-        pay(later, second, wave(second))
+        pay(later, second, wave(second) - 0.5 * (best - taken))
     assert max(rule.experience for rule in rules) > 10
     for name in "weights", "error", "fitness", "action_set_size", "experience":
         expected = [getattr(rule, name) for rule in rules]
@@ -168,6 +170,11 @@ def test_the_functions_are_the_published_ones(family, function):
         problem.set_value(0, x[0])
         problem.set_value(1, x[1])
         assert problem.output() == pytest.approx(function(*x), abs=1e-14)
+
+
+def test_it_balances_a_pole_with_no_setting_but_the_environment():
+    settings = {"env": "CartPole-v1", "check_episodes": 20}
+    assert mean_of("final_performance", "gymnasium", seeds=2, **settings) >= 475
 
 
 def test_a_constant_answer_scores_as_chance():

@@ -10,6 +10,7 @@ from lcscore.conditions.bits import unpack
 from lcscore.errors import InputError
 from lcscore.interface import TINY, Inputs, Settings, adapted, parameter
 from lcscore.interface.spaces import MAX_REWARD, TOP_REWARD, Shape
+from lcscore.learners.xcsf import MOST_FOR_RLS, XCSF
 from lcscore.plugins.inputs.isolation import seed_global_generators
 from lcscore.plugins.inputs.packages import require
 from lcscore.plugins.source import PluginSource
@@ -28,6 +29,13 @@ FOR_BOXES = {
     **{"p_wildcard": 0.0, "cover_spread": 0.15, "mutation_step": 0.05},
     **{"theta": 200, "gamma": 0.9, "population_size": 2000},
 }
+# XCSF's rules can be wide. Many random actions keep failures in view once the policy avoids them.
+XCSF_FOR_BOXES = {
+    **{"population_size": 400, "p_wildcard": 0.5, "rls_delta": 20, "gamma": 0.99, "advantage": 0.9},
+    **{"exploration": "epsilon_greedy", "exploration_rate": 0.7, "test_episodes": "frozen"},
+    **{"trials": 500, "record_every": 10},
+}
+MOST_FOR_QUADRATIC = 10  # inputs; the cost grows with their fourth power
 
 
 def recipe_of(settings: Settings, inputs: Inputs) -> Recipe:
@@ -96,6 +104,12 @@ class GymProblem(Problem):
         """From the inputs alone: a report asks too, and must never make the environment."""
         found = survey_in(inputs)
         fitted: dict[str, Any] = dict(FOR_BOXES) if found.scales else {}
+        if found.scales and issubclass(learner, XCSF):
+            fitted = XCSF_FOR_BOXES | {
+                "predictor": "quadratic" if found.length <= MOST_FOR_QUADRATIC else "linear",
+                "weight_update": "rls" if found.length <= MOST_FOR_RLS else "nlms",
+                "mu": float(f"{1 / (2 * found.length):.2g}"),
+            }
         if found.step_limit and found.step_limit > DEFAULT_STEPS:
             fitted["max_steps"] = min(found.step_limit, MAX_STEPS.high)
         return fitted
