@@ -2,7 +2,6 @@
 
 python benchmarks/xcsf_quality.py functions
 python benchmarks/xcsf_quality.py tables FILE:COLUMN ...
-python benchmarks/xcsf_quality.py control ENVIRONMENT ...
 """
 
 import sys
@@ -34,20 +33,15 @@ CASES = [
 ]
 
 
-def summaries(family, settings):
-    return [lcscore.run("xcsf", family, settings, seed).summary for seed in range(SEEDS)]
-
-
 def functions():
     print("| Function | Settings | Error | A constant's | Rules | Most rules |")
     for family, settings in CASES:
-        runs = summaries(family, settings)
+        runs = [lcscore.run("xcsf", family, settings, seed).summary for seed in range(SEEDS)]
         error = np.mean([run["final_error"] for run in runs])
         constant = np.mean([run["final_error"] / (1 - run["final_performance"]) for run in runs])
         rules = [run["macroclassifiers"] for run in runs]
-        print(
-            f"| {family} | {settings} | {error:.5f} | {constant:.3f} | {np.mean(rules):.0f} | {max(rules)} |"
-        )
+        sizes = f"{np.mean(rules):.0f} | {max(rules)}"
+        print(f"| {family} | {settings} | {error:.5f} | {constant:.3f} | {sizes} |")
 
 
 def tables(*names):
@@ -73,13 +67,5 @@ def tables(*names):
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def control(*environments):
-    for env in environments:
-        runs = summaries("gymnasium", {"env": env})
-        returns = np.sort([run["final_performance"] for run in runs]).round(1)
-        slowest = max(run["cpu_seconds"] for run in runs)
-        print(f"{env}: mean {returns.mean():.0f}, at most {slowest:.1f} CPU s; {returns.tolist()}")
-
-
 if __name__ == "__main__":
-    {"functions": functions, "tables": tables, "control": control}[sys.argv[1]](*sys.argv[2:])
+    {"functions": functions, "tables": tables}[sys.argv[1]](*sys.argv[2:])

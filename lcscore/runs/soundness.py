@@ -48,8 +48,8 @@ HARMLESS = """
     paid_to_environment bucket is_new episodes_begun is_settling bred_at is_advocated
     payoff done cut score possible_score is_checking case needed expected certain shortfall
     input_values observed_values entry_values policy row answers unmatched content written seen
-    error peak rows window_starts converged_at features unscaled_gain lowest_payoff highest_payoff action_gap
-    distances waiting transforms offsets axes inner_axes truths guesses
+    error peak rows window_starts converged_at features unscaled_gain lowest_payoff highest_payoff
+    action_gap distances waiting transforms offsets axes inner_axes truths guesses
 """
 CHANGING = frozenset((CHECKED + HARMLESS).split())
 LONGEST_GAP = 2**62  # that a `Geometric` can draw

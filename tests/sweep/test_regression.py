@@ -189,9 +189,8 @@ def test_a_model_of_classes_gives_its_runs_score(words, tmp_path):
     (run,) = results.runs.itertuples()
     model = results.model(run.run_id)
     rows = frame.iloc[model.examples.test]
-    assert (
-        np.mean(model.predict(rows) == rows["class"]) == run.test_performance > 0.6
-    )  # chance is 0.52
+    assert np.mean(model.predict(rows) == rows["class"]) == run.test_performance
+    assert run.test_performance > 0.6  # chance is 0.52
     assert " then the payoff of " in model.rules()["rule"][0]
 
 

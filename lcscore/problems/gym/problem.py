@@ -29,11 +29,12 @@ FOR_BOXES = {
     **{"p_wildcard": 0.0, "cover_spread": 0.15, "mutation_step": 0.05},
     **{"theta": 200, "gamma": 0.9, "population_size": 2000},
 }
-# XCSF's rules can be wide. Many random actions keep failures in view once the policy avoids them.
+# XCSF's rules can be wide, and weak selection lets many share a vote. Many random actions keep
+# failures in view once the policy avoids them.
 XCSF_FOR_BOXES = {
     **{"population_size": 400, "p_wildcard": 0.5, "rls_delta": 20, "gamma": 0.99, "advantage": 0.9},
-    **{"exploration": "epsilon_greedy", "exploration_rate": 0.7, "test_episodes": "frozen"},
-    **{"trials": 500, "record_every": 10},
+    **{"exploration": "epsilon_greedy", "exploration_rate": 0.8, "test_episodes": "frozen"},
+    **{"accuracy_power": 1, "tournament_size": 0.1, "trials": 800, "record_every": 10},
 }
 MOST_FOR_QUADRATIC = 10  # inputs; the cost grows with their fourth power
 
