@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcscore.compiler import inline
+from lcscore.compiler import Array, Struct, inline, kernel
 from lcscore.errors import InputError
 
 MAX_BITS = 4096
@@ -68,21 +68,42 @@ class RealVectors(NamedTuple):
     def blank(self) -> np.ndarray:
         return np.zeros(self.length, np.int64)
 
-    def read(self, given: Any) -> np.ndarray:
-        """An input, listed as numbers, as levels."""
-        numbers = np.empty(0)
+
+class LevelReader(Struct):
+    """Turns a user's inputs into levels, one at a time, for which numpy would be slow."""
+
+    is_category: Array[int]
+    numbers: Array[float]
+    levels: Array[int]
+
+    def __init__(self, space: RealVectors) -> None:
+        self.is_category, self._length = np.array(space.categorical, np.int64), space.length
+        self.allocate(numbers=space.length, levels=space.length)
+
+    def read(self, given: Any) -> Array[int]:
+        """The result holds until the next call."""
         with suppress(TypeError, ValueError, OverflowError):
-            if len(given) == self.length:
-                numbers = np.array(given, float)
-        if numbers.shape == (self.length,):
-            levels = np.where(self.categorical, numbers, np.floor(numbers.clip(-1, 2) * LEVELS))
-            fits = (levels >= 0) & (levels <= LEVELS) & (levels == np.floor(levels))
-            if (fits | np.isnan(numbers)).all():
-                return np.where(fits, levels, MISSING).astype(np.int64)
+            if len(given) == self._length and (numbers := np.array(given, float)).ndim == 1:
+                self.numbers[:] = numbers
+                if self.convert():
+                    return self.levels
         raise InputError(
-            f"{given!r}: the input must be {self.length} numbers, each from 0 to 1, or a category's"
-            " position, or NaN if it is missing"
+            f"{given!r}: the input must be {self._length} numbers, each from 0 to 1, or a"
+            " category's position, or NaN if it is missing"
         )
+
+    @kernel
+    def convert(self) -> bool:
+        """Whether all the numbers fit."""
+        for i in range(len(self.numbers)):
+            level = self.numbers[i] * (1 if self.is_category[i] else LEVELS)
+            if level != level:
+                self.levels[i] = MISSING
+            elif 0 <= level < LEVELS + 1 and (level == int(level) or not self.is_category[i]):
+                self.levels[i] = int(level)
+            else:
+                return False
+        return True
 
 
 @inline

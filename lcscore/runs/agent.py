@@ -11,7 +11,7 @@ from lcscore.compiler import Random
 from lcscore.errors import InputError
 from lcscore.interface import Parameter, resolve, spaces
 from lcscore.interface.policy import OWN_CHOICE
-from lcscore.interface.spaces import BitStrings, RealVectors, Shape, Signals
+from lcscore.interface.spaces import BitStrings, LevelReader, RealVectors, Shape, Signals
 from lcscore.population.columns import as_text, population_of
 from lcscore.runs.parameters import SEED
 
@@ -35,7 +35,8 @@ class Agent:
         own_shape = kind.checked_own_shape(self.shape, self.settings)
         inputs = kind.read_inputs(own_shape, self.settings)
         kind.check(own_shape, self.settings, inputs)
-        self._signals = Signals.blank(self.shape.inputs)
+        self._signals = Signals.blank(space := self.shape.inputs)
+        self._reader = LevelReader(space) if isinstance(space, RealVectors) else space
         self.learner: Any = kind.built(own_shape, self.settings, inputs, seed, self._signals)
         self.learner.start_from(own_shape, inputs)
         self._test_random = Random(seed, "test")
@@ -84,7 +85,7 @@ class Agent:
             raise InputError("call act before learn")
         done, cut = bool(done), bool(cut)
         if observation is not None:
-            self.shape.inputs.read(observation)  # a bad one is refused before anything is learnt
+            self._reader.read(observation)  # a bad one is refused before anything is learnt
         self.learner.learn(spaces.checked_reward(reward), done)
         if cut and not done and observation is not None:
             self._show(observation)
@@ -114,9 +115,10 @@ class Agent:
         return as_text(population_of(self.learner))
 
     def _show(self, observation: Observation) -> None:
-        self._signals.input[:] = self.shape.inputs.read(observation)
+        self._signals.input[:] = self._reader.read(observation)
         if self.learner.reads_numbers:
-            self._signals.numbers[:] = list(map(float, observation))
+            is_text = isinstance(observation, str)
+            self._signals.numbers[:] = list(observation) if is_text else observation
 
 
 def _space(given: int | RealVectors) -> BitStrings | RealVectors:
