@@ -1,8 +1,7 @@
 """XCSF (Wilson, 2002): XCS in which a rule computes its prediction from the input.
 
 A rule predicts w·z, for its weights w and the input's features z. All else is XCS's, so only the
-differences stand here. Least squares and the quadratic features are those of Lanzi, Loiacono,
-Wilson and Goldberg (2005), and matching the nearest rules is that of Butz, Lanzi and Wilson (2008).
+differences stand here. Least squares and compaction are as in Butz, Lanzi and Wilson (2008).
 """
 
 from typing import Any, Literal

@@ -83,7 +83,7 @@ class Regression(RealFunction):
 
 
 class Sine(Regression):
-    """sin 2πx₁ (Wilson, 2002)."""
+    """sin 2πx₁."""
 
     name = "sine"
 

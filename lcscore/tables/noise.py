@@ -1,6 +1,6 @@
 """How well a table's value can be predicted at all, judged quickly.
 
-A linear fit is improved by gradient boosting (Friedman, 2001), and both are scored on other rows.
+A linear fit is improved by gradient-boosted trees, and both are scored on other rows.
 """
 
 import numpy as np
