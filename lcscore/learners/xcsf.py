@@ -78,6 +78,9 @@ class XCSF(XCS):
         "copies in the nearest rules, which match after condense_after or where no rule does",
         high=MAX_POPULATION,
     )
+    condense_after: int = parameter(
+        None, "trial after which the rules are compacted, and no longer vary", nullable=True
+    )
     advantage: float = probability(
         0.0,
         "share of an action's gap to the best that is taken from its reward, to widen the gap",
@@ -249,10 +252,8 @@ class XCSF(XCS):
     def check(cls, shape: Shape, settings: Settings, inputs: Inputs) -> None:
         super().check(shape, settings, inputs)
         predictor, size = settings["predictor"], settings["population_size"]
-        count, is_rls = (
-            count_features(predictor, shape.inputs.length),
-            settings["weight_update"] == "rls",
-        )
+        count = count_features(predictor, shape.inputs.length)
+        is_rls = settings["weight_update"] == "rls"
         needed = 8 * size * padded(count) * (1 + is_rls * count)
         if needed > MOST_BYTES:
             raise InputError(

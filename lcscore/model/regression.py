@@ -39,7 +39,12 @@ class FunctionModel(Policy):
         self.target = target
 
     def predict(self, rows: Any) -> Any:
-        """The function's value at one input, such as [0.2, 0.7], or at each of a list."""
+        """The function's value at one input, such as [0.2, 0.7], or at each of a list.
+
+        For a function of one number, an input may be just that number.
+        """
+        if self.shape.inputs.length == 1 and np.ndim(rows) < 2:
+            rows = np.expand_dims(rows, -1)
         return self.target.answers(self.values(rows)[..., 0])
 
     @property

@@ -22,7 +22,9 @@ from lcscore.tables.reading.sources import Source
 VALUES_AT_ONCE = 2**21  # of rows and their attributes or classes
 
 
-COMPACTS_ITSELF = "xcsf compacts its rules while it runs: launch it with condense_after"
+COMPACTS_ITSELF = (
+    "the rules of xcsf cannot be compacted afterwards: its condense_after does that in the run"
+)
 
 
 class TableModel(Policy):

@@ -69,7 +69,11 @@ def check_initial_rules(inputs: Inputs, shape: Shape, settings: Settings) -> Non
     rules, population_size = given_rules(inputs, shape), settings["population_size"]
     wants_ellipsoids = has_ellipsoids(settings) and isinstance(shape.inputs, RealVectors)
     if any(("~" in rule["condition"]) != wants_ellipsoids for rule in rules):
-        raise InputError("initial_rules must be ellipsoids just where representation=ellipsoid")
+        kind = "no ellipsoids" if wants_ellipsoids else "ellipsoids"
+        raise InputError(
+            f"initial_rules holds {kind}, which do not fit representation="
+            f"{settings['representation']}"
+        )
     copies = sum(rule["numerosity"] for rule in rules)
     if copies > population_size:
         raise InputError(

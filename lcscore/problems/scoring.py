@@ -109,6 +109,9 @@ class Scorer(Struct):
         return json.dumps(means, separators=(",", ":"))
 
 
-def r_squared(of_errors: float, total: float) -> float:
-    """From two sums of squares. Where nothing varies there is nothing to explain, so it is 0."""
-    return 1 - of_errors / total if total else 0.0
+def r_squared(of_errors: float, total: float) -> float | None:
+    """From two sums of squares. If the truths are all equal, an exact answer explains nothing, and
+    any other has no R²."""
+    if not total:
+        return None if of_errors else 0.0
+    return 1 - of_errors / total

@@ -85,9 +85,13 @@ def _tolerated_error(content: bytes) -> float:
     table = Table.from_bytes(content)
     own = np.arange(len(table) - table.test_rows)
     table = table.among(own[:: 1 + len(own) // SAMPLED_ROWS])
-    if len(np.unique(table.first_copies)) < LEAST_ROWS:
+    if len(table) < LEAST_ROWS:
         return max(STEPS)
-    fitting, _, scoring = split(table, 0, validation_share=0, test_share=0.3, group_copies=True)
+    # Where few inputs are repeated, as in a designed experiment, the copies show the noise.
+    by_groups = table.heading.copies > 0 and len(np.unique(table.first_copies)) >= LEAST_ROWS
+    fitting, _, scoring = split(
+        table, 0, validation_share=0, test_share=0.3, group_copies=by_groups
+    )
     linear, noise = errors_of_fits(table, fitting, scoring)
     # Where trees add nothing to a line, one rule should count as accurate, whatever its luck.
     margin = np.interp(noise / (linear or 1.0), [0.85, 0.95], [0.9, 1.5])

@@ -61,6 +61,8 @@ class Coding:
             if labels:
                 pairs = map("{:g} for {}".format, ruler.knots, labels)
                 lines.append(f"[{name}] is {', '.join(pairs)}")
+        if self.target:
+            lines.append(f"error: in thousandths of the range of {self.heading.class_name}")
         return lines
 
 

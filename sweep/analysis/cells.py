@@ -119,6 +119,8 @@ def leading_cells(runs: pd.DataFrame, best: int) -> tuple[pd.DataFrame, pd.Serie
     table = table.assign(**flags).join(expanded(groups.settings.iloc[table.index]))
     swept = [name for name in groups.task_columns + groups.cell_columns if name != "problem"]
     columns = ["problem", "rank", *swept, *_HEADLINE, "chance", *flags]
+    if table["final_error"].isna().all():
+        columns.remove("final_error")
     if runs["algorithm"].nunique() == 1:
         columns = [name for name in columns if name not in ("algorithm", *SIZES)]
     return table[columns].reset_index(drop=True), groups.settings["problem"].value_counts()

@@ -65,7 +65,7 @@ def is_regression(runs: pd.DataFrame) -> pd.Series:
 
 def by_kind(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of `held_out` that are of classes, and those that are of numbers."""
-    of_numbers = scores.reindex(columns=["r2"])["r2"].notna()
+    of_numbers = scores.reindex(columns=["rmse"])["rmse"].notna()
     return scores[~of_numbers], scores[of_numbers]
 
 

@@ -183,10 +183,9 @@ class StoredRun:
     @cached_property
     def _function(self) -> tuple[int, Target] | None:
         """Its inputs and its range, if the run approximated a function."""
-        if family_of(self.run) is TableProblem or pd.isna(coding := self.run.get("coding")):
-            return None
-        fields = json.loads(str(coding))
-        return fields["inputs"], Target(*fields["target"])
+        coding = self.run.get("coding")
+        fields = json.loads(coding) if isinstance(coding, str) else {}
+        return (fields["inputs"], Target(*fields["target"])) if "inputs" in fields else None
 
     def _settings(self, parameters: Iterable[Parameter]) -> Settings:
         """A run that stopped at convergence may not have reached its compaction."""

@@ -10,6 +10,7 @@ from lcscore.problems.scoring import r_squared
 from sweep.analysis.intervals import seeds_variance, student, with_interval
 
 BASELINES = ("constant", "linear")
+LEAST_ROWS = 10  # for an interval
 _SQUARES = ["model", *BASELINES, "total"]
 _PRODUCTS = ["model_model", "model_constant", "constant_constant"]
 
@@ -40,6 +41,7 @@ def regression_scores(runs: pd.DataFrame, weight: np.ndarray, overlap: float) ->
         # Where a few large errors make up the sum, it is as uncertain as a mean of few rows.
         counted = min(rows, 1 + 1 / of_model) if of_model else rows
         reach = np.exp(student(counted) * np.sqrt(max(of_rows, 0) * overlap + of_seeds))
+        reach = reach if rows >= LEAST_ROWS else np.nan
         return value, value / reach, value * reach
 
     error, least, most = interval(model, of_ratio)
@@ -53,7 +55,7 @@ def regression_scores(runs: pd.DataFrame, weight: np.ndarray, overlap: float) ->
     for name in BASELINES:
         scores[f"{name}_r2"] = r_squared(whole[name], total)
         scores[f"{name}_rmse"] = unit * np.sqrt(whole[name] / rows)
-    return scores
+    return {name: np.nan if score is None else score for name, score in scores.items()}
 
 
 def _share(part: float, whole: float) -> float:

@@ -29,9 +29,9 @@ OF_CLASSES: Columns = {
     "unmatched": lambda row: f"{row['unmatched']:.1%}",
 }
 OF_NUMBERS: Columns = {
-    "R²": lambda row: f"{row['r2']:.3f}",
-    "95% interval": lambda row: interval_text(row, "r2"),
-    "linear R²": lambda row: f"{row['linear_r2']:.3f}",
+    "R²": lambda row: entry_text(row["r2"], ".3f"),
+    "95% interval": lambda row: interval_text(row, "r2") if pd.notna(row["r2_low"]) else "-",
+    "linear R²": lambda row: entry_text(row["linear_r2"], ".3f"),
     "RMSE": lambda row: significant(row["rmse"]),
     "linear": lambda row: significant(row["linear_rmse"]),
     "constant": lambda row: significant(row["constant_rmse"]),

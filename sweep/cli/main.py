@@ -33,7 +33,7 @@ COMMANDS = {
     "rules": ("model.rules", "show the top of the population that a run evolved"),
     "predict": (
         "model.predict",
-        "classify a file's rows with the rules of a run on a table, and print CSV",
+        "answer a file's rows with the rules of a run on a table, and print CSV",
     ),
     "rerun": ("folder.rerun", "do a stored run again, and check it against what was stored"),
 }

@@ -41,7 +41,7 @@ def fit(model: Policy, top: int = 40, *, width: float = WIDE) -> Figure:
 
 def errors(profile: pd.DataFrame, *, width: float = WIDE) -> Figure:
     """The mean answer, and the mean absolute error, against the true value."""
-    style.require(profile, "results.errors(run_id)", "value", "answer", "error")
+    style.require(profile, "errors(run_id)", "value", "answer", "error")
     figure, (answers, sizes) = style.new_axes(2, width, 0.4 + 0.38 * width, across=2)
     answers.plot(profile["value"], profile["value"], **style.CHANCE_LINE)
     answers.plot(profile["value"], profile["answer"], color=BLUE, marker="o", ms=3)

@@ -116,11 +116,13 @@ def _method(task: Task) -> str:
 
 
 def _regression_scores(row: pd.Series) -> str:
-    return (
-        f"{row['algorithm']}: R² {decimal(row['r2'])}{interval_note(row, 'r2')}, where a linear "
-        f"fit has {decimal(row['linear_r2'])}; RMSE {significant(row['rmse'])}, where a constant "
-        f"has {significant(row['constant_rmse'])}."
+    error = (
+        f"RMSE {significant(row['rmse'])}, where a constant has {significant(row['constant_rmse'])}"
     )
+    if pd.isna(row["r2"]):
+        return f"{row['algorithm']}: {error}. The test rows all have one value, so there is no R²."
+    share = f"R² {decimal(row['r2'])}{interval_note(row, 'r2')}"
+    return f"{row['algorithm']}: {share}, where a linear fit has {row['linear_r2']:.3f}; {error}."
 
 
 def _class_scores(row: pd.Series) -> str:

@@ -74,8 +74,14 @@ def schema_to_write(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
 
 
 def widest_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:
-    """This release's columns, then any that only another release or a plugin wrote."""
-    return pa.unify_schemas([schema_of(table), *stored])
+    """This release's columns, then any that only another release or a plugin wrote.
+
+    A plugin may have used a name before a release took it, so a stored column keeps its type.
+    """
+    stored = list(stored)
+    held = {f.name: f for schema in stored for f in schema if not pa.types.is_null(f.type)}
+    ours = pa.schema(held.get(field.name, field) for field in schema_of(table))
+    return pa.unify_schemas([ours, *stored])
 
 
 def common_schema(table: str, stored: Iterable[pa.Schema]) -> pa.Schema:

@@ -39,7 +39,12 @@ def test_where_one_answer_is_commoner_chance_is_its_share(bits):
 
 
 @pytest.mark.parametrize(
-    "family", [name for name, cls in lcscore.FAMILIES.items() if issubclass(cls, FUNCTIONS)]
+    "family",
+    [
+        n
+        for n, c in lcscore.FAMILIES.items()
+        if issubclass(c, FUNCTIONS) and not c.is_regression({}, {})
+    ],
 )
 def test_every_function_states_what_its_best_constant_answer_scores(family):
     """If its classes are unequal, it needs a method `chance`. Real inputs are a sample."""

@@ -61,6 +61,7 @@ def test_an_idle_parameter_changes_no_number(learner, tmp_path):
             options["rules"] = ["random", rule_file(tmp_path, learner, family)]
         if family == "table":
             options["path"] = [table_file(tmp_path / "rows.csv")]
+            options["representation"] = ["unordered", "ordered"]  # ellipsoids take no labels
             options["test_path"] = [None, table_file(tmp_path / "test.csv")]
         declared |= conditional.keys()
         for name, parameter in conditional.items():

@@ -230,5 +230,5 @@ def test_the_problems_give_their_functions(family, settings, answer):
 
 
 def test_a_learner_of_bits_is_told_which_take_numbers():
-    with pytest.raises(lcscore.InputError, match=r"zcs needs bits.*try xcs or ucs"):
+    with pytest.raises(lcscore.InputError, match=r"zcs needs bits.*try xcs, xcsf or ucs"):
         lcscore.run("zcs", "checkerboard")

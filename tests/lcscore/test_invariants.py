@@ -35,6 +35,10 @@ def corners(parameter):
 
 def suits(learner, family, settings):
     kind, problem = LEARNERS[learner], FAMILIES[family]
+    if learner == "xcsf":  # whose weights grow with the inputs, and their covariances faster
+        most = 16 if settings.get("predictor") == "quadratic" else 70
+        if settings.get("bits", 24 * problem.multi_step) > most:
+            return False
     if problem.real_inputs:
         return kind.takes_reals
     if problem.multi_step:
@@ -89,6 +93,10 @@ def test_numbers_stay_finite_and_counts_agree_at_the_corners(learner):
             | affordable(chosen, settle(learner, family, settings, {}))
             | {"reward_noise": random.choice([0, 0, 1e12])}
         )
-        slow = family == "maze" or settings.get("cycles") == 1024
+        slow = (
+            family == "maze"
+            or settings.get("predictor") == "quadratic"
+            or settings.get("cycles") == 1024
+        )
         settings |= {"trials": 12 if slow else 600, "record_every": 7}
         assert_sound(lcscore.run(learner, family, settings, seed), settings)

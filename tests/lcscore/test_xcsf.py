@@ -225,7 +225,7 @@ def test_a_run_can_start_from_anothers_rules(representation, tmp_path):
     with pytest.raises(InputError, match="have 3 weights, but predictor=quadratic needs 6"):
         lcscore.run("xcsf", "oblique_sine", settings | {"predictor": "quadratic"})
     other = SHAPES[representation == SHAPES[0]]
-    with pytest.raises(InputError, match="must be ellipsoids just where"):
+    with pytest.raises(InputError, match="which do not fit representation"):
         lcscore.run("xcsf", "oblique_sine", settings | {"representation": other})
 
 

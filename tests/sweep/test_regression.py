@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -138,6 +139,21 @@ def test_epsilon0_follows_the_noise_and_not_the_units(tmp_path):
     assert 3 * epsilon0(quiet) < 0.8 * of_noise < epsilon0(loud) < 1.7 * of_noise
 
 
+def test_a_designed_experiment_of_few_inputs_is_fitted_to_its_noise(tmp_path):
+    frame = houses(300).assign(area=np.arange(300) % 2).drop(columns="year")
+    noise = np.random.default_rng(1).normal(0, 0.1, 300)
+    frame["price"] = 10 * frame["area"] * (frame["side"] == "south") + noise
+    assert on_table(tmp_path, frame).held_out()["rmse"].item() < 0.15
+
+
+def test_one_test_row_has_an_error_but_no_r2(cli):
+    houses(5).to_csv("t.csv", index=False)
+    words = "problem=table", "path=t.csv", "value_column=price", "ignore_columns=side"
+    assert re.search(r"xcsf +1 +- +- +- +\d", cli("run", *QUICK, *words, "--out", "out"))
+    cli("report", "out")
+    assert "there is no R²" in Path("out/report.html").read_text()
+
+
 def test_the_test_rows_have_no_part_in_the_rules(results, tmp_path):
     run, changed = results.runs.iloc[0], houses()
     changed.loc[results.model(run["run_id"]).examples.test, ["area", "price"]] *= 50
@@ -162,6 +178,7 @@ def test_a_functions_model_and_its_pictures(words, tmp_path):
         assert error == pytest.approx(run.final_error, rel=0.15)
         assert results.errors(run.run_id)["error"].mean() == pytest.approx(error, rel=0.15)
         assert re.fullmatch(r"if .*x\d.* then y = .*x1.*", results.rules(run.run_id)["rule"][0])
+        assert run.dimensions > 1 or (model.predict(x[:, 0]) == model.predict(x)).all()
         edges = model.outlines(np.arange(3))
         for condition, edge in zip(model.population["condition"], edges, strict=False):
             if "#" not in condition:
@@ -192,6 +209,14 @@ def test_a_model_of_classes_gives_its_runs_score(words, tmp_path):
     assert np.mean(model.predict(rows) == rows["class"]) == run.test_performance
     assert run.test_performance > 0.6  # chance is 0.52
     assert " then the payoff of " in model.rules()["rule"][0]
+
+
+def test_a_folder_opens_whose_plugin_had_one_of_these_names_first(tmp_path):
+    sweep.run("trials=10", "seeds=1", "executor.workers=1", out=tmp_path, quiet=True)
+    (file,) = (tmp_path / "populations").glob("*.parquet")
+    pd.read_parquet(file).assign(weights=0.5).to_parquet(file)
+    results = sweep.load(tmp_path)
+    assert (results.population(results.runs["run_id"].item())["weights"] == 0.5).all()
 
 
 def test_the_commands_and_the_report(cli, tmp_path):

@@ -74,7 +74,8 @@ def choose_columns(
         raw.refuse(f"no column is left to learn from; {listed(unfit)}")
     if target and is_regression:
         empty = f"the value column '{target.name}' is empty"
-        raw.faults += filter(None, [target.fault_as_numbers() if target.filled else empty])
+        advice = ". If the column holds classes, name it as class_column instead"
+        raw.faults += filter(None, [target.fault_as_numbers(advice) if target.filled else empty])
     elif target and not 0 < target.distinct <= MAX_CLASSES:
         raw.faults.append(wrong_class_count(target, target.distinct))
     if target and (row := _repeats_its_name(target)) is not None:

@@ -12,7 +12,7 @@ from sweep import analysis, plots
 from tests.sweep.analysis.synthetic import NEVER, cells, finish, grid
 
 PLOTS = {name for name, member in vars(plots).items() if callable(member)}
-OF_MODELS = {"policy", "strengths", "rule_map", "hierarchy"}
+OF_MODELS = {"fit", "policy", "strengths", "rule_map", "hierarchy"}
 
 
 def test_a_heat_map_puts_each_value_in_its_place_and_leaves_gaps_blank():

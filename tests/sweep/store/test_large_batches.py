@@ -109,7 +109,7 @@ def test_parts_are_kept_if_their_merge_does_not_read_back(tmp_path, results, mon
 def test_a_list_column_survives_both_ways_in_and_a_merge(tmp_path, results, monkeypatch):
     def with_weights(rules):
         pairs = [[number, 0.5] for number in range(len(rules))]
-        return rules.append_column("weights", pa.array(pairs, pa.list_(pa.float64())))
+        return rules.append_column("traces", pa.array(pairs, pa.list_(pa.float64())))
 
     runs = [tables | {"populations": with_weights(tables["populations"])} for tables in results[:2]]
     monkeypatch.setattr(writer, "MERGE_WIDTH", 2)
