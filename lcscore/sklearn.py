@@ -24,16 +24,8 @@ from lcscore.tables.spelling import listed, spell
 NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 ALL_ROWS_TRAIN = {"validation_share": 0, "test_share": 0, "folds": None, "save_population": True}
 NAMING_COLUMNS = ("ignore_columns", "categorical_columns")
-NOT_FOR_ARRAYS = {
-    "path",
-    "test_path",
-    "class_column",
-    "value_column",
-    "numeric_columns",
-    *FORMAT,
-    *UNSPLIT,
-}
-NOT_FOR_ARRAYS |= {"keep_table", "save_population", "save_curves"}
+NOT_FOR_ARRAYS = {"path", "test_path", "class_column", "numeric_columns", *FORMAT, *UNSPLIT}
+NOT_FOR_ARRAYS |= {"value_column", "keep_table", "save_population", "save_curves"}
 
 
 @dataclass(eq=False, repr=False)  # scikit-learn has its own repr

@@ -32,7 +32,6 @@ class Policy:
     ) -> None:
         self.learner, self.settings, self.shape = learner, settings, shape
         self.population = {name: _array(column) for name, column in population.items()}
-        self.has_ellipsoids = has_ellipsoids(settings) and isinstance(shape.inputs, RealVectors)
         check_rules(learner, shape.actions, self.population)
 
     def __len__(self) -> int:
@@ -64,6 +63,10 @@ class Policy:
             columns |= {f"weights_{k}": column for k, column in enumerate(weights.T)}
         words = self._in_words()
         return pd.DataFrame(columns if words is None else {"rule": words, **columns})
+
+    @property
+    def has_ellipsoids(self) -> bool:
+        return has_ellipsoids(self.settings) and isinstance(self.shape.inputs, RealVectors)
 
     @property
     def input_names(self) -> list[str]:

@@ -20,8 +20,6 @@ from lcscore.tables.reading import read_rows
 from lcscore.tables.reading.sources import Source
 
 VALUES_AT_ONCE = 2**21  # of rows and their attributes or classes
-
-
 COMPACTS_ITSELF = (
     "the rules of xcsf cannot be compacted afterwards: its condense_after does that in the run"
 )

@@ -177,8 +177,8 @@ class StoredRun:
 
     @property
     def _is_xcsf(self) -> bool:
-        """A plugin may have weights too, but on features of its own."""
-        return self._learner == XCSF.name
+        """A plugin may have weights too, but on features of its own. It may even have the name."""
+        return self._learner == XCSF.name and pd.notna(self.run.get("nearest_copies"))
 
     @cached_property
     def _function(self) -> tuple[int, Target] | None:
@@ -202,6 +202,8 @@ class StoredRun:
                 f"{run['problem']} gives no model: only its own code knows its inputs."
             )
         check_has_model(pair.learner if pair else base_of(run, "algorithm"))
+        if self._learner == XCSF.name and not self._is_xcsf:
+            raise InputError("This xcsf was a plugin, from before one was built in: no model.")
         assert pair, "each built-in learner has a shipped option of its name"
         return pair
 

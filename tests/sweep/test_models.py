@@ -77,6 +77,7 @@ def test_rules_read_in_words_in_the_frame_the_terminal_and_the_report(results, r
     [
         ({"confusion": "[[1,2],[3,4]]"}, "do not give the score that it stored"),
         ({"algorithm": "my_variant"}, "my_variant gives no model: its own code"),
+        ({"algorithm": "xcsf"}, "This xcsf was a plugin"),
         ({"problem": "my_problem"}, "my_problem gives no model: only its own code"),
     ],
 )
