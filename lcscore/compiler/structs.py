@@ -253,8 +253,8 @@ def with_inner_arrays(items: np.ndarray, shapes: Mapping[str, Any]) -> np.ndarra
         tails.append((name, dtype_of(kind), tuple(shape)))
     fields = [(name, old[name]) for name in old.names]
     new: Any = np.dtype([*fields, *tails], metadata={"struct": item})
-    memory = np.zeros(len(items) * new.itemsize + CACHE_LINE, np.uint8)
-    grown = np.ndarray(len(items), new, memory.data, -memory.ctypes.data % CACHE_LINE)
+    memory = _allocator((len(items),), new.itemsize)()
+    grown = np.ndarray(len(items), new, memory, -ctypes.addressof(memory) % CACHE_LINE)
     grown[list(old.names)] = items
     for name in shapes:
         grown[name + HEADER] = header_of(new, name)

@@ -49,7 +49,7 @@ class Ellipsoids(OnLevels):
     ) -> None:
         n = inputs.length
         super().__init__(inputs, count_genes(n), capacity, drafts, actions, settings)
-        self.allocate(transforms=(-(-capacity // LANES), LANES * n * (1 + n)), offsets=LANES * n)
+        self.allocate(transforms=(-(-capacity // LANES), LANES * n * (1 + n)), offsets=n)
         self.allocate(axes=(n, n), inner_axes=(n, n))
 
     @staticmethod

@@ -22,7 +22,8 @@ from lcscore.learners.zcs import ZCS
 Rules = Mapping[str, np.ndarray]
 
 # The stored intervals are bounds, whatever their genes were. A stored `vote` has any sharing in it.
-AS_STORED = {"representation": "ordered", "fitness_sharing": False}
+# No covariances are stored, and under nlms they take no room.
+AS_STORED = {"representation": "ordered", "fitness_sharing": False, "weight_update": "nlms"}
 ONLY_MEANS = (
     "{} decides by the strongest copy of a rule, and this run stored only the copies' mean, as"
     " releases before 0.8.0 did. Launch it again, into another folder, to get a model"
@@ -53,9 +54,8 @@ def restored(
     """A learner that can only `evaluate`, and the slot of each rule. There must be a rule."""
     kind = LEARNERS[name]
     defaults = {p.name: p.default for p in kind.parameters if settings.get(p.name) is None}
+    kept = {"representation": "ellipsoid"} if has_ellipsoids(settings) else {}
     # Room is made later, for just these rules.
-    kept = {"weight_update": "nlms"}  # which needs no room for covariances
-    kept |= {"representation": "ellipsoid"} if has_ellipsoids(settings) else {}
     settings = {**settings, **defaults, **AS_STORED, **kept, "population_size": shape.actions}
     shape = Shape(shape.inputs._replace(distinct=1), shape.actions)
     if issubclass(kind, AuctionLearner):

@@ -36,12 +36,7 @@ STEPS = (2, 3, 5, 7, 10, 13, 16, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 1
 def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> dict[str, Any]:
     """`bits` is the length of an input, unless the learner has intervals."""
     length, has_intervals = bits or len(table.attributes), bits is None
-    defaults: dict[str, Any] = {
-        "trials": _within(round(EPOCHS * _rows(table), -4), LEAST_TRIALS, MOST_TRIALS),
-        "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
-    }
-    if table.copies:
-        defaults["group_copies"] = True
+    defaults = _by_size(table, length)
     if table.majority >= LOPSIDED:
         defaults["oversampling"] = 1
     if not issubclass(learner, NicheLearner):
@@ -49,7 +44,7 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
     genes = 2 * length if has_intervals else length
     defaults |= {
         "population_size": _within(RULES_PER_CLASS * len(table.classes), LEAST_RULES, MOST_RULES),
-        "mu": float(f"{min(MUTATIONS_PER_CHILD / genes, 0.2):.2g}"),
+        "mu": _mutation_rate(genes),
         "selection": "tournament",
         "crossover": "uniform",
         "mutate_after_crossover": True,
@@ -69,11 +64,9 @@ def defaults_for_values(table: bytes | Heading) -> dict[str, Any]:
     heading = heading_of(table)
     length = len(heading.attributes)
     return {
-        "trials": _within(round(EPOCHS * _rows(heading), -4), LEAST_TRIALS, MOST_TRIALS),
-        "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
-        "mu": float(f"{min(MUTATIONS_PER_CHILD / (2 * length), 0.2):.2g}"),
+        **_by_size(heading, length),
+        "mu": _mutation_rate(2 * length),
         "epsilon0": ... if isinstance(table, Heading) else _tolerated_error(table),
-        **({"group_copies": True} if heading.copies else {}),
         **_weight_update(length),
         **FOR_VALUES,
     }
@@ -103,8 +96,18 @@ def _weight_update(inputs: int) -> dict[str, str]:
     return {"weight_update": "nlms"} if inputs > MOST_FOR_RLS else {}
 
 
-def _rows(table: Heading) -> int:
-    return sum(table.class_sizes) - table.test_rows
+def _by_size(table: Heading, length: int) -> dict[str, Any]:
+    """For any learner, on classes or on values."""
+    rows = sum(table.class_sizes) - table.test_rows
+    return {
+        "trials": _within(round(EPOCHS * rows, -4), LEAST_TRIALS, MOST_TRIALS),
+        "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
+        **({"group_copies": True} if table.copies else {}),
+    }
+
+
+def _mutation_rate(genes: int) -> float:
+    return float(f"{min(MUTATIONS_PER_CHILD / genes, 0.2):.2g}")
 
 
 def _within(value: int, least: int, most: int) -> int:

@@ -125,8 +125,7 @@ class StoredRun:
             raise InputError(f"{name} {legacy.GIVES_NO_MODEL}")
         settings = self._settings(pair.parameters.values())
         # The order of a sum decides a number's last digit, but no class.
-        is_computed = "weights" in _filled(population)
-        rules = self._bounded(_filled(population) if is_computed else arrange_rules(population))
+        rules = self._bounded(_filled(population) if self._is_xcsf else arrange_rules(population))
         kind = RegressionModel if self.coding.target else Model
         model = kind(pair.learner, settings, self.coding, rules, lambda: self.examples)
         is_ours = run["core_version"] == lcscore.core_version(pair.learner, pair.family)
@@ -177,8 +176,8 @@ class StoredRun:
 
     @property
     def _is_xcsf(self) -> bool:
-        """A plugin may have weights too, but on features of its own. It may even have the name."""
-        return self._learner == XCSF.name and pd.notna(self.run.get("nearest_copies"))
+        """A plugin may have weights too, but on features of its own."""
+        return self._learner == XCSF.name and legacy.has_xcsfs_parameters(self.run)
 
     @cached_property
     def _function(self) -> tuple[int, Target] | None:

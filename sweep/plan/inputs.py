@@ -7,7 +7,6 @@ import lcscore
 from lcscore import RealVectors
 from lcscore.catalog import checked_shape, learner_inputs
 from lcscore.interface import Inputs, Settings
-from lcscore.learners.base import has_ellipsoids
 from lcscore.problems.gym.problem import PACKAGES, GymProblem
 from sweep.errors import InputError
 from sweep.plan.axes import combinations
@@ -86,9 +85,7 @@ def read_structures(
         contents = {**reading.contents, **of_learner}
         shape = checked_shape(pair.learner, pair.family, settings, contents)  # or it cannot run
         on_reals = isinstance(shape.inputs, RealVectors)
-        kernels = Kernels(
-            pair.learner, pair.family, on_reals, on_reals and has_ellipsoids(settings)
-        )
+        kernels = Kernels.of(pair.learner, pair.family, on_reals, settings)
         if (key := tuple(contents.items())) not in digests:
             digests[key] = digest_of({**reading.outline, **of_learner})
         if digest := digests[key]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from lcscore import PluginSource, gives_reals
 from lcscore.catalog import plugin_marks
-from lcscore.interface import Inputs
+from lcscore.interface import Inputs, Settings
 from lcscore.learners.base import has_ellipsoids
 from lcscore.problems.gym.problem import PACKAGES
 from sweep.plan.ids import Ids, among, to_text
@@ -30,6 +30,10 @@ class Kernels(NamedTuple):
     on_reals: bool
     ellipsoids: bool = False
 
+    @classmethod
+    def of(cls, learner: str, family: str, on_reals: bool, settings: Settings) -> "Kernels":
+        return cls(learner, family, on_reals, on_reals and has_ellipsoids(settings))
+
 
 class RunSpec(NamedTuple):
     learner: str
@@ -41,9 +45,7 @@ class RunSpec(NamedTuple):
     @property
     def kernels(self) -> Kernels:
         on_reals = gives_reals(self.learner, self.family, self.settings, self.inputs)
-        return Kernels(
-            self.learner, self.family, on_reals, on_reals and has_ellipsoids(self.settings)
-        )
+        return Kernels.of(self.learner, self.family, on_reals, self.settings)
 
     @property
     def has_plugin(self) -> bool:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from lcscore import InputError
 from lcscore.model import FunctionModel, Policy, RegressionModel
 from sweep.plots import style
-from sweep.plots.intervals import are_numbers, check_top, grid_over, limits_of
+from sweep.plots.intervals import are_numbers, check_top, grid_over, limits_of, outlines_within
 from sweep.plots.style import BLUE, ORANGE, WIDE
 
 Regressor = FunctionModel | RegressionModel
@@ -81,8 +81,7 @@ def _surface(
         axes.set(xlim=limits[0], ylim=limits[1], box_aspect=1)
         axes.set_xlabel(style.plain(model.input_names[0], style.letters(width, 0.35)))
     panels[0].set_ylabel(style.plain(model.input_names[1], style.letters(width, 0.35)))
-    edges = model.outlines(shown)
-    edges = edges if model.has_ellipsoids else edges.clip(*limits.T)
+    edges = outlines_within(model, shown, limits)
     outlines = PolyCollection(list(edges), edgecolors="#222222", facecolors="none")
     outlines.set_linewidth((0.7 * weights).tolist())
     panels[1].add_collection(outlines, autolim=False)

@@ -72,8 +72,7 @@ def _draw_rules(
     colours = ScalarMappable(Normalize(*scale), style.part_of("plasma", 0.85, 0))
     for action, axes in enumerate(panels):
         own = shown[shown["action"] == action]
-        corners = model.outlines(own.index.to_numpy())
-        corners = corners if model.has_ellipsoids else corners.clip(*limits.T)
+        corners = outlines_within(model, own.index.to_numpy(), limits)
         edges = colours.to_rgba(own[measure].to_numpy())
         boxes = PolyCollection(
             list(corners),
@@ -102,6 +101,12 @@ def limits_of(model: Policy) -> np.ndarray:
         margin = _MARGIN * (most - least) or 1
         limits.append([least - margin, most + margin])
     return np.array(limits)
+
+
+def outlines_within(model: Policy, rules: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """A rectangle may have an infinite side. An ellipse is left whole, for the panel to cut."""
+    edges = model.outlines(rules)
+    return edges if model.has_ellipsoids else edges.clip(*limits.T)
 
 
 def grid_over(limits: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@
 - Release 0.1.1 put no checksum at the end of a report.
 - Some results of table runs, and some entries of a tuning's finding, were added later.
 - Up to release 0.7.0, `runs` had no `final_specificity`. A run's curve or rules may tell it.
+- Up to release 0.8.0, a plugin could have the name `xcsf`.
 """
 
 from __future__ import annotations
@@ -132,6 +133,13 @@ def has_fixed_split(run: catalog.Record) -> bool:
     import pandas as pd  # slow to import, and workers need none
 
     return pd.notna(run.get("split_seed"))
+
+
+def has_xcsfs_parameters(run: catalog.Record) -> bool:
+    """Whether a run of `xcsf` is of the built-in learner, and not of an older plugin."""
+    import pandas as pd  # slow to import, and workers need none
+
+    return pd.notna(run.get("nearest_copies"))
 
 
 def with_later_entries(tuning: Finding) -> Finding:
