@@ -20,7 +20,7 @@ class Model(TableModel):
 
     @cached_property
     def classes(self) -> np.ndarray:
-        return _typed(self.coding.heading.classes)
+        return typed_classes(self.coding.heading.classes)
 
     def predictions(self, values: np.ndarray) -> np.ndarray:
         return self.classes[self.answers(values)]
@@ -69,7 +69,7 @@ def _among(rules: Rules, chosen: np.ndarray) -> Rules:
     return {name: column[chosen] for name, column in rules.items()}
 
 
-def _typed(classes: tuple[str, ...]) -> np.ndarray:
+def typed_classes(classes: tuple[str, ...]) -> np.ndarray:
     """As pandas reads such a column, so that predictions compare equal to it. Codes stay text."""
     if classes == ("False", "True"):
         return np.array([False, True])

@@ -32,6 +32,7 @@ class Problem(Component):
 
     reward_noise: float = parameter(0.0, "standard deviation added to each reward")
 
+    trial: int  # the number of the present trial, from 0; a check has that of the trial before it
     noise: Normal
     max_steps: int = 1
     check_episodes: int = CHECK_EPISODES.default

@@ -13,6 +13,7 @@ import numpy as np
 from lcscore.compiler import Array, Struct, inline
 from lcscore.interface import NO_ADVOCATE, TOP_REWARD
 from lcscore.interface.targets import Target, in_units
+from lcscore.tables.examples import Examples
 
 PROFILE_PARTS, LEAST_CASES = 20, 5
 
@@ -75,24 +76,6 @@ class Scorer(Struct):
         error = float(np.abs(errors).mean())
         return {"final_error": error, "error_profile": self._profile(truths, errors)}
 
-    def test_scores(self, cases: int, mean: float, linear: np.ndarray) -> dict[str, Any]:
-        """Beside the baselines' answers, which are the training rows' mean and a linear fit's."""
-        truths, errors = self.last_check(cases)
-        centre = float(truths[0] + (truths - truths[0]).mean())
-        unit = float(max(self.span, np.ptp(truths), abs(centre - mean)))  # so no power overflows
-        misses = {"model": errors, "constant": mean - truths, "linear": linear - truths}
-        squares = {name: np.square(miss / unit) for name, miss in misses.items()}
-        sums = {name: square.sum() for name, square in squares.items()}
-        for one, other in ("model", "model"), ("model", "constant"), ("constant", "constant"):
-            sums[f"{one}_{other}"] = (squares[one] * squares[other]).sum()
-        sums["total"] = np.square((truths - centre) / unit).sum()
-        fields = {"rows": cases, "unit": unit, "centre": centre, **sums}
-        return {
-            "test_r2": r_squared(float(sums["model"]), float(sums["total"])),
-            "test_rmse": unit * math.sqrt(sums["model"] / cases),
-            "test_errors": json.dumps(fields, separators=(",", ":")),
-        }
-
     def _profile(self, truths: np.ndarray, errors: np.ndarray) -> str:
         """For each twentieth of the cases, by their true value, three means.
 
@@ -107,6 +90,26 @@ class Scorer(Struct):
             for name, each in columns.items()
         }
         return json.dumps(means, separators=(",", ":"))
+
+
+def value_scores(examples: Examples, errors: np.ndarray) -> dict[str, Any]:
+    """Of a table's test rows, beside those of the training rows' mean and of a linear fit."""
+    values, linear, span = examples.table.labels, examples.linear_answers, examples.target.span
+    truths, mean = values[examples.test], float(values[examples.training].mean())
+    centre = float(truths[0] + (truths - truths[0]).mean())
+    unit = float(max(span, np.ptp(truths), abs(centre - mean)))  # so no power overflows
+    misses = {"model": errors, "constant": mean - truths, "linear": linear - truths}
+    squares = {name: np.square(miss / unit) for name, miss in misses.items()}
+    sums = {name: square.sum() for name, square in squares.items()}
+    for one, other in ("model", "model"), ("model", "constant"), ("constant", "constant"):
+        sums[f"{one}_{other}"] = (squares[one] * squares[other]).sum()
+    sums["total"] = np.square((truths - centre) / unit).sum()
+    fields = {"rows": len(truths), "unit": unit, "centre": centre, **sums}
+    return {
+        "test_r2": r_squared(float(sums["model"]), float(sums["total"])),
+        "test_rmse": unit * math.sqrt(sums["model"] / len(truths)),
+        "test_errors": json.dumps(fields, separators=(",", ":")),
+    }
 
 
 def r_squared(of_errors: float, total: float) -> float | None:

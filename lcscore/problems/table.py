@@ -18,7 +18,7 @@ from lcscore.learners.base import has_ellipsoids
 from lcscore.learners.xcsf import XCSF
 from lcscore.problems.base import PATH
 from lcscore.problems.classification import Classification
-from lcscore.problems.scoring import Scorer
+from lcscore.problems.scoring import Scorer, value_scores
 from lcscore.problems.table_defaults import defaults_for, defaults_for_values
 from lcscore.tables import bounds, legacy
 from lcscore.tables.encodings import AsBits, AsLevels
@@ -179,9 +179,10 @@ class TableProblem(Classification):
         options = reading_options(settings, *FORMAT, *ROLES)
         table, notes = read_table(source, test_source=test_source, **options)
         heading, lines, plain = table.heading, table.describe() + notes, table.to_bytes()
+        row_numbers = table.row_numbers
         del table  # or the rows would be in memory three times
         content = ReadTable(plain)
-        content.heading, content.lines = heading, lines
+        content.heading, content.lines, content.row_numbers = heading, lines, row_numbers
         # A text stands for the test file, so that its name is no part of an id.
         tested = {} if test_source is None else {"test_path": "the last rows of path"}
         return {"path": content, **tested}
@@ -256,8 +257,7 @@ class TableProblem(Classification):
             self.checked_rows = test
             scorer.compare_with(values[test])
             scores["test_performance"] = check()
-            mean = float(values[examples.training].mean())
-            scores |= scorer.test_scores(len(test), mean, examples.linear_answers)
+            scores |= value_scores(examples, scorer.last_check(len(test))[1])
             scorer.compare_with(values[examples.watched])
         return scores
 
@@ -274,10 +274,9 @@ class TableProblem(Classification):
         return scores
 
     def _confusion(self) -> np.ndarray:
-        """Of the last check: a row for each true class, a column for each answer."""
-        count, rows = len(self.commonest_first), np.asarray(self.checked_rows)
-        pairs = np.asarray(self.classes)[rows] * count + self.answers[: len(rows)]
-        return np.bincount(pairs, minlength=count**2).reshape(count, count)
+        """Of the last check."""
+        rows = np.asarray(self.checked_rows)
+        return self.examples.table.confusion(rows, np.asarray(self.answers)[: len(rows)])
 
     def draw_input(self, testing: bool, random: Random) -> None:
         rows = self.watched_rows if testing else self.training_rows

@@ -26,6 +26,7 @@ def run_trials(
 ) -> None:
     """Go on to trial `stop`, or to convergence if the run ends there."""
     while recorder.trial < stop and not recorder.finished:
+        problem.trial = recorder.trial
         play(learner, problem, False, True, recorder.learning_random, recorder.learning)
         if player.is_frozen and not learner.learns_in_tests:
             check.play_greedily(player, problem, recorder.test_random, recorder.test)

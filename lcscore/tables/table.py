@@ -67,6 +67,7 @@ class ReadTable(bytes):
 
     heading: Heading
     lines: Sequence[str] = ()  # that tell the user what was read
+    row_numbers: NDArray[np.int32] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +78,22 @@ class Table:
     classes: tuple[str, ...]
     labels: NDArray[Any]  # each row's position in `classes` or, if there are none, its number
     test_rows: int = 0  # how many of the last rows came from a test file
-    notation: Notation | None = None  # None after `from_bytes`, since the bytes leave it out
+    # These two are None after `from_bytes`, since the bytes leave them out.
+    notation: Notation | None = None
+    row_numbers: NDArray[np.int32] | None = None  # each row's line or row in its source, from 1
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def among(self, rows: NDArray[np.int64]) -> Self:
-        return replace(self, values=self.values[rows], labels=self.labels[rows], test_rows=0)
+        values, labels = self.values[rows], self.labels[rows]
+        return replace(self, values=values, labels=labels, test_rows=0, row_numbers=None)
+
+    def confusion(self, rows: NDArray[np.int64], answers: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Counts these rows, with a row for each true class and a column for each answer."""
+        count = len(self.classes)
+        pairs = self.labels[rows] * count + answers
+        return np.bincount(pairs, minlength=count**2).reshape(count, count)
 
     @cached_property
     def strata(self) -> NDArray[np.int64]:

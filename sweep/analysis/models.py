@@ -217,8 +217,7 @@ class StoredRun:
             errors = model.answers(table.values[examples.watched]) - table.labels[examples.watched]
             return math.isclose(np.abs(errors).mean(), self.run["final_error"], rel_tol=1e-9)
         rows = examples.test if len(examples.test) else examples.watched
-        confusion = np.zeros((len(table.classes),) * 2, int)
-        np.add.at(confusion, (table.labels[rows], model.answers(table.values[rows])), 1)
+        confusion = table.confusion(rows, model.answers(table.values[rows]))
         if len(examples.test):
             return bool(confusion.tolist() == json.loads(self.run["confusion"]))
         return bool(confusion.trace() / len(rows) == self.run["final_performance"])

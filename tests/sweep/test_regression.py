@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import lcscore
 import sweep
 from lcscore import InputError
 from lcscore.interface.targets import Target
-from lcscore.problems.scoring import Scorer
+from lcscore.problems.scoring import value_scores
 from sweep import plots
 from sweep.analysis.regression import regression_scores
 from tests.lcscore import oracle_xcsf
@@ -81,9 +82,12 @@ def test_the_intervals_cover_the_truth(rows, freedom):
     random, variance, covered = np.random.default_rng(0), freedom / (freedom - 2), []
     for _ in range(150):
         signal, noise = random.normal(0, 2, rows), random.standard_t(freedom, rows)
-        scorer = Scorer(Target(-9, 9, 0, False), rows)
-        scorer.truths[:], scorer.guesses[:] = signal + noise, signal
-        run = scorer.test_scores(rows, 0, signal) | {"fold": 0, "seed": 0, "test_copies": 1}
+        examples = SimpleNamespace(
+            table=SimpleNamespace(labels=np.append(signal + noise, 0)),
+            **{"test": np.arange(rows), "training": [rows], "linear_answers": signal},
+            target=Target(-9, 9, 0, False),
+        )
+        run = value_scores(examples, -noise) | {"fold": 0, "seed": 0, "test_copies": 1}
         found = regression_scores(pd.DataFrame([run]), np.ones(1), 1)
         truths = {"r2": 4 / (4 + variance), "rmse": variance**0.5}
         covered.append([found[f"{k}_low"] <= v <= found[f"{k}_high"] for k, v in truths.items()])

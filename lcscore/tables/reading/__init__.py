@@ -90,6 +90,7 @@ def _table(
     labels, test_rows = labels[kept], int(kept[len(target[0]) :].sum())
     if test_rows and classes:
         _check_test_classes(labels[:-test_rows], labels[-test_rows:], classes, notes)
+    numbers = np.concatenate([np.asarray(piece.raw.row_numbers, np.int32) for piece in target])
     attributes, values = [], np.empty((len(labels), len(inputs)), order="F")
     for pieces, column in zip(inputs, values.T, strict=True):
         categories: tuple[str, ...] = ()
@@ -104,7 +105,16 @@ def _table(
         attributes.append(Attribute(pieces[0].name, categories))
         for piece in pieces:
             piece.release()
-    return Table(tuple(attributes), values, target[0].name, classes, labels, test_rows, notation)
+    return Table(
+        tuple(attributes),
+        values,
+        target[0].name,
+        classes,
+        labels,
+        test_rows,
+        notation,
+        numbers[kept],
+    )
 
 
 def _classes(
