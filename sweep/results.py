@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +13,35 @@ import pyarrow as pa
 
 from lcscore import InputError
 from lcscore.model import Policy
+from lcscore.problems.table import TableProblem
 from lcscore.tables.table import heading_of
 from sweep import analysis
 from sweep.analysis.cells import Cells
 from sweep.analysis.chance import with_chance
-from sweep.analysis.curves import learning_curves, with_convergence
+from sweep.analysis.convergence import with_convergence
+from sweep.analysis.curves import learning_curves
+from sweep.analysis.declarations import settings_of
 from sweep.analysis.frame import fair_sample
 from sweep.analysis.groups import Columns, existing
-from sweep.analysis.held_out import confusion, ranked_by
+from sweep.analysis.held_out import Rivals, confusion, ranked_by
 from sweep.analysis.models import StoredRun, arrange_rules
 from sweep.analysis.scaling import scaling, threshold_points, time_points
+from sweep.analysis.splits import splits
+from sweep.analysis.task_scores import task_scores
 from sweep.analysis.thresholds import found_series, thresholds
 from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
 from sweep.store.legacy import distinct_runs
-from sweep.store.tables import TableFiles
+from sweep.store.tables import TableFiles, whole_inputs
+from sweep.study.catalog import Record
+from sweep.waiting import waiting
 from sweep.wording import quantity
 
 Source = str | os.PathLike[str] | pd.DataFrame | None
+Estimators = Mapping[str, Any] | bool | None
 
 
+@waiting("Reading the runs")
 def load(location: str | Path | Iterable[str | Path]) -> "Results":
     """Open a results folder or s3:// URI, or several as one, as they are at this moment."""
     store = StoreReader(*([location] if isinstance(location, str | os.PathLike) else location))
@@ -74,6 +83,7 @@ class Results:
         """Those with their `chance` level, for which a table or a map needs the folder."""
         return with_chance(self.distinct, lambda digest: self.store.inputs(digest))
 
+    @waiting("Reading the curves")
     def curves(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """These runs' recorded rows, all in memory. Narrow a large sweep with `where` first."""
         columns = [columns] if isinstance(columns, str) else columns
@@ -121,16 +131,25 @@ class Results:
             runs = runs[runs[name].isin(wanted) | (runs[name].isna() & (None in list(wanted)))]
         return replace(self, runs=runs.reset_index(drop=True))
 
+    @waiting("Ranking the cells")
     def top(self, cells: int) -> "Results":
         """Select the runs of each task's best few cells."""
         is_among = Cells(self.scored).ranks() <= cells
         return replace(self, runs=self.distinct[is_among].reset_index(drop=True))
 
+    @waiting("Judging convergence")
     def with_convergence(
-        self, target: float, window: int | None = None, metric: str = "performance"
+        self,
+        target: float | None = None,
+        window: int | None = None,
+        metric: str = "performance",
+        after: int | str = 0,
     ) -> "Results":
-        """Judge convergence anew, on `performance`, `error` or `optimal_share`."""
-        runs = with_convergence(self.distinct, self._curve_batches, target, window, metric)
+        """Judge convergence anew, on `performance`, `error` or `optimal_share`.
+
+        Times count from trial `after`, which may be the name of a parameter that holds it.
+        """
+        runs = with_convergence(self.distinct, self._curve_batches, target, window, metric, after)
         return replace(self, runs=runs)
 
     def tuning(self) -> Tuning:
@@ -143,26 +162,68 @@ class Results:
         """Let a table's `balanced_accuracy` stand for performance in every statistic."""
         return replace(self, runs=ranked_by(self.runs, score))
 
-    def held_out(self) -> pd.DataFrame:
-        return analysis.held_out(self.distinct)
+    @waiting("Scoring the test rows")
+    def held_out(self, baselines: Estimators = False, table: Source = None) -> pd.DataFrame:
+        """`baselines` are scikit-learn's estimators by name, or True for three usual ones.
 
+        They need the rows: `table` is their file, folder or frame, if the runs' `path` is not.
+        """
+        return analysis.held_out(self.distinct, self._rivals(baselines, table))
+
+    @waiting("Splitting the rows")
+    def splits(self, table: Source = None, test_table: Source = None) -> pd.DataFrame:
+        files = TableFiles(table, test_table)
+        return splits(self.runs, partial(self._table, files=files, from_file=True))
+
+    @waiting("Scoring each task")
+    def task_scores(
+        self,
+        outcome: str | None = None,
+        by: str | None = None,
+        baselines: Estimators = False,
+        table: Source = None,
+    ) -> pd.DataFrame:
+        return task_scores(self.scored, outcome, by, self._rivals(baselines, table))
+
+    @waiting("Ranking across tasks")
+    def across_tasks(
+        self,
+        outcome: str | None = None,
+        by: str | None = None,
+        baselines: Estimators = False,
+        table: Source = None,
+        lower_is_better: bool | None = None,
+    ) -> pd.DataFrame:
+        scores = self.task_scores(outcome, by, baselines, table)
+        return analysis.across_tasks(scores, lower_is_better=lower_is_better)
+
+    @waiting("Finding safe ranges")
+    def safe_ranges(self, success: float = 0.9) -> pd.DataFrame:
+        return analysis.safe_ranges(self.distinct, success)
+
+    @waiting("Counting the test rows")
     def confusion(self) -> pd.DataFrame:
         return confusion(self.distinct, self._classes)
 
+    @waiting("Summarising the cells")
     def summary(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.summary(self.scored, by, pool)
 
+    @waiting("Ranking the cells")
     def ranking(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.ranking(self.scored, by, pool)
 
+    @waiting("Comparing the cells")
     def compare(
         self, by: Columns | None = None, pool: Columns = (), outcome: str | None = None
     ) -> pd.DataFrame:
         return analysis.compare(self.scored, by, pool, outcome)
 
+    @waiting("Estimating survival")
     def survival(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.survival(self.distinct, by, pool)
 
+    @waiting("Estimating run times")
     def ecdf(
         self, targets: Sequence[float] = (), by: Columns | None = None, pool: Columns = ()
     ) -> pd.DataFrame:
@@ -173,12 +234,14 @@ class Results:
             runs = runs.assign(criterion=f"({len(targets)} targets)")
         return analysis.survival(runs, by, pool).filter(regex="^(?!survival)")
 
+    @waiting("Weighing the parameters")
     def importance(self, outcome: str | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.importance(self.scored, outcome, pool)
 
     def tradeoff(self, by: Columns | None = None, pool: Columns = ()) -> pd.DataFrame:
         return analysis.tradeoff(self.summary(by, pool))
 
+    @waiting("Averaging the curves")
     def learning_curves(
         self,
         metrics: Columns = "performance",
@@ -200,6 +263,7 @@ class Results:
     def thresholds(self) -> pd.DataFrame:
         return thresholds(self.bisected)
 
+    @waiting("Fitting scaling laws")
     def scaling(self, x: str, y: str | None = None, at: float | None = None) -> pd.DataFrame:
         """Laws in `x` for `threshold` or, where nothing was bisected, `median_converged_at`."""
         y = y or ("median_converged_at" if self.bisected.empty else "threshold")
@@ -212,6 +276,17 @@ class Results:
         if run.empty:
             raise InputError(f"There is no run {run_id!r} in {self.store.describe()}.")
         return run.iloc[0].to_dict()
+
+    def _rivals(self, baselines: Estimators, table: Source) -> Rivals | None:
+        if not baselines:
+            return None
+        from sweep.analysis.baselines import Baselines  # which needs scikit-learn
+
+        return Baselines(baselines, self.distinct, partial(self._table, files=TableFiles(table)))
+
+    def _table(self, run: Record, files: TableFiles, from_file: bool = False) -> bytes:
+        settings, digest = settings_of(run, TableProblem.parameters), run["input_digest"]
+        return whole_inputs(self.store, digest, TableProblem, settings, files, from_file)["path"]
 
     def _classes(self, digest: str) -> Sequence[str]:
         return heading_of(self.store.inputs(digest)["path"]).classes

@@ -11,13 +11,15 @@ from lcscore.interface import TOP_REWARD, Settings
 from sweep.analysis import declarations
 from sweep.analysis.declarations import family_of, pair_of, with_role
 from sweep.analysis.frame import distinct_settings
-from sweep.analysis.groups import format_value, parameters
+from sweep.analysis.groups import parameters
+from sweep.analysis.labels import format_value
 from sweep.store.records import Manifest
 from sweep.study.catalog import BASE_COLUMNS, KIND
 
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
 _SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
 ERROR_COLUMNS = _SETTINGS + _RETURNS  # what bounds a run's errors
+_TABLES_LISTED = 3
 _NOISE_SPAN = 8  # standard deviations between the luckiest reward and the unluckiest
 
 
@@ -65,7 +67,9 @@ def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
     for (algorithm, _), part in runs.groupby(["algorithm", "problem"]):
         pair, values = pair_of(part.iloc[0]), _only_values(part, ["path"])
         values.index = values.index.map(lambda path: PurePath(path).name)
-        listing = "; ".join(_by_value(each) for _, each in values.items() if each.nunique() > 1)
+        names = [name for name in values.columns if values[name].nunique() > 1]
+        listing = "; ".join(_by_value(values[name]) for name in names)
+        listing = listing if len(values) <= _TABLES_LISTED else ", ".join(names)
         if pair and fits_defaults(pair.learner, pair.family) and listing:
             kind = "map" if pair.family == "maze" else "table"
             yield (

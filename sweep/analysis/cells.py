@@ -71,13 +71,8 @@ class Cells:
 
     def summary(self) -> pd.DataFrame:
         """The function `summary`, indexed by group."""
-        table, columns = _estimates(self.values), dict[str, np.ndarray]()
-        intervals = _intervals(self.values, table)
-        for name in table.columns:
-            columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
-            columns.update(zip(with_interval(name)[1:], intervals.get(name, ()), strict=False))
-        columns["chance"] = shared_chance(self.runs, self.groups.of_run)
-        table = pd.concat([self.groups.keys, pd.DataFrame(columns)], axis=1)
+        table = pd.concat([self.groups.keys, with_intervals(self.values)], axis=1)
+        table["chance"] = shared_chance(self.runs, self.groups.of_run)
         table = _ranked(table, self.groups.tasks, self.by_tests)
         table.insert(2, "rank", table.pop("rank"))
         return table
@@ -185,6 +180,16 @@ def run_values(
         auc=np.where(stopped, np.nan, numbers(runs["mean_performance"])),
         **{name: numbers(runs[name]) if name in runs else np.nan for name in stored},
     )
+
+
+def with_intervals(values: pd.DataFrame) -> pd.DataFrame:
+    """The estimates of each group, given its `run_values`."""
+    table, columns = _estimates(values), dict[str, np.ndarray]()
+    intervals = _intervals(values, table)
+    for name in table.columns:
+        columns[name] = numbers(table[name]) if name in intervals else table[name].to_numpy()
+        columns.update(zip(with_interval(name)[1:], intervals.get(name, ()), strict=False))
+    return pd.DataFrame(columns)
 
 
 def _estimates(values: pd.DataFrame) -> pd.DataFrame:

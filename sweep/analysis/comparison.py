@@ -25,6 +25,8 @@ from sweep.analysis.intervals import LEVEL, score_interval, student
 from sweep.analysis.survival import ROUNDING
 
 _EXACT_RUNS = 120
+# Given ties or zeros, scipy takes half a second for so few, or uses a poor approximation.
+_FEW_DIFFERENCES = 13
 MOST_PAIRS = 20_000
 _TRAINING = " on training rows"
 _COMPARISON = ["task", "first", "second", "outcome", "improvement", "improvement_low"]
@@ -255,6 +257,16 @@ def rank_test(first: Sample, second: Sample) -> RankTest:
     smallest = 2 / (2 ** len(gaps) * math.comb(len(loose), dealt))
     p_value = max(2 * tail(observed, np.abs(gaps), loose, dealt), smallest)
     return RankTest(min(p_value, 1.0), min(smallest, 1.0))
+
+
+def signed_rank_test(differences: np.ndarray) -> float:
+    """Wilcoxon's two-sided test. Zeros are left out."""
+    ranks = _twice_beaten(*[np.abs(differences[differences != 0])] * 2)
+    signed = np.zeros(len(differences), int)
+    signed[differences != 0] = ranks * np.sign(differences[differences != 0])
+    if len(ranks) > _FEW_DIFFERENCES:
+        return float(scipy.stats.wilcoxon(signed).pvalue)
+    return min(2 * _exact_tail(int(signed.clip(0).sum()), ranks, ranks[:0], 0), 1.0)
 
 
 def _exact_tail(observed: int, gaps: np.ndarray, loose: np.ndarray, dealt: int) -> float:

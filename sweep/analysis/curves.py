@@ -1,9 +1,8 @@
-"""What stored curves tell: learning curves over seeds, and convergence under another criterion.
+"""Learning curves over seeds.
 
 Curves come as a stream of record batches, which is never held whole.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
@@ -14,19 +13,13 @@ import pyarrow.compute as pc
 
 from lcscore import CURVE_COLUMNS, InputError, unknown_key
 from sweep.analysis.chance import SCORES, shared_chance, with_chance
-from sweep.analysis.frame import numbers, stopped_early
-from sweep.analysis.groups import Columns, format_value, group_runs
+from sweep.analysis.frame import stopped_early
+from sweep.analysis.groups import Columns, group_runs
 from sweep.analysis.intervals import student, within_range
-from sweep.analysis.survival import ROUNDING
+from sweep.waiting import counted
 
 # Given columns and run ids, yields those curves. A run's rows are contiguous and in order.
 CurveSource = Callable[[list[str], list[str]], Iterable[pa.RecordBatch]]
-# A window is judged by the counts behind each ratio, so that a short row weighs what it should.
-_COUNTS = {
-    "performance": ("score", "possible_score"),
-    "error": ("total_error", "test_trials"),
-    "optimal_share": ("optimal_share", "test_trials"),
-}
 
 
 def learning_curves(
@@ -98,6 +91,12 @@ def each_curve(
     runs: pd.DataFrame, source: CurveSource, columns: Sequence[str]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each run's position in `runs`, and its curve with one row per column."""
+    return counted(_each_curve(runs, source, columns), "run", len(runs))
+
+
+def _each_curve(
+    runs: pd.DataFrame, source: CurveSource, columns: Sequence[str]
+) -> Iterator[tuple[int, np.ndarray]]:
     position = {run_id: index for index, run_id in enumerate(runs["run_id"])}
     current = ""
     parts: list[np.ndarray] = []
@@ -136,91 +135,3 @@ def _mean(metric: str, values: np.ndarray, seed: np.ndarray) -> tuple[np.ndarray
 
 def _median(values: np.ndarray, quantiles: tuple[float, float]) -> tuple[np.ndarray, ...]:
     return tuple(np.quantile(values, [0.5, *quantiles], axis=0))
-
-
-def with_convergence(
-    runs: pd.DataFrame,
-    source: CurveSource,
-    target: float,
-    window: int | None = None,
-    metric: str = "performance",
-) -> pd.DataFrame:
-    """The runs, with `converged_at` judged anew and a column `criterion` that says how.
-
-    A run converges at the first recorded trial at which the trailing window meets the target and
-    the rest of the run bears that out: the window still meets it however far it is extended, and
-    the run ends on target. `window` defaults to each run's own.
-    """
-    windows = numbers(runs["window"]) if window is None else np.full(len(runs), window)
-    _refuse_unanswerable(runs, target, windows, metric)
-    sign = -1 if metric == "error" else 1
-    final = numbers(runs["final_performance"])
-    found = np.full(len(runs), np.nan)
-    for run, (trial, amount, weight) in each_curve(runs, source, ["trial", *_COUNTS[metric]]):
-        if np.isnan(amount).any():
-            algorithm, problem = runs.iloc[run][["algorithm", "problem"]]
-            raise InputError(
-                f"{algorithm} on {problem} does not record {metric}. Leave it out with where()."
-            )
-        total = amount * weight if metric == "optimal_share" else amount
-        margin = sign * (total - target * weight) + ROUNDING * weight
-        # Performance has a check of the final policy, which no streak can flatter.
-        checked = final[run] >= target - ROUNDING if metric == "performance" else None
-        found[run] = first_lasting(trial, margin, windows[run], checked)
-    goal = f"{metric} {'≤' if sign < 0 else '≥'} {format_value(target)}"
-    criterion = [f"({goal} over {length:.0f} trials)" for length in windows]
-    return runs.assign(converged_at=found, criterion=criterion)
-
-
-def first_lasting(
-    trial: np.ndarray, margin: np.ndarray, window: float, checked: bool | None
-) -> float:
-    """The first trial that converged, or NaN. `margin` is how far each row is ahead of the target.
-
-    `checked` says whether the run ended on target. Without it, a separate last window must.
-    """
-    ahead = np.concatenate([[0], margin.cumsum()])
-    starts = np.concatenate([[0], trial]).searchsorted(trial - window, "right") - 1
-    least_from_here = np.minimum.accumulate(ahead[:0:-1])[::-1]
-    lasting = (starts >= 0) & (least_from_here >= ahead[starts])
-    if checked is None:
-        lasting &= lasting[-1] & (np.arange(len(trial)) < starts[-1])
-    else:
-        lasting &= checked
-    return trial[lasting.argmax()] if lasting.any() else np.nan
-
-
-def _refuse_unanswerable(
-    runs: pd.DataFrame, target: float, windows: np.ndarray, metric: str
-) -> None:
-    if metric not in _COUNTS:
-        raise InputError(f"metric={metric!r} must be one of {', '.join(_COUNTS)}.")
-    if not math.isfinite(target):
-        raise InputError(f"target={target} must be a finite number.")
-    is_return = "env" in runs and runs["env"].notna().all() and metric == "performance"
-    if target > 1 and metric != "error" and not is_return:
-        raise InputError(f"target={target:g}: {metric} is a share, so target must be at most 1.")
-    if not runs["save_curves"].all():
-        raise InputError(
-            "Runs made with save_curves=false cannot be judged anew. "
-            "Leave them out with where(save_curves=True)."
-        )
-    step, shortest = np.lcm.reduce(runs["record_every"].unique()), runs["trials"].min()
-    fits = (windows > 0) & (windows <= runs["trials"]) & (windows % runs["record_every"] == 0)
-    if not fits.all():
-        raise InputError(
-            f"The recording cannot give window={windows[fits.argmin()]:.15g}: it must be a "
-            f"multiple of {step} (record_every) and at most {shortest} (trials)."
-        )
-    early = stopped_early(runs)
-    stopped = runs[early]
-    if stopped.empty:
-        return
-    same_window = (stopped["window"] == windows[early]).all()
-    if metric != "performance" or target > stopped["target"].min() or not same_window:
-        raise InputError(
-            f"{len(stopped):,} runs stopped once converged, so they can only be judged on "
-            f"performance, over their own window, with a target of at most "
-            f"{format_value(stopped['target'].min())}. "
-            "For anything stricter, rerun them with stop_at_convergence=false."
-        )

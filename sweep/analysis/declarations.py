@@ -24,6 +24,12 @@ with lcscore.using_plugins([]):  # a folder's analysis must not depend on what w
     READING_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.reading})
 RUN_PARAMETERS = {parameter.name for parameter in lcscore.RUN_PARAMETERS}
 OUTCOMES = {*lcscore.SUMMARY_COLUMNS, *COSTS}
+# Among the columns of runs and of estimates.
+LOWER_IS_BETTER = {"ert", "median_converged_at", "mean_converged_at", "restricted_mean"}
+LOWER_IS_BETTER |= {"final_error", "rmse", "test_rmse", "mean_steps", "mean_rank", "threshold"}
+LOWER_IS_BETTER |= {"macroclassifiers", "peak_macroclassifiers", "final_specificity", *COSTS}
+HIGHER_IS_BETTER = {"success_rate", "reached_rate", "final_performance", "test_performance", "auc"}
+HIGHER_IS_BETTER |= {"accuracy", "balanced_accuracy", "r2", "test_balanced_accuracy", "test_r2"}
 
 
 def with_role(runs: pd.DataFrame, role: str) -> list[str]:

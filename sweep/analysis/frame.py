@@ -94,6 +94,22 @@ def first_rows(group: np.ndarray) -> np.ndarray:
     return rows
 
 
+def constant_within(frame: pd.DataFrame, columns: list[str], group: np.ndarray) -> list[str]:
+    """Those of `columns` that hold one value in each group. Groups are numbered without gaps."""
+    if not columns:
+        return []
+    first_in_group = first_rows(group)[group]
+    codes = ((name, codes_of(frame[name])[0]) for name in columns)
+    return [name for name, values in codes if (values == values[first_in_group]).all()]
+
+
+def differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> list[str]:
+    """Those of `columns` that differ between rows which agree on `within`."""
+    block = number_groups(frame, [name for name in within if name in frame])
+    constant = constant_within(frame, columns, block)
+    return [name for name in columns if name not in constant]
+
+
 def _without_gaps(numbers: np.ndarray, bound: int) -> np.ndarray:
     if bound > len(numbers) > 0:
         return np.searchsorted(distinct(numbers), numbers)

@@ -11,7 +11,6 @@ its columns alone.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +19,17 @@ from lcscore import InputError
 from lcscore.interface import Settings
 from sweep.analysis import declarations
 from sweep.analysis.declarations import family_of, with_role
-from sweep.analysis.frame import codes_of, distinct_settings, first_rows, number_groups, plain
+from sweep.analysis.frame import (
+    constant_within,
+    differing,
+    distinct_settings,
+    first_rows,
+    number_groups,
+    plain,
+)
+from sweep.analysis.labels import labels_of, task_labels
 from sweep.plan.idle import idle_rows
 from sweep.study.catalog import BASE_COLUMNS, ROLES, base_of, shipped
-from sweep.wording import value_text
 
 Columns = str | Sequence[str]
 
@@ -32,7 +38,7 @@ _GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _PAIR = ["algorithm", "problem"]
 _PROBLEM_NAMES = ["problem", "env", "env_options", *declarations.FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
-_NOT_PARAMETERS = {"run_id", "seed", "chance", "chosen_by", "ranked_by"}
+_NOT_PARAMETERS = {"run_id", "seed", "chance", "chosen_by", "ranked_by", "counted_from"}
 _NOT_PARAMETERS |= {*_PAIR, *BASE_COLUMNS, *ROLES, *_VERSIONS, *declarations.OUTCOMES}
 
 
@@ -44,13 +50,14 @@ class Groups:
     of_run: np.ndarray  # for each run, its row in `settings`
     task_columns: list[str]  # those that it takes to name a task
     cell_columns: list[str]  # and a cell within a task
+    tables: pd.Series | None = None  # for each group, the file of its table, if it has one
 
     @cached_property
     def keys(self) -> pd.DataFrame:
         """The settings, after the labels `task` and `cell`."""
         labels = {
-            "task": _labels(self.settings, self.task_columns, "all problems"),
-            "cell": _labels(self.settings, self.cell_columns, "all runs"),
+            "task": task_labels(self.settings, self.task_columns, self.tables),
+            "cell": labels_of(self.settings, self.cell_columns, "all runs"),
         }
         return pd.concat([pd.DataFrame(labels), self.settings], axis=1)
 
@@ -58,6 +65,19 @@ class Groups:
     def tasks(self) -> np.ndarray:
         """For each group, the number of its task."""
         return pd.factorize(number_groups(self.settings, self.task_columns))[0]
+
+    @cached_property
+    def shared_cells(self) -> pd.DataFrame:
+        """For each group, a label `cell` that is the same in every task, and the values in it.
+
+        It names only what was swept, since defaults differ from one problem or table to the next.
+        """
+        swept, algorithm = swept_by_algorithm(self.keys, self.cell_columns), self.keys["algorithm"]
+        cells = pd.DataFrame({"algorithm": algorithm})
+        for name in self.cell_columns:
+            if owners := [owner for owner in swept if name in swept[owner]]:
+                cells[name] = self.settings[name].where(algorithm.isin(owners))
+        return cells.assign(cell=labels_of(cells, list(cells), "all runs"))
 
     @property
     def task_of_run(self) -> pd.Series:
@@ -92,10 +112,19 @@ def group_runs(runs: pd.DataFrame, by: Columns | None = None, pool: Columns = ()
 
     # Labels leave out the settings that only follow from the algorithm or the problem.
     named = {*_PAIR, "criterion", *mixed, *unequal, *(asked or ())}
-    named |= {*_differing(settings, task, ["problem"])}
+    named |= {*differing(settings, task, ["problem"])}
     named |= {*worth_naming(runs, [name for name in task + cell if name not in named])}
     settings = settings[[n for n in settings if n in named or settings[n].nunique() > 1]]
-    return Groups(settings, of_run, *([n for n in names if n in named] for names in (task, cell)))
+    task, cell = ([name for name in names if name in named] for names in (task, cell))
+    is_apart = "problem" in task and "path" not in pooled
+    return Groups(settings, of_run, task, cell, _tables_of(runs, of_run) if is_apart else None)
+
+
+def _tables_of(runs: pd.DataFrame, group: np.ndarray) -> pd.Series | None:
+    if "path" not in runs or "validation_share" not in runs or runs["path"].isna().all():
+        return None
+    firsts = runs[["path", "validation_share"]].iloc[first_rows(group)].reset_index(drop=True)
+    return plain(firsts["path"]).where(firsts["validation_share"].notna())
 
 
 def _dividing_columns(
@@ -104,10 +133,11 @@ def _dividing_columns(
     """The columns that divide the runs into tasks, and those that divide a task into cells."""
     if owners := {*_PAIR, "path"} & {*pool}:
         # To pool algorithms, problems or files is also to pool the defaults that come with them.
-        swept = _differing(runs, varying, [*_PAIR, *owners - {*_PAIR}])
+        swept = differing(runs, varying, [*_PAIR, *owners - {*_PAIR}])
         varying = [name for name in varying if name in swept or name in _GOAL]
     of_task = _GOAL | {*with_role(runs, "task_columns")} - declarations.FOR_LEARNER
     criterion = ["criterion"] if "criterion" in runs else []
+    varying = sorted(varying, key=lambda name: name != "path")  # tables go in the order of names
     task = ["problem", *(name for name in varying if name in of_task), *mixed, *criterion]
     code = ["code"] if "code" in varying and "core_version" not in pool else []
     cell = ["algorithm", *code, *(varying if by is None else by)]
@@ -115,13 +145,10 @@ def _dividing_columns(
     return task, [name for name in dict.fromkeys(cell) if name not in task + pool]
 
 
-def constant_within(frame: pd.DataFrame, columns: list[str], group: np.ndarray) -> list[str]:
-    """Those of `columns` that hold one value in each group. Groups are numbered without gaps."""
-    if not columns:
-        return []
-    first_in_group = first_rows(group)[group]
-    codes = ((name, codes_of(frame[name])[0]) for name in columns)
-    return [name for name, values in codes if (values == values[first_in_group]).all()]
+def swept_by_algorithm(cells: pd.DataFrame, columns: list[str]) -> dict[str, list[str]]:
+    """Those of `columns` in which an algorithm's cells differ within a `task`."""
+    parts = cells.groupby("algorithm", sort=False)
+    return {str(name): differing(part, columns, ["task"]) for name, part in parts}
 
 
 def worth_naming(runs: pd.DataFrame, columns: list[str]) -> list[str]:
@@ -147,39 +174,6 @@ def existing(frame: pd.DataFrame, columns: Columns) -> list[str]:
         if name not in frame:
             raise InputError(f"There is no column {name!r} among {', '.join(map(str, frame))}.")
     return names
-
-
-def format_value(value: Any, digits: int | None = 15) -> str:
-    """`value_text` for a value from a frame, which has its own types for numbers and for null."""
-    item = value.item() if isinstance(value, np.generic) else value
-    return value_text(None if pd.isna(item) else item, digits)
-
-
-def value_names(column: pd.Series) -> dict[Any, str]:
-    """Short names for the values of a column, and long ones where short ones would clash."""
-    values = column.dropna().unique().tolist()
-    for digits in (4, 8, 17):
-        by_name: dict[str, object] = {}
-        if all(by_name.setdefault(format_value(value, digits), value) is value for value in values):
-            return {value: name for name, value in by_name.items()}
-    return {value: format_value(value, digits) for value in values}
-
-
-def _labels(keys: pd.DataFrame, columns: list[str], otherwise: str) -> list[str]:
-    words = []
-    for name in columns:
-        prefix = "" if name in ("problem", "algorithm", "criterion") else f"{name}="
-        names = value_names(keys[name])
-        words.append([prefix + names[v] if v in names else "" for v in keys[name].tolist()])
-    labels = [" ".join(filter(None, row)) for row in zip(*words, strict=True)]
-    return [label or otherwise for label in labels] or [otherwise] * len(keys)
-
-
-def _differing(frame: pd.DataFrame, columns: list[str], within: list[str]) -> list[str]:
-    """Those of `columns` that differ between rows which agree on `within`."""
-    block = number_groups(frame, [name for name in within if name in frame])
-    constant = constant_within(frame, columns, block)
-    return [name for name in columns if name not in constant]
 
 
 def _is_beyond_defaults(examples: list[tuple[pd.Series, Settings]], name: str) -> bool:
@@ -220,7 +214,7 @@ def _version_columns(runs: pd.DataFrame) -> tuple[list[str], list[str]]:
     )
 
     def differs(column: str, *within: str, among: pd.DataFrame = kinds) -> bool:
-        return bool(_differing(among, [column], list(within)))
+        return bool(differing(among, [column], list(within)))
 
     mixed = {
         "core_version": differs("of_learner", "algorithm", *by_name)

@@ -5,7 +5,8 @@ the score is that of the whole procedure: sweep, choose, and answer new rows.
 """
 
 import json
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,18 @@ from sweep.analysis.groups import group_runs
 from sweep.analysis.intervals import LEVEL, clopper_pearson, seeds_variance, student, with_interval
 from sweep.analysis.regression import regression_scores
 from sweep.store.legacy import LATER_TABLE_COLUMNS, SPLIT_ANEW, was_split_anew
+from sweep.waiting import counted
 
 ACCURACIES = ("accuracy", "balanced_accuracy")
 # What the functions here read of runs on a table.
 TABLE_COLUMNS = ["confusion", "test_unmatched", "fold", "folds", "validation_share"]
 TABLE_COLUMNS += [*LATER_TABLE_COLUMNS, "oversampling", "value_column", "test_errors"]
 
+# Given a run of each fold of a task, yields other methods' names, and their results as such runs.
+Rivals = Callable[[pd.DataFrame], Iterable[tuple[str, pd.DataFrame]]]
 
-def held_out(runs: pd.DataFrame) -> pd.DataFrame:
+
+def held_out(runs: pd.DataFrame, rivals: Rivals | None = None) -> pd.DataFrame:
     """A row per task and algorithm: the scores of its best cell on the test rows.
 
     `chosen_on` names the rows that chose it, and `cell` lists what the folds chose, commonest
@@ -35,7 +40,15 @@ def held_out(runs: pd.DataFrame) -> pd.DataFrame:
     regression has `r2` and `rmse` instead, beside those of a constant and of a linear fit. The 95%
     intervals allow for the rows as well as the seeds.
     """
-    return pd.DataFrame([keys | _scores(chosen) for keys, chosen in _chosen_runs(runs)])
+    rows = []
+    tasks = [list(part) for _, part in groupby(_chosen_runs(runs), lambda each: each[0]["task"])]
+    for task in counted(tasks, "table"):
+        rows += [keys | _scores(chosen) for keys, chosen in task]
+        folds = pd.concat([chosen for _, chosen in task]).drop_duplicates("fold")
+        for name, fitted in rivals(folds) if rivals else ():
+            own = {"algorithm": name, "cells": 1, "chosen_on": None, "cell": name}
+            rows.append(task[0][0] | own | _scores(fitted))
+    return pd.DataFrame(rows)
 
 
 def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd.DataFrame:
@@ -55,7 +68,7 @@ def confusion(runs: pd.DataFrame, classes: Callable[[str], Sequence[str]]) -> pd
 
 
 def has_held_out(runs: pd.DataFrame) -> bool:
-    return bool(_were_tested(runs).any())
+    return bool(were_tested(runs).any())
 
 
 def is_regression(runs: pd.DataFrame) -> pd.Series:
@@ -119,9 +132,10 @@ def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFr
         no_rows = "None of these runs has test rows: they come with problem=table and test_share."
         raise InputError(SPLIT_ANEW if was_split_anew(runs) else no_rows)
     groups = group_runs(runs)
-    cell_of_run = groups.keys["cell"].to_numpy()[groups.of_run]
+    labels = groups.keys if groups.tasks.max() == 0 else groups.shared_cells
+    cell_of_run = labels["cell"].to_numpy()[groups.of_run]
     runs = runs.assign(task=groups.task_of_run, cell=cell_of_run, group=groups.of_run)
-    runs = runs[_were_tested(runs)].sort_values("group", kind="stable")
+    runs = runs[were_tested(runs)].sort_values("group", kind="stable")
     stratum = number_groups(runs, ["task", "algorithm", "fold"])
     cell = number_groups(runs, ["group", "fold"])  # each fold ranks its part of a cell alone
     runs["won"] = run_ranks(runs, cell, stratum[first_rows(cell)], np.zeros(len(runs), bool)) == 1
@@ -134,7 +148,7 @@ def _chosen_runs(runs: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFr
         yield names, chosen
 
 
-def _were_tested(runs: pd.DataFrame) -> pd.Series:
+def were_tested(runs: pd.DataFrame) -> pd.Series:
     return runs.reindex(columns=["confusion", "test_errors"]).notna().any(axis=1)
 
 
@@ -168,7 +182,7 @@ def _class_scores(chosen: pd.DataFrame) -> dict[str, Any]:
         "majority": sizes.max() / rows,
         "balanced_majority": 1 / occurs.sum(),
         **_best_column(later.assign(fold=chosen["fold"], rows=tested)),
-        "unmatched": (chosen["test_unmatched"] * tested * weight).sum() / rows,
+        "unmatched": (chosen["test_unmatched"] * tested * weight).sum(skipna=False) / rows,
     }
 
 

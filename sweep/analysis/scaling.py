@@ -19,9 +19,10 @@ from lcscore import InputError
 from sweep.analysis import theory
 from sweep.analysis.cells import Cells
 from sweep.analysis.declarations import pair_of
-from sweep.analysis.frame import first_rows, numbers
-from sweep.analysis.groups import constant_within, existing, format_value, parameters, worth_naming
+from sweep.analysis.frame import constant_within, first_rows, numbers
+from sweep.analysis.groups import existing, parameters, worth_naming
 from sweep.analysis.intervals import LEVEL, with_interval
+from sweep.analysis.labels import format_value
 from sweep.analysis.survival import NO_TARGET
 from sweep.analysis.thresholds import settings_beside, settings_of_series
 from sweep.study.catalog import BASE_COLUMNS, naming

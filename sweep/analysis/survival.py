@@ -21,7 +21,8 @@ def convergence_times(runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     lost = numbers(runs["final_performance"]) < numbers(runs["target"]) - ROUNDING
     # A criterion chosen afterwards has its own target, and has checked the end against that.
     converged[(converged == 1) & lost & ~_judged_anew(runs)] = 0
-    spent = np.where(converged == 1, numbers(runs["converged_at"]), numbers(runs["trials_run"]))
+    whole = numbers(runs["trials_run"]) - _uncounted(runs)
+    spent = np.where(converged == 1, numbers(runs["converged_at"]), whole)
     return np.where(np.isnan(converged), np.nan, spent), converged
 
 
@@ -35,10 +36,16 @@ def _judged_anew(runs: pd.DataFrame) -> np.ndarray:
     return runs["criterion"].notna().to_numpy() if "criterion" in runs else np.array(False)
 
 
+def _uncounted(runs: pd.DataFrame) -> np.ndarray | int:
+    """The trials before the one from which `with_convergence` counts."""
+    return numbers(runs["counted_from"].fillna(0)) if "counted_from" in runs else 0
+
+
 def run_times(runs: pd.DataFrame, group: np.ndarray) -> pd.DataFrame:
     """What each run contributes to its group's survival curve."""
     spent, converged = convergence_times(runs)
-    times = {"spent": spent, "converged": converged, "budget": numbers(runs["trials"])}
+    budget = numbers(runs["trials"]) - _uncounted(runs)
+    times = {"spent": spent, "converged": converged, "budget": budget}
     return pd.DataFrame({"group": group, "seed": runs["seed"].to_numpy(), **times}, copy=False)
 
 

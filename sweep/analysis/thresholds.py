@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.groups import format_value, group_runs, parameters
+from sweep.analysis.groups import group_runs, parameters
 from sweep.analysis.intervals import with_interval
+from sweep.analysis.labels import format_value
 from sweep.store.records import Finding
 from sweep.study.catalog import naming
 

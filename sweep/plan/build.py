@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +20,14 @@ from sweep.plan.axes import distinct_rows, having, parse_value, restricted
 from sweep.plan.derived import split_by_pair, with_fitted_defaults
 from sweep.plan.idle import collapse, idle_where
 from sweep.plan.ids import Ids, distinct, join_ids, parameter_terms, row_terms, seed_terms, term
-from sweep.plan.inputs import read_structures
+from sweep.plan.inputs import read_once, read_structures
 from sweep.plan.plan import Assignment, Axis, Block, Plan, Runs, arrays_of
 from sweep.study import catalog
 from sweep.study.catalog import Pair
 from sweep.study.compose import Grid, Study
 from sweep.study.keys import MAX_RUNS, SEED
-from sweep.study.paths import with_names
+from sweep.study.paths import NamedFile, with_names
+from sweep.study.tables import PER_TABLE
 from sweep.wording import value_text
 
 VALUES_NAMED = 5
@@ -54,6 +56,7 @@ def build_plan(study: Study) -> tuple[Plan, Runs]:
             f"the grid has {count:,} runs, and the limit is {MAX_RUNS:,}. Sample it instead, as in "
             "'beta=interval(0.05,0.5)' samples=1024"
         )
+    _check_tables([(pair, axes) for _, pair, axes in parts])
     inputs: dict[str, Inputs] = {}
     built = [build_block(pair, axes, grid.seeds, inputs) for grid, pair, axes in parts]
     _warn_of_no_effect(study, [effect for _, _, effects in built for effect in effects])
@@ -78,6 +81,24 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
                     f"{key} is no parameter of {algorithms} on {problems}; it belongs to "
                     f"{', '.join(owners)}. Choose with algorithm= or problem="
                 )
+
+
+def _check_tables(parts: list[tuple[Pair, list[Axis]]]) -> None:
+    """Where a folder holds many, one message lists the faults of them all."""
+    faults: dict[NamedFile, str] = {}
+    for pair, axes in parts:
+        for row in chain(*having(["path"], axes)):
+            if not getattr(file := row["path"], "is_one_of_many", False) or file in faults:
+                continue
+            (settings,) = _parse_axis([_first_run(pair, axes) | row], pair.parameters)
+            try:
+                read_once(pair.family, settings)
+            except InputError as error:
+                faults[file] = str(error)
+    if faults:
+        example = f"{PER_TABLE}: {{{PurePath(next(iter(faults)).name).name}: {{KEY: VALUE}}}}"
+        advice = f"A setting for one table alone goes into a study file, as in '{example}'"
+        raise InputError("\n".join([*faults.values(), advice]))
 
 
 def _warn_of_no_effect(study: Study, effects: list[Effect]) -> None:

@@ -14,8 +14,9 @@ from matplotlib.ticker import PercentFormatter
 from lcscore import InputError
 from sweep.analysis import with_interval
 from sweep.analysis.comparison import plain_verdicts
-from sweep.analysis.groups import value_names
+from sweep.analysis.declarations import HIGHER_IS_BETTER
 from sweep.analysis.importance import MOST_LEVELS
+from sweep.analysis.labels import value_names
 from sweep.plots import style
 from sweep.plots.style import BLUE, COLOURS, GREY, ORANGE, WIDE
 
@@ -28,7 +29,6 @@ _VERDICTS = {
     "nothing learnt": {"color": COLOURS[7], "marker": "X"},
 }
 _KINDS = {"main": BLUE, "pair": COLOURS[5], "rest": "#cfd5dc", "noise": GREY}
-_HIGHER_IS_BETTER = ("auc", "final_performance", "test_performance", "success_rate", "reached_rate")
 
 
 def ranking(
@@ -168,7 +168,7 @@ def heat_map(
     table = table.dropna(subset=[x, y])
     apart = table.columns.intersection(["task", "algorithm"]).tolist()
     figure, panels = style.facets(table, apart, width, 1.2 + 0.33 * width)
-    colours = "viridis" if value in _HIGHER_IS_BETTER else "viridis_r"
+    colours = "viridis" if value in HIGHER_IS_BETTER else "viridis_r"
     for axes, part in panels:
         _one_row_each(part, [x, y])
         across, up = _positions(axes.xaxis, part[x]), _positions(axes.yaxis, part[y])

@@ -7,9 +7,9 @@ import pandas as pd
 from sweep.analysis.chance import NOTHING_LEARNT, RANKED_BY_TESTS, disagreement
 from sweep.analysis.comparison import plain_verdicts, seeds_needed
 from sweep.analysis.declarations import pair_of
-from sweep.analysis.groups import format_value
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.intervals import LEVEL
+from sweep.analysis.labels import format_value
 from sweep.report.markup import decimal, interval_note, percent, whole
 from sweep.report.tables import held_out_finding
 from sweep.report.task import Task

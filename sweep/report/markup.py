@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sweep.analysis import to_csv, with_interval
-from sweep.analysis.groups import value_names
 from sweep.analysis.intervals import interval_text
+from sweep.analysis.labels import value_names
 
 SHOWN_ROWS, MOST_ROWS = 16, 5000
 decimal = "{:.3f}".format

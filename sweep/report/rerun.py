@@ -16,7 +16,8 @@ from lcscore.interface import Settings
 from lcscore.plugins.source import MAIN
 from sweep.analysis import declarations
 from sweep.analysis.declarations import family_of, pair_of, replicates_of, settings_of
-from sweep.analysis.groups import format_value, parameters
+from sweep.analysis.groups import parameters
+from sweep.analysis.labels import format_value
 from sweep.plan.ids import digest_of
 from sweep.report.paths import Shortener, folder_name, is_absolute
 from sweep.results import Results

@@ -1,7 +1,7 @@
 """Stacks the command line on a study's configs, and checks all that needs no plan."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ from sweep.study.paths import NamedFile, with_frames_named
 from sweep.study.plugins import activate, take_plugins
 from sweep.study.presets import preset_of, values_of_pair
 from sweep.study.references import references_in, substituted
+from sweep.study.tables import PER_TABLE, by_table, is_on_tables, refuse_unused
 from sweep.study.values import Interval, Values, listed
 from sweep.study.variants import Variant, own_variants
 
@@ -38,7 +39,7 @@ class Grid:
     own_keys: frozenset[str]  # those that it does not share with the study's other grids
     sources: frozenset[str]  # those that other keys refer to
     chosen: Choices  # under which Hydra composed it
-    entry: int  # grids share it if one entry of the study was split by a lab's own options
+    entry: int  # grids share it if one entry of the study was split by options or tables
 
     @property
     def intervals(self) -> dict[str, Interval]:
@@ -101,7 +102,10 @@ def load_study(
     settings, *others = [_of_whole_study(variant, search, files) for _, variant in variants]
     for key in (key for other in others for key in other if other[key] != settings[key]):
         raise InputError(f"{key} holds for the whole study, so no option on an axis can change it")
-    grids = [_grid(variant, entry, search) for entry, variant in variants]
+    grids = [grid for entry, variant in variants for grid in _grids(variant, entry, search)]
+    if "path" not in top.values:  # a command may pick out some of the study's tables
+        paths = [path for grid in grids for path in listed("path", grid.values.get("path", ()))]
+        refuse_unused(first.per_table, paths)
     if "samples" in stacked(first.fixed, top) and not any(grid.samples for grid in grids):
         raise InputError("samples needs a key to sample, as in 'beta=interval(0.05,0.5)'")
     name = configs.study.path.stem if configs.study.path else UNNAMED
@@ -172,7 +176,8 @@ def _executor(variant: Variant) -> ExecutorSettings:
     return ExecutorSettings(name, **settings)
 
 
-def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
+def _grids(variant: Variant, entry: int, search: str | None) -> Iterator[Grid]:
+    """One, unless some tables have settings of their own."""
     _refuse_stale_references(variant)
     aside = {KEEP_TABLE.name, *SEARCH_NAMES}
     aside |= {"seeds"} if search else set()
@@ -183,6 +188,25 @@ def _grid(variant: Variant, entry: int, search: str | None) -> Grid:
         dropped = variant.top.removed
         preset = {key: given for key, given in preset.items() if OF_PRESETS + key not in dropped}
         values, names = preset | values, {group: preset[group] for group in names}
+    if "path" not in values or not is_on_tables(names["problem"]):
+        yield _grid(variant, entry, search, values, names)
+        return
+    tables = list(by_table(substituted("path", values), variant.config.per_table))
+    if len(tables) > 1 and any("path" in keys for keys in variant.zips):
+        raise InputError(f"zip and {PER_TABLE} both give tables their own settings: use one")
+    typed = {*variant.top.values, *variant.top.removed} - {"path"}
+    for own in tables:
+        own = {key: given for key, given in own.items() if key not in typed}
+        yield _grid(variant, entry, search, values | own, names)
+
+
+def _grid(
+    variant: Variant,
+    entry: int,
+    search: str | None,
+    values: dict[str, Values],
+    names: dict[str, Any],
+) -> Grid:
     sources = frozenset(
         key for given in values.values() for t in references_in(given) for key in t.keys
     )

@@ -20,8 +20,9 @@ from sweep.study.layer import Layer, stacked
 from sweep.study.paths import NamedFile
 from sweep.study.plugins import named_files
 from sweep.study.references import interpolate
+from sweep.study.tables import PER_TABLE
 
-TOP_LEVEL = ("grid", "description", "plugins")
+TOP_LEVEL = ("grid", "description", "plugins", PER_TABLE)
 _BY_PLACE = re.compile(r"(?<!\\)\$\{grid\.(?:\w+\.)+(\w+)\}")  # as in ${grid.0.beta}
 _DESCRIBES_OPTION = re.compile(
     rf"(algorithm|problem|executor)\.({EXTENDS}|description|learner|family|fixed|defaults_for)\b"
@@ -124,6 +125,18 @@ class Composed:
         axes = self.under_grid(entry)
         kept = (key for key in axes if swept.get(key, _NOT_GLOBAL) <= self._place(f"grid.{key}"))
         return self.layer({key: axes[key] for key in kept}, "grid.")
+
+    @cached_property
+    def per_table(self) -> dict[str, Layer]:
+        given = self.resolved.get(PER_TABLE) or {}
+        if not isinstance(given, dict) or not all(isinstance(v, dict) for v in given.values()):
+            raise InputError(f"{PER_TABLE} must hold lines like 'wine.data: {{header: false}}'")
+        layers = {name: self.layer(own, f"{PER_TABLE}.{name}.") for name, own in given.items()}
+        settable = {parameter.name for parameter in catalog.declarations()} - {"path"}
+        for name, layer in layers.items():
+            for key in [*layer.values.keys() - settable, *["zip"] * len(layer.zips)]:
+                raise InputError(f"{key} cannot be set for {name} alone: move it to the top")
+        return layers
 
     @property
     def entries(self) -> list[GridEntry]:

@@ -107,7 +107,8 @@ class Layer:
         if isinstance(value, str) and MARK in value:
             return Reference(tuple(value.split(MARK)), self.folder)
         if declared.file and isinstance(value, str | Path) and value != declared.default:
-            is_word = isinstance(value, Path) and str(value).isidentifier()
+            is_path = isinstance(value, Path) or (key == "path" and (self.folder / value).is_dir())
+            is_word = is_path and str(value).isidentifier()
             file = locate(f"./{value}" if is_word else str(value), self.folder)
             is_in_preset = self.folder not in (Path.cwd(), self.configs.study.folder)
             return named_from_here(file) if is_in_preset and isinstance(file, NamedFile) else file

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from lcscore.interface import Settings
@@ -18,6 +18,7 @@ FRAME = "<data frame"  # how the stored name of one starts
 class NamedFile:
     name: str  # as typed
     location: str  # absolute
+    is_one_of_many: bool = field(default=False, compare=False)  # found in a folder, or by a glob
     # What the plan has read from it, so that no cell and no round of a search reads it again.
     readings: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -30,6 +31,11 @@ def located(settings: Settings) -> dict[str, Any]:
 def name_of(value: Any) -> Any:
     """The value or, for a file, the name that the user gave."""
     return value.name if isinstance(value, NamedFile) else value
+
+
+def short_name(path: str) -> str:
+    """A table's name: that of its file, without the suffixes of its format and compression."""
+    return re.sub(r"(?<=.)\.[a-z]\w*(\.(gz|bz2|xz|zip))?$", "", PurePath(path).name, flags=re.I)
 
 
 def with_names(settings: Settings) -> dict[str, Any]:

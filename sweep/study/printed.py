@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, replace
+from itertools import product, starmap
 from typing import Any
 
 import yaml
@@ -60,8 +61,9 @@ def as_config(study: Study, locations: bool = False) -> dict[str, Any]:
 
 
 def _applicable(grid: Grid) -> Grid:
-    """One pair's part of an entry becomes an entry itself, so it drops the other pairs' keys."""
-    keys = {*catalog.KIND, *catalog.pair(*(grid.names(g)[0] for g in catalog.KIND)).parameters}
+    """A part of an entry becomes an entry itself, so it drops the keys of the other parts."""
+    pairs = starmap(catalog.pair, product(*map(grid.names, catalog.KIND)))
+    keys = {*catalog.KIND, *(key for pair in pairs for key in pair.parameters)}
     values = {key: given for key, given in grid.values.items() if key in keys}
     return replace(grid, values=values, zips=[[k for k in z if k in keys] for z in grid.zips])
 

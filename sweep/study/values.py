@@ -104,7 +104,9 @@ def parse_names(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
         return [None if name == "null" else name for name in map(str.strip, text.split(","))]
     parsed = _parse(key, text)
     if isinstance(parsed, hydra.Glob):
-        return parsed.filter(list(options))
+        if key == "path" and parsed.exclude:
+            raise InputError(f"{key}={text}: a glob of files takes no exclude")
+        return parsed.include if key == "path" else parsed.filter(list(options))
     return [name if name is None else str(name) for name in _elements(parsed)]
 
 

@@ -5,7 +5,8 @@ import pytest
 import scipy.stats
 
 from lcscore import InputError
-from sweep.analysis.curves import learning_curves, with_convergence
+from sweep.analysis.convergence import with_convergence
+from sweep.analysis.curves import learning_curves
 from tests.sweep.analysis.synthetic import NEVER, cells
 
 
