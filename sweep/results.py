@@ -33,7 +33,6 @@ from sweep.analysis.tuning import Tuning
 from sweep.store import StoreReader
 from sweep.store.legacy import distinct_runs
 from sweep.store.tables import TableFiles, whole_inputs
-from sweep.study.catalog import Record
 from sweep.waiting import waiting
 from sweep.wording import quantity
 
@@ -168,7 +167,7 @@ class Results:
 
         They need the rows: `table` is their file, folder or frame, if the runs' `path` is not.
         """
-        return analysis.held_out(self.distinct, self._rivals(baselines, table))
+        return analysis.held_out(self.distinct, self.rivals(baselines, table))
 
     @waiting("Splitting the rows")
     def splits(self, table: Source = None, test_table: Source = None) -> pd.DataFrame:
@@ -183,7 +182,7 @@ class Results:
         baselines: Estimators = False,
         table: Source = None,
     ) -> pd.DataFrame:
-        return task_scores(self.scored, outcome, by, self._rivals(baselines, table))
+        return task_scores(self.scored, outcome, by, self.rivals(baselines, table))
 
     @waiting("Ranking across tasks")
     def across_tasks(
@@ -271,20 +270,22 @@ class Results:
             return scaling(threshold_points(self.bisected), x, y, at)
         return scaling(time_points(self.scored, y), x, y, at)
 
-    def _run(self, run_id: str) -> dict[Any, Any]:
-        run = self.runs[self.runs["run_id"] == run_id]
-        if run.empty:
-            raise InputError(f"There is no run {run_id!r} in {self.store.describe()}.")
-        return run.iloc[0].to_dict()
-
-    def _rivals(self, baselines: Estimators, table: Source) -> Rivals | None:
+    def rivals(self, baselines: Estimators, table: Source) -> Rivals | None:
+        """The baselines, as the functions of `sweep.analysis` take them."""
         if not baselines:
             return None
         from sweep.analysis.baselines import Baselines  # which needs scikit-learn
 
         return Baselines(baselines, self.distinct, partial(self._table, files=TableFiles(table)))
 
-    def _table(self, run: Record, files: TableFiles, from_file: bool = False) -> bytes:
+    def _run(self, run_id: str) -> dict[Any, Any]:
+        run = self.runs[self.runs["run_id"] == run_id]
+        if run.empty:
+            raise InputError(f"There is no run {run_id!r} in {self.store.describe()}.")
+        return run.iloc[0].to_dict()
+
+    def _table(self, run_id: str, files: TableFiles, from_file: bool = False) -> bytes:
+        run = self._run(run_id)
         settings, digest = settings_of(run, TableProblem.parameters), run["input_digest"]
         return whole_inputs(self.store, digest, TableProblem, settings, files, from_file)["path"]
 

@@ -53,6 +53,10 @@ def quantity(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
 def some_of(items: list[str], most: int = 3) -> str:
     more = f", and {len(items) - most:,} more" if len(items) > most else ""
     return "; ".join(items[:most]) + more

@@ -7,5 +7,6 @@ from sweep.analysis.export import to_csv
 from sweep.analysis.held_out import held_out
 from sweep.analysis.importance import importance
 from sweep.analysis.intervals import with_interval
+from sweep.analysis.latex import to_latex
 from sweep.analysis.safe import safe_ranges
 from sweep.analysis.survival import survival

@@ -48,17 +48,22 @@ def across_tasks(
     merits, ranks = merits[order], ranks[order]
     p_value, adjusted, is_ahead = _tests(merits.to_numpy())
 
-    verdict = np.where((p_value <= LEVEL) & (adjusted[0] <= LEVEL) & is_ahead, "worse", "")
-    is_first = (ranks.mean() == ranks.mean().iloc[0]).to_numpy() & (verdict == "")
+    is_worse = (p_value <= LEVEL) & (adjusted[0] <= LEVEL) & is_ahead
+    is_first = (ranks.mean() == ranks.mean().iloc[0]).to_numpy() & ~is_worse
     others = TOO_FEW if tasks < seeds_needed(count) else "not distinguishable"
-    verdicts = pd.Series(verdict).replace("", others)
-    verdicts = verdicts.mask(is_first, "best" if is_first.sum() == 1 else "tied")
+    first = "best" if is_first.sum() == 1 else "tied"
+    verdicts = np.select([is_first, is_worse], [first, "worse"], others)
     if others == TOO_FEW:
         notes.append(
             f"There are too few tasks to show a difference: telling {count:,} {name}s apart takes "
             f"at least {seeds_needed(count)}, and these are {tasks}."
         )
     used = scores[scores["task"].isin(merits.index)]
+    if "repeats" in used and (repeats := used.dropna(subset="repeats")["task"].nunique()):
+        notes.append(
+            f"Of these tasks, {repeats:,} repeat another with a different budget, criterion or "
+            "split. They are not independent, so the p-values are too small: choose with where()."
+        )
     settings = used.loc[:, "algorithm":"cell"] if name == "cell" else used[["algorithm"]]
     table = settings.drop_duplicates(name).set_index(name, drop=False).loc[order]
     table = table.reset_index(drop=True).assign(
@@ -110,15 +115,15 @@ def _merits(scores: pd.DataFrame, name: str, lower_is_better: bool | None) -> pd
         raise InputError(f"This frame has several scores of {contender} on {task}. Give its runs.")
     is_cost, score = scores["outcome"].isin(LOWER_IS_BETTER), scores["score"].astype(float)
     with np.errstate(divide="ignore"):
-        merit = score.mask(is_cost, np.log(score.abs()))
-    is_lower = is_cost if lower_is_better is None else pd.Series(lower_is_better, scores.index)
-    merits = scores.assign(merit=merit.mask(is_lower, -merit).round(DECIMALS))
+        merit = np.where(is_cost, np.log(score.abs()), score).round(DECIMALS)
+    is_lower = is_cost if lower_is_better is None else lower_is_better
+    merits = scores.assign(merit=np.where(is_lower, -merit, merit))
     wide = merits.pivot(index="task", columns=name, values="merit")
     return wide.loc[scores["task"].unique(), scores[name].unique()]
 
 
 def _complete(merits: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Without the tasks that lack an algorithm, or the cells that lack a task; and notes on them."""
+    """Leaves out the tasks that lack an algorithm, or the cells that lack a task, and says so."""
     name, is_known = str(merits.columns.name), merits.notna()
     has_task = is_known.any(axis=1) if name == "cell" else is_known.all(axis=1)
     has_contender = is_known[has_task].all()

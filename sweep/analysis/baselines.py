@@ -12,7 +12,7 @@ from lcscore import InputError
 from lcscore.model.classifier import typed_classes
 from lcscore.problems.scoring import value_scores
 from lcscore.tables import Table
-from lcscore.tables.examples import Examples
+from lcscore.tables.examples import SPLIT_SETTINGS, Examples
 from sweep.analysis.held_out import is_regression, were_tested
 from sweep.analysis.splits import TableSource, examples_of_run
 from sweep.waiting import counted
@@ -27,6 +27,7 @@ except ImportError:
     raise InputError("Baselines need scikit-learn: pip install scikit-learn") from None
 
 Estimators = Mapping[str, Any]
+Scores = dict[str, dict[str, Any]]  # by estimator, what a run stores of its test rows
 
 
 def usual_baselines(of_numbers: bool) -> Estimators:
@@ -47,6 +48,9 @@ class Baselines:
         if not isinstance(given, Mapping | bool):
             raise InputError("baselines must be True, or a dict such as {'svm': SVC()}.")
         self._source, kinds = source, set(is_regression(runs[were_tested(runs)]))
+        if not kinds:
+            raise InputError("Baselines need runs on a table, with test rows.")
+        self._found: dict[str, list[Scores]] = {}  # a report asks several times
         self._by_kind = {
             kind: usual_baselines(kind) if isinstance(given, bool) else _suited(given, kind)
             for kind in kinds
@@ -54,25 +58,30 @@ class Baselines:
         names = {name for estimators in self._by_kind.values() for name in estimators}
         for name in names & set(runs["algorithm"]):
             raise InputError(f"The baseline {name} has the name of an algorithm. Give it another.")
-        for name in {*map(str, given)} - names if kinds and isinstance(given, Mapping) else ():
+        for name in {*map(str, given)} - names if isinstance(given, Mapping) else ():
             wanted = "regressor" if True in kinds else "classifier"
             raise InputError(f"The baseline {name} suits none of these tables: give a {wanted}.")
 
     def __call__(self, folds: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         if not (estimators := self._by_kind[is_regression(folds).iloc[0]]):
             return
-        content = self._source(folds.iloc[0])
+        key = folds[["input_digest", *SPLIT_SETTINGS]].to_json(orient="values")
+        if key not in self._found:
+            self._found[key] = self._fit(estimators, folds)
+        for name in estimators:
+            scores = pd.DataFrame([of_fold[name] for of_fold in self._found[key]])
+            own = {str(column): scores[column].to_numpy() for column in scores}
+            yield name, folds.assign(seed=0, test_unmatched=np.nan, **own)
+
+    def _fit(self, estimators: Estimators, folds: pd.DataFrame) -> list[Scores]:
+        content = self._source(folds["run_id"].iloc[0])
         inputs = _one_hot(Table.from_bytes(content))
         jobs = (
             delayed(_scores)(estimators, examples_of_run(run, content), inputs, run["task"])
             for _, run in folds.iterrows()
         )
         workers = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        found = list(counted(workers(jobs), "fold", len(folds)))
-        for name in estimators:
-            scores = pd.DataFrame([of_fold[name] for of_fold in found])
-            own = {str(column): scores[column].to_numpy() for column in scores}
-            yield name, folds.assign(seed=0, test_unmatched=np.nan, **own)
+        return list(counted(workers(jobs), "fold", len(folds)))
 
 
 def _suited(estimators: Estimators, of_numbers: bool) -> Estimators:
@@ -92,10 +101,7 @@ def _one_hot(table: Table) -> np.ndarray:
     return np.column_stack(columns).astype(float)
 
 
-def _scores(
-    estimators: Estimators, examples: Examples, inputs: np.ndarray, task: str
-) -> dict[str, dict[str, Any]]:
-    """For each estimator, the columns in which a run stores its results on the test rows."""
+def _scores(estimators: Estimators, examples: Examples, inputs: np.ndarray, task: str) -> Scores:
     table, test, scores = examples.table, examples.test, {}
     classes = pd.Index(typed_classes(table.classes)) if table.classes else None
     targets = table.labels if classes is None else classes.to_numpy()[table.labels]
@@ -109,9 +115,7 @@ def _scores(
             raise InputError(f"The baseline {name} failed on {task}: {error}") from error
         found = answers if classes is None else classes.get_indexer(pd.Index(answers))
         if not (np.isfinite(found) if classes is None else found >= 0).all():
-            raise InputError(
-                f"On {task}, the baseline {name} gave no {table.class_name} for a row."
-            )
+            raise InputError(f"On {task}, the baseline {name} gave a row no valid answer.")
         if classes is None:
             scores[name] = value_scores(examples, found - table.labels[test])
         else:

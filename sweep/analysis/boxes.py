@@ -11,6 +11,7 @@ import numpy as np
 
 PEELED_SHARES = (0.03, 0.06, 0.12)  # each is a start of its own
 MOST_ROUNDS = 12
+SLIVER = 0.01  # of an axis's values
 ROUNDING = 1e-9
 
 Box = list[np.ndarray]  # for each axis, whether each of its levels is inside
@@ -26,7 +27,7 @@ class Sample(NamedTuple):
     axes: list[Axis]
     task: np.ndarray  # of each run
     tasks: int
-    success: np.ndarray
+    success: np.ndarray  # 1 or 0, or its chance
 
     def of(self, rows: np.ndarray) -> "Sample":
         axes = [axis._replace(level=axis.level[rows]) for axis in self.axes]
@@ -42,8 +43,9 @@ class Sample(NamedTuple):
         return np.bincount(self.task, self.success, self.tasks) / runs.clip(1)
 
 
-def widest_box(sample: Sample, rate: float, least_runs: int) -> Box | None:
+def widest_box(sample: Sample, rate: float, least_share: float) -> Box | None:
     """The one with the most runs among those that the search meets."""
+    least_runs = max(1, round(least_share * len(sample.task)))
     best, most = None, least_runs - 1
     for share in PEELED_SHARES:
         box = _peeled(sample, rate, share, least_runs)
@@ -82,7 +84,7 @@ def _peeled(sample: Sample, rate: float, share: float, least_runs: int) -> Box:
 
 def _slices(runs: np.ndarray, ordered: int, share: float) -> list[slice]:
     """Either end of the numbers, and each of the other levels."""
-    slices = [slice(level, level + 1) for level in ordered + np.flatnonzero(runs[ordered:])]
+    slices = [slice(level, level + 1) for level in range(ordered, len(runs)) if runs[level]]
     if total := runs[:ordered].sum():
         low, high = (runs[:ordered][::way].cumsum().searchsorted(share * total) for way in (1, -1))
         slices += slice(0, low + 1), slice(ordered - high - 1, ordered)
@@ -99,9 +101,10 @@ def _best_side(sample: Sample, number: int, rate: float) -> np.ndarray:
     side[seen[numbers:]] = (surplus[:, numbers:] >= -ROUNDING).all(axis=0)
     if numbers:
         first, last = _common_stretch(surplus[:, :numbers])
-        # A bound that shuts out no run is no bound.
-        start = seen[first] if first else 0
-        side[start : seen[last] + 1 if last < numbers - 1 else axis.ordered] = first <= last
+        sliver = int(SLIVER * numbers)  # a bound that shuts out no more is no bound
+        start = seen[first] if first > sliver else 0
+        stop = seen[last] + 1 if last < numbers - 1 - sliver else axis.ordered
+        side[start:stop] = first <= last
     return side
 
 

@@ -63,11 +63,9 @@ def with_convergence(
             depth = COLLAPSE_DEPTH * max(1, abs(targets[run]))
             lasting &= trial > _last_collapse(trial, margin, weight, depth)
             found[run] = trial[lasting.argmax()] if lasting.any() else np.nan
-    judged = runs.drop(columns="counted_from", errors="ignore")
-    judged = judged.assign(
-        converged_at=found, criterion=_criteria(metric, targets, windows, starts)
-    )
-    return judged.assign(counted_from=starts) if starts.any() else judged
+    judged = runs.assign(converged_at=found, criterion=_criteria(metric, targets, windows, starts))
+    judged = judged.assign(counted_from=starts)
+    return judged if starts.any() else judged.drop(columns="counted_from")
 
 
 def _lasting(
@@ -112,13 +110,10 @@ def _criteria(metric: str, *figures: np.ndarray) -> pd.Index:
 
 
 def _starts(runs: pd.DataFrame, after: int | str, windows: np.ndarray) -> np.ndarray:
-    is_column = isinstance(after, str)
-    starts = (
-        numbers(runs[existing(runs, str(after))[0]]) if is_column else np.full(len(runs), after)
-    )
-    fits = (
-        (starts >= 0) & (starts % runs["record_every"] == 0) & (starts + windows <= runs["trials"])
-    )
+    given = numbers(runs[existing(runs, after)[0]]) if isinstance(after, str) else after
+    starts = np.full(len(runs), given)
+    fits = (starts % runs["record_every"] == 0) & (starts + windows <= runs["trials"])
+    fits &= starts >= 0
     if not fits.all():
         every, trials = runs[["record_every", "trials"]].iloc[fits.argmin()]
         raise InputError(

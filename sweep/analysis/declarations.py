@@ -19,6 +19,7 @@ with lcscore.using_plugins([]):  # a folder's analysis must not depend on what w
     _ROLES = catalog.column_roles(catalog.components())
     PROBLEM_PARAMETERS = {p.name for family in lcscore.FAMILIES.values() for p in family.parameters}
     _COUNTS = {p.name: p.replicate_of for p in catalog.declarations() if p.replicate_of}
+    SETTINGS = {p.name for p in catalog.declarations() if not p.replicate_of} | {"criterion"}
     FOR_LEARNER = {p.name for p in catalog.declarations() if p.for_learner}
     FILE_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.file})
     READING_PARAMETERS = sorted({p.name for p in catalog.declarations() if p.reading})

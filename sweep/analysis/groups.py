@@ -34,7 +34,7 @@ from sweep.study.catalog import BASE_COLUMNS, ROLES, base_of, shipped
 Columns = str | Sequence[str]
 
 # A run that stops once converged cannot lose the target again, so it faces an easier criterion.
-_GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
+GOAL = {"trials", "target", "window", "criterion", "stop_at_convergence"}
 _PAIR = ["algorithm", "problem"]
 _PROBLEM_NAMES = ["problem", "env", "env_options", *declarations.FILE_PARAMETERS]
 _VERSIONS = ("core_version", "input_digest")
@@ -77,7 +77,7 @@ class Groups:
         for name in self.cell_columns:
             if owners := [owner for owner in swept if name in swept[owner]]:
                 cells[name] = self.settings[name].where(algorithm.isin(owners))
-        return cells.assign(cell=labels_of(cells, list(cells), "all runs"))
+        return cells.assign(cell=labels_of(cells, [*map(str, cells)], "all runs"))
 
     @property
     def task_of_run(self) -> pd.Series:
@@ -134,8 +134,8 @@ def _dividing_columns(
     if owners := {*_PAIR, "path"} & {*pool}:
         # To pool algorithms, problems or files is also to pool the defaults that come with them.
         swept = differing(runs, varying, [*_PAIR, *owners - {*_PAIR}])
-        varying = [name for name in varying if name in swept or name in _GOAL]
-    of_task = _GOAL | {*with_role(runs, "task_columns")} - declarations.FOR_LEARNER
+        varying = [name for name in varying if name in swept or name in GOAL]
+    of_task = GOAL | {*with_role(runs, "task_columns")} - declarations.FOR_LEARNER
     criterion = ["criterion"] if "criterion" in runs else []
     varying = sorted(varying, key=lambda name: name != "path")  # tables go in the order of names
     task = ["problem", *(name for name in varying if name in of_task), *mixed, *criterion]

@@ -45,6 +45,7 @@ def held_out(runs: pd.DataFrame, rivals: Rivals | None = None) -> pd.DataFrame:
     for task in counted(tasks, "table"):
         rows += [keys | _scores(chosen) for keys, chosen in task]
         folds = pd.concat([chosen for _, chosen in task]).drop_duplicates("fold")
+        folds = folds.sort_values("fold")
         for name, fitted in rivals(folds) if rivals else ():
             own = {"algorithm": name, "cells": 1, "chosen_on": None, "cell": name}
             rows.append(task[0][0] | own | _scores(fitted))

@@ -1,5 +1,6 @@
 """The names of values, cells and tasks."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -9,6 +10,16 @@ import pandas as pd
 from sweep.analysis.frame import differing, plain
 from sweep.study.paths import short_name
 from sweep.wording import value_text
+
+_SYMBOLS = {
+    **{"alpha": "α", "beta": "β", "gamma": "γ", "theta": "θ", "mu": "μ", "nu": "ν"},
+    **{"epsilon0": "ε₀", "population_size": "N"},
+}
+_NAME = re.compile(rf"(?<![^\s(])({'|'.join(_SYMBOLS)})(?![^\s=,)])")  # not within a value
+
+
+def with_symbols(label: str) -> str:
+    return _NAME.sub(lambda name: _SYMBOLS[name[0]], label)
 
 
 def format_value(value: Any, digits: int | None = 15) -> str:

@@ -9,14 +9,18 @@ import pandas as pd
 
 from lcscore import InputError
 from sweep.analysis.boxes import ROUNDING, Axis, Box, Sample, widest_box
+from sweep.analysis.declarations import LOWER_IS_BETTER
 from sweep.analysis.frame import complete, number_groups, plain
 from sweep.analysis.groups import group_runs, swept_by_algorithm, with_code_in_names
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.intervals import clopper_pearson, with_interval
+from sweep.analysis.smoothing import smoothed
 from sweep.analysis.survival import NO_TARGET, convergence_times
 
-LEAST_POINTS = 8  # of a sample, for a box to be more than luck
+LEAST_POINTS = 8  # a box with room for fewer of a sample's points could be mere luck
+SURE = 0.99  # a model never predicts certain success
 SAFE, UNCONFIRMED, NONE = "safe", "not confirmed", "none"
+MORE = "To settle it, sweep within them."
 _COLUMNS = ["algorithm", "parameter", "low", "high", "values", "swept_low", "swept_high", "verdict"]
 _COLUMNS += [*with_interval("success_rate"), "worst_task", *with_interval("worst_success_rate")]
 _COLUMNS += ["overall_success_rate", "share", "success", "tasks", "runs", "held_out", "note"]
@@ -50,6 +54,19 @@ def safe_ranges(runs: pd.DataFrame, success: float = 0.9) -> pd.DataFrame:
     return pd.DataFrame(rows).reindex(columns=_COLUMNS)
 
 
+def on_worst_task(table: pd.DataFrame, value: str) -> dict[str, pd.DataFrame]:
+    """For each algorithm of a summary, its swept parameters and each cell's worst `value`."""
+    settings = [str(name) for name in table.loc[:, "rank":"runs"].columns[1:-1]]
+    worst = "max" if value in LOWER_IS_BETTER else "min"
+    return {
+        algorithm: table[table["algorithm"] == algorithm]
+        .groupby(names, dropna=False, as_index=False)[[value]]
+        .agg(worst)
+        for algorithm, names in swept_by_algorithm(table, settings).items()
+        if names
+    }
+
+
 def _ranges(settings: pd.DataFrame, runs: pd.DataFrame, success: float) -> Iterator[dict[str, Any]]:
     task, tasks = pd.factorize(runs["task"])
     shared = {"tasks": len(tasks), "overall_success_rate": runs["success"].mean(), "verdict": NONE}
@@ -57,16 +74,18 @@ def _ranges(settings: pd.DataFrame, runs: pd.DataFrame, success: float) -> Itera
         yield shared | {"note": "No parameter was swept."}
         return
     coded = {str(name): _coded(plain(column)) for name, column in settings.items()}
-    sample = Sample(
-        [axis for axis, _ in coded.values()], task, len(tasks), runs["success"].to_numpy()
-    )
+    axes = [axis for axis, _ in coded.values()]
+    sample = Sample(axes, task, len(tasks), runs["success"].to_numpy())
     sampled = _sampled(settings)
     runs = runs.assign(point=number_groups(settings, sampled or settings.columns))
     # A sample's fresh points are new settings as well as new seeds.
     unit = "point" if sampled or runs["seed"].nunique() == 1 else "seed"
     chooses = _half(runs[unit].to_numpy())
-    least = round(LEAST_POINTS * len(runs) / runs["point"].nunique()) if sampled else 1
-    box = widest_box(sample.of(chooses), success, least)
+    choosing, least = sample.of(chooses), 0.0
+    if sampled:
+        choosing = smoothed(choosing, [name in sampled for name in coded])
+        least = LEAST_POINTS / runs["point"].nunique()
+    box = widest_box(choosing, min(success, SURE) if sampled else success, least)
     shared |= {"held_out": f"{unit}s"}
     if box is None:
         shared |= {"note": _why_none(sample, tasks, success)}
@@ -108,25 +127,24 @@ def _side(box: Box, number: int, axis: Axis, levels: list[Any]) -> dict[str, Any
 
 
 def _judged(held_out: pd.DataFrame, tasks: pd.Index, success: float) -> dict[str, Any]:
-    by_task = {task: _rate(part) for task, part in held_out.groupby("task", sort=False)}
+    by_task = {str(task): _rate(part) for task, part in held_out.groupby("task", sort=False)}
     if unjudged := [task for task in tasks if task not in by_task]:
-        note = f"No held-out run of {unjudged[0]} lies within these ranges. Add runs."
+        note = f"No held-out run of {unjudged[0]} lies within these ranges. {MORE}"
         return {"verdict": UNCONFIRMED, "runs": len(held_out), "note": note}
     worst = min(by_task, key=by_task.__getitem__)
     rate, _, high = by_task[worst]
     found: dict[str, Any] = {"verdict": SAFE, "runs": len(held_out), "worst_task": worst}
     found |= zip(with_interval("success_rate"), _rate(held_out), strict=True)
     found |= zip(with_interval("worst_success_rate"), by_task[worst], strict=True)
-    shortfall = f"only {rate:.1%} of the held-out runs of {worst} succeed, short of {success:.4g}"
+    shortfall = f"only {rate:.1%} of the held-out runs of {worst} succeed"
     if high < success:
         note = f"There are no safe ranges: within the best that were found, {shortfall}."
         return found | {"verdict": NONE, "note": note}
     if rate < success - ROUNDING:
-        note = f"Within these ranges, {shortfall}. That may be chance: add runs."
+        note = f"Within these ranges, {shortfall}. That may be chance. {MORE}"
         return found | {"verdict": UNCONFIRMED, "note": note}
-    fewest = held_out["task"].value_counts().min()
-    if fewest * max(1 - success, 0.01) < 1 - ROUNDING:  # a single failure would have been too many
-        note = f"A task has only {fewest:,} held-out runs within these ranges. Add runs."
+    if (least := min(low for _, low, _ in by_task.values())) < 2 * min(success, SURE) - 1:
+        note = f"Too few held-out runs lie within these ranges to rule out {least:.0%}. {MORE}"
         return found | {"verdict": UNCONFIRMED, "note": note}
     return found
 
@@ -150,6 +168,6 @@ def _rate(runs: pd.DataFrame) -> tuple[float, float, float]:
 def _why_none(sample: Sample, tasks: pd.Index, success: float) -> str:
     rates = sample.rates()
     return (
-        f"There are no safe ranges: none were found in which {success:.4g} of each task's runs "
-        f"succeed. Over the whole sweep, {rates.min():.1%} do on {tasks[rates.argmin()]}."
+        f"There are no safe ranges: none were found in which {100 * success:.4g}% of each task's "
+        f"runs succeed. Over the whole sweep, {rates.min():.1%} do on {tasks[int(rates.argmin())]}."
     )

@@ -14,7 +14,7 @@ from sweep.store.legacy import has_fixed_split
 from sweep.study.catalog import Record
 from sweep.waiting import counted
 
-TableSource = Callable[[Record], bytes]  # gives the table that a run read
+TableSource = Callable[[str], bytes]  # given a run's id, the table that it read
 PARTS = ("training", "validation", "test")
 
 
@@ -26,14 +26,13 @@ def splits(runs: pd.DataFrame, source: TableSource) -> pd.DataFrame:
     tasks = group_runs(runs)
     folds = runs.assign(task=tasks.task_of_run.to_numpy()).iloc[np.argsort(tasks.of_run)]
     folds = folds.drop_duplicates(["task", "fold"])
-    folds = folds[
-        [family_of(r) is TableProblem and has_fixed_split(r) for _, r in folds.iterrows()]
-    ]
+    firsts = folds.to_dict("records")
+    folds = folds[[family_of(run) is TableProblem and has_fixed_split(run) for run in firsts]]
     if folds.empty:
         raise InputError("None of these runs has a split: they come with problem=table.")
     frames = []
     for _, task in counted(folds.groupby("task", sort=False), "table"):
-        content = source(task.iloc[0])
+        content = source(task["run_id"].iloc[0])
         frames += [_rows_of(run, content) for _, run in task.sort_values("fold").iterrows()]
     names = ("task", "part", "file")  # which as categories take a byte a row
     kinds = {n: pd.api.types.union_categoricals([f[n] for f in frames]).dtype for n in names}

@@ -5,9 +5,10 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from lcscore import InputError
+from lcscore.tables.examples import SPLIT_SETTINGS
 from sweep.analysis.cells import Cells, run_ranks, run_values, with_intervals
 from sweep.analysis.frame import first_rows, number_groups, numbers
-from sweep.analysis.groups import with_code_in_names
+from sweep.analysis.groups import GOAL, Groups, with_code_in_names
 from sweep.analysis.held_out import Rivals, held_out, is_regression, scored_rows, were_tested
 from sweep.analysis.intervals import ratio_interval, with_interval
 
@@ -41,7 +42,7 @@ def task_scores(
     if rivals and (by == "cell" or not is_held_out.any()):
         raise InputError(f"Baselines rank beside algorithms, on tables, by {', '.join(HELD_OUT)}.")
     if by == "cell":
-        return _scores(cells, np.ones(len(cells.runs), bool), outcome)
+        return _with_repeats(_scores(cells, np.ones(len(cells.runs), bool), outcome), cells.groups)
     parts = []
     if is_held_out.any():
         scores = held_out(cells.runs, rivals)
@@ -49,14 +50,22 @@ def task_scores(
     if not is_held_out.all():
         parts.append(_of_chosen_cells(cells, ~is_held_out, outcome))
     columns = ["task", "algorithm", "cell", "chosen_on", *_SCORE]
-    return pd.concat([part[columns] for part in parts], ignore_index=True)
+    return _with_repeats(pd.concat([part[columns] for part in parts]), cells.groups)
+
+
+def _with_repeats(scores: pd.DataFrame, groups: Groups) -> pd.DataFrame:
+    """`repeats` names an earlier task that differs only in its budget, criterion or split."""
+    keys, incidental = groups.keys, {*GOAL, *SPLIT_SETTINGS, "core_version"}
+    problem = number_groups(keys, [n for n in groups.task_columns if n not in incidental])
+    first = keys["task"].groupby(problem).transform("first")
+    repeats = dict(zip(keys["task"], first.where(first != keys["task"]), strict=True))
+    return scores.assign(repeats=scores["task"].map(repeats)).reset_index(drop=True)
 
 
 def of_held_out(scores: pd.DataFrame, outcome: str | None, is_balanced: bool) -> pd.DataFrame:
     """A score on only some of a task's folds is no match for the others', and is left out."""
-    scores = scores[
-        scores["folds_tested"] == scores.groupby("task")["folds_tested"].transform("max")
-    ]
+    folds = scores["folds_tested"]
+    scores = scores[folds == folds.groupby(scores["task"]).transform("max")]
     of_numbers = scores.reindex(columns=["rmse"])["rmse"].notna()
     return with_score(scores, outcome or _usual_on_tables(of_numbers, is_balanced))
 
@@ -104,7 +113,7 @@ def _of_chosen_cells(cells: Cells, wanted: np.ndarray, outcome: str | None) -> p
         ranks = run_ranks(runs[chooses], cell, owner[present], cells.by_tests[present])
         is_chosen |= np.isin(group, group[chooses][ranks == 1])
     scores = _scores(cells, wanted & is_chosen & ~chooses, outcome)
-    return scores.assign(chosen_on=np.where(scores.index.isin(group[has_choice]), "seeds", None))
+    return scores.assign(chosen_on=pd.Series("other seeds", np.unique(group[has_choice])))
 
 
 def _scores(cells: Cells, rows: np.ndarray, outcome: str | None) -> pd.DataFrame:
@@ -127,5 +136,4 @@ def _scores(cells: Cells, rows: np.ndarray, outcome: str | None) -> pd.DataFrame
         "final_performance",
     )
     scores = with_score(table, outcome or usual)[_SCORE].set_axis(present)
-    keys = pd.concat([groups.keys["task"], groups.shared_cells], axis=1)
-    return pd.concat([keys.iloc[present], scores], axis=1)
+    return groups.keys[["task"]].join(groups.shared_cells).join(scores, how="inner")

@@ -27,7 +27,8 @@ def merge(options: argparse.Namespace) -> None:
 def report(options: argparse.Namespace) -> None:
     from sweep.report import write_report
 
-    show(f"Wrote {write_report(sweep.load(options.folders).ranked_by(options.rank_by))}")
+    results = sweep.load(options.folders).ranked_by(options.rank_by)
+    show(f"Wrote {write_report(results, options.baselines, options.table)}")
 
 
 def rerun(options: argparse.Namespace) -> int:

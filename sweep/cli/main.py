@@ -182,6 +182,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--out", required=True, metavar="DIR", help="a folder or s3:// URI")
     add, scores = commands["report"].add_argument, ["accuracy", "balanced_accuracy"]
     add("--rank-by", choices=scores, default=scores[0], help="the score that ranks a table's cells")
+    add("--baselines", action="store_true", help="add a linear model, a tree and a forest")
+    add("--table", metavar="PATH", help="the table or the folder of tables for those, if moved")
 
     for name in "rules", "predict", "rerun":
         add = commands[name].add_argument

@@ -1,7 +1,6 @@
 """What all plots share. Nothing here touches pyplot or the user's matplotlib settings."""
 
 import math
-import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -22,6 +21,7 @@ from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullFormat
 
 from lcscore import InputError
 from sweep.analysis.chance import SCORES
+from sweep.analysis.labels import with_symbols
 
 _TRUETYPE: dict[Any, int] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 THOUSANDS = FuncFormatter(lambda value, _: f"{value:,.10g}")
@@ -38,11 +38,6 @@ WIDE, ONE_COLUMN = 6.4, 3.3  # inches
 
 _DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
 _MARKERS = ("", "o", "^", "D", "v", "X")
-_SYMBOLS = {
-    **{"alpha": "α", "beta": "β", "gamma": "γ", "theta": "θ", "mu": "μ", "nu": "ν"},
-    **{"epsilon0": "ε₀", "population_size": "N"},
-}
-_NAME = re.compile(rf"(?<![^\s(])({'|'.join(_SYMBOLS)})(?![^\s=,)])")  # not within a value
 
 _TITLES = {
     "auc": "area under the curve",
@@ -129,7 +124,7 @@ def plain(text: str, width: int = 90) -> str:
 def symbolic(text: str, width: int = 90) -> str:
     """Plain, with each parameter's symbol for its name. LaTeX would stop at a Greek letter."""
     if not matplotlib.rcParams["text.usetex"]:
-        text = _NAME.sub(lambda name: _SYMBOLS[name[0]], text)
+        text = with_symbols(text)
     return plain(text, width)
 
 

@@ -13,7 +13,7 @@ from sweep.analysis.labels import format_value
 from sweep.report.markup import decimal, interval_note, percent, whole
 from sweep.report.tables import held_out_finding
 from sweep.report.task import Task
-from sweep.wording import quantity
+from sweep.wording import listed, quantity
 
 NOTABLE_SHARE = 0.02
 TUNED = "These are the fresh seeds of a tuning. Its gain, above, says how sure the lead is."
@@ -123,7 +123,7 @@ def _certainty(task: Task) -> str:
     else:
         claims = [f"is significantly better than {quantity(worse, 'cell')}"] if worse else []
         claims += [f"cannot be told from {quantity(level, 'cell')}"] if level else []
-        text = f"It {_listed(claims)}."
+        text = f"It {listed(claims)}."
         text += f" For {unknown:,} there are too few seeds to tell: {needed}." if unknown else ""
     quoted = "those of a rerun" if task.held_out.empty else "the held-out score"
     return f"{text} Being picked as the best flatters its own figures: quote {quoted}."
@@ -177,10 +177,10 @@ def _edges(task: Task) -> str:
             edges.append(f"{value} (low end)")
         elif high <= best[name] < most:
             edges.append(f"{value} (high end)")
-    note = f" {_listed(idle)} changed no result under these settings." if idle else ""
+    note = f" {listed(idle)} changed no result under these settings." if idle else ""
     if edges:
         verb = "lies" if len(edges) == 1 else "lie"
-        return f"{_listed(edges)} {verb} on the grid's edge, so better values may lie beyond.{note}"
+        return f"{listed(edges)} {verb} on the grid's edge, so better values may lie beyond.{note}"
     return f"No best value lies on an edge that could be extended.{note}" if numeric else ""
 
 
@@ -190,7 +190,3 @@ def _changes_nothing(cells: pd.DataFrame, name: str, swept: list[str]) -> bool:
     settings = len(cells[others].drop_duplicates()) if others else 1
     outcomes = cells[[*others, "ert", "auc", "final_performance", "macroclassifiers"]]
     return settings < len(cells) and len(outcomes.drop_duplicates()) == settings
-
-
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -13,8 +13,11 @@ from matplotlib.figure import Figure
 from sweep.analysis import to_csv, with_interval
 from sweep.analysis.intervals import interval_text
 from sweep.analysis.labels import value_names
+from sweep.store.layout import export_name
 
-SHOWN_ROWS, MOST_ROWS = 16, 5000
+SHOWN_ROWS, MOST_LISTED = 16, 1000
+MOST_ROWS = 5000  # of all the tables of cells together
+MOST_EMBEDDED = 2_000_000  # characters of CSV in one page
 decimal = "{:.3f}".format
 
 
@@ -53,9 +56,15 @@ def gallery(figures: Iterable[Element]) -> Element:
     return tag("div", *figures, class_="gallery")
 
 
-def table(frame: pd.DataFrame, columns: Iterable[Field], file_name: str) -> Element:
+def table(
+    frame: pd.DataFrame,
+    columns: Iterable[Field],
+    file_name: str,
+    rows: pd.DataFrame | None = None,
+    which: str = "the first",
+) -> Element:
     """A sortable table of the columns that hold anything, and a link to the whole frame as CSV."""
-    rows = frame.head(MOST_ROWS)
+    rows = frame.head(MOST_LISTED) if rows is None else rows
     columns = [column for column in columns if column.name in rows and rows[column.name].count()]
     headings = [
         tag("th", tag("button", c.heading, title=c.hint), class_=_align(rows[c.name]), scope="col")
@@ -64,17 +73,29 @@ def table(frame: pd.DataFrame, columns: Iterable[Field], file_name: str) -> Elem
     body = [tag("tr", *row) for row in zip(*(_cells(rows, c) for c in columns), strict=True)]
     for row in body[SHOWN_ROWS:]:
         row.set("hidden", "")
-    csv = _data_uri("text/csv", to_csv(frame).encode("utf-8-sig"))
     footer = tag(
         "p",
         tag("button", f"Show all {len(rows):,} rows") if len(rows) > SHOWN_ROWS else None,
-        tag("a", "Download CSV", href=csv, download=file_name),
-        f"This table holds the first {MOST_ROWS:,} of {len(frame):,} rows; the CSV has them all."
-        if len(frame) > MOST_ROWS
+        tag("a", "Download CSV", download=file_name, csv=to_csv(frame)),
+        f"This table holds {len(rows):,} of {len(frame):,} rows: {which}. The CSV has them all."
+        if len(frame) > len(rows)
         else None,
     )
     grid = tag("table", tag("thead", tag("tr", *headings)), tag("tbody", *body))
     return tag("div", tag("div", grid, class_="scroll"), footer, class_="table")
+
+
+def link_downloads(page: Element) -> dict[str, bytes]:
+    """Embeds the tables' CSV files, the smallest first. Returns those that find no room, by name."""
+    links = [(link.attrib.pop("csv"), link) for link in page.iterfind(".//a[@csv]")]
+    room, beside = MOST_EMBEDDED, {}
+    for text, link in sorted(links, key=lambda each: len(each[0])):
+        room, content = room - len(text), text.encode("utf-8-sig", errors="replace")
+        name = export_name(link.attrib["download"], content)
+        link.set("href", _data_uri("text/csv", content) if room >= 0 else name)
+        if room < 0:
+            link.text, beside[name] = f"Download CSV ({name}, beside this page)", content
+    return beside
 
 
 def whole(number: float) -> str:
@@ -106,7 +127,7 @@ def _cells(rows: pd.DataFrame, column: Field) -> Iterable[Element]:
             interval = tag("small", show(low), " to " if low < 0 else "–", show(high))
         cell = tag("td", show(value), interval, class_=align)
         if align == "number":
-            cell.set("data-sort", str(value).replace("inf", "Infinity"))
+            cell.set("data-sort", f"{value:.9g}".replace("inf", "Infinity"))
         elif column.name == "verdict":
             cell.set("data-verdict", value)
         yield cell

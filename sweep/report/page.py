@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
 import pandas as pd
@@ -13,20 +14,22 @@ from sweep.analysis.caveats import caveats, code_changes
 from sweep.analysis.cells import SIZES, Cells
 from sweep.analysis.declarations import with_role
 from sweep.analysis.groups import group_runs, with_code_in_names
-from sweep.analysis.held_out import fold_count, has_held_out
+from sweep.analysis.held_out import Rivals, fold_count, has_held_out, held_out
 from sweep.analysis.tuning import Tuning
 from sweep.plan.ids import among
+from sweep.report.across import conclusion, safe_ranges, safe_settings
 from sweep.report.finding import finding
-from sweep.report.markup import Field, table, tag
+from sweep.report.markup import MOST_ROWS, Field, link_downloads, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
 from sweep.report.rerun import rerun_advice, rerun_command
 from sweep.report.searches import thresholds_and_laws, tunings
 from sweep.report.sections import estimates, sections
 from sweep.report.tables import held_out_tables, what_was_read
 from sweep.report.task import Task
-from sweep.results import Results
+from sweep.results import Estimators, Results, Source
 from sweep.store.records import Manifest
 from sweep.study.compose import UNNAMED
+from sweep.waiting import counted, waiting
 from sweep.wording import duration, quantity, spans
 
 MOST_TASKS = 8
@@ -35,18 +38,32 @@ _HEADLINE |= {"restricted_mean", "final_performance", "auc", "chance", *SIZES}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def write_report(results: Results) -> str:
-    """Write report.html into the results folder, and say where."""
-    return results.store.write_file("report.html", render_report(results).encode(errors="replace"))
+@waiting("Writing the report")
+def write_report(results: Results, baselines: Estimators = False, table: Source = None) -> str:
+    """Write report.html into the results folder, and say where. The rest is as for `held_out`."""
+    results.store.check_file_is_ours("report.html")
+    page = _page(results, results.rivals(baselines, table))
+    results.store.write_exports(link_downloads(page))
+    return results.store.write_file("report.html", _html(page).encode(errors="replace"))
 
 
 def render_report(results: Results) -> str:
+    link_downloads(page := _page(results, None))
+    return _html(page)
+
+
+def _html(page: Element) -> str:
+    return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
+
+
+def _page(results: Results, rivals: Rivals | None) -> Element:
     manifests = results.store.manifests()
     locations = (folder.location for folder in results.store.folders)
     paths = Shortener([str(Path.home()), *locations, *texts_in(manifests)])
     manifests = [*map(paths.manifest, manifests)]
     title, description = _title(results, manifests)
-    assets = files(__package__)
+    assets, analysis = files(__package__), _analysis(results, paths, manifests, rivals)
+    scripts = ((assets / name).read_text("utf-8") for name in ("report.js", "explorer.js"))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -58,16 +75,17 @@ def render_report(results: Results) -> str:
     body = tag(
         "body",
         tag("header", tag("h1", title), tag("p", description), tag("p", _extent(results))),
-        *_cautions(results),
+        *_gaps(results),
+        *analysis.conclusion,
+        *(tag("p", caveat, class_="caution") for caveat in caveats(results.runs)),
         *(tag("p", sentence) for _, sentence in code_changes(manifests)),
         *tunings(results.store),
-        *_analysis(results, paths, manifests),
+        *analysis.details,
         _failures(results.failures, paths),
         _provenance(manifests),
-        tag("script", (assets / "report.js").read_text("utf-8")),
+        tag("script", "\n".join(scripts)),
     )
-    page = tag("html", head, body, lang="en")
-    return "<!doctype html>\n" + tostring(page, encoding="unicode", method="html")
+    return tag("html", head, body, lang="en")
 
 
 def _title(results: Results, manifests: list[Manifest]) -> tuple[str, str | None]:
@@ -88,7 +106,7 @@ def _extent(results: Results) -> str:
     )
 
 
-def _cautions(results: Results) -> Iterator[Element]:
+def _gaps(results: Results) -> Iterator[Element]:
     planned, failed = results.store.planned_ids(), len(results.failures)
     missing = int((~among(planned, results.store.run_ids())).sum())
     texts = []
@@ -110,54 +128,71 @@ def _cautions(results: Results) -> Iterator[Element]:
         )
     if texts:
         yield tag("p", " ".join(texts), class_="caution")
-    for caveat in caveats(results.runs):
-        yield tag("p", caveat, class_="caution")
 
 
-def _analysis(stored: Results, paths: Shortener, manifests: list[Manifest]) -> Iterator[Element]:
+class _Analysis(NamedTuple):
+    conclusion: list[Element]  # across tasks, if there are several
+    details: list[Element]
+
+
+def _analysis(
+    stored: Results, paths: Shortener, manifests: list[Manifest], rivals: Rivals | None
+) -> _Analysis:
     if stored.runs.empty:
-        yield tag("p", "No run has finished, so there is nothing to analyse.")
-        return
-    yield from thresholds_and_laws(Results(stored.store, paths.settings(stored.runs)))
+        return _Analysis([], [tag("p", "No run has finished, so there is nothing to analyse.")])
+    details = [*thresholds_and_laws(Results(stored.store, paths.settings(stored.runs)))]
     if stored.runs["chosen_by"].notna().all():
-        return
+        return _Analysis([], details)
     results = Results(stored.store, paths.settings(with_code_in_names(stored.scored)))
     cells = Cells(results.runs)
-    groups, names = cells.groups, cells.groups.task_of_run
+    groups, names, summary = cells.groups, cells.groups.task_of_run, cells.summary()
     count, largest = names.nunique(), names.value_counts().index[:MOST_TASKS]
+    ranges = safe_ranges(results, summary)
     tasks = [
         Task(
             name,
             Results(results.store, results.runs[names.to_numpy() == name].reset_index(drop=True)),
             groups.cell_columns if count > 1 else None,
+            rivals,
+            MOST_ROWS // len(largest),
+            ranges if count == 1 == results.runs["algorithm"].nunique() else ranges[:0],
         )
         for name in groups.keys["task"].unique()
         if name in largest
     ]
+    safe = [*safe_settings(ranges, summary)]
     if count > 1:
-        yield _overview(results, cells, count)
-    yield from (_finding(task, stored, manifests) for task in tasks)
-    for task in tasks:
-        heading = tag("h2", task.name) if count > 1 else None
-        yield tag("article", heading, *sections(task))
+        details += *safe, _overview(results, cells, summary, rivals)
+    with waiting("ranking the cells"):
+        details += [_finding(task, stored, manifests) for task in counted(tasks, "task")]
+    details += safe if count == 1 else []
+    with waiting("drawing"):
+        for task in counted(tasks, "task"):
+            heading = tag("h2", task.name) if count > 1 else None
+            details.append(tag("article", heading, *sections(task)))
+    has_rivals = rivals or len(groups.shared_cells.drop_duplicates("cell")) > 1
+    return _Analysis([conclusion(results, rivals)] if count > 1 and has_rivals else [], details)
 
 
-def _overview(results: Results, cells: Cells, count: int) -> Element:
+def _overview(
+    results: Results, cells: Cells, summary: pd.DataFrame, rivals: Rivals | None
+) -> Element:
+    best = summary.query("rank == 1")
     text = (
-        f"These runs are of {count:,} tasks, which differ in problem, budget, criterion or core "
-        "version. Each is analysed on its own; this is the best cell of each."
+        f"These runs are of {len(best):,} tasks, which differ in problem, budget, criterion or "
+        "core version. Each is analysed on its own; this is the best cell of each."
     )
-    if count > MOST_TASKS:
+    if len(best) > MOST_TASKS:
         text += f" Only the {MOST_TASKS} with the most runs are shown in detail."
-    best = cells.summary().query("rank == 1")
     unlearnt = cells.at_chance().groupby(cells.groups.task_of_run).all()
-    best["cell"] = best["cell"].mask(best["task"].map(unlearnt), "none: nothing was learnt")
+    names = cells.groups.shared_cells["cell"][best.index]
+    best["cell"] = names.mask(best["task"].map(unlearnt), "none: nothing was learnt")
     headline = [column for column in estimates(best) if column.name in _HEADLINE]
     columns = [Field("task", "task"), Field("cell", "best cell"), *headline]
-    overview = tag("section", tag("p", text), table(best, columns, "tasks.csv"))
+    overview = tag("section", tag("h2", "Tasks"), tag("p", text), table(best, columns, "tasks.csv"))
     if has_held_out(results.runs):
         overview.append(tag("p", "A table's score to quote is that on its test rows:"))
-        overview.extend(held_out_tables(results.held_out()))
+        overview.extend(held_out_tables(held_out(results.runs, rivals)))
     return overview
 
 

@@ -8,16 +8,25 @@ function compare(a, b, direction) {
   return direction * ((x > y) - (x < y));
 }
 
+// For each table: its rows in their first order, its headings, and a way to show only some rows.
+const tables = new Map();
+
 for (const box of document.querySelectorAll(".table")) {
   const body = box.querySelector("tbody");
   const headings = [...box.querySelectorAll("th")];
+  const more = box.querySelector("p > button");
   const rows = [...body.rows];
   let shown = rows.filter((row) => !row.hidden).length;
+  let selected = new Set(rows);
 
   const arrange = () => {
-    rows.forEach((row, index) => (row.hidden = index >= shown));
-    body.replaceChildren(...rows);
+    const visible = new Set(rows.filter((row) => selected.has(row)).slice(0, shown));
+    for (const row of rows) row.toggleAttribute("hidden", !visible.has(row));
+    if (!more) return;
+    more.hidden = selected.size <= shown;
+    more.textContent = `Show all ${selected.size.toLocaleString("en")} rows`;
   };
+  tables.set(box, { rows: [...rows], headings, select: (some) => ((selected = some), arrange()) });
 
   headings.forEach((heading, column) =>
     heading.addEventListener("click", () => {
@@ -25,13 +34,13 @@ for (const box of document.querySelectorAll(".table")) {
       headings.forEach((other) => (other.ariaSort = null));
       heading.ariaSort = direction > 0 ? "ascending" : "descending";
       rows.sort((a, b) => compare(a.cells[column], b.cells[column], direction));
+      body.replaceChildren(...rows);
       arrange();
     }),
   );
 
-  box.querySelector("p > button")?.addEventListener("click", (event) => {
+  more?.addEventListener("click", () => {
     shown = rows.length;
-    event.target.remove();
     arrange();
   });
 }

@@ -15,6 +15,7 @@ from sweep.analysis.frame import stopped_early
 from sweep.analysis.models import for_reading
 from sweep.analysis.survival import convergence_times
 from sweep.plots.curves import CLASSIC_METRICS
+from sweep.report.explorer import with_explorer
 from sweep.report.finding import NOTABLE_SHARE
 from sweep.report.markup import Field, figure, gallery, percent, table, tag, whole
 from sweep.report.pictures import pictures
@@ -98,7 +99,10 @@ def _cells(task: Task) -> Iterator[Element]:
             "level, corrected for all pairs of cells. Click a heading to sort."
         )
     yield tag("p", text)
-    yield table(task.ranking, [*columns, *estimates(task.ranking)], "cells.csv")
+    columns += estimates(task.ranking)
+    measures = ["success_rate", "restricted_mean"] if task.timed else [outcome]
+    axes = [*task.settings, *measures] if task.settings else []
+    yield with_explorer(task.ranking, columns, axes, "cells.csv", task.most_rows, task.ranges)
     if not is_ranked:
         return
     caption = "Means over seeds, with 95% intervals."

@@ -47,7 +47,13 @@ def held_out_finding(task: Task) -> str:
     if task.held_out.empty:
         return SPLIT_ANEW if was_split_anew(task.results.runs) else ""
     scores = _class_scores if "accuracy" in task.held_out else _regression_scores
-    return "\n".join([*(scores(row) for _, row in task.held_out.iterrows()), _method(task)])
+    is_ours = task.held_out["algorithm"].isin(list(task.leaders))
+    lines = [scores(row) for _, row in task.held_out[is_ours].iterrows()]
+    if len(baselines := task.held_out[~is_ours]):
+        name, score = ("accuracy", "accuracy") if "accuracy" in baselines else ("R²", "r2")
+        each = map("{} {:.3f}".format, baselines["algorithm"], baselines[score])
+        lines.append(f"The baselines' {name}: {', '.join(each)}.")
+    return "\n".join([*lines, _method(task)])
 
 
 def held_out_section(task: Task) -> Iterator[Element]:

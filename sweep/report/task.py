@@ -1,13 +1,14 @@
 """The analysis of one task, computed once for both the finding and the figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from sweep.analysis.cells import Cells
 from sweep.analysis.groups import group_runs
-from sweep.analysis.held_out import has_held_out, is_regression, scored_rows
+from sweep.analysis.held_out import Rivals, has_held_out, held_out, is_regression, scored_rows
+from sweep.report.markup import MOST_ROWS
 from sweep.results import Results
 
 _MOST_LINES = 8
@@ -18,6 +19,9 @@ class Task:
     name: str
     results: Results
     named: list[str] | None = None  # the columns that label cells in all the page's tasks
+    rivals: Rivals | None = None
+    most_rows: int = MOST_ROWS  # of its table of cells
+    ranges: pd.DataFrame = field(default_factory=pd.DataFrame)  # the safe ones, to draw with those
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -51,7 +55,7 @@ class Task:
         """Empty unless it is a table with test rows."""
         if not has_held_out(self.results.runs):
             return pd.DataFrame()
-        return self.results.held_out().assign(task=self.name)
+        return held_out(self.results.runs, self.rivals).assign(task=self.name)
 
     @property
     def score_name(self) -> str:

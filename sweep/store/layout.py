@@ -17,6 +17,7 @@ INPUTS = "inputs"
 PLUGINS = "plugins"
 CHECKPOINTS = "checkpoints"
 SET_ASIDE = "set-aside"
+EXPORTS = "report-tables"  # the report's CSV files that are too large to embed
 STAMP = "lcs-sweep.json"  # says which format the folder is in
 
 # A report or a study that we write ends in a comment with a checksum of the rest.
@@ -60,6 +61,21 @@ def stamp(folder: Folder) -> None:
 def write_document(folder: Folder, name: str, content: bytes) -> None:
     refuse_if_edited(folder, name)
     folder.write(name, _with_checksum(name, content))
+
+
+def export_name(name: str, content: bytes) -> str:
+    """A CSV file cannot hold a comment, so its checksum goes into its name."""
+    return f"{EXPORTS}/{hashlib.sha256(content).hexdigest()[:12]}-{name}"
+
+
+def write_exports(folder: Folder, files: dict[str, bytes]) -> None:
+    """They replace an earlier report's, except any that the user has edited."""
+    present = folder.tree(EXPORTS).keys()
+    for path in present - files.keys():
+        if path == export_name(path.removeprefix(EXPORTS).partition("-")[2], folder.read(path)):
+            folder.delete(path)
+    for path in files.keys() - present:
+        folder.write(path, files[path])
 
 
 def refuse_if_edited(folder: Folder, name: str) -> None:

@@ -254,6 +254,9 @@ class StoreReader:
         layout.write_document(self.folders[0], name, data)
         return self.folders[0].where(name)
 
+    def write_exports(self, files: dict[str, bytes]) -> None:
+        layout.write_exports(self.folders[0], files)
+
     def _from_any(self, read: Callable[[Folder], Found]) -> Found:
         for folder in self.folders[:-1]:
             with suppress(InputError):

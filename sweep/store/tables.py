@@ -34,10 +34,8 @@ def whole_inputs(
     `from_file` reads the table again even if the folder keeps its rows.
     """
     given = with_frames_named({k: v for k, v in files._asdict().items() if v is not None})
-    if (
-        not isinstance(folder := given.get("path", FrameName()), FrameName)
-        and Path(folder).is_dir()
-    ):
+    folder = given.get("path")
+    if folder and not isinstance(folder, FrameName) and Path(folder).is_dir():
         keys = ["path", *({"test_path"} - given.keys())]
         given |= {key: _within(Path(folder), settings[key]) for key in keys if settings[key]}
     named = {**settings, **{k: v if isinstance(v, FrameName) else str(v) for k, v in given.items()}}

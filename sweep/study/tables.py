@@ -32,7 +32,8 @@ def is_on_tables(problems: Iterable[str]) -> bool:
 def by_table(paths: Values, per_table: Mapping[str, Layer]) -> Iterator[dict[str, Values]]:
     """For each set of files that have the same settings, those settings and their `path`."""
     files = [file for path in listed("path", paths) for file in _files_of(path)]
-    for_tests = [file for layer in per_table.values() for file in layer.values.get("test_path", ())]
+    given = (layer.values.get("test_path", ()) for layer in per_table.values())
+    for_tests = [file for values in given for file in listed("test_path", values)]
     tested = {file.location for file in for_tests if isinstance(file, NamedFile)}
     alike: dict[tuple[str, ...], list[Any]] = {}
     for file in files:
