@@ -69,10 +69,10 @@ def to_latex(
         headings = [_HEADINGS.get(name, _words(with_symbols(name))) for name in grid.columns]
         if "swept_low" in table:  # most of what `safe_ranges` says holds for a whole algorithm
             shared = grid.columns.difference(["parameter", "low", "high", "values"])
-            grid.loc[table.duplicated("algorithm"), shared] = _Entry("")
+            grid.loc[table.duplicated("algorithm"), shared] = None
         aligns = ["r" if table[name].dtype.kind in "iuf" else "l" for name in grid.columns]
     else:
-        grid = _spread(table, *existing(table, ["task", across])[1:], names)
+        grid = _spread(table, existing(table, ["task", across])[1], names)
         headings = [with_symbols(format_value(name)) for name in grid.columns]
         aligns = ["l", *"r" * (len(headings) - 1)]
     lines = [
@@ -80,7 +80,11 @@ def to_latex(
         r"\toprule",
         " & ".join(map(escaped, headings)) + r" \\",
         r"\midrule",
-        *(line for row in grid.to_numpy() for line in _lines(row.tolist(), intervals)),
+        *(
+            line
+            for row in grid.to_numpy()
+            for line in _lines([e or _Entry("") for e in row], intervals)
+        ),
         r"\bottomrule",
         "\\end{tabular}\n",
     ]

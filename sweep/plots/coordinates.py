@@ -22,6 +22,8 @@ MOST_LINES = 1500
 JITTER = 0.012  # of an axis, so that a grid's lines do not hide each other
 _SHADES = LinearSegmentedColormap.from_list("cells", ["#d5d9df", BLUE])
 _ASIDE = 0.1  # of an axis: the room for null below the numbers, or for infinity above them
+_BESIDE: style.Style = {"xytext": (-4, 0), "textcoords": "offset points", "ha": "right"}
+_BESIDE |= {"va": "center", "path_effects": [withStroke(linewidth=2, foreground="white")]}
 
 
 class Scale:
@@ -134,17 +136,10 @@ def _panel(axes: Axes, cells: pd.DataFrame, safe: pd.DataFrame, label: str, widt
         linewidths=0.6 if len(cells) > 100 else 1.1,
     )
     axes.add_collection(lines)
-    small = style.lettering(width, 3) | {"path_effects": [withStroke(linewidth=2, foreground="w")]}
     for x, scale in enumerate(scales.values()):
         axes.vlines(x, 0, 1, color=style.COLOURS[7], linewidth=0.8)
         for text, place in scale.ticks.items():
-            where = {
-                "xytext": (-4, 0),
-                "textcoords": "offset points",
-                "ha": "right",
-                "va": "center",
-            }
-            axes.annotate(style.plain(text, 14), (x, place), **where, **small)
+            axes.annotate(style.plain(text, 14), (x, place), **_BESIDE, **style.lettering(width, 3))
     for _, row in safe.iterrows():
         for low, high in scales[row["parameter"]].bands(row) if row["parameter"] in names else ():
             x = names.index(row["parameter"])

@@ -44,10 +44,10 @@ def critical_difference(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
         )
     axes.scatter(ranks, np.zeros(len(ranks)), s=16, color=ORANGE, zorder=4, clip_on=False)
     for row, members in enumerate(bars):
-        level = np.full(len(members), 0.7 + _BAR_ROW * row)
+        line = ranks[members], np.full(len(members), 0.7 + _BAR_ROW * row)
         is_stretch = members[-1] - members[0] < len(members)
         look: style.Style = {"lw": 3} if is_stretch else {"ls": ":", "marker": "o", "ms": 3}
-        axes.plot(ranks[members], level, color=BLUE, solid_capstyle="round", clip_on=False, **look)
+        axes.plot(*line, color=BLUE, solid_capstyle="round", clip_on=False, **look)
     axes.set(xlim=(1, count), ylim=(depth, 0), yticks=[])
     axes.set_xticks(range(1, count + 1, 1 + int(count // (2.5 * width))))
     axes.grid(False)

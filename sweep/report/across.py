@@ -164,6 +164,6 @@ def _listing(ranges: pd.DataFrame) -> Element:
 
     safe = list(map(words, ranges["low"], ranges["high"], ranges["values"]))
     swept = list(map(words, ranges["swept_low"], ranges["swept_high"]))
-    columns = [Field(name, name) for name in ("parameter", "safe", "swept")]
-    listing = table(ranges.assign(safe=safe, swept=swept), columns, "safe-ranges.csv")
+    columns = [Field("parameter", "parameter"), Field("safe", "safe"), Field("span", "swept")]
+    listing = table(ranges.assign(safe=safe, span=swept), columns, "safe-ranges.csv")
     return tag("div", listing, class_="ranges")

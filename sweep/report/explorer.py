@@ -13,8 +13,8 @@ from sweep.report.markup import Field, table, tag
 LEAST_CELLS = 4
 _BEST_SHARE = 0.1  # of the rows of a table that cannot hold all cells
 _HELP = (
-    "Each line is a cell, and better ones are blue. Drag along an axis to select cells, here and in "
-    "the table, and click the axis to undo that. Or move its two handles with the arrow keys; "
+    "Each line is a cell, and better ones are blue. Drag along an axis to select cells, here and "
+    "in the table, and click the axis to undo that. Or move its two handles with the arrow keys; "
     "Escape resets them."
 )
 

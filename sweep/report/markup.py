@@ -16,8 +16,8 @@ from sweep.analysis.labels import value_names
 from sweep.store.layout import export_name
 
 SHOWN_ROWS, MOST_LISTED = 16, 1000
-MOST_ROWS = 5000  # of all the tables of cells together
-MOST_EMBEDDED = 2_000_000  # characters of CSV in one page
+MOST_ROWS = 5000  # of all tasks' cells together, and likewise of their rules
+MOST_EMBEDDED = 3_000_000  # characters of CSV in one page
 decimal = "{:.3f}".format
 
 
@@ -86,7 +86,7 @@ def table(
 
 
 def link_downloads(page: Element) -> dict[str, bytes]:
-    """Embeds the tables' CSV files, the smallest first. Returns those that find no room, by name."""
+    """Embeds the tables' CSV files, the smallest first. Returns those that find no room."""
     links = [(link.attrib.pop("csv"), link) for link in page.iterfind(".//a[@csv]")]
     room, beside = MOST_EMBEDDED, {}
     for text, link in sorted(links, key=lambda each: len(each[0])):

@@ -203,10 +203,10 @@ def _rules(task: Task) -> Iterator[Element]:
     for algorithm, rank in task.leaders.items():
         if len(task.leaders) > 1:
             yield tag("h4", algorithm)
-        yield from _best_population(task.of_ranks(rank), rank)
+        yield from _best_population(task.of_ranks(rank), rank, task.most_rows // len(task.leaders))
 
 
-def _best_population(cell: Results, rank: int) -> Iterator[Element]:
+def _best_population(cell: Results, rank: int, most_rows: int) -> Iterator[Element]:
     spent, converged = convergence_times(cell.runs)
     order = np.lexsort((-cell.runs["final_performance"], np.where(converged == 1, spent, np.inf)))
     run = cell.runs.iloc[order[0]]
@@ -233,7 +233,7 @@ def _best_population(cell: Results, rank: int) -> Iterator[Element]:
     shows["optimal"] = lambda optimal: "✓" if optimal else ""
     shown, style = for_reading(rules).columns, "worded" if "rule" in rules else "rules"
     columns = [Field(name, name.replace("_", " "), shows.get(name)) for name in shown]
-    yield tag("div", table(rules, columns, "rules.csv"), class_=style)
+    yield tag("div", table(rules, columns, "rules.csv", rules.head(most_rows)), class_=style)
 
 
 def _by_rank(task: Task, frame: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,7 @@ class Task:
     results: Results
     named: list[str] | None = None  # the columns that label cells in all the page's tasks
     rivals: Rivals | None = None
-    most_rows: int = MOST_ROWS  # of its table of cells
+    most_rows: int = MOST_ROWS  # of its cells, and of its rules
     ranges: pd.DataFrame = field(default_factory=pd.DataFrame)  # the safe ones, to draw with those
 
     @cached_property
