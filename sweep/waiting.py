@@ -25,7 +25,7 @@ def waiting(what: str) -> Iterator[None]:
     """Also a decorator. Within another wait, `what` is shown as a step of that."""
     steps, key, done = _steps.get({}), object(), threading.Event()
     clock = None if steps else threading.Thread(target=_show, args=(steps, done), daemon=True)
-    steps[key], token = what, _steps.set(steps)
+    steps[key], token = what.lower() if steps else what, _steps.set(steps)
     if clock:
         clock.start()
     try:
@@ -54,7 +54,7 @@ def _show(steps: Steps, done: threading.Event) -> None:
     started = time.monotonic()
     if done.wait(PATIENCE):
         return
-    console = Console(stderr=True, highlight=False, force_jupyter=False)
+    console = Console(stderr=True, highlight=False, force_jupyter=False, soft_wrap=True)
     is_live = console.is_terminal and not console.is_dumb_terminal
     with Live(console=console, transient=True) if is_live else nullcontext() as live:
         while True:

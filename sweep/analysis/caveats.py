@@ -15,6 +15,7 @@ from sweep.analysis.groups import parameters
 from sweep.analysis.labels import format_value
 from sweep.store.records import Manifest
 from sweep.study.catalog import BASE_COLUMNS, KIND
+from sweep.wording import listed
 
 _RETURNS = ["final_performance", "mean_performance", "mean_training_performance"]
 _SETTINGS = ["epsilon0", "initial_prediction", "gamma", "reward_noise", "reward_scale"]
@@ -64,6 +65,7 @@ def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
     """The same for the files of one problem, to each of which defaults may be fitted."""
     if "path" not in runs or runs["path"].nunique() < 2:
         return
+    algorithms: dict[tuple[str, str], list[str]] = {}
     for (algorithm, _), part in runs.groupby(["algorithm", "problem"]):
         pair, values = pair_of(part.iloc[0]), _only_values(part, ["path"])
         values.index = values.index.map(lambda path: PurePath(path).name)
@@ -72,10 +74,12 @@ def _settings_by_table(runs: pd.DataFrame) -> Iterator[str]:
         listing = listing if len(values) <= _TABLES_LISTED else ", ".join(names)
         if pair and fits_defaults(pair.learner, pair.family) and listing:
             kind = "map" if pair.family == "maze" else "table"
-            yield (
-                f"Defaults are fitted to each {kind}, and {algorithm} ran with different settings "
-                f"on them: {listing}. To compare the {kind}s alone, give each of these one value."
-            )
+            algorithms.setdefault((kind, listing), []).append(str(algorithm))
+    for (kind, listing), alike in algorithms.items():
+        yield (
+            f"Defaults are fitted to each {kind}, and {listed(alike)} ran with different settings "
+            f"on them: {listing}. To compare the {kind}s alone, give each of these one value."
+        )
 
 
 def _only_values(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:

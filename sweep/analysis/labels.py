@@ -30,10 +30,12 @@ def format_value(value: Any, digits: int | None = 15) -> str:
 
 def value_names(column: pd.Series) -> dict[Any, str]:
     """Short names for the values of a column, and long ones where short ones would clash."""
-    values = column.dropna().unique().tolist()
+    values = [
+        v.item() if isinstance(v, np.generic) else v for v in column.dropna().unique().tolist()
+    ]
     for digits in (4, 8, 17):
         by_name: dict[str, object] = {}
-        if all(by_name.setdefault(format_value(value, digits), value) is value for value in values):
+        if all(by_name.setdefault(value_text(value, digits), value) is value for value in values):
             return {value: name for name, value in by_name.items()}
     return {value: format_value(value, digits) for value in values}
 

@@ -77,7 +77,8 @@ def conclusion(results: Results, rivals: Rivals | None) -> Element:
 def _result(ranks: pd.DataFrame) -> str:
     first = _some(ranks[ranks["verdict"].isin(["best", "tied"])])
     verb = "has" if ranks["verdict"].iloc[0] == "best" else "share"
-    return f"{first} {verb} the best mean rank of {len(ranks):,}, {ranks['mean_rank'].iloc[0]:.2f}."
+    rank = ranks["mean_rank"].iloc[0]
+    return f"{first} {verb} the best mean rank: {rank:.2f} out of {len(ranks):,}."
 
 
 def _certainty(ranks: pd.DataFrame) -> str:
@@ -125,12 +126,14 @@ def safe_settings(ranges: pd.DataFrame, summary: pd.DataFrame) -> Iterator[Eleme
         if own["verdict"].iloc[0] != NONE:
             section.append(_listing(own))
         if summary["task"].nunique() > 1:
-            shown = cells[str(algorithm)].sort_values(
-                "success_rate", ascending=False, kind="stable"
-            )
+            shown = cells[str(algorithm)].sample(
+                frac=1, random_state=0
+            )  # so that ties favour no values
+            shown = shown.sort_values("success_rate", ascending=False, kind="stable")
             columns = [Field(name, name) for name in own["parameter"]]
-            columns.append(Field("success_rate", "converged on its worst task", percent))
-            most = MOST_ROWS // ranges["algorithm"].nunique()
+            columns.append(Field("success_rate", "converged", percent))
+            most = MOST_ROWS // 2 // ranges["algorithm"].nunique()
+            section.append(tag("p", "The share that converged is that of a cell's worst task."))
             section.append(
                 with_explorer(shown, columns, [*map(str, shown)], "shared-cells.csv", most, own)
             )

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import pandas as pd
+from matplotlib import rc_context
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 from sweep.analysis import to_csv, with_interval
@@ -17,7 +19,7 @@ from sweep.store.layout import export_name
 
 SHOWN_ROWS, MOST_LISTED = 16, 1000
 MOST_ROWS = 5000  # of all tasks' cells together, and likewise of their rules
-MOST_EMBEDDED = 3_000_000  # characters of CSV in one page
+MOST_EMBEDDED = 2_000_000  # characters of CSV in one page
 decimal = "{:.3f}".format
 
 
@@ -44,9 +46,16 @@ def tag(name: str, *children: Element | str | None, **attributes: str) -> Elemen
 
 
 def figure(plot: Figure, name: str, caption: str) -> Element:
-    svg = io.BytesIO()
-    plot.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
-    image = tag("img", src=_data_uri("image/svg+xml", svg.getvalue()), alt=name)
+    file = io.BytesIO()
+    if any(dots.get_rasterized() for dots in plot.findobj(PathCollection)):
+        # Within an SVG, so many dots take ten times the room.
+        plot.savefig(file, format="webp", dpi=110, pil_kwargs={"quality": 60})
+        source = _data_uri("image/webp", file.getvalue())
+    else:
+        with rc_context({"svg.fonttype": "none"}):  # shapes for letters would triple its size
+            plot.savefig(file, format="svg", dpi=150, metadata={"Date": None})
+        source = _data_uri("image/svg+xml", file.getvalue())
+    image = tag("img", src=source, alt=name, width=f"{96 * plot.get_figwidth():.0f}")
     wide = plot.get_figwidth() > 7
     text = tag("figcaption", tag("b", f"{name}. "), caption)
     return tag("figure", image, text, class_="wide" if wide else "")
@@ -117,16 +126,16 @@ def _cells(rows: pd.DataFrame, column: Field) -> Iterable[Element]:
     values = rows[column.name]
     show = column.show or value_names(values).__getitem__
     ends = rows.reindex(columns=list(with_interval(column.name)[1:])).to_numpy(float)
-    align = _align(values)
+    is_number = _align(values) == "number"
     for value, (low, high) in zip(values.tolist(), ends.tolist(), strict=True):
         if pd.isna(value):
-            yield tag("td")
+            yield tag("td", data_sort="") if is_number else tag("td")
             continue
         interval = None
         if low < high and (low, high) != (0, math.inf):
             interval = tag("small", show(low), " to " if low < 0 else "–", show(high))
-        cell = tag("td", show(value), interval, class_=align)
-        if align == "number":
+        cell = tag("td", show(value), interval)
+        if is_number:
             cell.set("data-sort", f"{value:.9g}".replace("inf", "Infinity"))
         elif column.name == "verdict":
             cell.set("data-verdict", value)

@@ -32,7 +32,7 @@ from sweep.study.compose import UNNAMED
 from sweep.waiting import counted, waiting
 from sweep.wording import duration, quantity, spans
 
-MOST_TASKS = 8
+MOST_TASKS, MOST_VALUES = 8, 100
 _HEADLINE = {"runs", "stopped", "success_rate", "reached_rate", "median_converged_at", "ert"}
 _HEADLINE |= {"restricted_mean", "final_performance", "auc", "chance", *SIZES}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -250,6 +250,17 @@ def _provenance(manifests: list[Manifest]) -> Element:
             tag("code", manifest["command"]),
             tag("small", f"{manifest['started']}; {versions}"),
         )
-        config = tag("pre", json.dumps(manifest, indent=2, ensure_ascii=False))
+        config = tag("pre", json.dumps(_abridged(manifest), indent=2, ensure_ascii=False))
         launches.append(tag("details", summary, config))
     return tag("section", tag("h2", "Config and versions"), *launches)
+
+
+def _abridged(data: object) -> object:
+    """Without most values of a long axis. The folder's manifest has them all."""
+    if isinstance(data, dict):
+        return {key: _abridged(item) for key, item in data.items()}
+    if not isinstance(data, list):
+        return data
+    is_axis = len(data) > MOST_VALUES and not isinstance(data[0], dict)
+    more = [f"and {len(data) - MOST_VALUES:,} more"] if is_axis else []
+    return [*map(_abridged, data[:MOST_VALUES] if is_axis else data), *more]

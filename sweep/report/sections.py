@@ -25,7 +25,7 @@ from sweep.results import Results
 from sweep.wording import quantity, significant
 
 _POINTS = 300
-_MOST_PAIRS = 4
+_MOST_PAIRS, _MOST_DOTS = 4, 2000
 _decimal = "{:,.3f}".format
 
 
@@ -171,7 +171,7 @@ def _parameters(task: Task) -> Iterator[Element]:
         if len(swept) > 2:
             caption += " Means over the other parameters."
         figures = [
-            figure(plots.heat_map(results.summary(by=[x, y]), x, y, value), f"{x} and {y}", caption)
+            figure(plots.heat_map(_means(results, x, y), x, y, value), f"{x} and {y}", caption)
             for x, y in _pairs(shares)
         ]
         notes = " ".join(shares["note"].dropna().unique()[:3])
@@ -180,9 +180,17 @@ def _parameters(task: Task) -> Iterator[Element]:
             figures.append(figure(plots.importance(shares), "Importance", caption))
         else:
             yield tag("p", notes)
-        effects = plots.effects({name: results.summary(by=name) for name in swept}, value)
+        effects = plots.effects({name: _means(results, name) for name in swept}, value)
         caption = "Means over the runs at each value, with 95% intervals on axes of few values."
         yield gallery([*figures, figure(effects, "One parameter at a time", caption)])
+
+
+def _means(results: Results, *by: str) -> pd.DataFrame:
+    """Each value of a sampled parameter is a dot, and more of those would only hide each other."""
+    for name in by:
+        if len(values := results.runs[name].drop_duplicates()) > _MOST_DOTS:
+            results = results.where(**{name: values.sample(_MOST_DOTS, random_state=0)})
+    return results.summary(by=by)
 
 
 def _pairs(shares: pd.DataFrame) -> list[tuple[str, str]]:
