@@ -29,6 +29,7 @@ STEPS = {
     "report": write_report,
     "mean curves of all runs": lambda results: results.learning_curves(by="beta"),
     "convergence judged anew": lambda results: results.with_convergence(0.9, window=20),
+    "safe ranges": lambda results: results.safe_ranges(),
 }
 
 

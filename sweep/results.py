@@ -229,7 +229,8 @@ class Results:
         """The share of runs converged by each trial or, given targets, of (run, target) pairs."""
         runs = self.distinct
         if len(targets):
-            runs = pd.concat([self.with_convergence(target).runs for target in targets])
+            after: int | str = "counted_from" if "counted_from" in runs else 0
+            runs = pd.concat([self.with_convergence(each, after=after).runs for each in targets])
             runs = runs.assign(criterion=f"({len(targets)} targets)")
         return analysis.survival(runs, by, pool).filter(regex="^(?!survival)")
 

@@ -30,9 +30,10 @@ from sweep.results import Estimators, Results, Source
 from sweep.store.records import Manifest
 from sweep.study.compose import UNNAMED
 from sweep.waiting import counted, waiting
-from sweep.wording import duration, quantity, spans
+from sweep.wording import duration, listed, quantity, spans
 
 MOST_TASKS, MOST_VALUES = 8, 100
+FIGURE_BYTES = 4_000_000  # once the figures take more, no further task has any
 _HEADLINE = {"runs", "stopped", "success_rate", "reached_rate", "median_converged_at", "ert"}
 _HEADLINE |= {"restricted_mean", "final_performance", "auc", "chance", *SIZES}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -167,11 +168,21 @@ def _analysis(
         details += [_finding(task, stored, manifests) for task in counted(tasks, "task")]
     details += safe if count == 1 else []
     with waiting("drawing"):
-        for task in counted(tasks, "task"):
-            heading = tag("h2", task.name) if count > 1 else None
-            details.append(tag("article", heading, *sections(task)))
+        details += _articles(tasks, has_headings=count > 1)
     has_rivals = rivals or len(groups.shared_cells.drop_duplicates("cell")) > 1
     return _Analysis([conclusion(results, rivals)] if count > 1 and has_rivals else [], details)
+
+
+def _articles(tasks: list[Task], has_headings: bool) -> Iterator[Element]:
+    room = FIGURE_BYTES
+    for number, task in enumerate(counted(tasks, "task")):
+        if room < 0:
+            others = listed([other.name for other in tasks[number:]])
+            yield tag("p", f"To keep this page small, it has no tables or figures of {others}.")
+            return
+        article = tag("article", tag("h2", task.name) if has_headings else None, *sections(task))
+        room -= sum(len(image.attrib["src"]) for image in article.iter("img"))
+        yield article
 
 
 def _overview(
