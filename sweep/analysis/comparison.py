@@ -261,9 +261,9 @@ def rank_test(first: Sample, second: Sample) -> RankTest:
 
 def signed_rank_test(differences: np.ndarray) -> float:
     """Wilcoxon's two-sided test. Zeros are left out."""
-    ranks = _twice_beaten(*[np.abs(differences[differences != 0])] * 2)
-    signed = np.zeros(len(differences), int)
-    signed[differences != 0] = ranks * np.sign(differences[differences != 0])
+    differs, signed = differences != 0, np.zeros(len(differences), int)
+    ranks = (2 * scipy.stats.rankdata(np.abs(differences[differs]))).astype(int)
+    signed[differs] = ranks * np.sign(differences[differs])
     if len(ranks) > _FEW_DIFFERENCES:
         return float(scipy.stats.wilcoxon(signed).pvalue)
     return min(2 * _exact_tail(int(signed.clip(0).sum()), ranks, ranks[:0], 0), 1.0)

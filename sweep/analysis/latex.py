@@ -62,7 +62,11 @@ def to_latex(
             f"That is {len(table):,} rows, and a table holds {MOST_ROWS:,}: use head()."
         )
     has_labels = any(table.index.names)
-    table = table.reset_index(drop=not has_labels).rename(columns=str)
+    table = table.reset_index(drop=not has_labels)
+    levels = table.columns.to_frame().astype(str).to_numpy()  # several, after a pivot
+    table = table.set_axis([" ".join(filter(None, name)) for name in levels], axis=1)
+    if table.columns.has_duplicates:
+        raise InputError("Two columns of this frame have the same name. Rename one.")
     names = None if columns is None else existing(table, columns)
     if across is None:
         grid = pd.DataFrame({name: _entries(table, name) for name in names or _usual(table)})

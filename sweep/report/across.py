@@ -11,7 +11,6 @@ from sweep import analysis, plots
 from sweep.analysis.across import MOST_PAIRED, names_in
 from sweep.analysis.comparison import seeds_needed
 from sweep.analysis.held_out import Rivals
-from sweep.analysis.intervals import LEVEL
 from sweep.analysis.labels import format_value
 from sweep.analysis.safe import NONE, SAFE, on_worst_task
 from sweep.analysis.task_scores import task_scores
@@ -84,16 +83,12 @@ def _result(ranks: pd.DataFrame) -> str:
 def _certainty(ranks: pd.DataFrame) -> str:
     if ranks["tasks"].iloc[0] < seeds_needed(len(ranks)):
         return "With so few tasks, that may be chance."
-    p_value, others = ranks["p_value"].iloc[0], ranks[1:]
-    test = "Friedman's" if len(ranks) > 2 else "Wilcoxon's"
-    p = f"p {'' if p_value < 0.001 else '= '}{_p_value(p_value)}"
-    if p_value > LEVEL:
-        return f"{test} test finds no difference ({p}), which does not show that there is none."
+    p_value, others, lead = ranks["p_value"].iloc[0], ranks[1:], names_in(ranks).iloc[0]
     worse, level = others[others["verdict"] == "worse"], others[others["verdict"] != "worse"]
     claims = [f"is significantly better than {_some(worse)}"] if len(worse) else []
     claims += [f"cannot be told from {_some(level)}"] if len(level) else []
-    lead = names_in(ranks).iloc[0]
-    return f"{test} test finds a difference ({p}). {lead} {', but '.join(claims)}."
+    test, sign = "Friedman's" if len(ranks) > 2 else "Wilcoxon's", "" if p_value < 0.001 else "= "
+    return f"{lead} {', but '.join(claims)}. {test} test gives p {sign}{_p_value(p_value)}."
 
 
 def _some(ranks: pd.DataFrame) -> str:

@@ -79,3 +79,10 @@ def test_always_answering_the_majority_does_not_converge():
     assert skewed["converged_at"] is None
     assert skewed["final_performance"] == pytest.approx(0.5, abs=0.1)
     assert run("xcs_butz_wilson", "imbalanced_mux", imbalance=1).summary["converged_at"]
+
+
+def test_a_problem_changes_at_the_very_trial_that_it_names():
+    result = run("xcs", "changing_mux", trials=8000, change_at=6000, record_every=1)
+    assert result.curve["performance"][5998:6001].tolist() == [1, 1, 0]
+    assert result.summary["final_performance"] == 1
+    assert run("xcs", "changing_mux", trials=6000, change_at=6000).summary["final_performance"] == 1

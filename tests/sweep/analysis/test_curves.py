@@ -5,6 +5,7 @@ import pytest
 import scipy.stats
 
 from lcscore import InputError
+from sweep import analysis
 from sweep.analysis.convergence import with_convergence
 from sweep.analysis.curves import learning_curves
 from tests.sweep.analysis.synthetic import NEVER, cells
@@ -128,3 +129,40 @@ def test_what_was_not_recorded_is_refused():
         learning_curves(*recorded([1], save_curves=False))
     with pytest.raises(InputError, match="did you mean 'performance'"):
         learning_curves(*recorded([1]), metrics="performace")
+
+
+def test_a_collapse_is_no_dip_however_long_the_run_was_on_target():
+    curve = [1] * 400 + [0, 0.9] + [1] * 400
+    assert converged_at(curve) == 50 * 403
+    assert converged_at([*curve[:400], 0.8, *curve[401:]]) == 100
+
+
+def test_the_usual_swings_of_a_noisy_return_are_no_collapse():
+    curve = np.append([3, 3, 3], np.random.default_rng(0).normal(0.6, 0.4, 300))
+    assert converged_at(curve, 0.3, final_performance=0.6) == 100 and curve.min() < 0
+
+
+def test_times_and_budgets_count_from_the_change():
+    curves = [1] * 20 + [0, 0.5] + [1] * 8, [1] * 30, [1] * 20 + [0] * 10
+    runs, source = recorded(*curves, change=1000)
+    for after in 1000, "change":
+        judged = with_convergence(runs, source, after=after)
+        assert judged["converged_at"].fillna(0).tolist() == [200, 100, 0]
+        cell = analysis.summary(judged).iloc[0]
+        assert (cell["ert"], cell["task"]) == (
+            pytest.approx(400),
+            "mux6 (performance ≥ 0.99 over 100 trials, after trial 1000)",
+        )
+    assert analysis.survival(judged)["trial"].max() == 500
+    assert analysis.summary(with_convergence(judged, source))["ert"][0] == pytest.approx(1400)
+
+
+@pytest.mark.parametrize("after", [-50, 30, 150])
+def test_a_change_that_the_recording_cannot_show_is_refused(after):
+    with pytest.raises(InputError, match=f"cannot give after={after}"):
+        with_convergence(*recorded([1] * 4), after=after)
+
+
+def test_runs_that_stopped_show_no_recovery():
+    with pytest.raises(InputError, match="cannot show a recovery"):
+        with_convergence(*recorded([1] * 4, trials=1000), after=100)

@@ -4,13 +4,13 @@ import re
 import shlex
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import sweep
 from sweep import plots
 from sweep.cli.main import main
+from tests.sweep.analysis.test_latex import compiled
 
 pytestmark = pytest.mark.usefixtures("runs_in_process")
 
@@ -22,12 +22,18 @@ def code(page, language):
     return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
 
 
-def test_from_a_results_folder_to_a_paper(tmp_path, monkeypatch):
+def test_from_a_folder_of_tables_to_a_paper(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main(shlex.split(code("paper.md", "bash"))[1:]) == 0
-    exec(code("paper.md", "python"), {})
-    assert pd.read_csv("table.csv")["Against the best"].iloc[[0, 3]].tolist() == ["best", "worse"]
-    assert sweep.load("results/paper-confirm").runs["seed"].min() == 30
+    saving, analysing = code("paper.md", "python").split("import sweep\n")
+    exec(saving, {})
+    Path("paper.yaml").write_text(code("paper.md", "yaml"))
+    launch, report = (shlex.split(line)[1:] for line in code("paper.md", "sh").splitlines())
+    assert main([*launch, "trials=500", "folds=2", "save_curves=false"]) == main(report) == 0
+    page = Path("results/paper/report.html").read_text()
+    assert page.index("Across 3 tasks") < page.index("<td>forest") < page.index("<h2>cancer")
+    exec(analysing, {"sweep": sweep})
+    assert "too few tasks" in capsys.readouterr().out
+    compiled(tmp_path, code("paper.md", "latex"))
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +49,13 @@ def test_each_example_gives_a_frame_or_a_figure(page, results):
     for example in examples:
         answer = eval(example, {"results": results, "plots": plots})
         assert answer.axes[0].has_data() if isinstance(answer, Figure) else len(answer)
+
+
+def test_the_examples_across_tasks(run):
+    grid = "problem=mux3,mux6 algorithm=xcs,ucs mu=0.02,0.1 seeds=2 trials=2000"
+    names = {"results": run(*grid.split()), "plots": plots}
+    ranks, ranges, figure = (eval(line, names) for line in code("across.md", "python").splitlines())
+    assert (ranks["tasks"].tolist(), len(ranges), len(figure.axes)) == ([2, 2], 2, 2)
 
 
 def anchors(page):

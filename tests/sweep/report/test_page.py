@@ -13,6 +13,7 @@ import yaml
 import sweep
 from sweep.analysis.groups import parameters
 from sweep.report import markup, write_report
+from sweep.report import page as report_page
 
 pytestmark = pytest.mark.usefixtures("runs_in_process")
 
@@ -39,8 +40,8 @@ def visit(browser):
     assert problems == []
 
 
-def column(page, heading):
-    table = page.locator("table").first
+def column(page, heading, within="article table"):
+    table = page.locator(within).first
     position = table.locator("th").all_text_contents().index(heading) + 1
     cells = table.locator(f"tr:visible td:nth-child({position})")
     return cells.evaluate_all("cells => cells.map(cell => cell.firstChild?.data ?? '')")
@@ -73,7 +74,7 @@ def test_a_grid_has_every_part_and_its_table_sorts(run, visit):
     assert f"lcs-sweep {sweep.__version__}" in page.locator("summary").inner_text()
 
     def sort_by(heading):
-        page.locator("table").first.get_by_text(heading, exact=True).click()
+        page.locator("article table").first.get_by_text(heading, exact=True).click()
         return column(page, heading)
 
     assert sort_by("theta") == ["2"] * 4 + ["5"] * 4 + ["20"] * 4 + ["100"] * 4
@@ -84,10 +85,70 @@ def test_a_grid_has_every_part_and_its_table_sorts(run, visit):
     assert (sort_by("ERT"), sort_by("ERT")) == (times, times[::-1])
 
     with page.expect_download() as download:
-        page.get_by_text("Download CSV").first.click()
+        page.locator("article").get_by_text("Download CSV").first.click()
     assert pd.read_csv(download.value.path())["ert"].tolist() == pytest.approx(
         ranking["ert"].tolist()
     )
+
+
+def test_dragging_and_the_keyboard_select_cells_in_the_plot_and_the_table(run, visit):
+    results = run("theta=2,3,5,1000", "mu=0.05,0.1", "seeds=4", "trials=4000")
+    page = visit(results)
+    box = page.locator(".explorer")
+
+    def selected():
+        cells = sorted(zip(column(page, "theta"), column(page, "mu"), strict=True))
+        assert box.locator("polyline:not(.out)").count() == len(cells)
+        assert box.get_by_role("status").inner_text() == f"{len(cells)} of 8 cells selected"
+        return cells
+
+    def drag(axis, start, stop):
+        line = box.locator(f"[data-axis={axis}] line")
+        box.locator("svg").scroll_into_view_if_needed()
+        x, y, _, height = line.bounding_box().values()
+        page.mouse.move(x, y + (1 - start) * height)
+        page.mouse.down()
+        page.mouse.move(x, y + (1 - stop) * height, steps=3)
+        page.mouse.up()
+
+    drag("theta", 0.8, 0.2)
+    assert selected() == [(theta, mu) for theta in "35" for mu in ("0.05", "0.1")]
+    box.locator("th").get_by_text("ERT").click()
+    drag("mu", 0.6, 1.1)
+    assert selected() == [("3", "0.1"), ("5", "0.1")]
+
+    box.get_by_role("slider", name="least theta").focus()
+    page.keyboard.press("ArrowUp")
+    assert selected() == [("5", "0.1")]
+    page.keyboard.press("Tab")
+    page.keyboard.press("End")
+    assert selected() == [("1000", "0.1"), ("5", "0.1")]
+    assert page.locator(":focus").get_attribute("aria-valuetext") == "1000"
+    page.keyboard.press("Escape")
+    assert len(selected()) == 4
+
+    box.get_by_text("Select the safe ranges").click()
+    assert {theta for theta, _ in selected()} == {"2", "3", "5"}
+    box.get_by_text("Select all").click()
+    assert len(selected()) == 8
+
+
+def test_a_large_report_holds_a_spread_of_cells_and_links_to_them_all(run, visit, monkeypatch):
+    monkeypatch.setattr(report_page, "MOST_ROWS", 20)
+    monkeypatch.setattr(markup, "MOST_EMBEDDED", 10_000)
+    results = run("mu=range(0.01,0.31,0.002)", "problem=mux3", "trials=200", "window=50", "seeds=1")
+    folder = Path(results.store.location)
+    write_report(results.where("mu > 0.1"))
+    page = visit(results)
+    page.locator(".explorer").get_by_text("Show all 20 rows").click()
+    assert column(page, "#")[:3] + column(page, "#")[-1:] == ["1", "2", "3", "150"]
+    (file,) = (folder / "report-tables").iterdir()  # that of the first report is gone
+    assert folder / page.locator(".explorer a").get_attribute("href") == file
+    assert pd.read_csv(file)["rank"].tolist() == list(range(1, 151))
+    assert "and 50 more" in page.locator("details").text_content()
+    file.write_text("edited")
+    write_report(results.where("mu > 0.1"))
+    assert file.read_text() == "edited"
 
 
 def test_mixed_algorithms_with_one_seed_and_nothing_converged(run, visit):
@@ -102,7 +163,7 @@ def test_mixed_algorithms_with_one_seed_and_nothing_converged(run, visit):
 
 def test_budgets_are_reported_apart_even_without_curves_or_rules(run, visit):
     page = visit(run("trials=100,200", "seeds=2", "save_curves=false", "save_population=false"))
-    assert column(page, "task") == ["mux6 trials=100", "mux6 trials=200"]
+    assert column(page, "task", "table") == ["mux6 trials=100", "mux6 trials=200"]
     assert page.locator(".finding dt").all_text_contents().count("Only cell") == 2
     assert "no curves" in page.inner_text("body")
 
