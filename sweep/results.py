@@ -142,7 +142,7 @@ class Results:
         target: float | None = None,
         window: int | None = None,
         metric: str = "performance",
-        after: int | str = 0,
+        after: int | str | None = None,
     ) -> "Results":
         """Judge convergence anew, on `performance`, `error` or `optimal_share`.
 
@@ -194,7 +194,7 @@ class Results:
         lower_is_better: bool | None = None,
     ) -> pd.DataFrame:
         scores = self.task_scores(outcome, by, baselines, table)
-        return analysis.across_tasks(scores, lower_is_better=lower_is_better)
+        return analysis.across_tasks(scores, None, by, lower_is_better)
 
     @waiting("Finding safe ranges")
     def safe_ranges(self, success: float = 0.9) -> pd.DataFrame:
@@ -229,8 +229,7 @@ class Results:
         """The share of runs converged by each trial or, given targets, of (run, target) pairs."""
         runs = self.distinct
         if len(targets):
-            after: int | str = "counted_from" if "counted_from" in runs else 0
-            runs = pd.concat([self.with_convergence(each, after=after).runs for each in targets])
+            runs = pd.concat([self.with_convergence(target).runs for target in targets])
             runs = runs.assign(criterion=f"({len(targets)} targets)")
         return analysis.survival(runs, by, pool).filter(regex="^(?!survival)")
 

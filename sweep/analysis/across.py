@@ -6,6 +6,7 @@ Corani and Mangili (2016) advise, since a pair's mean ranks depend on who else t
 """
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,8 @@ import scipy
 
 from lcscore import InputError
 from sweep.analysis.comparison import holm, seeds_needed, signed_rank_test
-from sweep.analysis.declarations import LOWER_IS_BETTER
+from sweep.analysis.declarations import HIGHER_IS_BETTER, LOWER_IS_BETTER
+from sweep.analysis.groups import existing
 from sweep.analysis.intervals import LEVEL
 from sweep.analysis.task_scores import of_held_out, task_scores, with_score
 from sweep.waiting import counted
@@ -39,8 +41,8 @@ def across_tasks(
     against the best, and `p_against_NAME` against each other one.
     """
     scores = _given_scores(frame, outcome) if "task" in frame else task_scores(frame, outcome, by)
-    is_by_cell = by == "cell" if "task" in frame and by else "chosen_on" not in scores
-    name = "cell" if is_by_cell and "cell" in scores else "algorithm"
+    has_cells = "cell" in scores and scores.duplicated(["task", "algorithm"]).any()
+    (name,) = existing(scores, by or ("cell" if has_cells else "algorithm"))
     merits, notes = _complete(_merits(scores, name, lower_is_better))
     count, tasks = merits.shape[1], len(merits)
     ranks = merits.rank(axis=1, ascending=False)
@@ -53,18 +55,10 @@ def across_tasks(
     others = TOO_FEW if tasks < seeds_needed(count) else "not distinguishable"
     first = "best" if is_first.sum() == 1 else "tied"
     verdicts = np.select([is_first, is_worse], [first, "worse"], others)
-    if others == TOO_FEW:
-        notes.append(
-            f"There are too few tasks to show a difference: telling {count:,} {name}s apart takes "
-            f"at least {seeds_needed(count)}, and these are {tasks}."
-        )
     used = scores[scores["task"].isin(merits.index)]
-    if "repeats" in used and (repeats := used.dropna(subset="repeats")["task"].nunique()):
-        notes.append(
-            f"Of these tasks, {repeats:,} repeat another with a different budget, criterion or "
-            "split. They are not independent, so the p-values are too small: choose with where()."
-        )
-    settings = used.loc[:, "algorithm":"cell"] if name == "cell" else used[["algorithm"]]
+    notes += _cautions(used, count, name, is_told=lower_is_better is not None)
+    swept = used.loc[:, "algorithm":name].columns
+    settings = used[[*dict.fromkeys(["algorithm", *swept, name])]]
     table = settings.drop_duplicates(name).set_index(name, drop=False).loc[order]
     table = table.reset_index(drop=True).assign(
         outcome=" or ".join(used["outcome"].unique()),
@@ -91,6 +85,21 @@ def differences(table: pd.DataFrame) -> np.ndarray:
 
 def names_in(table: pd.DataFrame) -> pd.Series:
     return table["cell" if "cell" in table else "algorithm"].astype(str)
+
+
+def _cautions(scores: pd.DataFrame, count: int, name: str, is_told: bool) -> Iterator[str]:
+    if (tasks := scores["task"].nunique()) < seeds_needed(count):
+        yield (
+            f"There are too few tasks to show a difference: telling {count:,} {name}s apart takes "
+            f"at least {seeds_needed(count)} tasks, not {tasks}."
+        )
+    if "repeats" in scores and (repeats := scores.dropna(subset="repeats")["task"].nunique()):
+        yield (
+            f"Of these tasks, {repeats:,} repeat another with a different budget, criterion or "
+            "split. They are not independent, so the p-values are too small: choose with where()."
+        )
+    if not is_told and {*scores["outcome"]} - LOWER_IS_BETTER - HIGHER_IS_BETTER - {"score"}:
+        yield "Higher is taken to be better. If it is not, pass lower_is_better=True."
 
 
 def _given_scores(frame: pd.DataFrame, outcome: str | None) -> pd.DataFrame:
@@ -132,8 +141,8 @@ def _complete(merits: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if not has_task.any():
         example = f"{merits.index[0]} lacks {is_known.iloc[0].idxmin()}"
         raise InputError(
-            f"No task has a score for every algorithm: {example}. Runs share a task only if they "
-            "agree on trials, target and window. Give those one value, or choose with where()."
+            f"No task has this outcome for every algorithm: {example}. Choose with where(). Note "
+            "that runs share a task only if they agree on trials, target and window."
         )
     if has_contender.sum() < 2:
         raise InputError(f"These tasks do not share two {name}s, so there is nothing to rank.")

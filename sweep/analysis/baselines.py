@@ -31,9 +31,10 @@ Scores = dict[str, dict[str, Any]]  # by estimator, what a run stores of its tes
 
 
 def usual_baselines(of_numbers: bool) -> Estimators:
-    linear = linear_model.Ridge() if of_numbers else linear_model.LogisticRegression(max_iter=2000)
+    """A regression has a linear fit already, which None stands for: two would only confuse."""
+    logistic = make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=2000))
     return {
-        "linear": make_pipeline(StandardScaler(), linear),
+        "linear": None if of_numbers else logistic,
         "tree": tree.DecisionTreeRegressor() if of_numbers else tree.DecisionTreeClassifier(),
         "forest": (
             ensemble.RandomForestRegressor() if of_numbers else ensemble.RandomForestClassifier()
@@ -109,6 +110,9 @@ def _scores(estimators: Estimators, examples: Examples, inputs: np.ndarray, task
         classes, targets = pd.RangeIndex(len(classes)), table.labels
     known = inputs[examples.training], targets[examples.training]
     for name, estimator in estimators.items():
+        if estimator is None:
+            scores[name] = value_scores(examples, examples.linear_answers - table.labels[test])
+            continue
         try:
             answers = np.ravel(_answers(estimator, *known, inputs[test]))
         except Exception as error:

@@ -27,14 +27,15 @@ def with_convergence(
     target: float | None = None,
     window: int | None = None,
     metric: str = "performance",
-    after: int | str = 0,
+    after: int | str | None = None,
 ) -> pd.DataFrame:
     """The runs, with `converged_at` judged anew and a column `criterion` that says how.
 
     A run converges at the first recorded trial at which the trailing window meets the target and
     the rest of the run bears that out: the window still meets it however far it is extended, no
     collapse follows, and the run ends on target. `target` and `window` default to each run's own.
-    Only the trials beyond `after` are judged, and times count from there.
+    Only the trials beyond `after` are judged, and times count from there. It defaults to that
+    of an earlier judgement.
     """
     if target is None and (metric != "performance" or runs["target"].isna().any()):
         raise InputError(NO_TARGET if metric == "performance" else f"Give a target for {metric}.")
@@ -43,7 +44,8 @@ def with_convergence(
         for name, given in (("target", target), ("window", window))
     )
     _refuse_unanswerable(runs, targets, windows, metric)
-    starts = _starts(runs, after, windows)
+    kept: int | str = "counted_from" if "counted_from" in runs else 0
+    starts = _starts(runs, kept if after is None else after, windows)
     sign = -1 if metric == "error" else 1
     # Performance has a check of the final policy, which no streak can flatter.
     ends_well = numbers(runs["final_performance"]) >= targets - ROUNDING
@@ -118,7 +120,7 @@ def _starts(runs: pd.DataFrame, after: int | str, windows: np.ndarray) -> np.nda
         every, trials = runs[["record_every", "trials"]].iloc[fits.argmin()]
         raise InputError(
             f"The recording cannot give after={starts[fits.argmin()]:.15g}: it must be a multiple "
-            f"of {every} (record_every), and leave a window before {trials} (trials)."
+            f"of {every} (record_every), from 0 to a window short of {trials} (trials)."
         )
     if (stopped_early(runs) & (starts > 0)).any():
         raise InputError(

@@ -28,7 +28,8 @@ OUTCOMES = {*lcscore.SUMMARY_COLUMNS, *COSTS}
 # Among the columns of runs and of estimates.
 LOWER_IS_BETTER = {"ert", "median_converged_at", "mean_converged_at", "restricted_mean"}
 LOWER_IS_BETTER |= {"final_error", "rmse", "test_rmse", "mean_steps", "mean_rank", "threshold"}
-LOWER_IS_BETTER |= {"macroclassifiers", "peak_macroclassifiers", "final_specificity", *COSTS}
+LOWER_IS_BETTER |= {"macroclassifiers", "peak_macroclassifiers", "final_specificity"}
+LOWER_IS_BETTER |= {"cpu_seconds", "total_cpu_seconds", "trials_run", "test_unmatched", "unmatched"}
 HIGHER_IS_BETTER = {"success_rate", "reached_rate", "final_performance", "test_performance", "auc"}
 HIGHER_IS_BETTER |= {"accuracy", "balanced_accuracy", "r2", "test_balanced_accuracy", "test_r2"}
 

@@ -83,6 +83,11 @@ def by_kind(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return scores[~of_numbers], scores[of_numbers]
 
 
+def has_all_folds(scores: pd.DataFrame) -> pd.Series:
+    """For each row of `held_out`. A score on only some of its task's folds compares with none."""
+    return scores["folds_tested"] == scores.groupby("task")["folds_tested"].transform("max")
+
+
 def is_table(columns: Container[str]) -> bool:
     return "validation_share" in columns
 

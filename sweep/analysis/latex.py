@@ -13,6 +13,7 @@ from lcscore import InputError
 from sweep.analysis.across import AGAINST
 from sweep.analysis.declarations import HIGHER_IS_BETTER, LOWER_IS_BETTER, SETTINGS
 from sweep.analysis.groups import Columns, existing
+from sweep.analysis.held_out import has_all_folds
 from sweep.analysis.intervals import with_interval
 from sweep.analysis.labels import format_value, with_symbols
 from sweep.analysis.latex_text import escaped
@@ -25,13 +26,14 @@ _DETAILS = """
     test_performance mean_steps peak_macroclassifiers cpu_seconds chance outcome best_wins
     measures_disagree cells chosen_on folds_tested test_rows balanced_majority best_column
     best_column_accuracy unmatched constant_r2 constant_rmse linear_rmse swept_low swept_high
-    worst_task overall_success_rate success held_out note tallies points
+    worst_task overall_success_rate success held_out note tallies points repeats
 """
 _FEW_COLUMNS = 6
 _LABELS = ("cell", "first", "second", "parameter", "term")
 _HEADINGS = {"ert": "ERT", "auc": "AUC", "rmse": "RMSE", "r2": "R²", "linear_r2": "linear R²"}
 _HEADINGS |= {"macroclassifiers": "rules", "median_converged_at": "median trials"}
 _HEADINGS |= {"p_value": "p", "p_adjusted": "adjusted p", "final_performance": "final"}
+_HEADINGS |= {"index": "", "values": "other values"}
 _SHARES = {*HIGHER_IS_BETTER, "chance", "majority", "share", "improvement", "worst_success_rate"}
 _SHARES |= {"survival", "ecdf", "best_wins"}
 
@@ -61,7 +63,12 @@ def to_latex(
         raise InputError(
             f"That is {len(table):,} rows, and a table holds {MOST_ROWS:,}: use head()."
         )
-    has_labels = any(table.index.names)
+    if {"task", "folds_tested"} <= {*table.columns} and not has_all_folds(table).all():
+        task, algorithm = table.loc[~has_all_folds(table), ["task", "algorithm"]].iloc[0]
+        raise InputError(
+            f"{algorithm} lacks some folds of {task}. Finish the sweep, or leave it out."
+        )
+    has_labels = any(table.index.names) or table.index.dtype.kind not in "iu"
     table = table.reset_index(drop=not has_labels)
     levels = table.columns.to_frame().astype(str).to_numpy()  # several, after a pivot
     table = table.set_axis([" ".join(filter(None, name)) for name in levels], axis=1)
@@ -106,11 +113,14 @@ def _usual(table: pd.DataFrame) -> list[str]:
     unwanted = {*_DETAILS.split(), *(name for name in names if name.startswith(AGAINST))}
     if labels := [table[name].astype(str) for name in ("task", "cell") if name in names]:
         spelt = re.findall(r"(\w+)=", " ".join(pd.concat(labels).dropna().unique()))
-        unwanted |= {*spelt, *SETTINGS, "problem"}  # which the labels tell
+        # The labels tell these. An estimate may have the name of a parameter, as `accuracy` does.
+        unwanted |= {name for name in (*spelt, *SETTINGS, "problem") if f"{name}_low" not in table}
     if "cell" in names and "algorithm" in names:
-        unwanted |= {"cell" if "folds_tested" in names else "algorithm"}
+        unwanted |= {"cell" if "chosen_on" in table else "algorithm"}
     if "task" in names and table["task"].nunique() == 1:
         unwanted |= {"task"}
+    if "score" in names and "outcome" in names:
+        unwanted -= {"outcome"}
     if "best_wins" in table:  # the verdict stands for its tests
         unwanted |= {"p_value", "p_adjusted"}
     return [name for name in names if name not in unwanted]
@@ -118,7 +128,9 @@ def _usual(table: pd.DataFrame) -> list[str]:
 
 def _spread(table: pd.DataFrame, across: str, names: list[str] | None) -> pd.DataFrame:
     present = (name for name in ("score", "accuracy", "r2", "ert") if name in table)
-    names = names or [name for name in present if table[name].notna().all()][:1]
+    names = (
+        names or [n for n in present if table[n].dtype.kind == "f" and table[n].notna().all()][:1]
+    )
     if len(names) != 1:
         raise InputError("With across=, name the one column to show, as in columns='accuracy'.")
     if table.duplicated(["task", across]).any():

@@ -144,7 +144,7 @@ def _judged(held_out: pd.DataFrame, tasks: pd.Index, success: float) -> dict[str
         note = f"Within these ranges, {shortfall}. That may be chance. {MORE}"
         return found | {"verdict": UNCONFIRMED, "note": note}
     if (least := min(low for _, low, _ in by_task.values())) < 2 * min(success, SURE) - 1:
-        note = f"Too few held-out runs lie within these ranges to rule out {least:.0%}. {MORE}"
+        note = f"The held-out runs are so few that a task's rate may be {least:.0%}. {MORE}"
         return found | {"verdict": UNCONFIRMED, "note": note}
     return found
 

@@ -9,7 +9,14 @@ from lcscore.tables.examples import SPLIT_SETTINGS
 from sweep.analysis.cells import Cells, run_ranks, run_values, with_intervals
 from sweep.analysis.frame import first_rows, number_groups, numbers
 from sweep.analysis.groups import GOAL, Groups, with_code_in_names
-from sweep.analysis.held_out import Rivals, held_out, is_regression, scored_rows, were_tested
+from sweep.analysis.held_out import (
+    Rivals,
+    has_all_folds,
+    held_out,
+    is_regression,
+    scored_rows,
+    were_tested,
+)
 from sweep.analysis.intervals import ratio_interval, with_interval
 
 # Each score of `held_out`, and the column in which a run stores it.
@@ -63,9 +70,7 @@ def _with_repeats(scores: pd.DataFrame, groups: Groups) -> pd.DataFrame:
 
 
 def of_held_out(scores: pd.DataFrame, outcome: str | None, is_balanced: bool) -> pd.DataFrame:
-    """A score on only some of a task's folds is no match for the others', and is left out."""
-    folds = scores["folds_tested"]
-    scores = scores[folds == folds.groupby(scores["task"]).transform("max")]
+    scores = scores[has_all_folds(scores)]
     of_numbers = scores.reindex(columns=["rmse"])["rmse"].notna()
     return with_score(scores, outcome or _usual_on_tables(of_numbers, is_balanced))
 
@@ -135,5 +140,9 @@ def _scores(cells: Cells, rows: np.ndarray, outcome: str | None) -> pd.DataFrame
         [_usual_on_tables(is_regression(firsts), "ranked_by" in runs), "ert", "auc"],
         "final_performance",
     )
-    scores = with_score(table, outcome or usual)[_SCORE].set_axis(present)
+    scores = with_score(table, outcome or usual)[_SCORE]
+    if "fold" in runs:
+        folds = runs["fold"].groupby(group).nunique()
+        scores = scores[folds == folds.groupby(groups.tasks[present]).transform("max")]
+    scores = scores.set_axis(present[scores.index])
     return groups.keys[["task"]].join(groups.shared_cells).join(scores, how="inner")

@@ -28,7 +28,7 @@ from sweep.study.compose import Grid, Study
 from sweep.study.keys import MAX_RUNS, SEED
 from sweep.study.paths import NamedFile, with_names
 from sweep.study.tables import PER_TABLE
-from sweep.wording import value_text
+from sweep.wording import listed, value_text
 
 VALUES_NAMED = 5
 
@@ -86,15 +86,19 @@ def _check_keys(study: Study, parts: list[tuple[Grid, Pair]]) -> None:
 def _check_tables(parts: list[tuple[Pair, list[Axis]]]) -> None:
     """Where a folder holds many, one message lists the faults of them all."""
     faults: dict[NamedFile, str] = {}
+    names: dict[str, set[str]] = {}  # by content
     for pair, axes in parts:
         for row in chain(*having(["path"], axes)):
             if not getattr(file := row["path"], "is_one_of_many", False) or file in faults:
                 continue
             (settings,) = _parse_axis([_first_run(pair, axes) | row], pair.parameters)
             try:
-                read_once(pair.family, settings)
+                content = str(read_once(pair.family, settings).outline)
+                names.setdefault(content, set()).add(file.name)
             except InputError as error:
                 faults[file] = str(error)
+    for alike in (sorted(alike) for alike in names.values() if len(alike) > 1):
+        warnings.warn(f"{listed(alike)} hold the same table, and are one task", stacklevel=1)
     if faults:
         example = f"{PER_TABLE}: {{{PurePath(next(iter(faults)).name).name}: {{KEY: VALUE}}}}"
         advice = f"A setting for one table alone goes into a study file, as in '{example}'"

@@ -81,9 +81,14 @@ def read_structures(
     for row in combinations(axes):
         named = some_run | row
         reading, settings = read_once(pair.family, named), located(named)
-        of_learner = learner_inputs(pair.learner, pair.family, settings, reading.contents)
-        contents = {**reading.contents, **of_learner}
-        shape = checked_shape(pair.learner, pair.family, settings, contents)  # or it cannot run
+        try:
+            of_learner = learner_inputs(pair.learner, pair.family, settings, reading.contents)
+            contents = {**reading.contents, **of_learner}
+            shape = checked_shape(pair.learner, pair.family, settings, contents)
+        except InputError as error:
+            if getattr(file := named.get("path"), "is_one_of_many", False):
+                raise InputError(f"{name_of(file)}: {error}") from None
+            raise
         on_reals = isinstance(shape.inputs, RealVectors)
         kernels = Kernels.of(pair.learner, pair.family, on_reals, settings)
         if (key := tuple(contents.items())) not in digests:

@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lcscore import InputError
-from sweep.analysis.across import AGAINST, MOST_PAIRED, TOO_FEW, differences, names_in
+from sweep.analysis.across import AGAINST, MOST_PAIRED, differences, names_in
+from sweep.analysis.comparison import seeds_needed
 from sweep.plots import style
 from sweep.plots.style import BLUE, ORANGE, WIDE
 from sweep.wording import quantity
@@ -26,7 +27,8 @@ def critical_difference(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
     step = 1 + 0.7 * max(label.count("\n") for label in labels)
     first = _BAR_ROW * len(bars) + 1.2
     depth = first + step * (left - 0.5)
-    figure, (axes,) = style.new_axes(1, width, 0.85 + 0.22 * depth)
+    is_too_few = table["tasks"].iloc[0] < seeds_needed(count)
+    figure, (axes,) = style.new_axes(1, width, 0.85 + 0.22 * depth + 0.25 * is_too_few)
     small, reach = style.lettering(width, 1.5), 0.06 * (count - 1)
     for place, (rank, label) in enumerate(zip(ranks, labels, strict=True)):
         way, row = (-1, place) if place < left else (1, len(ranks) - 1 - place)
@@ -47,6 +49,8 @@ def critical_difference(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
         line = ranks[members], np.full(len(members), 0.7 + _BAR_ROW * row)
         is_stretch = members[-1] - members[0] < len(members)
         look: style.Style = {"lw": 3} if is_stretch else {"ls": ":", "marker": "o", "ms": 3}
+        if is_stretch:  # which must show even between equal ranks
+            line[0][[0, -1]] += -reach / 25, reach / 25
         axes.plot(*line, color=BLUE, solid_capstyle="round", clip_on=False, **look)
     axes.set(xlim=(1, count), ylim=(depth, 0), yticks=[])
     axes.set_xticks(range(1, count + 1, 1 + int(count // (2.5 * width))))
@@ -55,7 +59,7 @@ def critical_difference(table: pd.DataFrame, *, width: float = WIDE) -> Figure:
     axes.spines["top"].set(visible=True, color=_INK)
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.set_xlabel(f"mean rank over {quantity(table['tasks'].iloc[0], 'task')}")
-    if (table["verdict"] == TOO_FEW).any():
+    if is_too_few:
         figure.supxlabel("too few tasks to show any difference", **small)
     return figure
 

@@ -1,5 +1,6 @@
 """Gets the rows of a user's table. Unless told to keep them, a folder has only its heading."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath
@@ -12,6 +13,8 @@ from sweep.errors import InputError
 from sweep.store.inputs import ContentChangedError
 from sweep.store.reader import StoreReader
 from sweep.study.paths import FRAME, with_frames_named
+
+_STUDY_FILE = r"""[^\s'"]+\.ya?ml"""
 
 
 class TableFiles(NamedTuple):
@@ -34,7 +37,7 @@ def whole_inputs(
     `from_file` reads the table again even if the folder keeps its rows.
     """
     given = with_frames_named({k: v for k, v in files._asdict().items() if v is not None})
-    folder = given.get("path")
+    folder = given.get("path") or _folder_of_study(store, settings.get("path"))
     if folder and not isinstance(folder, FrameName) and Path(folder).is_dir():
         keys = ["path", *({"test_path"} - given.keys())]
         given |= {key: _within(Path(folder), settings[key]) for key in keys if settings[key]}
@@ -62,6 +65,15 @@ def whole_inputs(
         if read_again()["path"] == inputs["path"]:
             return inputs | {"path": read_again()["path"]}
     raise InputError(f"{named['path']} is not the table that the run read. {advice}")
+
+
+def _folder_of_study(store: StoreReader, path: Any) -> Path | None:
+    """A study's paths start at its own folder, which a launch's command may show."""
+    if not isinstance(path, str) or Path(path).expanduser().is_file():
+        return None
+    commands = " ".join(manifest["command"] for manifest in store.manifests())
+    folders = (Path(file).expanduser().parent for file in re.findall(_STUDY_FILE, commands))
+    return next((folder for folder in folders if (folder / path).is_file()), None)
 
 
 def _within(folder: Path, name: str) -> Path:

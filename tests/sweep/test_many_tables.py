@@ -96,6 +96,7 @@ def test_a_test_file_is_no_task():
     [
         ({"per_table": {"d.csv": {"header": False}}}, "'d.csv' under per_table names no table"),
         ({"per_table": {"a": {"seeds": 3}}}, "seeds cannot be set for a alone"),
+        ({"per_table": {"a": {"folds": 999}}, "path": "data/*.csv*"}, "data/a.csv: folds=999"),
         ({"per_table": {"a": "class"}}, "must hold lines like"),
         ({"per_table": {}, "path": "data/*.arff"}, "holds no table"),
         ({"per_table": {}, "class_column": "x"}, r"(?s)a\.csv.*b\.v2.*c\.data.*per_table"),
@@ -111,6 +112,15 @@ def test_a_file_that_is_left_out_is_named():
     Path("data/d.json").touch()
     with pytest.warns(UserWarning, match=r"left out: d\.json"):
         load_study(["study.yaml"])
+    shutil.copy("data/a.csv", "data/twin.csv")
+    with pytest.warns(UserWarning, match="data/a.csv and data/twin.csv hold the same table"):
+        specs_of("study.yaml", "path=data/*.csv")
+
+
+def test_baselines_find_the_tables_beside_a_study_in_another_folder():
+    Path("lab").mkdir(), shutil.move("data", "lab"), shutil.move("study.yaml", "lab")
+    results = launch("lab/study.yaml", "fold=0", "algorithm=ucs")
+    assert len(results.held_out({"tree": DecisionTreeClassifier()})) == 6
 
 
 def test_tasks_are_named_after_their_files():
@@ -129,15 +139,14 @@ def test_baselines_have_the_rows_that_splits_lists():
 
     frame, hits = patients(0).set_axis(range(4, 94)).dropna(subset="class"), []
     inputs = pd.get_dummies(frame[["size", "colour"]], dtype=float)
-    for _, fold in results.splits().query("task == 'a'").groupby("fold"):
+    for number, fold in results.splits().query("task == 'a'").groupby("fold"):
         assert fold["line"].tolist() == frame.index.tolist()
         lines = fold.groupby("part")["line"].agg(list)
         own.fit(inputs.loc[lines["training"]], frame["class"][lines["training"]])
         hits += list(own.predict(inputs.loc[lines["test"]]) == frame["class"][lines["test"]])
-        model = results.model(results.where(task_is(fold)).runs["run_id"].item())
-        stored = results.where(task_is(fold)).runs["test_performance"].item()
-        tested = frame.loc[lines["test"]]
-        assert (model.predict(tested) == tested["class"]).mean() == stored
+        run = results.where(algorithm="ucs", path="data/a.csv", fold=number).runs.iloc[0]
+        tested, model = frame.loc[lines["test"]], results.model(run["run_id"])
+        assert (model.predict(tested) == tested["class"]).mean() == run["test_performance"]
     assert scores["accuracy"]["own"] == pytest.approx(np.mean(hits))
     ranks = results.across_tasks(baselines=estimators)
     assert set(ranks["algorithm"]) == {"ucs", "xcs", *estimators}
@@ -147,10 +156,6 @@ def test_baselines_have_the_rows_that_splits_lists():
         results.held_out(estimators)
     again = results.held_out(estimators, table="moved").query("task == 'a'")
     assert again["accuracy"].tolist() == scores["accuracy"].tolist()
-
-
-def task_is(fold):
-    return f"algorithm == 'ucs' and path == 'data/a.csv' and fold == {fold['fold'].iloc[0]}"
 
 
 def test_a_regression_with_a_test_file():
@@ -164,6 +169,8 @@ def test_a_regression_with_a_test_file():
     answers = LinearRegression().fit(inputs[:50], frame["price"][:50]).predict(inputs[50:])
     scores = results.held_out({"ols": LinearRegression()}).set_index("algorithm")
     assert scores["r2"]["ols"] == pytest.approx(r2_score(frame["price"][50:], answers))
+    usual = results.held_out(True).set_index("algorithm")
+    assert usual["r2"]["linear"] == usual["linear_r2"]["xcsf"]
     for baselines, cause in [
         ({"tree": DecisionTreeClassifier()}, "give a regressor"),
         ({"xcsf": LinearRegression()}, "name of an algorithm"),

@@ -105,6 +105,20 @@ def test_a_table_on_which_an_algorithm_lacks_folds_is_left_out():
     )
     ranks = analysis.across_tasks(runs[:-1])
     assert (ranks["tasks"][0], "1 task (b)" in ranks["note"][0]) == (1, True)
+    with pytest.raises(InputError, match="do not share two cells"):
+        analysis.across_tasks(runs[:-1], by="cell")
+    with pytest.raises(InputError, match="xcs lacks some folds of b"):
+        analysis.to_latex(analysis.held_out(runs[:-1]))
+    assert "algorithm & accuracy & balanced" in analysis.to_latex(analysis.held_out(runs))
+
+
+@pytest.mark.parametrize("cost", ["cpu_seconds", "macroclassifiers", "final_error", "mean_steps"])
+def test_the_lowest_cost_ranks_first(cost):
+    runs = finish(grid(1, algorithm=["a", "b"]), 100, **{cost: [2, 1]})
+    for frame in runs, analysis.summary(runs):
+        assert analysis.across_tasks(frame, cost)["algorithm"].tolist() == ["b", "a"]
+    own = analysis.across_tasks(analysis.summary(runs).rename(columns={cost: "mae"}), "mae")
+    assert "Higher is taken to be better" in own["note"][0]
 
 
 def test_times_rank_by_ratio_and_never_is_last():
@@ -160,5 +174,5 @@ def test_the_diagram_joins_exactly_the_pairs_that_do_not_differ():
     for a, b in (0, 1), (0, 3):
         ranks.loc[a, f"p_against_a{b}"] = ranks.loc[b, f"p_against_a{a}"] = 0.5
     (axes,) = plots.critical_difference(ranks).axes
-    joins = [(line.get_xdata().tolist(), line.get_linestyle()) for line in axes.lines[4:]]
+    joins = [(line.get_xdata().round(1).tolist(), line.get_linestyle()) for line in axes.lines[4:]]
     assert joins == [([1, 2], "-"), ([1, 4], ":")]

@@ -154,7 +154,10 @@ def test_times_and_budgets_count_from_the_change():
             "mux6 (performance ≥ 0.99 over 100 trials, after trial 1000)",
         )
     assert analysis.survival(judged)["trial"].max() == 500
-    assert analysis.summary(with_convergence(judged, source))["ert"][0] == pytest.approx(1400)
+    assert analysis.summary(with_convergence(judged, source))["ert"][0] == pytest.approx(400)
+    assert analysis.summary(with_convergence(judged, source, after=0))["ert"][0] == pytest.approx(
+        1400
+    )
 
 
 @pytest.mark.parametrize("after", [-50, 30, 150])

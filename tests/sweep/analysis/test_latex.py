@@ -52,6 +52,7 @@ def test_a_table_of_tasks_by_algorithms():
 
 def test_a_wide_frame_keeps_what_tells_its_rows_apart():
     assert rows(to_latex(analysis.survival(RUNS)))[0][:3] == ["task", "cell", "trial"]
+    assert rows(to_latex(RUNS[["seed"]].describe()))[1] == ["count", "24"]
 
 
 def test_text_runs_no_command():

@@ -76,7 +76,7 @@ def test_a_report_holds_no_absolute_path(tmp_path):
     assert len(results.failures) == 1
     text = all_text(render_report(results))
     assert "Hara" not in text and tmp_path.name not in text
-    assert "table path=t.csv (2)" in text
+    assert "t.csv (2)" in text
     assert "Run it in a folder that holds t.csv" in text and "out-confirm" in text
 
 
