@@ -30,6 +30,7 @@ STEPS = {
     "mean curves of all runs": lambda results: results.learning_curves(by="beta"),
     "convergence judged anew": lambda results: results.with_convergence(0.9, window=20),
     "safe ranges": lambda results: results.safe_ranges(),
+    "ranks of the cells": lambda results: results.across_tasks(),
 }
 
 

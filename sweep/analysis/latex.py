@@ -78,6 +78,8 @@ def to_latex(
     if across is None:
         grid = pd.DataFrame({name: _entries(table, name) for name in names or _usual(table)})
         headings = [_HEADINGS.get(name, _words(with_symbols(name))) for name in grid.columns]
+        if "mean_rank" in table:
+            headings = ["overall p" if heading == "p" else heading for heading in headings]
         if "swept_low" in table:  # most of what `safe_ranges` says holds for a whole algorithm
             shared = grid.columns.difference(["parameter", "low", "high", "values"])
             grid.loc[table.duplicated("algorithm"), shared] = None

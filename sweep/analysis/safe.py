@@ -36,7 +36,7 @@ def safe_ranges(runs: pd.DataFrame, success: float = 0.9) -> pd.DataFrame:
     if not 0 < success <= 1:
         raise InputError(f"success={success} must be above 0, and at most 1.")
     runs = with_code_in_names(complete(runs)).reset_index(drop=True)
-    groups, succeeded = group_runs(runs), convergence_times(runs)[1]
+    groups, (spent, succeeded) = group_runs(runs), convergence_times(runs)
     if np.isnan(succeeded).any():
         tasks = groups.task_of_run[np.isnan(succeeded)]
         some = f"{tasks.iloc[0]} has no target, so no run can succeed. Leave it out with where()."
@@ -48,7 +48,11 @@ def safe_ranges(runs: pd.DataFrame, success: float = 0.9) -> pd.DataFrame:
     for algorithm, names in swept.items():
         own = np.flatnonzero(runs["algorithm"] == algorithm)
         cells = groups.keys[["task", *names]].iloc[groups.of_run[own]].reset_index(drop=True)
-        outcomes = {"seed": runs["seed"].to_numpy()[own], "success": succeeded[own]}
+        outcomes = {
+            "seed": runs["seed"].to_numpy()[own],
+            "time": spent[own],
+            "success": succeeded[own],
+        }
         found = _ranges(cells[names], cells[["task"]].assign(**outcomes), success)
         rows += [{"algorithm": algorithm, "success": success} | row for row in found]
     return pd.DataFrame(rows).reindex(columns=_COLUMNS)
@@ -81,6 +85,8 @@ def _ranges(settings: pd.DataFrame, runs: pd.DataFrame, success: float) -> Itera
     # A sample's fresh points are new settings as well as new seeds.
     unit = "point" if sampled or runs["seed"].nunique() == 1 else "seed"
     chooses = _half(runs[unit].to_numpy())
+    # Where a parameter changes little, a seed gives the same run again, which is no new evidence.
+    runs["case"] = number_groups(runs, ["point"] if unit == "point" else ["task", "seed", "time"])
     choosing, least = sample.of(chooses), 0.0
     if sampled:
         choosing = smoothed(choosing, [name in sampled for name in coded])
@@ -150,13 +156,12 @@ def _judged(held_out: pd.DataFrame, tasks: pd.Index, success: float) -> dict[str
 
 
 def _rate(runs: pd.DataFrame) -> tuple[float, float, float]:
-    """Runs at one point share their luck, and so may those of one seed.
+    """The interval is for an observation in each `case`.
 
-    So the interval is for no more observations than there are points or seeds, and for fewer if the
-    seeds vary more than so many would (Korn and Graubard, 1998).
+    It is for fewer if the seeds vary more than so many would (Korn and Graubard, 1998).
     """
     rate, seeds = runs["success"].mean(), runs["seed"].nunique()
-    count = max(runs["point"].nunique(), seeds)
+    count = runs["case"].nunique()
     if seeds > 1:
         parts = (runs["success"] - rate).groupby(runs["seed"]).sum() / len(runs)
         if (variance := parts @ parts * seeds / (seeds - 1)) > ROUNDING**2:

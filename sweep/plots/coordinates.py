@@ -10,7 +10,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from lcscore import InputError
-from sweep.analysis.declarations import LOWER_IS_BETTER
+from sweep.analysis.declarations import HIGHER_IS_BETTER, LOWER_IS_BETTER
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.labels import value_names
 from sweep.analysis.safe import NONE, UNCONFIRMED, on_worst_task
@@ -27,9 +27,10 @@ _BESIDE |= {"va": "center", "path_effects": [withStroke(linewidth=2, foreground=
 
 
 class Scale:
-    """Places a column's values from 0 to 1. A few are spaced evenly, and many by their size."""
+    """Places a column's values from 0 to 1. A parameter's few values are spaced evenly."""
 
-    def __init__(self, column: pd.Series, is_measured: bool = False) -> None:
+    def __init__(self, column: pd.Series) -> None:
+        is_measured = column.name in {*LOWER_IS_BETTER, *HIGHER_IS_BETTER}
         is_numeric = column.dtype.kind in "iuf"
         finite = column[np.isfinite(column.astype(float))] if is_numeric else column.dropna()
         self._levels = pd.Index(finite.unique()).sort_values()
@@ -115,14 +116,14 @@ def shades(values: pd.Series) -> np.ndarray:
     """From 0 for the worst of these estimates to 1 for the best."""
     if values.name == "success_rate":
         return values.fillna(0).to_numpy()
-    places = Scale(values, is_measured=True).places(values)
+    places = Scale(values).places(values)
     return np.where(values.isna(), 0, 1 - places if values.name in LOWER_IS_BETTER else places)
 
 
 def _panel(axes: Axes, cells: pd.DataFrame, safe: pd.DataFrame, label: str, width: float) -> None:
     """The last column of `cells` is the estimate."""
     *names, value = map(str, cells)
-    scales = {name: Scale(cells[name], name == value) for name in [*names, value]}
+    scales = {name: Scale(cells[name]) for name in [*names, value]}
     random = np.random.default_rng(0)
     cells = cells.iloc[random.permutation(len(cells))[:MOST_LINES]]
     places = np.column_stack([scale.places(cells[name]) for name, scale in scales.items()])

@@ -1,6 +1,7 @@
 // Parallel coordinates above a table. A place on an axis runs from 0 at the bottom to 1 at the top.
 const [WIDTH, TOP, HEIGHT, JITTER] = [1160, 46, 280, 0.012];
 const yOf = (place) => TOP + HEIGHT * (1 - place);
+const short = (text) => (/^\d+\.\d+$/.test(text) ? String(Number(Number(text).toPrecision(3))) : text);
 
 function draw(parent, name, attributes = {}, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", name);
@@ -17,7 +18,7 @@ function explore(box) {
   svg.style.setProperty("--opacity", Math.min(0.9, Math.max(0.15, 6 / Math.sqrt(rows.length))));
   axes.forEach((axis, n) => (axis.x = (WIDTH * (n + 0.5)) / axes.length));
 
-  const lines = [];
+  const [all, lines] = [draw(svg, "path", { class: "unselected" }), []];
   for (const row of [...rows.keys()].sort((a, b) => shades[a] - shades[b])) {
     // A grid's lines would hide each other.
     const shift = JITTER * (2 * ((row * 0.618034) % 1) - 1);
@@ -25,14 +26,16 @@ function explore(box) {
     const stroke = `color-mix(in srgb, var(--blue) ${100 * shades[row]}%, #b4bcc6)`;
     lines[row] = draw(svg, "polyline", { points: points.join(" "), style: `stroke: ${stroke}` });
   }
+  all.setAttribute("d", lines.map((line) => `M${line.getAttribute("points")}`).join(""));
 
   function update() {
     const chosen = rows.map((_, row) => axes.every((axis) => axis.holds(axis.places[row])));
     lines.forEach((line, row) => line.classList.toggle("out", !chosen[row]));
     axes.forEach((axis) => axis.show());
     select(new Set(rows.filter((_, row) => chosen[row])));
-    const [count, all] = [chosen.filter(Boolean).length, rows.length].map((n) => n.toLocaleString("en"));
-    box.querySelector("[role=status]").textContent = `${count} of ${all} cells selected`;
+    const [count, total] = [chosen.filter(Boolean).length, rows.length].map((n) => n.toLocaleString("en"));
+    box.querySelector("[role=status]").textContent = `${count} of ${total} cells selected`;
+    all.classList.toggle("out", count === total);
   }
 
   for (const axis of axes) {
@@ -93,7 +96,7 @@ function addAxis(svg, axis, textOf, update) {
     const ends = inside.length ? [inside[0], inside.at(-1)] : [stops[0], stops.at(-1)];
     const texts = ends.map((place) => textOf(rowAt.get(place)));
     const isNarrowed = inside.length < stops.length;
-    readout.textContent = !isNarrowed ? "" : inside.length ? [...new Set(texts)].join(" to ") : "none";
+    readout.textContent = !isNarrowed ? "" : inside.length ? [...new Set(texts.map(short))].join(" to ") : "none";
     brush.setAttribute("y", box(low, high).y);
     brush.setAttribute("height", isNarrowed ? box(low, high).height : 0);
     handles.forEach((handle, side) => {

@@ -35,9 +35,7 @@ def with_explorer(
     safe = {row["parameter"]: row for _, row in ranges.iterrows()}
     headings = {column.name: column.heading for column in columns}
     data = {
-        "axes": [
-            _axis(rows[name], headings[name], name == axes[-1], safe.get(name)) for name in axes
-        ],
+        "axes": [_axis(rows[name], headings[name], safe.get(name)) for name in axes],
         "shades": shades(rows[axes[-1]]).round(2).tolist(),
     }
     controls = tag("p", tag("span", role="status"), tag("button", "Select all", class_="all"))
@@ -54,10 +52,8 @@ def _spread(cells: pd.DataFrame, most: int) -> pd.DataFrame:
     return cells.iloc[[*range(best), *np.linspace(best, len(cells) - 1, most - best, dtype=int)]]
 
 
-def _axis(
-    values: pd.Series, name: str, is_measured: bool, safe: pd.Series | None
-) -> dict[str, Any]:
-    scale = Scale(values, is_measured)
+def _axis(values: pd.Series, name: str, safe: pd.Series | None) -> dict[str, Any]:
+    scale = Scale(values)
     bands = [] if safe is None else scale.bands(safe)
     return {
         "name": name,
