@@ -63,7 +63,7 @@ def with_convergence(
         lasting = _lasting(trial, margin, windows[run], checked)
         if lasting.any():
             depth = COLLAPSE_DEPTH * max(1, abs(targets[run]))
-            lasting &= trial > _last_collapse(trial, margin, weight, depth)
+            lasting &= trial > _last_collapse(trial, margin, weight, depth, trial[lasting.argmax()])
             found[run] = trial[lasting.argmax()] if lasting.any() else np.nan
     judged = runs.assign(converged_at=found, criterion=_criteria(metric, targets, windows, starts))
     judged = judged.assign(counted_from=starts)
@@ -87,15 +87,18 @@ def _lasting(
 
 
 def _last_collapse(
-    trial: np.ndarray, margin: np.ndarray, weight: np.ndarray, depth: float
+    trial: np.ndarray, margin: np.ndarray, weight: np.ndarray, depth: float, first: float
 ) -> float:
-    """The trial at which it ends, or 0. However long a run was on target, that excuses none."""
+    """The trial at which it ends, or 0 if none ends from trial `first` on."""
     rows = int(-(-COLLAPSE_TRIALS // trial[0]))  # of a stretch
     whole = len(trial) - (trial[-1] < len(trial) * trial[0])  # a last row may be short
     if whole < 2 * rows:
         return 0
-    sums, weights = (np.convolve(each[:whole], np.ones(rows), "valid") for each in (margin, weight))
-    means = sums / weights
+    sums = np.zeros((2, whole + 1))
+    np.cumsum([margin[:whole], weight[:whole]], axis=1, out=sums[:, 1:])
+    means = np.divide(*(sums[:, rows:] - sums[:, :-rows]))
+    if means[trial[rows - 1 : whole] >= first].min(initial=0) >= -depth:  # as in most runs
+        return 0
     swing = np.median(np.abs(means[rows:] - means[:-rows]))
     is_low = means < -max(depth, COLLAPSE_SWINGS * swing)
     return trial[rows - 1 : whole][is_low].max(initial=0)

@@ -18,15 +18,19 @@ function explore(box) {
   svg.style.setProperty("--opacity", Math.min(0.9, Math.max(0.15, 6 / Math.sqrt(rows.length))));
   axes.forEach((axis, n) => (axis.x = (WIDTH * (n + 0.5)) / axes.length));
 
-  const [all, lines] = [draw(svg, "path", { class: "unselected" }), []];
+  // A pale picture of all lines lies behind the selected ones, so that a drag repaints only those.
+  const [all, lines] = [draw(svg, "image", { width: WIDTH }), []];
+  const canvas = Object.assign(document.createElement("canvas"), { width: WIDTH, height: yOf(-0.05) });
+  const pale = Object.assign(canvas.getContext("2d"), { strokeStyle: "#e8ebef" });
   for (const row of [...rows.keys()].sort((a, b) => shades[a] - shades[b])) {
     // A grid's lines would hide each other.
     const shift = JITTER * (2 * ((row * 0.618034) % 1) - 1);
     const points = axes.map((axis) => `${axis.x},${yOf(axis.places[row] + axis.isEven * shift)}`);
-    const stroke = `color-mix(in srgb, var(--blue) ${100 * shades[row]}%, #b4bcc6)`;
+    const stroke = `color-mix(in srgb, var(--blue) ${100 * shades[row]}%, #98a2ae)`;
     lines[row] = draw(svg, "polyline", { points: points.join(" "), style: `stroke: ${stroke}` });
+    pale.stroke(new Path2D(`M${points.join(" ")}`));
   }
-  all.setAttribute("d", lines.map((line) => `M${line.getAttribute("points")}`).join(""));
+  all.setAttribute("href", canvas.toDataURL());
 
   function update() {
     const chosen = rows.map((_, row) => axes.every((axis) => axis.holds(axis.places[row])));
