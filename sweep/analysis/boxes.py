@@ -14,11 +14,11 @@ MOST_ROUNDS = 12
 SLIVER = 0.01  # of an axis's values
 ROUNDING = 1e-9
 
-Box = list[np.ndarray]  # for each axis, whether each of its levels is inside
+Box = list[np.ndarray]  # for each axis, whether each level is inside; then True, for no level
 
 
 class Axis(NamedTuple):
-    level: np.ndarray  # of each run
+    level: np.ndarray  # of each run; it is `levels` if the run's task has no use for the axis
     levels: int
     ordered: int  # so many of the first levels are numbers, in order. The others have no order
 
@@ -63,16 +63,16 @@ def widest_box(sample: Sample, rate: float, least_share: float) -> Box | None:
 
 def _peeled(sample: Sample, rate: float, share: float, least_runs: int) -> Box:
     """Takes off one thin slice after another: that which leaves the weakest task best off."""
-    box = [np.ones(axis.levels, bool) for axis in sample.axes]
+    box = [np.ones(axis.levels + 1, bool) for axis in sample.axes]
     while (rates := sample.rates()).min() < rate - ROUNDING:
         # The tasks that fall short count by how far they do.
         weight = (rate - rates).clip(0)[sample.task]
         surplus, slices = weight * (sample.success - rates[sample.task]), []
         for number, axis in enumerate(sample.axes):
-            runs = np.bincount(axis.level, minlength=axis.levels)
+            runs = np.bincount(axis.level, minlength=axis.levels)[: axis.levels]
             sums = np.bincount(axis.level, surplus, axis.levels)
             for levels in _slices(runs, axis.ordered, share):
-                if runs.sum() - (taken := runs[levels].sum()) >= least_runs:
+                if len(sample.task) - (taken := runs[levels].sum()) >= least_runs:
                     slices.append((sums[levels].sum() / taken, number, levels))
         if not slices:
             break
@@ -95,7 +95,7 @@ def _best_side(sample: Sample, number: int, rate: float) -> np.ndarray:
     """The levels of one axis that suit every task, given the runs inside all other sides."""
     axis = sample.axes[number]
     seen, level = np.unique(axis.level, return_inverse=True)
-    numbers, side = int(np.searchsorted(seen, axis.ordered)), np.zeros(axis.levels, bool)
+    numbers, side = int(np.searchsorted(seen, axis.ordered)), np.zeros(axis.levels + 1, bool)
     surplus = np.zeros((sample.tasks, len(seen)))  # the successes beyond those that the rate asks
     np.add.at(surplus, (sample.task, level), sample.success - rate)
     side[seen[numbers:]] = (surplus[:, numbers:] >= -ROUNDING).all(axis=0)
@@ -105,6 +105,7 @@ def _best_side(sample: Sample, number: int, rate: float) -> np.ndarray:
         start = seen[first] if first > sliver else 0
         stop = seen[last] + 1 if last < numbers - 1 - sliver else axis.ordered
         side[start:stop] = first <= last
+    side[-1] = True
     return side
 
 

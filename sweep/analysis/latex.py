@@ -116,7 +116,8 @@ def _usual(table: pd.DataFrame) -> list[str]:
     if labels := [table[name].astype(str) for name in ("task", "cell") if name in names]:
         spelt = re.findall(r"(\w+)=", " ".join(pd.concat(labels).dropna().unique()))
         # The labels tell these. An estimate may have the name of a parameter, as `accuracy` does.
-        unwanted |= {name for name in (*spelt, *SETTINGS, "problem") if f"{name}_low" not in table}
+        told = {*spelt, *SETTINGS, "problem"} if "cell" in names else spelt
+        unwanted |= {name for name in told if f"{name}_low" not in table}
     if "cell" in names and "algorithm" in names:
         unwanted |= {"cell" if "chosen_on" in table else "algorithm"}
     if "task" in names and table["task"].nunique() == 1:

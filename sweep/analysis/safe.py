@@ -9,11 +9,11 @@ import pandas as pd
 
 from lcscore import InputError
 from sweep.analysis.boxes import ROUNDING, Axis, Box, Sample, widest_box
-from sweep.analysis.declarations import LOWER_IS_BETTER
 from sweep.analysis.frame import complete, number_groups, plain
 from sweep.analysis.groups import group_runs, swept_by_algorithm, with_code_in_names
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.intervals import clopper_pearson, with_interval
+from sweep.analysis.shared import unused
 from sweep.analysis.smoothing import smoothed
 from sweep.analysis.survival import NO_TARGET, convergence_times
 
@@ -38,46 +38,56 @@ def safe_ranges(runs: pd.DataFrame, success: float = 0.9) -> pd.DataFrame:
     runs = with_code_in_names(complete(runs)).reset_index(drop=True)
     groups, (spent, succeeded) = group_runs(runs), convergence_times(runs)
     if np.isnan(succeeded).any():
-        tasks = groups.task_of_run[np.isnan(succeeded)]
-        some = f"{tasks.iloc[0]} has no target, so no run can succeed. Leave it out with where()."
-        raise InputError(NO_TARGET if len(tasks) == len(runs) else some)
+        lacking = groups.task_of_run[np.isnan(succeeded)]
+        some = f"{lacking.iloc[0]} has no target, so no run can succeed. Leave it out with where()."
+        raise InputError(NO_TARGET if len(lacking) == len(runs) else some)
     swept = swept_by_algorithm(groups.keys, groups.cell_columns)
     if not any(swept.values()):
         raise InputError("No parameter was swept, so there are no ranges to find.")
-    rows: list[dict[str, Any]] = []
+    cells = groups.keys.iloc[groups.of_run].reset_index(drop=True)
+    outcomes = cells[["task"]].assign(seed=runs["seed"], time=spent, success=succeeded)
+    rows = []
     for algorithm, names in swept.items():
-        own = np.flatnonzero(runs["algorithm"] == algorithm)
-        cells = groups.keys[["task", *names]].iloc[groups.of_run[own]].reset_index(drop=True)
-        outcomes = {
-            "seed": runs["seed"].to_numpy()[own],
-            "time": spent[own],
-            "success": succeeded[own],
-        }
-        found = _ranges(cells[names], cells[["task"]].assign(**outcomes), success)
+        own = runs["algorithm"] == algorithm
+        tasks = cells["task"][own].unique().tolist()
+        is_unused = unused(
+            runs[own].assign(task=cells["task"], **{n: cells[n] for n in names}), names
+        )
+        is_shared = _is_shared(cells.loc[own, names], is_unused, cells["task"][own])
+        kept = is_shared.index[is_shared]
+        found = _ranges(
+            cells.loc[kept, names], is_unused.loc[kept], outcomes.loc[kept], tasks, success
+        )
         rows += [{"algorithm": algorithm, "success": success} | row for row in found]
     return pd.DataFrame(rows).reindex(columns=_COLUMNS)
 
 
-def on_worst_task(table: pd.DataFrame, value: str) -> dict[str, pd.DataFrame]:
-    """For each algorithm of a summary, its swept parameters and each cell's worst `value`."""
-    settings = [str(name) for name in table.loc[:, "rank":"runs"].columns[1:-1]]
-    worst = "max" if value in LOWER_IS_BETTER else "min"
-    return {
-        algorithm: table[table["algorithm"] == algorithm]
-        .groupby(names, dropna=False, as_index=False)[[value]]
-        .agg(worst)
-        for algorithm, names in swept_by_algorithm(table, settings).items()
-        if names
-    }
+def _is_shared(settings: pd.DataFrame, is_unused: pd.DataFrame, task: pd.Series) -> pd.Series:
+    """Whether a run lies within what was tried on every task. Nothing beyond can be called safe."""
+    is_shared = pd.Series(True, settings.index)
+    for name in settings.columns:
+        values, tasks = settings[name][~is_unused[name]], task[~is_unused[name]]
+        tried = tasks.groupby(values, dropna=False).transform("nunique") == tasks.nunique()
+        if values.dtype.kind in "iuf":
+            spans = values.groupby(tasks).agg(["min", "max"])
+            tried |= values.between(spans["min"].max(), spans["max"].min())
+        is_shared &= tried.reindex(settings.index, fill_value=True)
+    return is_shared
 
 
-def _ranges(settings: pd.DataFrame, runs: pd.DataFrame, success: float) -> Iterator[dict[str, Any]]:
-    task, tasks = pd.factorize(runs["task"])
+def _ranges(
+    settings: pd.DataFrame,
+    is_unused: pd.DataFrame,
+    runs: pd.DataFrame,
+    tasks: list[str],
+    success: float,
+) -> Iterator[dict[str, Any]]:
     shared = {"tasks": len(tasks), "overall_success_rate": runs["success"].mean(), "verdict": NONE}
-    if settings.columns.empty:
-        yield shared | {"note": "No parameter was swept."}
+    if settings.columns.empty or runs["task"].nunique() < len(tasks):
+        yield shared | {"note": "No parameter was swept over the same values on all tasks."}
         return
-    coded = {str(name): _coded(plain(column)) for name, column in settings.items()}
+    task = pd.Index(tasks).get_indexer(pd.Index(runs["task"]))
+    coded = {name: _coded(plain(settings[name]), is_unused[name]) for name in settings.columns}
     axes = [axis for axis, _ in coded.values()]
     sample = Sample(axes, task, len(tasks), runs["success"].to_numpy())
     sampled = _sampled(settings)
@@ -104,11 +114,13 @@ def _ranges(settings: pd.DataFrame, runs: pd.DataFrame, success: float) -> Itera
         yield row | _side(box, number, axis, levels) if box and row["verdict"] != NONE else row
 
 
-def _coded(column: pd.Series) -> tuple[Axis, list[Any]]:
-    level, distinct = pd.factorize(column, sort=True)
-    levels = [*distinct.tolist(), *[None] * column.hasnans]
+def _coded(column: pd.Series, is_unused: pd.Series) -> tuple[Axis, list[Any]]:
+    used, level = column[~is_unused], np.empty(len(column), int)
+    codes, distinct = pd.factorize(used, sort=True)
+    levels = [*distinct.tolist(), *[None] * used.hasnans]
+    level[~is_unused], level[is_unused] = np.where(codes < 0, len(distinct), codes), len(levels)
     ordered = len(distinct) if column.dtype.kind in "iuf" else 0
-    return Axis(np.where(level < 0, len(distinct), level), len(levels), ordered), levels
+    return Axis(level, len(levels), ordered), levels
 
 
 def _sampled(settings: pd.DataFrame) -> list[str]:
@@ -126,13 +138,13 @@ def _half(unit: np.ndarray) -> np.ndarray:
 
 
 def _side(box: Box, number: int, axis: Axis, levels: list[Any]) -> dict[str, Any]:
-    inside = np.flatnonzero(box[number])
+    inside = np.flatnonzero(box[number][:-1])
     numbers = [levels[level] for level in inside[inside < axis.ordered]] or [np.nan]
     others = [levels[level] for level in inside[inside >= axis.ordered]]
     return {"low": numbers[0], "high": numbers[-1], "values": others or None}
 
 
-def _judged(held_out: pd.DataFrame, tasks: pd.Index, success: float) -> dict[str, Any]:
+def _judged(held_out: pd.DataFrame, tasks: list[str], success: float) -> dict[str, Any]:
     by_task = {str(task): _rate(part) for task, part in held_out.groupby("task", sort=False)}
     if unjudged := [task for task in tasks if task not in by_task]:
         note = f"No held-out run of {unjudged[0]} lies within these ranges. {MORE}"
@@ -170,7 +182,7 @@ def _rate(runs: pd.DataFrame) -> tuple[float, float, float]:
     return rate, float(low), float(high)
 
 
-def _why_none(sample: Sample, tasks: pd.Index, success: float) -> str:
+def _why_none(sample: Sample, tasks: list[str], success: float) -> str:
     rates = sample.rates()
     return (
         f"There are no safe ranges: none were found in which {100 * success:.4g}% of each task's "

@@ -35,7 +35,7 @@ def smoothed(sample: Sample, is_sampled: list[bool]) -> Sample:
 def _spread(axis: Axis, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Any number of the axis, where the row has one."""
     level = axis.level[rows]
-    return np.where(level < axis.ordered, random.integers(axis.ordered, size=len(rows)), level)
+    return np.where(level < axis.ordered, random.integers(axis.ordered or 1, size=len(rows)), level)
 
 
 def _features(axes: list[Axis]) -> np.ndarray:

@@ -8,7 +8,7 @@ from lcscore import InputError
 from lcscore.tables.examples import SPLIT_SETTINGS
 from sweep.analysis.cells import Cells, run_ranks, run_values, with_intervals
 from sweep.analysis.frame import first_rows, number_groups, numbers
-from sweep.analysis.groups import GOAL, Groups, with_code_in_names
+from sweep.analysis.groups import GOAL, Groups, swept_by_algorithm, with_code_in_names
 from sweep.analysis.held_out import (
     Rivals,
     has_all_folds,
@@ -18,6 +18,8 @@ from sweep.analysis.held_out import (
     were_tested,
 )
 from sweep.analysis.intervals import ratio_interval, with_interval
+from sweep.analysis.labels import labels_of
+from sweep.analysis.shared import matched
 
 # Each score of `held_out`, and the column in which a run stores it.
 HELD_OUT = {"accuracy": "test_performance", "balanced_accuracy": "test_balanced_accuracy"}
@@ -49,7 +51,7 @@ def task_scores(
     if rivals and (by == "cell" or not is_held_out.any()):
         raise InputError(f"Baselines rank beside algorithms, on tables, by {', '.join(HELD_OUT)}.")
     if by == "cell":
-        return _with_repeats(_scores(cells, np.ones(len(cells.runs), bool), outcome), cells.groups)
+        return _with_repeats(_of_shared_cells(cells, outcome), cells.groups)
     parts = []
     if is_held_out.any():
         scores = held_out(cells.runs, rivals)
@@ -88,6 +90,18 @@ def with_score(table: pd.DataFrame, outcome: str | np.ndarray) -> pd.DataFrame:
 
 def _usual_on_tables(of_numbers: pd.Series, is_balanced: bool) -> np.ndarray:
     return np.where(of_numbers, "r2", "balanced_accuracy" if is_balanced else "accuracy")
+
+
+def _of_shared_cells(cells: Cells, outcome: str | None) -> pd.DataFrame:
+    scores, groups = _scores(cells, np.ones(len(cells.runs), bool), outcome), cells.groups
+    others = cells.runs.iloc[first_rows(groups.of_run)].reset_index(drop=True)
+    rows = scores.join(others.drop(columns=scores.columns, errors="ignore"))
+    swept = swept_by_algorithm(groups.keys, groups.cell_columns)
+    parts = [
+        matched(part, swept[str(name)]) for name, part in rows.groupby("algorithm", sort=False)
+    ]
+    rows = pd.concat(parts)[scores.columns]
+    return rows.assign(cell=labels_of(rows, [*groups.shared_cells.columns[:-1]], ""))
 
 
 def _of_chosen_cells(cells: Cells, wanted: np.ndarray, outcome: str | None) -> pd.DataFrame:

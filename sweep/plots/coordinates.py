@@ -13,7 +13,8 @@ from lcscore import InputError
 from sweep.analysis.declarations import HIGHER_IS_BETTER, LOWER_IS_BETTER
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.labels import value_names
-from sweep.analysis.safe import NONE, UNCONFIRMED, on_worst_task
+from sweep.analysis.safe import NONE, UNCONFIRMED
+from sweep.analysis.shared import on_worst_task
 from sweep.plots import style
 from sweep.plots.style import BLUE, ORANGE, WIDE
 from sweep.wording import number_text

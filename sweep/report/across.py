@@ -12,7 +12,8 @@ from sweep.analysis.across import MOST_PAIRED, names_in
 from sweep.analysis.comparison import seeds_needed
 from sweep.analysis.held_out import Rivals
 from sweep.analysis.labels import format_value
-from sweep.analysis.safe import NONE, SAFE, on_worst_task
+from sweep.analysis.safe import NONE, SAFE
+from sweep.analysis.shared import on_worst_task
 from sweep.analysis.task_scores import task_scores
 from sweep.report.explorer import LEAST_CELLS, with_explorer
 from sweep.report.markup import MOST_ROWS, Field, figure, interval_note, percent, table, tag, whole
@@ -125,7 +126,7 @@ def safe_settings(ranges: pd.DataFrame, summary: pd.DataFrame) -> Iterator[Eleme
                 frac=1, random_state=0
             )  # so that ties favour no values
             shown = shown.sort_values("success_rate", ascending=False, kind="stable")
-            columns = [Field(name, name) for name in own["parameter"]]
+            columns = [Field(name, name) for name in shown.columns[:-1]]
             columns.append(Field("success_rate", "converged", percent))
             most = MOST_ROWS // 2 // ranges["algorithm"].nunique()
             section.append(tag("p", "The share that converged is that of a cell's worst task."))

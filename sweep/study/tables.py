@@ -19,7 +19,7 @@ _TABLE = re.compile(
     r".*\.(csv|tsv|tab|txt|dat|data|arff|xlsx|xlsm|parquet|pq|gz|bz2|xz|zip)", re.IGNORECASE
 )
 # Hidden files, Excel's locks, and what describes a table.
-_NO_TABLE = re.compile(r"(\.|~\$|readme|licen[cs]e).*|.*\.(md|names|ya?ml)", re.IGNORECASE)
+_NO_TABLE = re.compile(r"(\.|~\$).*|(readme|licen[cs]e)(\.txt)?|.*\.(md|names|ya?ml)", re.I)
 _WILDCARD = re.compile(r"[*?[]")
 
 

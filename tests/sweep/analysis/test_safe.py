@@ -8,6 +8,7 @@ from scipy.stats import qmc
 from lcscore import InputError
 from sweep import analysis, plots
 from sweep.analysis.safe import _half
+from sweep.analysis.shared import on_worst_task
 from tests.sweep.analysis.synthetic import NEVER, finish, grid
 
 
@@ -104,6 +105,33 @@ def test_null_is_a_value_of_its_own():
     design = grid(40, limit=[np.nan, 1, 2, 3])
     found = ranges_of(design, design["limit"] != 1).iloc[0]
     assert found[["low", "high", "values"]].tolist() == [2, 3, [None]]
+
+
+def test_nothing_is_called_safe_for_a_task_on_which_it_was_not_tried():
+    design = grid(40, problem=["p", "q"], beta=[1, 2, 3, 4], mode=["x", "y"])
+    design = design.query("problem == 'p' or (beta > 2 and mode == 'x')")
+    found = ranges_of(design, True)
+    assert found.loc["beta", ["low", "high"]].tolist() == [3, 4] and found["values"]["mode"] == [
+        "x"
+    ]
+    apart = ranges_of(design.query("problem == 'q' or beta < 3"), True)
+    assert apart["verdict"].item() == "none"
+
+
+def test_a_task_on_which_a_parameter_has_no_effect_sets_it_no_bound():
+    design = pd.concat(
+        [
+            grid(40, problem=["maze4"], gamma=[0.5, 0.8, 0.9]),
+            grid(40, problem=["mux6"], gamma=[0.71]),
+        ]
+    )
+    found = ranges_of(design, design["gamma"] > 0.5).iloc[0]
+    assert found[["low", "high", "tasks", "verdict"]].tolist() == [0.8, 0.9, 2, "safe"]
+    runs = finish(design, np.where(design["gamma"] > 0.5, 100, NEVER))
+    (cells,) = on_worst_task(analysis.summary(runs), "success_rate").values()
+    assert cells.values.tolist() == [[0.5, 0], [0.8, 1], [0.9, 1]]
+    ranks = analysis.across_tasks(runs)
+    assert ranks[["cell", "tasks"]].values.tolist()[-1] == ["xcs gamma=0.5", 2]
 
 
 def test_what_has_no_ranges_to_find_is_refused():

@@ -137,6 +137,11 @@ def test_a_folder_of_0_3_1_opens_whole(tmp_path, cli):
         assert "is identical" in cli("rerun", old, run_id, "--allow-code")
 
 
+def test_a_folder_of_0_3_1_gives_baselines_on_its_table():
+    scores = sweep.load(RELEASE_3).held_out(baselines=True).set_index("algorithm")
+    assert scores["test_rows"].nunique() == 1 and scores["accuracy"]["tree"] > 0.5
+
+
 def test_a_folder_of_0_3_1_redoes_only_its_gymnasium_runs(tmp_path):
     old = shutil.copytree(RELEASE_3, tmp_path / "old")
     sweep.bisect(*BISECTION, out=old, quiet=True)
