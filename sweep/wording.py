@@ -49,6 +49,10 @@ def map_texts(change: Callable[[str], str], data: Any) -> Any:
     return change(data) if isinstance(data, str) else data
 
 
+def p_value_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def quantity(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

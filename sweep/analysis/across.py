@@ -83,8 +83,13 @@ def differences(table: pd.DataFrame) -> np.ndarray:
     return (adjusted <= LEVEL) & (table["p_value"].iloc[0] <= LEVEL)
 
 
+def contender_in(table: pd.DataFrame) -> str:
+    """What the rows of `across_tasks` are, which is also the column that names them."""
+    return "cell" if "cell" in table else "algorithm"
+
+
 def names_in(table: pd.DataFrame) -> pd.Series:
-    return table["cell" if "cell" in table else "algorithm"].astype(str)
+    return table[contender_in(table)].astype(str)
 
 
 def _cautions(scores: pd.DataFrame, count: int, name: str, is_told: bool) -> Iterator[str]:

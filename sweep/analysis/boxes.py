@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sweep.analysis.survival import ROUNDING
+
 PEELED_SHARES = (0.03, 0.06, 0.12)  # each is a start of its own
 MOST_ROUNDS = 12
 SLIVER = 0.01  # of an axis's values
-ROUNDING = 1e-9
 
 Box = list[np.ndarray]  # for each axis, whether each level is inside; then True, for no level
 

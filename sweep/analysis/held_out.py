@@ -77,9 +77,14 @@ def is_regression(runs: pd.DataFrame) -> pd.Series:
     return runs.reindex(columns=["value_column"])["value_column"].notna()
 
 
+def is_of_numbers(scores: pd.DataFrame) -> pd.Series:
+    """For each row of `held_out`, whether it scores a regression."""
+    return scores.reindex(columns=["rmse"])["rmse"].notna()
+
+
 def by_kind(scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of `held_out` that are of classes, and those that are of numbers."""
-    of_numbers = scores.reindex(columns=["rmse"])["rmse"].notna()
+    of_numbers = is_of_numbers(scores)
     return scores[~of_numbers], scores[of_numbers]
 
 

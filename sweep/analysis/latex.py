@@ -17,7 +17,7 @@ from sweep.analysis.held_out import has_all_folds
 from sweep.analysis.intervals import with_interval
 from sweep.analysis.labels import format_value, with_symbols
 from sweep.analysis.latex_text import escaped
-from sweep.wording import number_text, significant
+from sweep.wording import number_text, p_value_text, significant
 
 MOST_ROWS = 2000  # TeX runs out of memory soon after
 # What a page has no room for, unless `columns` asks for it.
@@ -178,7 +178,7 @@ def _style(name: str, is_estimate: bool) -> Callable[[Any], str]:
         if np.isinf(value):
             return number_text(value)
         if name in ("p_value", "p_adjusted") or name.startswith(AGAINST):
-            return "< 0.001" if value < 0.001 else f"{value:.3f}"
+            return p_value_text(value)
         if name == "mean_rank":
             return f"{value:.2f}"
         if name in _SHARES or name.endswith("_r2"):

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from lcscore import InputError
-from sweep.analysis.boxes import ROUNDING, Axis, Box, Sample, widest_box
+from sweep.analysis.boxes import Axis, Box, Sample, widest_box
 from sweep.analysis.frame import complete, number_groups, plain
 from sweep.analysis.groups import group_runs, swept_by_algorithm, with_code_in_names
 from sweep.analysis.importance import MOST_LEVELS
 from sweep.analysis.intervals import clopper_pearson, with_interval
 from sweep.analysis.shared import unused
 from sweep.analysis.smoothing import smoothed
-from sweep.analysis.survival import NO_TARGET, convergence_times
+from sweep.analysis.survival import NO_TARGET, ROUNDING, convergence_times
 
 LEAST_POINTS = 8  # a box with room for fewer of a sample's points could be mere luck
 SURE = 0.99  # a model never predicts certain success

@@ -13,6 +13,7 @@ from sweep.analysis.held_out import (
     Rivals,
     has_all_folds,
     held_out,
+    is_of_numbers,
     is_regression,
     scored_rows,
     were_tested,
@@ -73,8 +74,7 @@ def _with_repeats(scores: pd.DataFrame, groups: Groups) -> pd.DataFrame:
 
 def of_held_out(scores: pd.DataFrame, outcome: str | None, is_balanced: bool) -> pd.DataFrame:
     scores = scores[has_all_folds(scores)]
-    of_numbers = scores.reindex(columns=["rmse"])["rmse"].notna()
-    return with_score(scores, outcome or _usual_on_tables(of_numbers, is_balanced))
+    return with_score(scores, outcome or _usual_on_tables(is_of_numbers(scores), is_balanced))
 
 
 def with_score(table: pd.DataFrame, outcome: str | np.ndarray) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What holds over all tasks: which algorithm is better, and which settings are safe."""
 
-from collections.abc import Iterator
 from functools import partial
 from xml.etree.ElementTree import Element
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from lcscore import InputError
 from sweep import analysis, plots
-from sweep.analysis.across import MOST_PAIRED, names_in
+from sweep.analysis.across import MOST_PAIRED, contender_in, names_in
 from sweep.analysis.comparison import seeds_needed
 from sweep.analysis.held_out import Rivals
 from sweep.analysis.labels import format_value
@@ -19,7 +18,7 @@ from sweep.report.explorer import LEAST_CELLS, with_explorer
 from sweep.report.markup import MOST_ROWS, Field, figure, interval_note, percent, table, tag, whole
 from sweep.results import Results
 from sweep.waiting import waiting
-from sweep.wording import listed, number_text, quantity
+from sweep.wording import listed, number_text, p_value_text, quantity
 
 _OUTCOMES = {
     "ert": "expected running time",
@@ -34,15 +33,12 @@ _DIAGRAM = (
 _NAMED = 5  # more are only counted
 _bound = partial(number_text, digits=3)
 
-
-def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
 _RANKS = (
     Field("mean_rank", "mean rank", "{:.2f}".format),
     Field("wins", "wins", whole, "Tasks on which it ranks first, alone or not"),
-    Field("p_adjusted", "p against the best", _p_value, "Wilcoxon's test, with Holm's correction"),
+    Field(
+        "p_adjusted", "p against the best", p_value_text, "Wilcoxon's test, with Holm's correction"
+    ),
     Field("verdict", "verdict"),
 )
 
@@ -54,7 +50,7 @@ def conclusion(results: Results, rivals: Rivals | None) -> Element:
         ranks = analysis.across_tasks(scores)
     except InputError as error:
         return tag("section", tag("h2", "Across tasks"), tag("p", str(error)), class_="across")
-    best, name = ranks.iloc[0], "cell" if "cell" in ranks else "algorithm"
+    best, name = ranks.iloc[0], contender_in(ranks)
     chosen_on = scores.reindex(columns=["chosen_on"])["chosen_on"].dropna().unique()
     outcomes = (_OUTCOMES.get(n, n.replace("_", " ")) for n in best["outcome"].split(" or "))
     found = {
@@ -89,42 +85,36 @@ def _certainty(ranks: pd.DataFrame) -> str:
     claims = [f"is significantly better than {_some(worse)}"] if len(worse) else []
     claims += [f"cannot be told from {_some(level)}"] if len(level) else []
     test, sign = "Friedman's" if len(ranks) > 2 else "Wilcoxon's", "" if p_value < 0.001 else "= "
-    return f"{lead} {', but '.join(claims)}. {test} test gives p {sign}{_p_value(p_value)}."
+    return f"{lead} {', but '.join(claims)}. {test} test gives p {sign}{p_value_text(p_value)}."
 
 
 def _some(ranks: pd.DataFrame) -> str:
-    noun = "cell" if "cell" in ranks else "algorithm"
+    noun = contender_in(ranks)
     return listed(names_in(ranks).tolist()) if len(ranks) <= _NAMED else quantity(len(ranks), noun)
 
 
 @waiting("finding safe ranges")
-def safe_ranges(results: Results, summary: pd.DataFrame) -> pd.DataFrame:
-    """Of the algorithms that have a target and enough cells. It may have no rows."""
-    timed = summary[summary["success_rate"].notna()]
+def safe_settings(results: Results, summary: pd.DataFrame) -> tuple[pd.DataFrame, list[Element]]:
+    """The ranges of the algorithms that have a target and enough cells, and their section."""
+    timed = summary.dropna(subset="success_rate")
     cells = on_worst_task(timed, "success_rate") if len(timed) else {}
     runs = results.runs
     runs = runs[runs["algorithm"].isin([name for name in cells if len(cells[name]) >= LEAST_CELLS])]
     runs = runs if "criterion" in runs else runs[runs["target"].notna()]
-    return analysis.safe_ranges(runs) if len(runs) else pd.DataFrame(columns=["algorithm"])
+    ranges = analysis.safe_ranges(runs) if len(runs) else pd.DataFrame(columns=["algorithm"])
+    return ranges, [_section(ranges, cells, summary["task"].nunique())] if len(ranges) else []
 
 
-def safe_settings(ranges: pd.DataFrame, summary: pd.DataFrame) -> Iterator[Element]:
+def _section(ranges: pd.DataFrame, cells: dict[str, pd.DataFrame], tasks: int) -> Element:
     """With one task, the ranges are drawn among its cells instead."""
-    if ranges.empty:
-        return
-    section, timed = (
-        tag("section", tag("h2", "Safe settings")),
-        summary.dropna(subset="success_rate"),
-    )
-    cells = on_worst_task(timed, "success_rate")
+    section = tag("section", tag("h2", "Safe settings"))
     for algorithm, own in ranges.groupby("algorithm", sort=False):
         section.extend([tag("h4", str(algorithm)), tag("p", _verdict(own.iloc[0]))])
         if own["verdict"].iloc[0] != NONE:
             section.append(_listing(own))
-        if summary["task"].nunique() > 1:
-            shown = cells[str(algorithm)].sample(
-                frac=1, random_state=0
-            )  # so that ties favour no values
+        if tasks > 1:
+            # Shuffled first, so that ties favour no values.
+            shown = cells[str(algorithm)].sample(frac=1, random_state=0)
             shown = shown.sort_values("success_rate", ascending=False, kind="stable")
             columns = [Field(name, name) for name in shown.columns[:-1]]
             columns.append(Field("success_rate", "converged", percent))
@@ -133,7 +123,7 @@ def safe_settings(ranges: pd.DataFrame, summary: pd.DataFrame) -> Iterator[Eleme
             section.append(
                 with_explorer(shown, columns, [*map(str, shown)], "shared-cells.csv", most, own)
             )
-    yield section
+    return section
 
 
 def _verdict(found: pd.Series) -> str:

@@ -17,7 +17,7 @@ from sweep.analysis.groups import group_runs, with_code_in_names
 from sweep.analysis.held_out import Rivals, fold_count, has_held_out, held_out
 from sweep.analysis.tuning import Tuning
 from sweep.plan.ids import among
-from sweep.report.across import conclusion, safe_ranges, safe_settings
+from sweep.report.across import conclusion, safe_settings
 from sweep.report.finding import finding
 from sweep.report.markup import MOST_ROWS, Field, link_downloads, table, tag
 from sweep.report.paths import Shortener, folder_name, texts_in
@@ -148,7 +148,7 @@ def _analysis(
     cells = Cells(results.runs)
     groups, names, summary = cells.groups, cells.groups.task_of_run, cells.summary()
     count, largest = names.nunique(), names.value_counts().index[:MOST_TASKS]
-    ranges = safe_ranges(results, summary)
+    ranges, safe = safe_settings(results, summary)
     tasks = [
         Task(
             name,
@@ -161,7 +161,6 @@ def _analysis(
         for name in groups.keys["task"].unique()
         if name in largest
     ]
-    safe = [*safe_settings(ranges, summary)]
     if count > 1:
         details += *safe, _overview(results, cells, summary, rivals)
     with waiting("ranking the cells"):
