@@ -81,9 +81,7 @@ class _Estimator(BaseEstimator):
                 warnings.warn(f"{name} has no effect beside the other settings", stacklevel=2)
         examples = examples_of(content, run.settings)
         kind = Model if classes else RegressionModel
-        self.model_: TableModel = kind.of(
-            self.algorithm, run.settings, examples, run.finish().rules()
-        )
+        self.model_: TableModel = kind.of(self.algorithm, run.settings, examples, run.train())
         return self
 
     def _answers(self, X: Any) -> np.ndarray:

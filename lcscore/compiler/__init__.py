@@ -7,7 +7,7 @@ ones. The modules of SIMD instructions serve `conditions` and `population`.
 from lcscore.compiler.formulas import formula
 from lcscore.compiler.instructions import larger, select
 from lcscore.compiler.items import copy_item, prefetch
-from lcscore.compiler.kernels import PLAIN_PYTHON, Function, Kernel, inline, kernel
+from lcscore.compiler.kernels import PLAIN_PYTHON, Function, Kernel, inline, kernel, long_loop
 from lcscore.compiler.maths import exp, log, power
 from lcscore.compiler.random import Normal, Random
 from lcscore.compiler.structs import Array, Struct

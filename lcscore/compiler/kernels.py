@@ -137,6 +137,12 @@ def inline(function: Function) -> Function:
     return cast(Function, Kernel(function))
 
 
+def long_loop(function: Function) -> Function:
+    """An `inline` kernel of one loop on whole numbers, which LLVM turns into vector code."""
+    vars(function)["is_long"] = True
+    return inline(function)
+
+
 def compile_on_demand(function: Callable[..., Any]) -> None:
     """Let a plugin's kernels call one of its plain functions."""
     if not PLAIN_PYTHON:

@@ -6,6 +6,7 @@ from typing import Any
 
 from numba.core import ir, types
 from numba.core.callconv import CPUCallConv
+from numba.core.cgutils import int32_t, true_bit
 from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.cpu import CPUContext
@@ -22,13 +23,17 @@ except ImportError:
     linking = None  # type: ignore[assignment]
 
 
-def _short_loop(module: Any) -> Any:
-    """Most loops here run a few times, so none is unrolled by a count that is unknown."""
-    if not hasattr(module, "short_loop"):
-        option = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
-        module.short_loop = module.add_metadata([option, option])
-        module.short_loop.operands = (module.short_loop, option)  # LLVM wants it to name itself
-    return module.short_loop
+# Most loops here run a few times, so none is unrolled by a count that is unknown.
+SHORT_LOOP = [["llvm.loop.unroll.runtime.disable"]]
+LONG_LOOP = [["llvm.loop.vectorize.enable", true_bit], ["llvm.loop.interleave.count", int32_t(1)]]
+
+
+def _loop_options(module: Any, options: list[list[Any]]) -> Any:
+    if not hasattr(module, "loop_options"):
+        nodes = list(map(module.add_metadata, options))
+        module.loop_options = module.add_metadata([nodes[0], *nodes])
+        module.loop_options.operands = (module.loop_options, *nodes)  # LLVM wants it to name itself
+    return module.loop_options
 
 
 class _ErrorsWithLines(CPUCallConv):
@@ -72,7 +77,10 @@ class _LowerAsWritten(Lower):
     def lower_inst(self, instruction: Any) -> None:
         super().lower_inst(instruction)
         if self.loops_back(instruction):
-            self.builder.block.terminator.set_metadata("llvm.loop", _short_loop(self.module))
+            # A loop that may end at a failed check of an index cannot take vectors.
+            is_long = hasattr(self.func_ir.func_id.func, "is_long") and not self.flags.boundscheck
+            options = _loop_options(self.module, LONG_LOOP if is_long else SHORT_LOOP)
+            self.builder.block.terminator.set_metadata("llvm.loop", options)
 
     def loops_back(self, instruction: Any) -> bool:
         targets = instruction.get_targets() if instruction.is_terminator else ()

@@ -56,6 +56,13 @@ class Random(Struct):
     def below(self, limit: int) -> int:
         return multiply_high(self.word(), limit)
 
+    @inline
+    def next_below(self, limit: int) -> int:
+        """What `below` will give next. It draws nothing."""
+        state, drawn = self.state, self.below(limit)
+        self.state = state
+        return drawn
+
     @kernel
     def normal(self) -> float:
         """With mean 0 and standard deviation 1, by Marsaglia's polar method."""

@@ -1,5 +1,6 @@
 """The conditions of a population, of whatever kind, and the match sets that they give."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from lcscore.compiler import Array, Random, inline, is_users, kernel
@@ -64,12 +65,19 @@ class Conditions(RuleTable):
         self.indexed_actions, words = indexed_actions, BLOCK_WORDS * -(-capacity // BLOCK_SLOTS)
         self.allocate(having=(1 + indexed_actions, words), matching=words)
 
+    def expect(self, levels: Sequence[Any]) -> None:
+        """Before any rule is added: each attribute's usual levels, in order. It only saves time."""
+
     def watch_for(self, optimal_rules: tuple[str, ...]) -> None:
         """Name the rules that `count_optimal` looks for, as `condition:action` texts."""
 
     @inline
     def count_optimal(self) -> int:
         return 0
+
+    @inline
+    def specificity_in(self: Any, slot: int) -> float:
+        return self.specificity(self.of[slot])  # type: ignore[no-any-return]
 
     @inline
     def add(self: Any, slot: int, condition: Any, action: int) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler import Array, Random, inline
+from lcscore.compiler import Array, Random, inline, long_loop
 from lcscore.interface.spaces import words_for
 
 Bits = Array[int]
@@ -21,7 +21,7 @@ def first_positions(count: int) -> int:
     return -1 if count >= 64 else ~(-1 << max(count, 0))
 
 
-@inline
+@long_loop
 def copy_items(target: Array[Any], source: Array[Any]) -> None:
     for i in range(len(target)):
         target[i] = source[i]

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler import Array, inline
-from lcscore.compiler.instructions import shift_right, wrapping_multiply
+from lcscore.compiler import Array, inline, long_loop
+from lcscore.compiler.instructions import select, shift_right, wrapping_add, wrapping_multiply
 from lcscore.compiler.random import MIX_1, Random
 from lcscore.conditions.base import Conditions
 from lcscore.conditions.bits import copy_items
@@ -66,13 +66,8 @@ class OnLevels(Conditions):
     def cross_uniformly(self, first: Genes, second: Genes, random: Random) -> None:
         self.check_is_draft(first)
         self.check_is_draft(second)
-        coins = 0
-        for gene in range(self.genes):
-            if gene & 63 == 0:
-                coins = random.word()
-            difference = (first[gene] ^ second[gene]) * ((coins >> (gene & 63)) & 1)
-            first[gene] ^= difference
-            second[gene] ^= difference
+        for start in range(0, self.genes, 64):
+            _swap_by_coins(first, second, start, min(64, self.genes - start), random.word())
         self.put_in_order(first)
         self.put_in_order(second)
 
@@ -88,19 +83,25 @@ class OnLevels(Conditions):
     def copy(self, target: Genes, source: Genes) -> None:
         copy_items(target, source)
 
-    @inline
+    @long_loop
     def are_equal(self, first: Genes, second: Genes) -> bool:
         differing = 0
         for gene in range(self.genes):
             differing |= first[gene] ^ second[gene]
         return differing == 0
 
-    @inline
+    @long_loop
     def digest(self, condition: Genes, action: int) -> int:
-        """Two genes at a time. Of an odd number, the last one counts twice."""
-        mixed = action
-        for gene in range(0, self.genes, 2):
-            pair = condition[gene] ^ condition[min(gene + 1, self.genes - 1)] << 16
-            mixed = wrapping_multiply(mixed ^ pair, MIX_1)
-            mixed ^= shift_right(mixed, 32)
-        return wrapping_multiply(mixed, MIX_1)
+        """A sum, so that no gene waits for the one before."""
+        total = action
+        for gene in range(self.genes):
+            mixed = wrapping_multiply(condition[gene] + (gene << 16), MIX_1)
+            total = wrapping_add(total, mixed ^ shift_right(mixed, 29))
+        return wrapping_multiply(total, MIX_1)
+
+
+@long_loop
+def _swap_by_coins(first: Genes, second: Genes, start: int, count: int, coins: int) -> None:
+    for i in range(count):
+        one, other, swaps = first[start + i], second[start + i], coins >> i & 1 == 1
+        first[start + i], second[start + i] = select(swaps, other, one), select(swaps, one, other)

@@ -1,65 +1,185 @@
-"""Finds the interval conditions that match an input, 32 rules to an instruction.
+"""Finds the interval conditions that match an input, without a scan.
 
-Each word of slots has a row of `bounds`: for one attribute after another, the 64 lower and then
-the 64 upper bounds, in 16 bits each.
+Each attribute's levels are cut into a few ranges. For each range, a bitset holds the rules that
+reject all of it, and the candidates are what one such row per attribute leaves over. Where every
+range is a single level, as for labels and small counts, they are the match set. Otherwise each
+candidate's bounds are then read. So the ranges decide only how long a match takes.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lcscore.compiler import BLOCK_WORDS, Array, inline
-from lcscore.compiler.vectors import block_of, load_block, short_signs, shorts_outside, store_short
-from lcscore.conditions.base import ANY_ACTION
-from lcscore.conditions.genes import OnLevels
-from lcscore.interface import Settings
-from lcscore.interface.spaces import MISSING, RealVectors
+from lcscore.compiler import BLOCK_WORDS, Array, Struct, inline, kernel, long_loop
+from lcscore.compiler.bit_lists import list_bits
+from lcscore.compiler.instructions import drop_lowest_bit, lowest_bit, select
+from lcscore.compiler.shorts import (
+    BLOCK_SHORTS,
+    load_short,
+    nonzero_shorts,
+    misses,
+    short_signs,
+    store_short,
+    subtract_shorts,
+)
+from lcscore.compiler.vectors import block_of, invert, load_block, store_block
+from lcscore.conditions.base import ANY_ACTION, BLOCK_SLOTS
+from lcscore.interface.spaces import LEVELS, MISSING, RealVectors
+from lcscore.population.slots import SlotList
 
-SHORTS_PER_WORD = 4
-BOUND_WORDS = 64 // SHORTS_PER_WORD
+if TYPE_CHECKING:
+    from lcscore.conditions.intervals import Intervals
+
+WIDE_RANGES = 16  # more would leave fewer candidates, but more bits to change for each new rule
+ROWS_AT_ONCE = 4
+NO_ROW = 0  # it stays empty
+EVEN_BITS = 0x55555555
+BEYOND_ANY_BOUND = 2 * LEVELS
 
 
-class IntervalIndex(OnLevels):
-    """A subclass gives `bounds_of(condition, attribute)`."""
+class Ranges(Struct):
+    """Of one attribute. Each word has a bit for each range."""
 
-    bounds: Array[Array[int]]
+    first_row: int
+    in_use: int
+    single: int  # those of one level
 
-    def __init__(
-        self, inputs: RealVectors, capacity: int, drafts: int, actions: int, settings: Settings
-    ) -> None:
-        super().__init__(inputs, 2 * inputs.length, capacity, drafts, actions, settings)
-        self.allocate(bounds=(-(-capacity // 64), 2 * BOUND_WORDS * inputs.length))
+
+class IntervalIndex(Struct):
+    ranges: Array[Ranges]
+    ends: Array[Array[int]]  # by attribute, a block of its ranges' first levels and one of the last
+    rejecting: Array[Array[int]]  # a bitset of slots for each range
+    # By slot, two shorts for each attribute: how far its interval starts above 0, and how far it
+    # ends below LEVELS. An input matches if none of its own margins is smaller.
+    margins: Array[Array[int]]
+    # Room to work in.
+    new_margins: Array[int]
+    changed_rows: Array[int]
+    input_rows: Array[int]
+    passed: SlotList
+
+    def __init__(self, inputs: RealVectors, capacity: int) -> None:
+        words = BLOCK_WORDS * -(-2 * inputs.length // BLOCK_SHORTS)
+        self.allocate(margins=(capacity, words), new_margins=words)
+        self.allocate(input_rows=inputs.length + ROWS_AT_ONCE)
+        self.passed = SlotList(capacity)
+        numbers, labels = _ranges_of(np.arange(LEVELS + 1)), _ranges_of(np.arange(BLOCK_SHORTS))
+        self._use([labels if is_label else numbers for is_label in inputs.categorical])
+
+    def expect(self, levels: Sequence[np.ndarray]) -> None:
+        self._use(list(map(_ranges_of, levels)))
+
+    def _use(self, by_attribute: list[np.ndarray]) -> None:
+        counts = np.array([each.shape[1] for each in by_attribute])
+        in_use = np.arange(BLOCK_SHORTS) < counts[:, None]
+        ends = np.zeros((len(counts), 2, BLOCK_SHORTS), np.int16)
+        ends[:, 0][in_use], ends[:, 1][in_use] = np.hstack(by_attribute)
+        # An odd number of cache lines, so that one slot's bits do not crowd into few of the sets.
+        words = BLOCK_WORDS * (-(-len(self.margins) // BLOCK_SLOTS) | 1)
+        rows = 1 + int(counts.sum())
+        self.allocate(ranges=len(counts), ends=(len(counts), 2 * BLOCK_WORDS))
+        self.allocate(rejecting=(rows, words), changed_rows=rows + BLOCK_WORDS)
+        np.asarray(self.ends)[:] = ends.reshape(len(counts), -1).view(np.int64)
+        ranges, bits = np.asarray(self.ranges), 1 << np.arange(BLOCK_SHORTS)
+        ranges["first_row"], ranges["in_use"] = 1 + counts.cumsum() - counts, in_use @ bits
+        ranges["single"] = (in_use & (ends[:, 0] == ends[:, 1])) @ bits
 
     @inline
-    def index(self: Any, slot: int, condition: Any) -> None:
-        row, word, short = self.bounds[slot >> 6], (slot & 63) >> 2, slot & 3
-        for attribute in range(self.attributes):
-            low, high = self.bounds_of(condition, attribute)
-            store_short(row, word, short, low)
-            store_short(row, word + BOUND_WORDS, short, high)
-            word += 2 * BOUND_WORDS
+    def ranges_missed(self, attribute: int, low: int, high: int) -> int:
+        ends = self.ends[attribute]
+        return short_signs(misses(low, high, load_block(ends, 0), load_block(ends, BLOCK_WORDS)))
+
+    @kernel
+    def add(self, conditions: "Intervals", slot: int, condition: Array[int]) -> None:
+        """Only the attributes in which the condition differs from the slot's last one change."""
+        old, new = self.margins[slot], self.new_margins
+        _margins_of_condition(conditions, condition, new)
+        rows, count = self.changed_rows, 0
+        for first in range(0, len(new), BLOCK_WORDS):
+            changed = nonzero_shorts(load_block(old, first) ^ load_block(new, first))
+            changed = (changed | changed >> 1) & EVEN_BITS
+            while changed:
+                attribute = 2 * first + (lowest_bit(changed) >> 1)
+                ranges = self.ranges[attribute]
+                flips = self.rejected_by(old, attribute) ^ self.rejected_by(new, attribute)
+                count = list_bits(rows, count, flips & ranges.in_use, ranges.first_row)
+                changed = drop_lowest_bit(changed)
+            store_block(old, first, load_block(new, first))
+        for i in range(count):
+            self.rejecting[rows[i]][slot >> 6] ^= 1 << (slot & 63)
 
     @inline
-    def match_indexed(self, input: Array[int], keep_earlier: bool) -> None:
-        for w in range(len(self.matching)):
-            self.matching[w] *= keep_earlier
-        for w in range((self.top + 63) >> 6):
-            row = self.bounds[w]
-            first_half = second_half = block_of(0)
-            for attribute in range(self.attributes):
-                level, start = input[attribute], 2 * BOUND_WORDS * attribute
-                if level != MISSING:
-                    first_half = first_half | rejecting(row, start, level)
-                    second_half = second_half | rejecting(row, start + BLOCK_WORDS, level)
-            rejected = short_signs(first_half) | short_signs(second_half) << 32
-            self.matching[w] |= self.slots_with(ANY_ACTION)[w] & ~rejected
+    def rejected_by(self, margins: Array[int], attribute: int) -> int:
+        low, gap = load_short(margins, 2 * attribute), load_short(margins, 2 * attribute + 1)
+        return self.ranges_missed(attribute, low, LEVELS - gap)
 
-    def indexed_bounds(self, slots: Any) -> Any:
+    @kernel
+    def match(self, conditions: "Intervals", input: Array[int]) -> None:
+        is_exact = self.choose_rows(input)
+        matching, in_use = conditions.matching, conditions.slots_with(ANY_ACTION)
+        for w in range(0, len(matching), BLOCK_WORDS):
+            store_block(matching, w, load_block(in_use, w))
+        rows, chosen = self.rejecting, self.input_rows
+        for i in range(0, conditions.attributes, ROWS_AT_ONCE):
+            for w in range(0, (conditions.top + 63) >> 6, BLOCK_WORDS):
+                rejected = block_of(0)
+                for j in range(ROWS_AT_ONCE):
+                    rejected = rejected | load_block(rows[chosen[i + j]], w)
+                store_block(matching, w, load_block(matching, w) & invert(rejected))
+        if not is_exact:
+            self.check_candidates(conditions, input)
+
+    @inline
+    def choose_rows(self, input: Array[int]) -> bool:
+        """Whether those rows hold every rule that rejects the input."""
+        is_exact = True
+        for attribute in range(len(self.ranges)):
+            level, ranges = input[attribute], self.ranges[attribute]
+            holding = ranges.in_use & ~self.ranges_missed(attribute, level, level)
+            row = ranges.first_row + lowest_bit(holding)
+            self.input_rows[attribute] = select(holding != 0, row, NO_ROW)
+            is_exact &= (holding & ranges.single != 0) | (level == MISSING)
+        return is_exact
+
+    @inline
+    def check_candidates(self, conditions: "Intervals", input: Array[int]) -> None:
+        shown, passed = self.new_margins, self.passed
+        _margins_of_input(input, shown)
+        conditions.collect(ANY_ACTION, passed, self.margins)
+        for i in range(passed.size):
+            slot = passed.slots[i]
+            margins, room = self.margins[slot], block_of(0)
+            for w in range(0, len(shown), BLOCK_WORDS):
+                room = room | subtract_shorts(load_block(shown, w), load_block(margins, w))
+            conditions.matching[slot >> 6] ^= (short_signs(room) != 0) << (slot & 63)
+
+    def bounds_in(self, slots: Any, attributes: int) -> Any:
         """The lower bounds and the upper bounds, each by slot and attribute."""
-        rows = np.asarray(self.bounds).view(np.int16).reshape(-1, self.attributes, 2, 64)
-        return np.moveaxis(rows[slots >> 6, :, :, slots & 63], 2, 0)
+        margins = np.asarray(self.margins)[slots].view(np.int16)[:, : 2 * attributes]
+        return margins[:, ::2], LEVELS - margins[:, 1::2]
 
 
-@inline
-def rejecting(row: Array[int], start: int, level: int) -> Any:
-    return shorts_outside(level, load_block(row, start), load_block(row, start + BOUND_WORDS))
+@long_loop
+def _margins_of_condition(conditions: "Intervals", genes: Array[int], margins: Array[int]) -> None:
+    for attribute in range(conditions.attributes):
+        low, high = conditions.bounds_of(genes, attribute)
+        store_short(margins, 2 * attribute, low)
+        store_short(margins, 2 * attribute + 1, LEVELS - high)
+
+
+@long_loop
+def _margins_of_input(input: Array[int], margins: Array[int]) -> None:
+    for attribute in range(len(input)):
+        level = input[attribute]
+        store_short(margins, 2 * attribute, select(level == MISSING, BEYOND_ANY_BOUND, level))
+        store_short(margins, 2 * attribute + 1, LEVELS - level)
+
+
+def _ranges_of(levels: np.ndarray) -> np.ndarray:
+    """The first and the last level of each range, for these distinct levels in order."""
+    if len(levels) <= BLOCK_SHORTS:
+        return np.array([levels, levels])
+    steps = np.linspace(levels[0], levels[-1], WIDE_RANGES, endpoint=False)
+    starts = np.unique(levels.searchsorted(steps))
+    return np.array([levels[starts], levels[np.append(starts[1:], 0) - 1]])

@@ -5,15 +5,17 @@ bounds, in order (Wilson, 2001) or in any order (Stone and Bull, 2003), or its c
 (Wilson, 2000). For a category the first is the value or ANY, and the second is unused.
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from lcscore.compiler import Array, inline, kernel
+from lcscore.compiler import Array, inline, kernel, long_loop
 from lcscore.compiler.instructions import select
 from lcscore.compiler.random import Random
-from lcscore.conditions.genes import Genes, Levels
+from lcscore.conditions.genes import Genes, Levels, OnLevels
 from lcscore.conditions.interval_index import IntervalIndex
+from lcscore.conditions.interval_scan import IntervalScan
 from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
 from lcscore.conditions.mutation import Mutator
 from lcscore.interface import Settings
@@ -21,9 +23,15 @@ from lcscore.interface.spaces import LEVELS, MISSING, RealVectors
 
 ANY = MISSING  # so a missing category is covered by #
 Representation = Literal["ordered", "unordered", "centre_spread"]
+# Up to either limit, it takes longer to keep an index than to read every bound.
+FEW_ATTRIBUTES, FEW_INTERVALS = 3, 12_000
 
 
-class Intervals(IntervalIndex):
+class Intervals(OnLevels):
+    is_scanned: bool
+    scan: IntervalScan
+    by_ranges: IntervalIndex
+    specificities: Array[float]  # by slot, as each row of a curve asks for them all
     representation: Representation
     mutation_step: int
     mutation_switch: float
@@ -31,7 +39,13 @@ class Intervals(IntervalIndex):
     def __init__(
         self, inputs: RealVectors, capacity: int, drafts: int, actions: int, settings: Settings
     ) -> None:
-        super().__init__(inputs, capacity, drafts, actions, settings)
+        super().__init__(inputs, 2 * inputs.length, capacity, drafts, actions, settings)
+        self.allocate(specificities=capacity)
+        self.is_scanned = inputs.length <= max(FEW_ATTRIBUTES, FEW_INTERVALS / capacity)
+        if self.is_scanned:
+            self.scan = IntervalScan(inputs.length, capacity)
+        else:
+            self.by_ranges = IntervalIndex(inputs, capacity)
         self.representation = settings["representation"]
         self.mutation_step = round(settings["mutation_step"] * LEVELS)
         self.mutation_switch = settings["mutation_switch"]
@@ -40,11 +54,31 @@ class Intervals(IntervalIndex):
     def bounds_of(self, condition: Genes, attribute: int) -> tuple[int, int]:
         """The lowest and the highest level that match."""
         first, second = condition[2 * attribute], condition[2 * attribute + 1]
-        if self.is_category[attribute]:
-            return max(first, 0), select(first == ANY, LEVELS, first)
+        low, high = min(first, second), max(first, second)
         if self.representation == "centre_spread":
-            return max(first - second, 0), min(first + second, LEVELS)
-        return min(first, second), max(first, second)
+            low, high = max(first - second, 0), min(first + second, LEVELS)
+        is_label = self.is_category[attribute] != 0  # no branch, so that loops take vectors
+        label_low, label_high = max(first, 0), select(first == ANY, LEVELS, first)
+        return select(is_label, label_low, low), select(is_label, label_high, high)
+
+    def expect(self, levels: Sequence[np.ndarray]) -> None:
+        if not self.is_scanned:
+            self.by_ranges.expect(levels)
+
+    @inline
+    def index(self, slot: int, condition: Genes) -> None:
+        self.specificities[slot] = self.specificity(condition)
+        if self.is_scanned:
+            self.scan.add(self, slot, condition)
+        else:
+            self.by_ranges.add(self, slot, condition)
+
+    @inline
+    def match_indexed(self, input: Levels, keep_earlier: bool) -> None:
+        if self.is_scanned:
+            self.scan.match(self, input)
+        else:
+            self.by_ranges.match(self, input)
 
     @inline
     def matches(self, condition: Genes, input: Levels) -> bool:
@@ -54,7 +88,7 @@ class Intervals(IntervalIndex):
                 return False
         return True
 
-    @kernel
+    @long_loop
     def includes(self, general: Genes, specific: Genes) -> bool:
         """Whether `general` matches every input that `specific` does."""
         beyond = 0
@@ -81,7 +115,7 @@ class Intervals(IntervalIndex):
                 distance = max(distance, select(counts, offset, 0.0))
             distances[slot] = distance
 
-    @kernel
+    @long_loop
     def specificity(self, condition: Genes) -> float:
         """The share of its range that each attribute leaves out, summed."""
         left_out = 0
@@ -89,6 +123,11 @@ class Intervals(IntervalIndex):
             low, high = self.bounds_of(condition, attribute)
             left_out += LEVELS - (high - low)
         return left_out / LEVELS
+
+    @inline
+    def specificity_in(self, slot: int) -> float:
+        """A variant's own measure may change with time."""
+        return self.specificity(self.of[slot]) if self.is_variant else self.specificities[slot]
 
     @inline
     def is_wildcard(self, condition: Genes, attribute: int) -> bool:
@@ -164,16 +203,17 @@ class Intervals(IntervalIndex):
         else:
             self.generalise(condition, attribute)
 
-    @kernel
+    @long_loop
     def put_in_order(self, condition: Genes) -> None:
         if self.representation == "ordered":
             for attribute in range(self.attributes):
                 first, second = condition[2 * attribute], condition[2 * attribute + 1]
-                if first > second and not self.is_category[attribute]:
-                    condition[2 * attribute], condition[2 * attribute + 1] = second, first
+                swaps = (first > second) & (self.is_category[attribute] == 0)
+                condition[2 * attribute] = select(swaps, second, first)
+                condition[2 * attribute + 1] = select(swaps, first, second)
 
     def as_text(self, slots: Any) -> Any:
-        lows, highs = self.indexed_bounds(slots)
+        lows, highs = (self.scan or self.by_ranges).bounds_in(slots, self.attributes)
         return bounds_as_text(lows, highs, np.asarray(self.is_category, bool))
 
     def write(self, slot: int, text: str) -> None:

@@ -238,7 +238,7 @@ class Learner(Component):
     def mean_specificity(self) -> float:
         conditions, total = self.conditions, 0.0
         for slot in range(conditions.top):
-            total += self.copies_of(self.rules[slot]) * conditions.specificity(conditions.of[slot])
+            total += self.copies_of(self.rules[slot]) * conditions.specificity_in(slot)
         return total / (self.microclassifiers * conditions.attributes)
 
     # Checks on what a variant does to the rules.

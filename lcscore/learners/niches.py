@@ -28,6 +28,7 @@ from lcscore.population.vectorised import scratch_for, vectorised
 
 INITIAL_FITNESS = 0.01
 NEVER = 2**62
+MANY_GENES = 24
 
 
 def _crosses(ga: bool, nu: float) -> bool:
@@ -380,6 +381,8 @@ class NicheLearner(GeneticLearner):
     @inline
     def subsumes(self, general: NicheRule, specific: NicheRule) -> bool:
         """DOES SUBSUME, for two rules of one action. `includes` stands for IS MORE GENERAL."""
+        if self.conditions.genes > MANY_GENES and not self.can_subsume(general):
+            return False
         includes = self.conditions.includes(self.condition_of(general), self.condition_of(specific))
         return self.can_subsume(general) & includes
 

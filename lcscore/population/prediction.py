@@ -37,7 +37,9 @@ class WeightedMeans(Struct):
     def add_up(self, xcs: "XCS", match_set: SlotList) -> None:
         for action in range(xcs.actions):
             self.sums[action] = self.weights[action] = 0.0
-        for rule in xcs.members(match_set):
+        for i in range(match_set.size):
+            match_set.fetch_ahead(xcs.rules, i, 1)
+            rule = xcs.rules[match_set.slots[i]]
             weight = xcs.weight_of(rule)
             self.sums[rule.action] += xcs.prediction_of(rule) * weight
             self.weights[rule.action] += weight

@@ -1,7 +1,7 @@
 """What every problem is."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lcscore.compiler import Array, Normal, Random, inline, kernel
@@ -140,6 +140,10 @@ class Problem(Component):
 
     def prepare_numbers(self) -> None:
         """Called before a run whose learner will ask for `write_numbers`."""
+
+    def usual_levels(self) -> Sequence[Any]:
+        """If its numbers take known levels, those of each attribute, for `Conditions.expect`."""
+        return ()
 
     def final_scores(self, check: Callable[[], float]) -> dict[str, Any]:
         """More columns for a run's row, just after its last check. `check` makes another."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lcscore.compiler import Array, Random, inline
+from lcscore.compiler import BLOCK_WORDS, Array, Random, inline, prefetch
 from lcscore.conditions.bits import copy_items
 from lcscore.errors import InputError
 from lcscore.interface.columns import RawRows
@@ -27,6 +27,7 @@ from lcscore.tables.table import FrameName, Heading, ReadTable, Table
 
 BINS_FOR_BITS = 4
 KNOTS = 17
+FETCHED_WORDS = 64  # of a row; the CPU foresees the rest by itself
 TIE = 1e-9  # values this close, relatively, are equal: the order of a sum must not pick the class
 # The settings that say how a file is written, and those that give its columns their roles.
 FORMAT = ("header", "encoding", "skip_rows", "sheet", "missing", "decimal_mark")
@@ -233,6 +234,9 @@ class TableProblem(Classification):
     def prepare_numbers(self) -> None:
         self.unrounded = self.examples.numbers
 
+    def usual_levels(self) -> list[np.ndarray]:
+        return [] if isinstance(self.examples.encoding, AsBits) else self.examples.levels
+
     def stored_rules(self, rules: RawRows) -> RawRows:
         if isinstance(encoding := self.examples.encoding, AsLevels):
             columns = rules.columns()
@@ -282,6 +286,14 @@ class TableProblem(Classification):
         rows = self.watched_rows if testing else self.training_rows
         self.row, self.testing = rows[random.below(len(rows))], testing
         copy_items(self.input, self.observations[self.row])
+        self.fetch(rows[random.next_below(len(rows))])
+
+    @inline
+    def fetch(self, row: int) -> None:
+        """A long table does not fit the CPU's cache, so ask early for the likely next row."""
+        prefetch(self.classes, row)
+        for w in range(0, min(len(self.input), FETCHED_WORDS), BLOCK_WORDS):
+            prefetch(self.observations[row], w)
 
     def write_numbers(self) -> None:
         copy_items(self.input_values, self.unrounded[self.row])

@@ -104,6 +104,8 @@ class Experiment:
         problem.prepare_scores()
         signals = problem.signals(LEARNERS[learner].reads_numbers)
         self.learner = LEARNERS[learner].built(self.shape, settings, inputs, seed, signals)
+        if not self.learner.translates and (levels := problem.usual_levels()):
+            self.learner.conditions.expect(levels)
         self.learner.learns_in_tests &= problem.multi_step
         problem.gives_labels = self.learner.is_supervised
         if self.learner.reads_numbers:
@@ -154,11 +156,22 @@ class Experiment:
 
     def finish(self, on_progress: Callable[[int], None] | None = None) -> Result:
         try:
-            return self._finish(on_progress)
+            self._run_to_end(on_progress)
+            return self._result()
         finally:
             self.close()
 
-    def _finish(self, on_progress: Callable[[int], None] | None) -> Result:
+    def train(self) -> Columns:
+        """As `finish`, for one who wants only the rules. It does no test that cannot change them."""
+        needs_tests = self.learner.learns_in_tests or self.settings["stop_at_convergence"]
+        self.recorder.only_trains = not needs_tests
+        try:
+            self._run_to_end(None)
+            return as_text(self._population().columns())
+        finally:
+            self.close()
+
+    def _run_to_end(self, on_progress: Callable[[int], None] | None) -> None:
         trials, reported = max(1, 100 // self.problem.max_steps), time.monotonic()
         while not self.recorder.finished:
             started = time.monotonic()
@@ -171,6 +184,8 @@ class Experiment:
                 reported = now
         if self.learner.is_variant:
             audit(self.learner)
+
+    def _result(self) -> Result:
         return Result(
             self._summary(),
             self._curve() if self.settings["save_curves"] else None,

@@ -36,6 +36,7 @@ class Recorder(Struct):
     trial: int
     trials: int
     peak: int
+    only_trains: bool  # with no test trials, and so no curve
 
     rows: Array[Row]
     row_count: int

@@ -28,6 +28,10 @@ def run_trials(
     while recorder.trial < stop and not recorder.finished:
         problem.trial = recorder.trial
         play(learner, problem, False, True, recorder.learning_random, recorder.learning)
+        if recorder.only_trains:
+            recorder.trial += 1
+            recorder.finished = recorder.trial == recorder.trials
+            continue
         if player.is_frozen and not learner.learns_in_tests:
             check.play_greedily(player, problem, recorder.test_random, recorder.test)
         else:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from lcscore.interface import BitStrings, RealVectors, Settings
+from lcscore.interface.spaces import MISSING
 from lcscore.interface.targets import Target
 from lcscore.tables.encodings import AsBits, AsLevels
 from lcscore.tables.knots import AsKnots, Ruler
@@ -95,6 +96,11 @@ class Examples:
         inputs = self.encoding.encode(self.table.values)
         inputs.flags.writeable = False  # runs share them
         return inputs
+
+    @cached_property
+    def levels(self) -> list[np.ndarray]:
+        """The distinct levels of each attribute, unless the `inputs` are bits."""
+        return [np.flatnonzero(np.bincount(each[each != MISSING])) for each in self.inputs.T]
 
     @cached_property
     def numbers(self) -> np.ndarray:
