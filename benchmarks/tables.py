@@ -1,68 +1,79 @@
-"""The defaults on real tables, beside a tree and a forest on the same ten folds.
+"""The defaults and compaction on real tables, beside other methods on the same five folds.
 
-    python benchmarks/tables.py [FILE ...]
+    python benchmarks/tables.py FOLDER [--out DIR]
 
-Without files it takes the four tables that come with scikit-learn.
+It prints the two tables of docs/tables.md. See rule_peers.py for what it needs.
 """
 
-import sys
+import argparse
 import tempfile
-from pathlib import Path
 
 import numpy as np
-from sklearn import datasets
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
+import pandas as pd
+from joblib import Parallel, delayed
+from rule_peers import figs, ripper
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
-import lcscore
-from lcscore.tables import Table, split
+import sweep
 
-FOLDS = 10
-LEARNERS = ("ucs", "xcs_butz_wilson", "xcs")
-
-
-def learner_accuracy(learner: str, path: Path, sizes: list[int]) -> float:
-    settings = {"path": str(path), "folds": FOLDS, "validation_share": 0, "save_population": False}
-    runs = [lcscore.run(learner, "table", settings | {"fold": f}, seed=f) for f in range(FOLDS)]
-    return np.average([run.summary["test_performance"] for run in runs], weights=sizes)
+LEARNERS, BASELINES = ["ucs", "xcs_butz_wilson", "xcs"], ["tree", "forest"]
 
 
-def baseline_accuracy(model, table: Table, splits: list) -> float:
-    """Categories are one-hot, so that a split can ask for any one of them."""
-    columns = [
-        values[:, None] == np.arange(len(attribute.categories)) if attribute.categories else values
-        for attribute, values in zip(table.attributes, table.values.T, strict=True)
-    ]
-    x, y = np.column_stack(columns).astype(float), table.labels
-    hits = [model.fit(x[train], y[train]).predict(x[test]) == y[test] for train, _, test in splits]
-    return np.concatenate(hits).mean()
+def votes(results):
+    scores = results.held_out(baselines=True).set_index(["task", "algorithm"])
+    balanced, plain = (scores[name].unstack() for name in ("balanced_accuracy", "accuracy"))
+    majority = scores["majority"].groupby("task").first()
+    plain = plain[["ucs", *BASELINES]].assign(majority=majority).add_suffix(", plain")
+    return pd.concat([balanced[LEARNERS + BASELINES], plain], axis=1)
 
 
-def report(path: Path) -> None:
-    table = Table.from_bytes(lcscore.read_inputs("ucs", "table", {"path": str(path)})["path"])
-    has_copies = bool(table.heading.copies)
-    splits = [split(table, 0, 0, 0, FOLDS, fold, has_copies) for fold in range(FOLDS)]
-    sizes = [len(test) for *_, test in splits]
-    scores = [
-        np.bincount(table.labels).max() / len(table),
-        *(learner_accuracy(learner, path, sizes) for learner in LEARNERS),
-        baseline_accuracy(DecisionTreeClassifier(random_state=0), table, splits),
-        baseline_accuracy(RandomForestClassifier(random_state=0), table, splits),
-    ]
-    shape = f"{len(table):,} × {len(table.attributes)}, {len(table.classes)}"
-    print(f"| {path.stem} | {shape} | {' | '.join(f'{s:.3f}' for s in scores)} |", flush=True)
+def short_rules(folder, run_id):
+    """Compaction also reads the validation rows, so the peers get those too."""
+    model = sweep.load(folder).model(run_id)
+    examples, compact = model.examples, model.compacted()
+    table, test = examples.table, examples.test
+    known = np.concatenate([examples.training, examples.validation])
+    found = {
+        "compact": (compact.answers(table.values[test]), len(compact)),
+        "RIPPER": ripper(table, known, test),
+        "FIGS": figs(table, known, test),
+    }
+    return table.labels[test], found
 
 
-def bundled(folder: Path):
-    for name in "iris", "wine", "breast_cancer", "digits":
-        frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
-        frame.to_csv(folder / f"{name}.csv", index=False)
-        yield folder / f"{name}.csv"
+def lists(folder, runs):
+    rows = {}
+    for task, own in runs.groupby("task"):
+        truths, folds = zip(
+            *Parallel(-1)(delayed(short_rules)(folder, r) for r in own["run_id"]), strict=True
+        )
+        truths, rows[task] = np.concatenate(truths), {}
+        for name in folds[0]:
+            answers = np.concatenate([fold[name][0] for fold in folds])
+            rows[task] |= {
+                name: accuracy_score(truths, answers),
+                f"{name}, balanced": balanced_accuracy_score(truths, answers),
+                f"{name}, rules": np.mean([fold[name][1] for fold in folds]),
+            }
+    return pd.DataFrame(rows).T
+
+
+def show(table):
+    table = pd.concat([table, table.mean().to_frame("Mean").T])
+    print(f"\n| Table | {' | '.join(table)} |\n{'|---' * (1 + table.shape[1])}|")
+    for task, row in table.iterrows():
+        cells = (format(value, ".1f" if "rules" in name else ".3f") for name, value in row.items())
+        print(f"| {task} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    print(f"| Table | Shape, classes | Majority | {' | '.join(LEARNERS)} | Tree | Forest |")
-    print("|---" * 8 + "|")
+    parser = argparse.ArgumentParser()
+    parser.add_argument("folder")
+    parser.add_argument("--out")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for file in [*map(Path, sys.argv[1:])] or bundled(Path(scratch)):
-            report(file)
+        out = options.out or scratch
+        study = {"problem": "table", "path": options.folder, "algorithm": LEARNERS, "folds": 5}
+        results = sweep.run(**study, seeds=1, out=out)
+        show(votes(results))
+        show(lists(out, results.where(algorithm="ucs").runs))

@@ -2,13 +2,14 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lcscore import is_idle, parameters_of
 from lcscore.errors import InputError
@@ -18,6 +19,7 @@ from lcscore.problems.table import FORMAT, UNSPLIT
 from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table
 from lcscore.tables.examples import examples_of
+from lcscore.tables.reading.frames import labels_in, with_positions
 from lcscore.tables.reading.labels import MAX_LABELS
 from lcscore.tables.spelling import listed, spell
 
@@ -30,7 +32,7 @@ NOT_FOR_ARRAYS |= {"value_column", "keep_table", "save_population", "save_curves
 
 @dataclass(eq=False, repr=False)  # scikit-learn has its own repr
 class _Estimator(BaseEstimator):
-    """A run on all the given rows, whose columns are numbers, with NaN for a missing value.
+    """A run on all the given rows: numbers with NaN for a gap and, in a data frame, labels.
 
     A parameter left at None has its default for this table. `settings` takes any other parameter
     of the learner, `ignore_columns` and `categorical_columns`. After `fit`, `model_` has the rules.
@@ -50,6 +52,15 @@ class _Estimator(BaseEstimator):
     settings: dict[str, Any] | None = None
     random_state: int | np.random.RandomState | None = 0
 
+    def _checked(self, X: Any, y: Any, **options: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The rows to fit. A label becomes its position."""
+        self.labels_ = labels_in(X) if isinstance(X, pd.DataFrame) else {}
+        rows, targets = validate_data(self, self._as_numbers(X), y, **options, **NUMBERS)
+        return rows, targets
+
+    def _as_numbers(self, X: Any) -> Any:
+        return with_positions(pd.DataFrame(X), self.labels_) if self.labels_ else X
+
     def _fit(self, X: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]) -> Self:
         """Without `classes`, the labels are the numbers to predict."""
         check_has_model(self.algorithm)
@@ -57,7 +68,7 @@ class _Estimator(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
         ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in NAMING_COLUMNS)
         self.codes_ = {
-            i: np.unique(column[~np.isnan(column)]) if i in coded else np.empty(0)
+            i: np.unique(column[~np.isnan(column)]) if i in coded - {*self.labels_} else np.empty(0)
             for i, column in enumerate(X.T)
             if i not in ignored
         }
@@ -66,7 +77,10 @@ class _Estimator(BaseEstimator):
                 "ignore_columns must leave a column, and categorical_columns must name others, of"
                 f" up to {MAX_LABELS} values each"
             )
-        attributes = tuple(Attribute(names[i], (*map(spell, c),)) for i, c in self.codes_.items())
+        attributes = tuple(
+            Attribute(names[i], self.labels_.get(i, (*map(spell, codes),)))
+            for i, codes in self.codes_.items()
+        )
         content = Table(
             attributes, self._values(X), "class" if classes else "y", classes, labels
         ).to_bytes()
@@ -84,10 +98,13 @@ class _Estimator(BaseEstimator):
         self.model_: TableModel = kind.of(self.algorithm, run.settings, examples, run.train())
         return self
 
-    def _answers(self, X: Any) -> np.ndarray:
+    def _rows(self, X: Any) -> np.ndarray:
+        """New rows, as the model takes them."""
         check_is_fitted(self)
-        values = self._values(validate_data(self, X, reset=False, **NUMBERS))
-        return self.model_.answers(values)
+        if self.labels_:  # the columns must be known to fit before any is read as labels
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return self._values(check_array(self._as_numbers(X), **NUMBERS))
+        return self._values(validate_data(self, X, reset=False, **NUMBERS))
 
     def _settings(self) -> dict[str, Any]:
         others, arguments = dict(self.settings or {}), self.get_params(deep=False)
@@ -105,6 +122,8 @@ class _Estimator(BaseEstimator):
 
     def _values(self, X: np.ndarray) -> np.ndarray:
         """The columns that are learnt from. A code becomes its position, and an unknown one NaN."""
+        if len(self.codes_) == X.shape[1] and not any(map(len, self.codes_.values())):
+            return X
         values = X[:, list(self.codes_)]
         for column, codes in zip(values.T, self.codes_.values(), strict=True):
             if len(codes):
@@ -124,7 +143,7 @@ class LCSClassifier(ClassifierMixin, _Estimator):
     algorithm: str = "ucs"
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, **NUMBERS)
+        X, y = self._checked(X, y)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if not 2 <= len(self.classes_) <= MAX_ACTIONS:
@@ -133,8 +152,18 @@ class LCSClassifier(ClassifierMixin, _Estimator):
         return self._fit(X, labels, classes)
 
     def predict(self, X: Any) -> np.ndarray:
-        answers = self._answers(X)
-        return self.classes_[answers]
+        rows = self._rows(X)
+        return self.classes_[self.model_.answers(rows)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the votes. It ranks rows well, but is not calibrated."""
+        rows = self._rows(X)
+        return cast(Model, self.model_).scores_of(rows)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The same shares or, with two classes, the lead of the second."""
+        shares = self.predict_proba(X)
+        return 2 * shares[:, 1] - 1 if len(self.classes_) == 2 else shares
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -146,13 +175,14 @@ class LCSRegressor(RegressorMixin, _Estimator):
     epsilon0: float | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, y_numeric=True, **NUMBERS)
+        X, y = self._checked(X, y, y_numeric=True)
         if np.abs(y := y.astype(float)).max() > MAX_REWARD:
             raise InputError(f"y goes beyond ±{MAX_REWARD:g}")
         return self._fit(X, y, classes=())
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._answers(X)
+        rows = self._rows(X)
+        return self.model_.answers(rows)
 
 
 def _positions(names: list[str], key: str, given: str | list[str] | None) -> set[int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from types import MethodType
 from typing import Any, TypeVar, cast
 
@@ -70,6 +71,14 @@ class Kernel:
     def overridden_by(self, function: Callable[..., Any]) -> "Kernel":
         """A subclass's plain `def` is compiled as the method that it replaces is."""
         return Kernel(function, self.inline)
+
+    def bound(self, *arguments: Any, then: tuple[type, ...]) -> Callable[..., Any]:
+        """With its first arguments given, and the classes of the rest. It is the quickest call."""
+        classes = (*map(type, arguments), *then)
+        if any(getattr(each, "is_variant", False) for each in classes):  # its errors need a place
+            return partial(self, *arguments)
+        self.load(*classes)
+        return partial(self._entries[classes], *arguments)
 
     def address(self, *classes: type) -> int:
         """Of the machine code for these arguments, which other kernels can `call`."""

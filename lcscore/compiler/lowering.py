@@ -97,9 +97,11 @@ class ArrayModel(models.StructModel):
 
 @unbox(StructType)
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_address")
-    pointer = c.builder.inttoptr(c.pyapi.long_as_longlong(address), WORD.as_pointer())
-    c.pyapi.decref(address)
+    """Its memory stays where it is, so the view of it need not be kept."""
+    view = c.pyapi.alloca_buffer()
+    c.pyapi.get_buffer(struct, view)
+    pointer = c.builder.load(c.builder.bitcast(view, WORD.as_pointer().as_pointer()))
+    c.pyapi.release_buffer(view)
     return NativeValue(pointer)
 
 

@@ -17,8 +17,8 @@ from lcscore.compiler.instructions import drop_lowest_bit, lowest_bit, select
 from lcscore.compiler.shorts import (
     BLOCK_SHORTS,
     load_short,
-    nonzero_shorts,
     misses,
+    nonzero_shorts,
     short_signs,
     store_short,
     subtract_shorts,

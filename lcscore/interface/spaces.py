@@ -1,13 +1,12 @@
 """What a problem shows a learner, what the learner may answer, and the scale of rewards."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcscore.compiler import Array, Struct, inline, kernel
+from lcscore.compiler import inline
 from lcscore.errors import InputError
 
 MAX_BITS = 4096
@@ -16,7 +15,7 @@ LEVELS = 10_000  # a real number from 0 to 1 is known to four decimals
 MISSING = -1
 TOP_REWARD = 1000.0
 MAX_REWARD = 1e100  # sums and inverses of larger ones would overflow
-DIGITS: dict[object, str] = {0: "0", 1: "1", "0": "0", "1": "1"}
+DIGITS: dict[object, int] = {0: 0, 1: 1, "0": 0, "1": 1}
 
 
 def words_for(bits: int) -> int:
@@ -39,7 +38,7 @@ class BitStrings(NamedTuple):
     def read(self, given: str | Sequence[float]) -> np.ndarray:
         """An input, typed as '0110' or listed as numbers, as words."""
         try:
-            digits = [DIGITS.get(bit, "?") for bit in islice(given, self.length + 1)]
+            digits = [str(DIGITS.get(bit, "?")) for bit in islice(given, self.length + 1)]
         except TypeError:
             digits = []
         if len(digits) != self.length or "?" in digits:
@@ -67,43 +66,6 @@ class RealVectors(NamedTuple):
 
     def blank(self) -> np.ndarray:
         return np.zeros(self.length, np.int64)
-
-
-class LevelReader(Struct):
-    """Turns a user's inputs into levels, one at a time, for which numpy would be slow."""
-
-    is_category: Array[int]
-    numbers: Array[float]
-    levels: Array[int]
-
-    def __init__(self, space: RealVectors) -> None:
-        self.is_category, self._length = np.array(space.categorical, np.int64), space.length
-        self.allocate(numbers=space.length, levels=space.length)
-
-    def read(self, given: Any) -> Array[int]:
-        """The result holds until the next call."""
-        with suppress(TypeError, ValueError, OverflowError):
-            if len(given) == self._length and (numbers := np.array(given, float)).ndim == 1:
-                self.numbers[:] = numbers
-                if self.convert():
-                    return self.levels
-        raise InputError(
-            f"{given!r}: the input must be {self._length} numbers, each from 0 to 1, or a"
-            " category's position, or NaN if it is missing"
-        )
-
-    @kernel
-    def convert(self) -> bool:
-        """Whether all the numbers fit."""
-        for i in range(len(self.numbers)):
-            level = self.numbers[i] * (1 if self.is_category[i] else LEVELS)
-            if level != level:
-                self.levels[i] = MISSING
-            elif 0 <= level < LEVELS + 1 and (level == int(level) or not self.is_category[i]):
-                self.levels[i] = int(level)
-            else:
-                return False
-        return True
 
 
 @inline
@@ -145,6 +107,8 @@ class Signals(NamedTuple):
 
 
 def checked_reward(reward: Any) -> float:
+    if type(reward) in (int, float) and -MAX_REWARD <= reward <= MAX_REWARD:
+        return float(reward)
     try:
         if isinstance(reward, str | bytes) or not abs(float(reward)) <= MAX_REWARD:
             raise ValueError

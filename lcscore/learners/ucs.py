@@ -8,10 +8,20 @@ Fitness sharing is that of Orriols-Puig and Bernadó-Mansilla (2008).
 import numpy as np
 
 from lcscore.compiler import Array, Random, formula, inline, kernel, power
-from lcscore.interface import NO_ADVOCATE, TINY, Columns, adapted, parameter, probability
+from lcscore.interface import (
+    TINY,
+    Columns,
+    Inputs,
+    Settings,
+    Shape,
+    adapted,
+    parameter,
+    probability,
+)
 from lcscore.learners.base import BETA
 from lcscore.learners.niches import NicheLearner, NicheRule
 from lcscore.population.macroclassifiers import FITNESS_FLOOR
+from lcscore.population.prediction import VoteSums
 from lcscore.population.slots import ActionSet, SlotList
 from lcscore.population.vectorised import vectorised
 
@@ -61,6 +71,11 @@ class UCS(NicheLearner):
     mutate_after_crossover = True
 
     rules: Array[UCSRule]
+    vote_sums: VoteSums
+
+    def __init__(self, shape: Shape, settings: Settings, inputs: Inputs, seed: int) -> None:
+        super().__init__(shape, settings, inputs, seed)
+        self.vote_sums = VoteSums(shape.actions)
 
     # The cycle.
 
@@ -95,15 +110,8 @@ class UCS(NicheLearner):
     @kernel
     def evaluate(self, random: Random) -> None:
         """A class's value is the sum of its matching rules' votes."""
-        values = self.values
         self.form_match_set()
-        for action in range(self.actions):
-            values[action] = 0.0
-        for rule in self.members(self.match_set):
-            values[rule.action] += self.vote_of(rule)
-        for action in range(self.actions):
-            if values[action] == 0.0:
-                values[action] = NO_ADVOCATE
+        self.vote_sums.compute(self, self.match_set, self.values)
 
     @formula(least=0)
     def vote_of(self, rule: UCSRule) -> float:

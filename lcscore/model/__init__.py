@@ -1,6 +1,6 @@
 """A run's final rules, put back into their learner to answer any input. Nothing here learns."""
 
-from lcscore.model.classifier import Model
+from lcscore.model.classifier import Model, RuleList
 from lcscore.model.maze import MazePolicy
 from lcscore.model.policy import GymPolicy, Policy
 from lcscore.model.regression import FunctionModel, RegressionModel

@@ -1,22 +1,32 @@
 """Classifies rows as the run that made the rules did."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from lcscore.conditions.base import ANY_ACTION
 from lcscore.errors import InputError
+from lcscore.interface import NO_ADVOCATE, Parameter
+from lcscore.learners.ucs import UCS
 from lcscore.model.compaction import Compaction
 from lcscore.model.evaluator import Evaluator
-from lcscore.model.restoring import Rules
-from lcscore.model.table import COMPACTS_ITSELF, TableModel
-from lcscore.problems.table import TIE
+from lcscore.model.table import COMPACTS_ITSELF, NO_RULE, TableModel, with_bounds
+from lcscore.problems.table import FORMAT, TIE
+from lcscore.tables.reading.sources import Source
 from lcscore.tables.spelling import is_number, spell
+
+MAX_RULES = Parameter("max_rules", int, None, "most rules to keep", 1, 10_000, nullable=True)
 
 
 class Model(TableModel):
     """The rules of one run on a table of classes."""
+
+    _last_compaction: Compaction | None = None
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -27,7 +37,7 @@ class Model(TableModel):
 
     @property
     def default_class(self) -> Any:
-        """For a row that no rule matches: the commonest among the training rows."""
+        """For a row that no rule matches: the commonest among the training rows, or such rows."""
         return self.classes[self.coding.commonest_first[0]]
 
     @property
@@ -41,21 +51,21 @@ class Model(TableModel):
             return np.nan
         return float(np.mean(self.answers(table.values[rows]) == table.labels[rows]))
 
-    def compacted(self) -> "Model":
-        """A model of few of these rules, which is right on at least as many training rows."""
-        if "message" in self.population:
-            raise InputError("holland's rules also answer each other, so they cannot be compacted")
-        if "weights" in self.population:
-            raise InputError(COMPACTS_ITSELF)
-        table, training, rules = self.examples.table, self.examples.training, self._restorable
+    def scores(self, rows: Source, **how: Any) -> np.ndarray:
+        """For rows as `predict` takes them, each class's share of the votes."""
+        return self.scores_of(self.read(rows, **how)[0])
 
-        def evaluator_of(chosen: np.ndarray) -> Evaluator:
-            return Evaluator(self.learner, self.shape, self.settings, _among(rules, chosen))
+    def scores_of(self, values: np.ndarray) -> np.ndarray:
+        """The same, for rows like those of `Table.values`. The answer's share is the greatest."""
+        return self._in_parts(self._shares, values)
 
-        inputs, labels = self._encoded(table.values[training]), table.labels[training]
-        kept = Compaction(rules, evaluator_of, self.winners, inputs, labels).needed()
-        population = _among(self.population, kept)
-        return Model(self.learner, self.settings, self.coding, population, self._find_examples)
+    def _shares(self, values: np.ndarray) -> np.ndarray:
+        votes = self.values_of(values)
+        winners, shares = self.winners(votes), votes.clip(0)
+        shares[~shares.any(axis=1)] = self.coding.heading.class_sizes
+        shares /= shares.sum(axis=1, keepdims=True)
+        shares[np.arange(len(shares)), winners] = shares.max(axis=1) + TIE
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def winners(self, values: np.ndarray) -> np.ndarray:
         """For each row, the commonest of its best classes, as in `TableProblem.answer`."""
@@ -64,9 +74,67 @@ class Model(TableModel):
         best = by_class.max(axis=0)
         return order[(by_class >= best - TIE * np.abs(best)).argmax(axis=0)]
 
+    def compacted(self, max_rules: int | None = None) -> "RuleList":
+        """A few of these rules, shortened and put in order. See docs/tables.md for how many."""
+        compaction = self._compaction(max_rules)
+        best = compaction.best
+        others = [each for each in self.coding.commonest_first if each != best.default]
+        coding = replace(self.coding, commonest_first=[best.default, *others])
+        rules = with_bounds(compaction.columns(best), self.examples)
+        reading = {name: self.settings[name] for name in FORMAT}
+        return RuleList(UCS.name, reading, coding, rules, self._find_examples)
 
-def _among(rules: Rules, chosen: np.ndarray) -> Rules:
-    return {name: column[chosen] for name, column in rules.items()}
+    def accuracy_by_size(self, max_rules: int | None = None) -> pd.DataFrame:
+        """A row for each size that `compacted` weighs, with the accuracy of the best such list."""
+        return self._compaction(max_rules).accuracy_by_size()
+
+    def matcher(self, values: np.ndarray, labels: np.ndarray) -> Callable[..., np.ndarray]:
+        """`Evaluator.matched`, as a function of some of these rows' positions and their weights."""
+        inputs = self._encoded(values)
+        return lambda rows, weights: self._evaluator.matched(inputs[rows], labels[rows], weights)
+
+    def _compaction(self, max_rules: int | None) -> Compaction:
+        max_rules = MAX_RULES.parse(max_rules)
+        if "message" in self.population:
+            raise InputError("holland's rules also answer each other, so they cannot be compacted")
+        if "weights" in self.population:
+            raise InputError(COMPACTS_ITSELF)
+        if self.has_ellipsoids:
+            raise InputError("ellipsoids have no terms to drop, so they cannot be compacted")
+        if not self._last_compaction or self._last_compaction.max_rules != max_rules:
+            self._last_compaction = Compaction(self, max_rules)
+        return self._last_compaction
+
+
+class RuleList(Model):
+    """A compacted model. The first rule that matches a row decides it, and no other votes."""
+
+    def __repr__(self) -> str:
+        return f"<RuleList: {len(self):,} rules for {self.coding.heading.class_name}>"
+
+    def values_of(self, values: np.ndarray) -> np.ndarray:
+        """The deciding rule's class gets its accuracy, and the other classes share the rest."""
+        first, classes = self._first_rules(values), self.shape.actions
+        rows, right = self.population["rows"], self.population["accuracy"]
+        own = np.maximum((right * rows + 1) / (rows + 2), 1.01 / classes)  # Laplace's estimate
+        by_rule = np.full((len(self) + 1, classes), NO_ADVOCATE)
+        by_rule[:-1] = (1 - own[:, None]) / (classes - 1)
+        by_rule[np.arange(len(self)), self.population["action"]] = own
+        return by_rule[first]
+
+    def explanations(self, values: np.ndarray, top: int = 1) -> pd.DataFrame:
+        rules = np.array([*self._in_words(), f"{NO_RULE} → {self.default_class}"], object)
+        deciding = rules[self._first_rules(values)]
+        return pd.DataFrame({"prediction": self.predictions(values), "rule_1": deciding})
+
+    def _first_rules(self, values: np.ndarray) -> np.ndarray:
+        """NOWHERE, which is -1, where no rule matches."""
+        inputs, labels = self._encoded(values), np.full(len(values), ANY_ACTION)
+        return self._evaluator.leaders(inputs, None, labels, np.arange(len(self)), 1)[0][:, 0]
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return self._restored(self.learner, self.population | {"vote": np.ones(len(self))})
 
 
 def typed_classes(classes: tuple[str, ...]) -> np.ndarray:

@@ -1,66 +1,115 @@
-"""Finds a few rules that classify as many rows rightly as all the rules do."""
+"""Reduces a population to a short decision list, whose size follows from its description length.
 
-from collections.abc import Callable
+Only the training and the validation rows take part.
+"""
+
+import math
+from functools import cache, cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from lcscore.model.evaluator import Evaluator
-from lcscore.model.restoring import Rules
+from lcscore.conditions.bits import unpack
+from lcscore.model.covering import Covering, DecisionList, Population, Rule
+from lcscore.model.terms import condition_of, terms_of
 
-WEIGHTS = ("vote", "fitness", "strength", "numerosity")  # the first that a learner has counts
+if TYPE_CHECKING:
+    from lcscore.model.classifier import Model
+
+# Lenient lists start with broad rules, and so are the best short ones. Strict ones do best if long.
+STYLES = ((1, False), (4, False), (12, False), (4, True), (16, True))
+RULE_BITS, TERM_BITS = 2, 4
+READING_BITS = 0.01  # for each row: what a rule must also save, to be worth a reader's time
+USUAL_MOST_RULES, RULES_PER_CLASS = 100, 3
+MOST_ROWS = 2**15  # more would hardly change the choice
+PARTS = ("training", "validation", "test")
 
 
 class Compaction:
-    """Drops rules in halves, from the worse end, as in QuickXplain (Junker, 2004)."""
+    def __init__(self, model: "Model", max_rules: int | None) -> None:
+        self.model, self.examples, self.max_rules = model, model.examples, max_rules
+        self.labels, self.classes = self.examples.table.labels, len(self.examples.table.classes)
+        self.known = np.concatenate([self.examples.training, self.examples.validation])
+        inputs, bits = self.examples.inputs, model.coding.bits
+        self.inputs = np.asfortranarray(unpack(inputs, bits.length) if bits else inputs, np.int16)
+        self._matches = cache(self._matches_of)
 
-    def __init__(
-        self,
-        rules: Rules,
-        evaluator_of: Callable[[np.ndarray], Evaluator],
-        winners: Callable[[np.ndarray], np.ndarray],
-        inputs: np.ndarray,
-        labels: np.ndarray,
-    ) -> None:
-        """`evaluator_of` takes the positions of some rules, and `winners` the classes' values."""
-        self.rules, self.evaluator_of, self.winners = rules, evaluator_of, winners
-        self.inputs, self.labels = inputs, labels
-        self.is_kept = np.ones(len(rules["action"]), bool)
-        self.is_right = self._right(self.is_kept, np.arange(len(labels)))
-        self.goal = self.is_right.sum()
+    @cached_property
+    def lists(self) -> list[DecisionList]:
+        """The best of each size, from no rules up."""
+        most = self.max_rules or max(USUAL_MOST_RULES, RULES_PER_CLASS * self.classes)
+        covering, by_size = self._covering(), dict[int, list[DecisionList]]()
+        for style in STYLES:
+            for size, grown in enumerate(islice(covering.lists(*style), most + 1)):
+                by_size.setdefault(size, []).append(grown)
+        return [min(rivals, key=self.description_length) for rivals in by_size.values()]
 
-    def needed(self) -> np.ndarray:
-        """The positions of the rules to keep, best first."""
-        kept = self._best_first() if len(self.is_kept) else np.arange(0)
-        while len(kept):  # a rule may have been needed only to outvote one that went later
-            self._drop_from(kept)
-            if self.is_kept[kept].all():
-                break
-            kept = kept[self.is_kept[kept]]
-        return kept
+    @property
+    def best(self) -> DecisionList:
+        return min(self.lists, key=self.description_length)
 
-    def _drop_from(self, candidates: np.ndarray) -> None:
-        others = self.is_kept.copy()
-        others[candidates] = False
-        # Only the rows that the candidates match can get another answer.
-        rows = np.flatnonzero(self.evaluator_of(candidates).matches(self.inputs, self.labels)[1])
-        is_right = self.is_right.copy()
-        is_right[rows] = self._right(others, rows)
-        if is_right.sum() >= self.goal:
-            self.is_kept, self.is_right = others, is_right
-        elif len(candidates) > 1:
-            better, worse = np.array_split(candidates, 2)
-            self._drop_from(worse)
-            self._drop_from(better)
+    def description_length(self, grown: DecisionList) -> float:
+        """The bits that state the rules, and which rows they get wrong (Rissanen, 1978)."""
+        rows = len(self.known)
+        error = min((grown.error * rows + 0.5) / (rows + 1), 1 - 1 / self.classes)
+        per_row = -error * math.log2(error / (self.classes - 1)) - (1 - error) * math.log2(
+            1 - error
+        )
+        per_rule = RULE_BITS + (0 if self.max_rules else READING_BITS * rows)
+        return rows * per_row + per_rule * len(grown.rules) + TERM_BITS * grown.terms
 
-    def _right(self, is_voting: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        values = self.evaluator_of(np.flatnonzero(is_voting)).values(self.inputs.take(rows, axis=0))
-        return self.winners(values) == self.labels[rows]
+    def columns(self, grown: DecisionList) -> dict[str, Any]:
+        """Each rule, with the known rows that it decides and its accuracy on them."""
+        deciders, size = self._deciders(grown)[self.known], len(grown.rules)
+        is_right = self._answers(grown)[self.known] == self.labels[self.known]
+        rows, right = (np.bincount(deciders, each, size + 1)[:size] for each in (None, is_right))
+        conditions = [condition_of(rule.terms, self.examples.space) for rule in grown.rules]
+        return {
+            "condition": np.array(conditions, object),
+            "action": np.array([rule.action for rule in grown.rules], int),
+            "rows": rows,
+            "accuracy": right / rows,
+        }
 
-    def _best_first(self) -> np.ndarray:
-        """By a rule's matching rows of its class, times the square of their share."""
-        everyone = np.arange(len(self.is_kept))
-        counts = self.evaluator_of(everyone).matches(self.inputs, self.labels)[0]
-        hits = counts[everyone, self.rules["action"].astype(int)]
-        worth = hits * (hits / np.maximum(counts.sum(axis=1), 1)) ** 2
-        weights = next(self.rules[name] for name in WEIGHTS if name in self.rules)
-        return np.lexsort((-weights, -worth))
+    def accuracy_by_size(self) -> pd.DataFrame:
+        parts = {name: rows for name in PARTS if len(rows := getattr(self.examples, name))}
+        best, records = self.best, []
+        for grown in self.lists:
+            is_right = self._answers(grown) == self.labels
+            accuracies = {name: is_right[rows].mean() for name, rows in parts.items()}
+            sizes = {"rules": len(grown.rules), "terms": grown.terms}
+            records.append(sizes | accuracies | {"chosen": grown is best})
+        return pd.DataFrame(records)
+
+    def _covering(self) -> Covering:
+        """On a sample of the larger classes' rows, which then weigh more."""
+        by_class = [self.known[self.labels[self.known] == label] for label in range(self.classes)]
+        sizes, quota = np.array([*map(len, by_class)]), MOST_ROWS // self.classes
+        samples = [rows[:: 1 + len(rows) // quota] for rows in by_class]
+        rows, model = np.concatenate(samples), self.model
+        # Half the run's own lean to rare classes keeps rules for them, at no cost in accuracy.
+        lean = np.maximum(sizes, 1.0) ** (-(model.settings.get("oversampling") or 0) / 2)
+        weights = lean * sizes / np.maximum([*map(len, samples)], 1) * sizes.sum() / (lean @ sizes)
+        matched = model.matcher(self.examples.table.values[rows], self.labels[rows])
+        conditions, space = model.population["condition"], self.examples.space
+        actions = model.population["action"].astype(int)
+        population = Population(actions, lambda rule: terms_of(conditions[rule], space), matched)
+        return Covering(
+            population, np.asfortranarray(self.inputs[rows]), self.labels[rows], weights
+        )
+
+    def _answers(self, grown: DecisionList) -> np.ndarray:
+        actions = np.array([*(rule.action for rule in grown.rules), grown.default])
+        return actions[self._deciders(grown)]
+
+    def _deciders(self, grown: DecisionList) -> np.ndarray:
+        """For each row of the table, the first rule that matches it, or else one past the last."""
+        deciders = np.full(len(self.labels), len(grown.rules))
+        for position, rule in reversed([*enumerate(grown.rules)]):
+            deciders[self._matches(rule)] = position
+        return deciders
+
+    def _matches_of(self, rule: Rule) -> np.ndarray:
+        return np.flatnonzero(np.all([term.is_met_by(self.inputs) for term in rule.terms], axis=0))

@@ -110,15 +110,14 @@ class Policy:
             return genes_from_text(self.population["condition"].tolist(), self.shape.inputs.length)
         return self._levels().reshape(len(self), -1)
 
-    @property
-    def _restorable(self) -> Rules:
+    def _restored(self, learner: str, rules: Rules) -> Evaluator:
         if isinstance(self.shape.inputs, RealVectors):
-            return self.population | {"condition": self._genes()}
-        return self.population
+            rules = {**rules, "condition": self._genes()}
+        return Evaluator(learner, self.shape, self.settings, rules)
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return Evaluator(self.learner, self.shape, self.settings, self._restorable)
+        return self._restored(self.learner, self.population)
 
 
 class GymPolicy(Policy):
@@ -154,5 +153,7 @@ def _array(column: Any) -> np.ndarray:
     array = np.ma.filled(column * 1.0, np.nan) if np.ma.isMA(column) else np.asarray(column)
     if array.dtype == object and len(array) and isinstance(array[0], np.ndarray | tuple):
         return np.array(array.tolist())
+    if array.dtype.kind == "S":
+        return np.array([text.decode() for text in array.tolist()], object)
     # numpy's own text pads every rule to the longest, at four bytes a character.
     return array.astype(object) if array.dtype.kind == "U" else array

@@ -1,6 +1,6 @@
 """Puts stored rules back into a built-in learner, as far as its `evaluate` reads them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ Rules = Mapping[str, np.ndarray]
 # The stored intervals are bounds, whatever their genes were. A stored `vote` has any sharing in it.
 # No covariances are stored, and under nlms they take no room.
 AS_STORED = {"representation": "ordered", "fitness_sharing": False, "weight_update": "nlms"}
+DRAFTS = 256
 ONLY_MEANS = (
     "{} decides by the strongest copy of a rule, and this run stored only the copies' mean, as"
     " releases before 0.8.0 did. Launch it again, into another folder, to get a model"
@@ -49,9 +50,12 @@ def check_rules(learner: str, actions: int, rules: Rules) -> None:
 
 
 def restored(
-    name: str, shape: Shape, settings: Settings, rules: Rules
+    name: str, shape: Shape, settings: Settings, rules: Rules, levels: Sequence[np.ndarray]
 ) -> tuple[Learner, np.ndarray]:
-    """A learner that can only `evaluate`, and the slot of each rule. There must be a rule."""
+    """A learner that can only `evaluate`, and the slot of each rule. There must be a rule.
+
+    `levels` may be those that each attribute can have.
+    """
     kind = LEARNERS[name]
     defaults = {p.name: p.default for p in kind.parameters if settings.get(p.name) is None}
     kept = {"representation": "ellipsoid"} if has_ellipsoids(settings) else {}
@@ -67,14 +71,22 @@ def restored(
         rules = {**rules, "fitness": rules["vote"]}
     elif issubclass(kind, ZCS):  # copies vote by their sum, so one slot can stand for them all
         rules = {**rules, "strength": rules["strength"] * rules["numerosity"]}
-    return _filled(kind, shape, settings, rules), slots
+    return _filled(kind, shape, settings, rules, levels), slots
 
 
-def _filled(kind: type[Learner], shape: Shape, settings: Settings, rules: Rules) -> Learner:
+def _filled(
+    kind: type[Learner],
+    shape: Shape,
+    settings: Settings,
+    rules: Rules,
+    levels: Sequence[np.ndarray],
+) -> Learner:
     """Each rule takes the slot of its row, so that sums are taken in the order of the run."""
     signals, count = Signals.blank(shape.inputs), len(rules["condition"])
     learner = kind.built(shape, settings, {}, 0, signals)
-    learner.make_room(shape.inputs, settings, capacity=count, drafts=count)
+    learner.make_room(shape.inputs, settings, capacity=count, drafts=DRAFTS)
+    if levels:
+        learner.conditions.expect(levels)
     learner.conditions.input = signals.input
     if isinstance(learner, XCSF):
         learner.trial = settings["trials"]  # after `condense_after`, the nearest rules match
@@ -83,8 +95,11 @@ def _filled(kind: type[Learner], shape: Shape, settings: Settings, rules: Rules)
     for name in rules.keys() & set(fields.dtype.names):
         fields[name] = rules[name]
     np.asarray(learner.conditions.entries)["action"] = rules["action"]
-    np.asarray(learner.conditions.of)[-count:] = _genes(rules["condition"], shape.inputs)
-    _add_drafts(learner.conditions)
+    genes = _genes(rules["condition"], shape.inputs)
+    for first in range(0, count, DRAFTS):
+        batch = genes[first : first + DRAFTS]
+        np.asarray(learner.conditions.of)[-len(batch) :] = batch
+        _add_drafts(learner.conditions, first, len(batch))
     return learner
 
 
@@ -97,11 +112,10 @@ def _genes(conditions: Any, space: BitStrings | RealVectors) -> np.ndarray:
 
 
 @kernel
-def _add_drafts(conditions: Any) -> None:
-    """Fill every slot from the last drafts, with the action that its entry has been given."""
-    count = len(conditions.entries)
-    for slot in range(count):
-        draft = conditions.of[len(conditions.of) - count + slot]
+def _add_drafts(conditions: Any, first: int, count: int) -> None:
+    """Fill slots from the last drafts, each with the action that its entry has been given."""
+    for slot in range(first, first + count):
+        draft = conditions.of[len(conditions.of) - count + slot - first]
         conditions.add(slot, draft, conditions.entries[slot].action)
 
 

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from lcscore.errors import InputError
-from lcscore.interface import BitStrings, RealVectors, Settings, Shape
+from lcscore.interface import BitStrings, Parameter, RealVectors, Settings, Shape
+from lcscore.model.evaluator import Evaluator
 from lcscore.model.policy import Policy
 from lcscore.model.ranks import Ranks
 from lcscore.model.restoring import Rules
 from lcscore.model.table_wording import rules_in_words
+from lcscore.population.slots import NOWHERE
 from lcscore.problems.table import FORMAT, reading_options
 from lcscore.tables import bounds
 from lcscore.tables.encodings import AsLevels
@@ -19,7 +22,9 @@ from lcscore.tables.examples import Coding, Examples
 from lcscore.tables.reading import read_rows
 from lcscore.tables.reading.sources import Source
 
-VALUES_AT_ONCE = 2**21  # of rows and their attributes or classes
+TOP = Parameter("top", int, 3, "rules that explain a row", 1, 100)
+NO_RULE = "no rule matches"
+VALUES_AT_ONCE = 2**17  # of rows and their attributes or classes
 COMPACTS_ITSELF = (
     "the rules of xcsf cannot be compacted afterwards: its condense_after does that in the run"
 )
@@ -81,9 +86,7 @@ class TableModel(Policy):
 
     def values_of(self, values: np.ndarray) -> np.ndarray:
         """The same, for rows like those of `Table.values`."""
-        knots = self.coding.knots if "weights" in self.population else None
-        numbers = knots.numbers(values) if knots else None
-        return self._evaluator.values(self._encoded(values), numbers)
+        return self._evaluator.values(self._encoded(values), self._numbers(values))
 
     def predict(
         self, rows: Source, header: bool | None = None, encoding: str | None = None, **more: Any
@@ -113,15 +116,38 @@ class TableModel(Policy):
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """The same, with a class as its position."""
-        width = self.shape.inputs.length + self.shape.actions
-        parts = np.array_split(values, 1 + len(values) * width // VALUES_AT_ONCE)
-        return np.concatenate([self.winners(self.values_of(part)) for part in parts])
+        return self._in_parts(lambda part: self.winners(self.values_of(part)), values)
+
+    def explain(self, rows: Source, top: int = TOP.default, **how: Any) -> pd.DataFrame:
+        """Each row's prediction, and the `top` weightiest of the matching rules that give it."""
+        return self.explanations(self.read(rows, **how)[0], TOP.parse(top))
+
+    def explanations(self, values: np.ndarray, top: int = TOP.default) -> pd.DataFrame:
+        """The same, for rows like those of `Table.values`."""
+        if "message" in self.population:
+            raise InputError("holland's rules also answer each other, so none explains a row alone")
+        order = np.argsort(-_weights(self.population), kind="stable")
+
+        def leaders_and_counts(part: np.ndarray) -> np.ndarray:
+            actions = np.zeros(len(part)) if self.coding.target else self.answers(part)
+            shown = self._encoded(part), self._numbers(part)
+            return np.hstack(self._evaluator.leaders(*shown, actions, order, top))
+
+        *leaders, matching, agreeing = self._in_parts(leaders_and_counts, values).T
+        named, words = np.setdiff1d(leaders, NOWHERE), np.full(len(self) + 1, None)
+        if len(named):
+            rules = {name: column[named] for name, column in self.population.items()}
+            words[named] = rules_in_words(rules, self.coding)
+        texts = {f"rule_{place}": words[rules] for place, rules in enumerate(leaders, 1)}
+        texts["rule_1"][matching == 0] = NO_RULE
+        counts = {"matching_rules": matching, "agreeing_rules": agreeing}
+        return pd.DataFrame({"prediction": self.predictions(values), **counts, **texts})
 
     def winners(self, values: np.ndarray) -> np.ndarray:
         """For each row, the answer that follows from its actions' values."""
         raise NotImplementedError
 
-    def compacted(self) -> "TableModel":
+    def compacted(self, max_rules: int | None = None) -> "TableModel":
         raise InputError(COMPACTS_ITSELF)
 
     def intervals(self) -> tuple[np.ndarray, np.ndarray]:
@@ -136,6 +162,15 @@ class TableModel(Policy):
         edges, knots = super().outlines(rules), self.coding.knots
         return knots.values_at(edges) if knots and self.has_ellipsoids else edges
 
+    def _in_parts(self, ask: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+        width = self.shape.inputs.length + self.shape.actions
+        parts = np.array_split(values, 1 + len(values) * width // VALUES_AT_ONCE)
+        return np.concatenate(list(map(ask, parts)))
+
+    def _numbers(self, values: np.ndarray) -> np.ndarray | None:
+        knots = self.coding.knots if "weights" in self.population else None
+        return knots.numbers(values) if knots else None
+
     def _encoded(self, values: np.ndarray) -> np.ndarray:
         return (self.coding.bits or self.coding.knots or self._ranks).encode(values)
 
@@ -143,14 +178,22 @@ class TableModel(Policy):
     def _ranks(self) -> Ranks:
         return Ranks(self.population["bounds"].tolist(), self.shape.inputs.length)
 
-    @property
-    def _restorable(self) -> Rules:
+    def _restored(self, learner: str, rules: Rules) -> Evaluator:
         if self.coding.bits or self.coding.knots:
-            return super()._restorable
-        return self.population | {"condition": self._ranks.conditions}
+            return super()._restored(learner, rules)
+        ranked = {**rules, "condition": self._ranks.conditions}
+        return Evaluator(learner, self.shape, self.settings, ranked, self._ranks.levels)
 
     def _in_words(self) -> list[str]:
         return rules_in_words(self.population, self.coding)
+
+
+def _weights(rules: Rules) -> np.ndarray:
+    """How much each rule speaks for its action: the first measure that its learner has."""
+    if "vote" in rules or "strength" in rules:
+        return rules["vote" if "vote" in rules else "strength"]
+    payoff = 1 if "weights" in rules else rules["prediction"]
+    return np.asarray(rules.get("fitness", 1) * payoff)
 
 
 def with_bounds(rules: Mapping[str, Any], examples: Examples) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""XCS's prediction array."""
+"""XCS's prediction array, and the sums of UCS's votes."""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from lcscore.interface import NO_ADVOCATE
 from lcscore.population.slots import SlotList
 
 if TYPE_CHECKING:
+    from lcscore.learners.ucs import UCS
     from lcscore.learners.xcs import XCS
 
 
@@ -58,3 +59,27 @@ class WeightedMeans(Struct):
                 sums, weights = lower_half(sums), lower_half(weights)
         store_lanes(self.sums, 0, sums)
         store_lanes(self.weights, 0, weights)
+
+
+class VoteSums(Struct):
+    """For each class, the sum of `vote_of` its rules."""
+
+    sums: Array[float]
+
+    def __init__(self, actions: int) -> None:
+        self.allocate(sums=max(actions, LANES))
+
+    @inline
+    def compute(self, ucs: "UCS", match_set: SlotList, totals: Array[float]) -> None:
+        if ucs.actions <= LANES:
+            in_lanes = spread(0.0)
+            for rule in ucs.members(match_set):
+                in_lanes += in_lane(rule.action, ucs.vote_of(rule))
+            store_lanes(self.sums, 0, in_lanes)
+        else:
+            for action in range(ucs.actions):
+                self.sums[action] = 0.0
+            for rule in ucs.members(match_set):
+                self.sums[rule.action] += ucs.vote_of(rule)
+        for action in range(ucs.actions):
+            totals[action] = select(self.sums[action] == 0.0, NO_ADVOCATE, self.sums[action])

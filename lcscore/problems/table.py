@@ -241,7 +241,7 @@ class TableProblem(Classification):
         if isinstance(encoding := self.examples.encoding, AsLevels):
             columns = rules.columns()
             with suppress(ValueError):  # a plugin may have its own notation
-                conditions = columns["condition"].astype(str).tolist()
+                conditions = [text.decode() for text in columns["condition"].tolist()]
                 return RawRows.of(columns | bounds.in_units(conditions, encoding.scales))
         return rules
 

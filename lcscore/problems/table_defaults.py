@@ -18,10 +18,21 @@ from lcscore.tables.table import Table, heading_of
 # With more than a few attributes specified, a new rule matches little but its own row.
 SPECIFIED_ATTRIBUTES = 2.5
 MUTATIONS_PER_CHILD = 1.2
-RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 600, 3000, 10_000
 EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
 LOPSIDED = 0.9  # where one class has this share of the rows, rules tend to ignore the others
+RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 1000, 5000, 25_000  # and one more for each row
+MOST_INTERVALS, LEAST_WIDE_RULES = 6_000_000, 3000  # an interval takes about 20 bytes
 
+FOR_NICHES = {
+    **{"selection": "tournament", "crossover": "uniform", "mutate_after_crossover": True},
+    "subsumption_experience": 200,  # or a lucky rule absorbs those that would correct it
+}
+# Mild selection keeps many different rules, whose vote generalises as a forest's does.
+FOR_UCS = {
+    **{"fitness_sharing": True, "beta": 0.1, "alpha": 1, "accuracy_power": 5},
+    "tournament_size": 0.03,
+}
+FOR_XCS = {"beta": 0.03, "tournament_size": 0.1}
 FOR_VALUES = {
     **{"population_size": 3000, "theta": 25, "beta": 0.2, "subsumption_experience": 200},
     **{"cover_spread": 0.7, "mutation_switch": 0.5},
@@ -41,22 +52,17 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
         defaults["oversampling"] = 1
     if not issubclass(learner, NicheLearner):
         return defaults
-    genes = 2 * length if has_intervals else length
-    defaults |= {
-        "population_size": _within(RULES_PER_CLASS * len(table.classes), LEAST_RULES, MOST_RULES),
-        "mu": _mutation_rate(genes),
-        "selection": "tournament",
-        "crossover": "uniform",
-        "mutate_after_crossover": True,
-        "nu": 0.8,
-        "beta": 0.1,
-        "subsumption_experience": 200,  # or a lucky rule absorbs those that would correct it
-    }
+    defaults |= FOR_NICHES | {"mu": _mutation_rate(2 * length if has_intervals else length)}
     if issubclass(learner, XCSF):
-        defaults |= {"rls_delta": FOR_VALUES["rls_delta"], **_weight_update(length)}
-    if has_intervals:
-        defaults |= {"cover_spread": 0.6, "mutation_switch": 0.7}
-    return defaults
+        own = {"population_size": _within(600 * len(table.classes), 3000, 10_000), "nu": 0.8}
+        own |= {"beta": 0.1, "rls_delta": FOR_VALUES["rls_delta"]}
+        of_intervals = {"cover_spread": 0.6, "mutation_switch": 0.7}
+        defaults |= _weight_update(length)
+    else:
+        own = {"population_size": _population_size(table), "nu": 0.5, "oversampling": 0.5}
+        own |= FOR_UCS if learner.is_supervised else FOR_XCS
+        of_intervals = {"cover_spread": 0.6, "mutation_switch": 0.5, "mutation_step": 0.2}
+    return defaults | own | (of_intervals if has_intervals else {})
 
 
 def defaults_for_values(table: bytes | Heading) -> dict[str, Any]:
@@ -104,6 +110,12 @@ def _by_size(table: Heading, length: int) -> dict[str, Any]:
         "p_wildcard": round(max(1 - SPECIFIED_ATTRIBUTES / length, 0.33), 4),
         **({"group_copies": True} if table.copies else {}),
     }
+
+
+def _population_size(table: Heading) -> int:
+    wanted = RULES_PER_CLASS * len(table.classes) + sum(table.class_sizes) - table.test_rows
+    affordable = max(MOST_INTERVALS // len(table.attributes), LEAST_WIDE_RULES)
+    return round(min(_within(wanted, LEAST_RULES, MOST_RULES), affordable), -3)
 
 
 def _mutation_rate(genes: int) -> float:

@@ -1,21 +1,25 @@
 """A learner driven step by step from Python, on the same kernels as a whole run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from lcscore.catalog import learner_named
-from lcscore.compiler import Random
+from lcscore.compiler import Kernel, Random
 from lcscore.errors import InputError
 from lcscore.interface import Parameter, resolve, spaces
 from lcscore.interface.policy import OWN_CHOICE
-from lcscore.interface.spaces import BitStrings, LevelReader, RealVectors, Shape, Signals
+from lcscore.interface.spaces import BitStrings, RealVectors, Shape, Signals
 from lcscore.population.columns import as_text, population_of
+from lcscore.runs.observers import REFUSED, UNFIT, BitObserver, LevelObserver, Observer
 from lcscore.runs.parameters import SEED
 
 Observation = str | Sequence[float]
+Answer = TypeVar("Answer")
 
 BITS = Parameter("bits", int, None, "length of an observation", 1, spaces.MAX_BITS)
 ACTIONS = Parameter("actions", int, None, "number of actions", 1, spaces.MAX_ACTIONS)
@@ -35,12 +39,18 @@ class Agent:
         own_shape = kind.checked_own_shape(self.shape, self.settings)
         inputs = kind.read_inputs(own_shape, self.settings)
         kind.check(own_shape, self.settings, inputs)
-        self._signals = Signals.blank(space := self.shape.inputs)
-        self._reader = LevelReader(space) if isinstance(space, RealVectors) else space
-        self.learner: Any = kind.built(own_shape, self.settings, inputs, seed, self._signals)
+        signals = Signals.blank(space := self.shape.inputs)
+        observer: Any = LevelObserver if isinstance(space, RealVectors) else BitObserver
+        self._observer = observer(space, signals)
+        self.learner: Any = kind.built(own_shape, self.settings, inputs, seed, signals)
         self.learner.start_from(own_shape, inputs)
         self._test_random = Random(seed, "test")
         self._in_episode = self._awaits_reward = False
+        self._chooses_freely = not kind.is_supervised  # as the learner is set now
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = "_write", "_act", "_learn"  # to this agent's memory
+        return {name: value for name, value in vars(self).items() if name not in bound}
 
     def act(self, observation: Observation, action: int | None = None) -> int:
         """Choose an action to learn from, or take the given one (XCS and Q-learning).
@@ -49,26 +59,17 @@ class Agent:
         """
         if self._awaits_reward:
             raise InputError("call learn with the last action's reward before acting again")
-        if not isinstance(action, Real | np.bool_ | None):
-            raise InputError(f"action={action!r}: an action is a whole number")
-        can_be_made_to = self.learner.predicts_payoff and not self.learner.translates
-        if can_be_made_to and action in (None, *range(self.shape.actions)):
-            self.learner.imposed_action = OWN_CHOICE if action is None else int(action)
-        elif self.learner.is_supervised:
-            if action is None or action not in range(self.shape.actions):
-                raise InputError(f"action={action}: this learner must be given the right action")
-            self.learner.label = int(action)
-        elif action is not None:
-            raise InputError(f"action={action}: this learner cannot be made to take that action")
-        learner: Any = self.learner
-        self._show(observation)
-        if not self._in_episode:
-            learner.begin_episode()
+        if action is not None or not self._chooses_freely:
+            self._impose(action)
+        try:
+            self._write(observation)
+        except UNFIT:
+            raise self._refusal(observation) from None
+        chosen: int = self._act(not self._in_episode)
+        if chosen == REFUSED:
+            self._check(observation)
         self._in_episode = self._awaits_reward = True
-        if learner.translates:
-            learner.perceive()
-            return int(learner.perform(learner.act()))
-        return int(learner.act())
+        return chosen
 
     def learn(
         self,
@@ -83,42 +84,78 @@ class Agent:
         """
         if not self._awaits_reward:
             raise InputError("call act before learn")
-        done, cut = bool(done), bool(cut)
         if observation is not None:
-            self._reader.read(observation)  # a bad one is refused before anything is learnt
-        self.learner.learn(spaces.checked_reward(reward), done)
+            self._check(observation)  # a bad one is refused before anything is learnt
+        self._learn(spaces.checked_reward(reward), bool(done))
         if cut and not done and observation is not None:
-            self._show(observation)
-            if self.learner.translates:
-                self.learner.perceive()
+            self._observer.show(self.learner)
             self.learner.learn_from_cut()
         self._in_episode, self._awaits_reward = not (done or cut), False
 
     def values(self, observation: Observation) -> list[float]:
         """Each action's prediction, bid or strength; -inf where no rule speaks for it."""
-        if self.learner.translates:
-            raise InputError(
-                f"{self.learner.name} has its own inputs or actions: use act and learn"
-            )
-        self._show(observation)
-        self.learner.evaluate(self._test_random)
-        return list(self.learner.values.tolist())
+        return list(self._ask(observation, self.learner.values.tolist))
 
     def best_action(self, observation: Observation) -> int:
         """The greedy action. Nothing is learnt."""
         if self.learner.has_own_policy:
             raise InputError(f"{self.learner.name} has its own way to choose: use act and learn")
-        self.values(observation)
-        return int(self.learner.best_action(self._test_random))
+        return int(self._ask(observation, lambda: self.learner.best_action(self._test_random)))
 
     def rules(self) -> dict[str, Any]:
         return as_text(population_of(self.learner))
 
-    def _show(self, observation: Observation) -> None:
-        self._signals.input[:] = self._reader.read(observation)
-        if self.learner.reads_numbers:
-            is_text = isinstance(observation, str)
-            self._signals.numbers[:] = list(observation) if is_text else observation
+    @cached_property
+    def _write(self) -> Callable[[Any], None]:
+        return cast(Callable[[Any], None], self._observer.writer())
+
+    @cached_property
+    def _act(self) -> Callable[..., Any]:
+        return cast(Kernel, Observer.act).bound(self._observer, self.learner, then=(bool,))
+
+    @cached_property
+    def _learn(self) -> Callable[..., Any]:
+        return cast(Kernel, type(self.learner).learn).bound(self.learner, then=(float, bool))
+
+    def _impose(self, action: Any) -> None:
+        learner = self.learner
+        if type(action) is not int and not isinstance(action, Real | np.bool_ | None):
+            raise InputError(f"action={action!r}: an action is a whole number")
+        is_action = action is not None and 0 <= action < self.shape.actions and not action % 1
+        if learner.is_supervised:
+            if not is_action:
+                raise InputError(f"action={action}: this learner must be given the right action")
+            learner.label = int(action)
+        elif learner.predicts_payoff and not learner.translates and (is_action or action is None):
+            learner.imposed_action = int(action) if is_action else OWN_CHOICE
+            self._chooses_freely = not is_action
+        else:
+            raise InputError(f"action={action}: this learner cannot be made to take that action")
+
+    def _check(self, observation: Observation) -> None:
+        with suppress(*UNFIT):
+            self._write(observation)
+            if self._observer.fits():
+                return
+        raise self._refusal(observation)
+
+    def _refusal(self, observation: Observation) -> InputError:
+        return InputError(f"{observation!r}: the input must be {self._observer.expected}")
+
+    def _ask(self, observation: Observation, answer: Callable[[], Answer]) -> Answer:
+        """A question between `act` and `learn` must leave the learner on the input it acted on."""
+        learner, observer = self.learner, self._observer
+        if learner.translates:
+            raise InputError(f"{learner.name} has its own inputs or actions: use act and learn")
+        acted_on = (observer.input.copy(), observer.numbers.copy()) if self._awaits_reward else None
+        self._check(observation)
+        observer.show(learner)
+        learner.evaluate(self._test_random)
+        found = answer()
+        if acted_on:
+            observer.input[:], observer.numbers[:] = acted_on
+            learner.evaluate(Random(0, "unused"))
+        return found
 
 
 def _space(given: int | RealVectors) -> BitStrings | RealVectors:

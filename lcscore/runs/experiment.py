@@ -162,12 +162,12 @@ class Experiment:
             self.close()
 
     def train(self) -> Columns:
-        """As `finish`, for one who wants only the rules. It does no test that cannot change them."""
+        """As `finish`, but it gives only the `population`, and skips any test that cannot matter."""
         needs_tests = self.learner.learns_in_tests or self.settings["stop_at_convergence"]
         self.recorder.only_trains = not needs_tests
         try:
             self._run_to_end(None)
-            return as_text(self._population().columns())
+            return self._population().columns()
         finally:
             self.close()
 

@@ -5,48 +5,51 @@ category's position, or `low:high`. In `bounds` a number matches if low < number
 it did in the run. `rounded_bounds` are for people to read, and match the same training rows.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from lcscore.conditions.interval_text import interval_words, joined_rows
-from lcscore.interface import LEVELS
+from lcscore.conditions.interval_text import (
+    Words,
+    interval_words,
+    levels_of,
+    with_wildcards,
+    words_in,
+)
 from lcscore.tables.encodings import Scale
 
 COLUMNS = ("bounds", "rounded_bounds")
 
 
 def in_units(conditions: Sequence[str], scales: Sequence[Scale | None]) -> dict[str, np.ndarray]:
-    exact = _words(conditions, len(scales))
-    rounded = exact.copy()
-    for attribute, scale in enumerate(scales):
-        rules = np.flatnonzero(exact[:, attribute] != "#")
-        if scale and len(rules):
-            lows, highs = (_pairs(exact[rules, attribute]) * LEVELS).round().astype(int).T
-            cuts = _greatest_below(scale, lows), _greatest_below(scale, highs + 1)
-            exact[rules, attribute] = interval_words(*cuts, repr)
-            rounded[rules, attribute] = interval_words(*_rounded_ends(scale, lows, highs), repr)
-    return dict(zip(COLUMNS, map(joined_rows, (exact, rounded)), strict=True))
+    words = words_in(conditions, len(scales))
+    levels, texts = levels_of(words), np.empty((len(COLUMNS), len(words.rules)), object)
+    for scale, own in zip(scales, words.by_attribute(len(scales)), strict=True):
+        lows, highs = levels[:, own]
+        if (words.is_interval[own] != bool(scale)).any():
+            raise ValueError("the conditions do not fit the table")
+        if not scale:
+            texts[:, own] = list(map(str, lows.tolist()))
+        elif len(own):
+            below, last = np.split(_greatest_below(scale, np.concatenate([lows, highs + 1])), 2)
+            rounded = _rounded_ends(scale, lows, highs)
+            texts[:, own] = interval_words(below, last, repr), interval_words(*rounded, repr)
+    places = (len(conditions), len(scales)), words.rules, words.attributes
+    return {name: with_wildcards(*places, each) for name, each in zip(COLUMNS, texts, strict=True)}
+
+
+def words_of(texts: Sequence[str], attributes: int) -> Words:
+    """Category c becomes c - ½ to c."""
+    words = words_in(texts, attributes)
+    return words._replace(lows=words.lows - 0.5 * ~words.is_interval)
 
 
 def from_text(texts: Sequence[str], attributes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Parse bounds into lows and highs, by rule and attribute. Category c becomes c - ½ to c."""
-    words = _words(texts, attributes)
-    bounds = np.full((*words.shape, 2), [-np.inf, np.inf])
-    asked = words != "#"
-    bounds[asked] = _pairs([w if ":" in w else f"{int(w) - 0.5}:{w}" for w in words[asked]])
-    return bounds[..., 0], bounds[..., 1]
-
-
-def _words(texts: Sequence[str], attributes: int) -> np.ndarray:
-    words = np.array(" ".join(texts).split(), object)
-    if len(words) != len(texts) * attributes:
-        raise ValueError("the conditions do not fit the table")
-    return words.reshape(len(texts), attributes)
-
-
-def _pairs(words: Collection[str]) -> np.ndarray:
-    return np.array(" ".join(words).replace(":", " ").split(), float).reshape(len(words), 2)
+    """The lows and the highs, by rule and attribute."""
+    words, shape = words_of(texts, attributes), (len(texts), attributes)
+    lows, highs, places = np.full(shape, -np.inf), np.full(shape, np.inf), words[:2]
+    lows[places], highs[places] = words.lows, words.highs
+    return lows, highs
 
 
 def _greatest_below(scale: Scale, levels: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ class Baselines:
 
     def _fit(self, estimators: Estimators, folds: pd.DataFrame) -> list[Scores]:
         content = self._source(folds["run_id"].iloc[0])
-        inputs = _one_hot(Table.from_bytes(content))
+        inputs = one_hot(Table.from_bytes(content))
         jobs = (
             delayed(_scores)(estimators, examples_of_run(run, content), inputs, run["task"])
             for _, run in folds.iterrows()
@@ -93,7 +93,7 @@ def _suited(estimators: Estimators, of_numbers: bool) -> Estimators:
     return {str(name): each for name, each in estimators.items() if not is_unsuited(each)}
 
 
-def _one_hot(table: Table) -> np.ndarray:
+def one_hot(table: Table) -> np.ndarray:
     """Numbers as they are, and a column for each label. A missing label has zeros in all."""
     columns = [
         values[:, None] == np.arange(len(labels)) if labels else values

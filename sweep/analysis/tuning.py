@@ -14,7 +14,7 @@ from sweep.store.legacy import with_later_entries
 from sweep.store.records import Finding
 from sweep.wording import duration, number_text, quantity, setting, some_of, value_text
 
-SCORE = "final_performance"
+SCORE, BALANCED = "final_performance", "balanced_accuracy"
 LIMITED = {"max_specificity": "final_specificity", "max_rules": "macroclassifiers"}  # key: column
 SIZE_NAMES = {"macroclassifiers": "rules", "final_specificity": "specificity"}
 _LOOSEN = "Raise the limit or the budget, or search other values."
@@ -53,9 +53,19 @@ class Tuning:
         return cls(**given)
 
     @property
+    def measure(self) -> str:
+        return measure_of(self.aim)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Of the columns that a reader knows by another name."""
+        balanced = {SCORE: "validation, balanced", "test_performance": "test, balanced"}
+        return SIZE_NAMES | (balanced if self.aim == BALANCED else {})
+
+    @property
     def quoted(self) -> list[str]:
         """The columns of `estimates` that say something."""
-        times = dict.fromkeys(["success_rate", "ert", self.aim]) if self.aim != SCORE else {}
+        times = dict.fromkeys(["success_rate", "ert", self.aim]) if self.measure != SCORE else {}
         tests = ["auc"] if self._where("measures_disagree") else []
         names = [*times, SCORE, *tests, "test_performance"]
         return [name for name in names if self.estimates[name].notna().any()]
@@ -179,10 +189,11 @@ class Tuning:
 
     def _gain_of(self, subject: str) -> Iterator[str]:
         gain, low = self.gain["gain"], self.gain["gain_low"]
-        if self.is_in_score and self.aim != SCORE:
+        if self.is_in_score and self.measure != SCORE:
             yield f"{subject} does not converge on every task, so the gain is in final performance."
         interval = f"95% interval {interval_text(self.gain, 'gain', self.gain_text)}"
-        claim = f"{self.gain_text(gain)} {'in score' if self.is_in_score else 'as fast'}"
+        unit = "in balanced accuracy" if self.aim == BALANCED else "in score"
+        claim = f"{self.gain_text(gain)} {unit if self.is_in_score else 'as fast'}"
         if math.isinf(gain):
             claim = f"at least {self.gain_text(low)} as fast, as the defaults never converged"
             interval = "95% bound"
@@ -205,13 +216,18 @@ class Tuning:
         if "test_performance" in self.quoted:
             yield (
                 "The gain is on the validation rows, which chose the winner and so flatter it. "
-                "Quote test_performance."
+                f"Quote {'the test rows' if self.aim == BALANCED else 'test_performance'}."
             )
         if self.bounds:
             keys = ", ".join(f"{key} ({end})" for key, end in self.bounds.items())
             yield f"On a bound of the search: {keys}. Better values may lie beyond."
         if self.bounds.get("population_size") == "upper" and self.aim == "ert":
             yield "More rules save trials but cost time: aim=ert_seconds weighs that."
+
+
+def measure_of(aim: str) -> str:
+    """The column that holds it. Balanced accuracy stands in for performance, as in `ranked_by`."""
+    return SCORE if aim == BALANCED else aim
 
 
 def cost_text(amount: float, unit: str) -> str:

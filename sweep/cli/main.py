@@ -74,7 +74,7 @@ examples:
 
 keys:
   budget=5e6 or 10min   learning trials, or CPU time (200 whole runs of each problem)
-  aim=ert               or ert_seconds, or final_performance
+  aim=ert               or ert_seconds, final_performance, or a table's balanced_accuracy
   max_specificity=0.65  a limit on the final rules' mean specificity
   max_rules=100         a limit on their number
   seeds=30              fresh seeds for the winner and the defaults, on top of the budget
@@ -191,13 +191,15 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         add("run_id", metavar="RUN_ID", help="an id, or the start of one")
         for flag, key in ("--table", "path"), ("--test-table", "test_path"):
             add(flag, metavar="FILE", help=f"where the run's {key} is now, if its rows are needed")
-    only_few = "only the few rules that keep a table's training accuracy"
+    for name in "rules", "predict":
+        add = commands[name].add_argument
+        add("--compact", action="store_true", help="reduce a table's rules to a short list")
+        add("--max-rules", type=int, metavar="N", help="the same, with at most so many rules")
     add = commands["rules"].add_argument
-    add("--compact", action="store_true", help=only_few)
     add("--all", action="store_true", help="every rule, not just the top")
     add("--csv", action="store_true", help="every rule, as a file for initial_rules")
     add = commands["predict"].add_argument
-    add("--compact", action="store_true", help=only_few)
+    add("--explain", action="store_true", help="also print the rules behind each answer")
     add("file", metavar="FILE", help="its columns are matched by name")
     keep = "print this column, such as an id, beside the predictions"
     add("--keep", action="append", default=[], metavar="COLUMN", help=keep)

@@ -8,7 +8,7 @@ import warnings
 import pandas as pd
 
 import sweep
-from lcscore.model import Model
+from lcscore.model import Model, TableModel
 from lcscore.problems.table import FORMAT
 from sweep.analysis.export import to_csv
 from sweep.analysis.models import StoredRun, arrange_rules, for_reading
@@ -16,16 +16,18 @@ from sweep.cli.folder import find_run
 from sweep.cli.output import entry_text, show, show_table
 from sweep.errors import InputError
 from sweep.store.tables import TableFiles
+from sweep.waiting import waiting
 from sweep.wording import printable, quantity
 
 RULES_SHOWN = 50
+SIZES_SHOWN = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 200, 400)
 
 
 def rules(options: argparse.Namespace) -> None:
     run, population = _open(options)
-    top = None if options.all or options.csv or options.compact else RULES_SHOWN
-    whole = run.table_model(population) if options.compact else None
-    model = None if whole is None else whole.compacted()
+    whole = run.table_model(population) if _compacts(options) else None
+    model = None if whole is None else _compacted(whole, options)
+    top = None if options.all or options.csv or whole is not None else RULES_SHOWN
     table = run.with_words(arrange_rules(population, top)) if model is None else model.rules()
     if options.csv:
         _print_csv(table.assign(trained_on=run.coding.trained_on) if run.is_on_table else table)
@@ -47,7 +49,7 @@ def rules(options: argparse.Namespace) -> None:
         if not sys.stdout.isatty():  # a filter would swallow that line
             warnings.warn(f"only the top {top} rules were printed: add --all", stacklevel=1)
     if isinstance(model, Model) and isinstance(whole, Model):
-        _show_compaction(model, whole)
+        _show_compaction(model, whole, options.max_rules)
     try:
         for line in run.legend() if "condition" in table or "weights" in filled else []:
             show(line, "dim")
@@ -58,16 +60,29 @@ def rules(options: argparse.Namespace) -> None:
 def predict(options: argparse.Namespace) -> None:
     run, population = _open(options)
     model = run.table_model(population)
-    model = model.compacted() if options.compact else model
+    model = _compacted(model, options) if _compacts(options) else model
     keep = [name.strip() for names in options.keep for name in names.split(",")]
     try:
         values, kept = model.read(options.file, keep, **{key: vars(options)[key] for key in FORMAT})
     except InputError as error:
         raise InputError(_with_options(str(error))) from None
-    if "prediction" in kept:
-        raise InputError("--keep prediction would give two columns of that name")
-    predictions = pd.Series(model.predictions(values), name="prediction")
-    _print_csv(pd.concat([kept, predictions], axis=1))
+    with waiting("Predicting"):
+        if options.explain:
+            answers = model.explanations(values)
+        else:
+            answers = pd.DataFrame({"prediction": model.predictions(values)})
+    for name in kept.columns.intersection(answers.columns):
+        raise InputError(f"--keep {name} would give two columns of that name")
+    _print_csv(pd.concat([kept, answers], axis=1))
+
+
+def _compacts(options: argparse.Namespace) -> bool:
+    return options.compact or options.max_rules is not None
+
+
+@waiting("Compacting the rules")
+def _compacted(model: TableModel, options: argparse.Namespace) -> TableModel:
+    return model.compacted(options.max_rules)
 
 
 def _open(options: argparse.Namespace) -> tuple[StoredRun, pd.DataFrame]:
@@ -93,12 +108,20 @@ def _print_csv(table: pd.DataFrame) -> None:
     sys.stdout.buffer.write(text.encode())
 
 
-def _show_compaction(compact: Model, whole: Model) -> None:
-    show(f"A row that no rule matches → {compact.default_class}")
-    for part in "training", "validation", "test":
-        if len(getattr(whole.examples, part)):
-            few, many = compact.accuracy(part), whole.accuracy(part)
-            show(f"Accuracy on the {part} rows: {few:.3f}; of all {len(whole):,} rules: {many:.3f}")
+def _show_compaction(compact: Model, whole: Model, max_rules: int | None) -> None:
+    show(
+        f"The first rule that matches decides. A row that no rule matches → {compact.default_class}"
+    )
+    sizes = whole.accuracy_by_size(max_rules)
+    parts = sizes.columns.drop(["rules", "terms", "chosen"])
+    sizes = sizes[sizes["rules"].isin([*SIZES_SHOWN, sizes["rules"].max()]) | sizes["chosen"]]
+    rows = [
+        [f"{rules:,}", f"{terms:,}", *(f"{a:.3f}" for a in accuracies), "chosen" if chosen else ""]
+        for rules, terms, *accuracies, chosen in sizes.itertuples(index=False)
+    ]
+    rows.append([f"{len(whole):,}", "", *(f"{whole.accuracy(p):.3f}" for p in parts), "all vote"])
+    show("\nAccuracy against size. --max-rules sets another limit.", "bold")
+    show_table(["rules", "terms", *parts, ""], rows, wrap_last=True)
 
 
 def _rule_entry(value: object) -> str:

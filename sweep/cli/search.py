@@ -10,7 +10,7 @@ import pandas as pd
 
 import sweep
 from sweep.analysis.intervals import interval_text
-from sweep.analysis.tuning import LIMITED, SIZE_NAMES, Tuning, figure_text
+from sweep.analysis.tuning import LIMITED, Tuning, figure_text
 from sweep.cli.output import show, show_table
 from sweep.cli.run import cpu_time, study_of, timed
 from sweep.launch import Launch, location_of
@@ -74,7 +74,7 @@ def _show_estimates(tuning: Tuning, names: list[str]) -> None:
         + [_estimate(row, name, partial(figure_text, name)) for name in names]
         for row in tuning.estimates.to_dict("records")
     )
-    show_table(["task", "settings", *(SIZE_NAMES.get(n, n) for n in names)], rows, left=2)
+    show_table(["task", "settings", *(tuning.names.get(n, n) for n in names)], rows, left=2)
     show()
 
 

@@ -44,10 +44,10 @@ def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
     """The leader after each race. While it has yet to converge, its score shows the progress."""
     style.require_kind(tuning, Tuning, "the whole of tuning()")
     races, legend = tuning.course, {"the leader": _LEADER}
-    converged = np.isfinite(races[tuning.aim])
+    converged = np.isfinite(races[tuning.measure])
     measures = [] if converged.all() else [SCORE]
     if converged.any():
-        measures.append(tuning.aim)
+        measures.append(tuning.measure)
     figure, panels = style.new_axes(len(measures), width, width * 0.5 / len(measures) ** 0.6)
     for axes, name in zip(panels, measures, strict=True):
         values = races[name].where(np.isfinite(races[name]))
@@ -59,7 +59,7 @@ def course(tuning: Tuning, *, width: float = WIDE) -> Figure:
                 legend[f"{side}, on fresh seeds"] = _LEVELS[str(side)]
         if name != SCORE:
             style.logarithmic_if_wide(axes.yaxis, values.dropna(), 8)
-        axes.set(ylabel=_TITLES[name], xlim=(0, 1.02 * tuning.spent))
+        axes.set(ylabel=(_TITLES | tuning.names)[name], xlim=(0, 1.02 * tuning.spent))
         axes.locator_params("x", nbins=int(width) - 1)
     panels[-1].set_xlabel("CPU seconds spent" if tuning.unit == "cpu_seconds" else "trials spent")
     return style.with_legend(figure, legend)

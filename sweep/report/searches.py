@@ -8,7 +8,7 @@ import pandas as pd
 
 from sweep import plots
 from sweep.analysis.scaling import POINT_COLUMNS
-from sweep.analysis.tuning import SIZE_NAMES, Tuning, figure_text
+from sweep.analysis.tuning import Tuning, figure_text
 from sweep.errors import InputError
 from sweep.report.markup import Field, figure, gallery, percent, table, tag, whole
 from sweep.results import Results
@@ -22,7 +22,6 @@ _HEADINGS = {
     "final_performance": "final",
     "auc": "AUC",
     "test_performance": "test",
-    **SIZE_NAMES,
 }
 _MOST_FIGURES = 8
 _SIZES = ("bits", "relevant_bits")
@@ -59,9 +58,8 @@ def tunings(store: StoreReader) -> Iterator[Element]:
 
 def _evidence(tuning: Tuning) -> Iterator[Element]:
     columns = [Field(name, name) for name in ("task", "settings")]
-    columns += [
-        Field(n, _HEADINGS[n], partial(figure_text, n)) for n in tuning.quoted + tuning.sizes
-    ]
+    names = _HEADINGS | tuning.names
+    columns += [Field(n, names[n], partial(figure_text, n)) for n in tuning.quoted + tuning.sizes]
     yield table(tuning.estimates, columns, "tuning.csv")
     if tuning.best:
         columns = [Field(name, name) for name in ("parameter", "default", "tuned", "bound")]

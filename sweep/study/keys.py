@@ -36,13 +36,12 @@ EXECUTOR_KEYS = (
     Parameter("executor.address", str, None, "the Ray cluster: HOST:PORT or auto", nullable=True),
 )
 SEARCH_SEED = Parameter("search_seed", int, 0, "names a search's random choices", high=1_000_000)
+AIMS = ("ert", "ert_seconds", "final_performance", "balanced_accuracy")
 # The keys that steer a search, by its command.
 SEARCH_KEYS: dict[str, tuple[Parameter, ...]] = {
     "tune": (
         Parameter("budget", str, None, "learning trials, as in 5e6, or CPU time, as in 10min"),
-        Parameter(
-            "aim", str, None, "what to improve", choices=("ert", "ert_seconds", "final_performance")
-        ),
+        Parameter("aim", str, None, "what to improve", choices=AIMS),
         Parameter(
             "max_specificity",
             float,

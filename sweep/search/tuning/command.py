@@ -4,11 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
+
+import pandas as pd
 
 import lcscore
 import sweep
-from sweep.analysis.tuning import LIMITED, SCORE, Tuning, figure_text, limits_text
+from lcscore.tables.table import heading_of
+from sweep.analysis.held_out import ranked_by
+from sweep.analysis.tuning import (
+    BALANCED,
+    LIMITED,
+    SCORE,
+    Tuning,
+    figure_text,
+    limits_text,
+    measure_of,
+)
 from sweep.errors import InputError
 from sweep.launch import Argument, Location, read_call
 from sweep.plan.plan import Assignment
@@ -45,11 +58,14 @@ class Tuner:
         """Refuses whatever can be refused before a run is done."""
         study = with_a_space(study)
         self.aim = study.search["aim"] or _usual_aim(study)
+        self.measure = measure_of(self.aim)
         if self.aim == "ert_seconds":  # only a run that stops tells the time that it took
             study = with_values(study, {"stop_at_convergence": [True]})
         self.study, self.space = study, space_of(*study.grids)
         self.tasks = [_spelt_out(task) for task in self.space.tasks]
-        if self.aim != SCORE and any(task["target"] is None for task in self.tasks):
+        if self.aim == BALANCED and not all(map(_has_classes, self.tasks)):
+            raise InputError(f"aim={BALANCED} needs problem=table, with a column of classes")
+        if self.measure != SCORE and any(task["target"] is None for task in self.tasks):
             raise InputError(f"aim={self.aim} needs a target. Give one, or use aim={SCORE}")
         self.seeds = study.search["seeds"] or FRESH_SEEDS
         if self.seeds < 2:
@@ -85,7 +101,7 @@ class Tuner:
         def run(requests: Sequence[Request]) -> list[RunRow]:
             search.display.share = ledger.spent / self.budget.amount
             search.display.spent = f"{search.display.share:.0%} of the budget spent"
-            return search.run(requests).to_dict("records")  # type: ignore[return-value]
+            return self._scored(search, search.run(requests)).to_dict("records")  # type: ignore[return-value]
 
         ledger = Ledger(self.budget, run)
         if self.budget.is_time:
@@ -102,8 +118,9 @@ class Tuner:
                 raise InputError("the budget did not last for one run of the defaults")
             standing = aim.standing(leader)
             course.append({"spent": ledger.spent, **standing, **with_names(leader.values)})
-            shown = self.aim if math.isfinite(standing[self.aim]) else SCORE
-            search.display.note = f"best so far: {shown} {figure_text(shown, standing[shown])}"
+            shown = self.aim if math.isfinite(standing[self.measure]) else SCORE
+            figure = figure_text(shown, standing[measure_of(shown)])
+            search.display.note = f"best so far: {shown} {figure}"
             if self.limits.excess(leader.runs) > 0:
                 search.display.note += ", over the limit"
         leaders = [races.leader, *races.runners_up[:RUNNERS_UP]]
@@ -127,7 +144,15 @@ class Tuner:
         tasks = dict(zip(self.labels(), self.tasks, strict=True))
         replaced = 0
         for leader in leaders:
-            verdict = Verdict(search, tasks, leader, self.seeds, self.aim, self.limits)
+            verdict = Verdict(
+                search,
+                tasks,
+                leader,
+                self.seeds,
+                self.measure,
+                self.limits,
+                partial(self._scored, search),
+            )
             # Only a limit may call on the next: to choose by the aim here would flatter the gain.
             if not verdict.breaks_limits("tuned") or leader is leaders[-1]:
                 break
@@ -149,8 +174,17 @@ class Tuner:
             "ablation": verdict.ablation(changes, self.budget, self._can_run),
         }
 
+    def _scored(self, search: Search, runs: pd.DataFrame) -> pd.DataFrame:
+        if self.aim != BALANCED:
+            return runs
+        # Without test rows, no run tells how many classes there are.
+        chance = cache(lambda key: 1 / len(heading_of(search.reader.inputs(key)["path"]).classes))
+        runs = ranked_by(runs, BALANCED)
+        unknown = runs["input_digest"][runs["chance"].isna()]
+        return runs.fillna({"chance": unknown.map(chance)})
+
     def _aim(self, ledger: Ledger) -> Aim:
-        if self.aim == SCORE:
+        if self.measure == SCORE:
             return Score(self.tasks, ledger)
         in_seconds = self.aim == "ert_seconds"
         # A population goes on changing, so a run that is cut short does not tell how it would end.
@@ -218,6 +252,10 @@ def _spelt_out(task: Assignment) -> Assignment:
     fixed = full_settings(task)
     judging = [p.name for p in lcscore.RUN_PARAMETERS if p.name not in UNSAVED]
     return task | {name: fixed[name] for name in judging}
+
+
+def _has_classes(task: Assignment) -> bool:
+    return pair_of_task(task).family == "table" and full_settings(task)["value_column"] is None
 
 
 def _usual_aim(study: Study) -> str:

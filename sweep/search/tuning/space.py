@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 import lcscore
+from sweep.analysis.tuning import BALANCED
 from sweep.errors import InputError
 from sweep.plan.axes import axes_of, combinations, distinct_rows, parse_value
 from sweep.plan.idle import idle_where
@@ -188,6 +189,8 @@ def with_a_space(study: Study) -> Study:
         is_free = parameter.span and not any(parameter.name in each for each in space.tasks)
         if is_free and not idle_where(parameter, pair.family, settings):
             spans[parameter.name] = _declared_values(parameter, settings[parameter.name])
+    if study.search["aim"] == BALANCED and pair.family == "table" and "oversampling" not in task:
+        spans["oversampling"] = Interval(0, 1, False)
     if not spans:
         raise InputError(
             f"{pair.algorithm} has no main parameter left to tune. Name some, as in "

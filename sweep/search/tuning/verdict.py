@@ -36,8 +36,10 @@ class Verdict:
         seeds: int,
         aim: str,
         limits: Limits,
+        scored: Callable[[pd.DataFrame], pd.DataFrame],
     ) -> None:
-        """`tasks` go by their labels."""
+        """`tasks` go by their labels. `scored` gives runs the performance that is aimed at."""
+        self._scored = scored
         self._search, self._tasks, self._best = search, tasks, best
         self._seeds, self._aim, self._limits = seeds, aim, limits
         self.runs = {
@@ -101,7 +103,7 @@ class Verdict:
     def _run(self, values: Assignment, seeds: int, fair: bool = False) -> pd.DataFrame:
         fresh = self._search.seeds(0, seeds, fresh=True)
         requests = [Request(task | values, fresh) for task in self._tasks.values()]
-        return self._search.run(requests, fair)
+        return self._scored(self._search.run(requests, fair))
 
     def _exceed(self, runs: pd.DataFrame) -> bool:
         tasks: list[Any] = [cell.to_dict("records") for _, cell in runs.groupby("request")]
