@@ -7,6 +7,7 @@ It prints the two tables of docs/tables.md. See rule_peers.py for what it needs.
 
 import argparse
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def short_rules(folder, run_id):
 
 def lists(folder, runs):
     rows = {}
-    for task, own in runs.groupby("task"):
+    for task, own in runs.groupby(runs["path"].map(lambda path: Path(path).stem)):
         truths, folds = zip(
             *Parallel(-1)(delayed(short_rules)(folder, r) for r in own["run_id"]), strict=True
         )

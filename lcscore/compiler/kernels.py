@@ -147,7 +147,7 @@ def inline(function: Function) -> Function:
 
 
 def long_loop(function: Function) -> Function:
-    """An `inline` kernel of one loop on whole numbers, which LLVM turns into vector code."""
+    """An `inline` kernel whose loop may run long enough to gain from vector instructions."""
     vars(function)["is_long"] = True
     return inline(function)
 

@@ -67,7 +67,6 @@ class Whole(JITCodeLibrary):
             if not function.is_declaration and function.name not in self._exported:
                 function.linkage = "internal"
         options = binding.create_pipeline_tuning_options(speed_level=3)
-        # Most loops here run a few times; preparing them for many costs more than it gains.
-        options.loop_vectorization = False
+        options.loop_vectorization = True  # of those loops that pipeline.py does not exempt
         builder = binding.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)

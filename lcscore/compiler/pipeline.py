@@ -6,7 +6,7 @@ from typing import Any
 
 from numba.core import ir, types
 from numba.core.callconv import CPUCallConv
-from numba.core.cgutils import int32_t, true_bit
+from numba.core.cgutils import false_bit, int32_t
 from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.cpu import CPUContext
@@ -23,9 +23,9 @@ except ImportError:
     linking = None  # type: ignore[assignment]
 
 
-# Most loops here run a few times, so none is unrolled by a count that is unknown.
-SHORT_LOOP = [["llvm.loop.unroll.runtime.disable"]]
-LONG_LOOP = [["llvm.loop.vectorize.enable", true_bit], ["llvm.loop.interleave.count", int32_t(1)]]
+# Most loops here run a few times; preparing them for many costs more than it gains.
+LONG_LOOP = [["llvm.loop.unroll.runtime.disable"], ["llvm.loop.interleave.count", int32_t(1)]]
+SHORT_LOOP = [*LONG_LOOP, ["llvm.loop.vectorize.enable", false_bit]]
 
 
 def _loop_options(module: Any, options: list[list[Any]]) -> Any:
@@ -77,8 +77,7 @@ class _LowerAsWritten(Lower):
     def lower_inst(self, instruction: Any) -> None:
         super().lower_inst(instruction)
         if self.loops_back(instruction):
-            # A loop that may end at a failed check of an index cannot take vectors.
-            is_long = hasattr(self.func_ir.func_id.func, "is_long") and not self.flags.boundscheck
+            is_long = hasattr(self.func_ir.func_id.func, "is_long")
             options = _loop_options(self.module, LONG_LOOP if is_long else SHORT_LOOP)
             self.builder.block.terminator.set_metadata("llvm.loop", options)
 

@@ -48,6 +48,7 @@ class Conditions(RuleTable):
     """
 
     has_own_match: ClassVar[bool] = False  # a variant's `matches` must be asked of every rule
+    is_slow_to_compare: ClassVar[bool] = False  # slower than a branch that the CPU guesses wrong
 
     attributes: int  # of an input
     genes: int  # crossover cuts between them

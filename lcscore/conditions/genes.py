@@ -20,6 +20,8 @@ Levels = Array[int]
 class OnLevels(Conditions):
     """A subclass gives `centre_of(condition, attribute)`."""
 
+    is_slow_to_compare = True
+
     of: Array[Genes]
     input: Levels
     niches: Array[Levels]

@@ -28,7 +28,6 @@ from lcscore.population.vectorised import scratch_for, vectorised
 
 INITIAL_FITNESS = 0.01
 NEVER = 2**62
-MANY_GENES = 24
 
 
 def _crosses(ga: bool, nu: float) -> bool:
@@ -381,7 +380,7 @@ class NicheLearner(GeneticLearner):
     @inline
     def subsumes(self, general: NicheRule, specific: NicheRule) -> bool:
         """DOES SUBSUME, for two rules of one action. `includes` stands for IS MORE GENERAL."""
-        if self.conditions.genes > MANY_GENES and not self.can_subsume(general):
+        if self.conditions.is_slow_to_compare and not self.can_subsume(general):
             return False
         includes = self.conditions.includes(self.condition_of(general), self.condition_of(specific))
         return self.can_subsume(general) & includes

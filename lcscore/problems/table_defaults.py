@@ -20,6 +20,7 @@ SPECIFIED_ATTRIBUTES = 2.5
 MUTATIONS_PER_CHILD = 1.2
 EPOCHS, LEAST_TRIALS, MOST_TRIALS = 100, 50_000, 500_000
 LOPSIDED = 0.9  # where one class has this share of the rows, rules tend to ignore the others
+UNEVEN = 2  # below this ratio of the classes' sizes, its root would repeat no row
 RULES_PER_CLASS, LEAST_RULES, MOST_RULES = 1000, 5000, 25_000  # and one more for each row
 MOST_INTERVALS, LEAST_WIDE_RULES = 6_000_000, 3000  # an interval takes about 20 bytes
 
@@ -59,7 +60,9 @@ def defaults_for(learner: type[Learner], table: Heading, bits: int | None) -> di
         of_intervals = {"cover_spread": 0.6, "mutation_switch": 0.7}
         defaults |= _weight_update(length)
     else:
-        own = {"population_size": _population_size(table), "nu": 0.5, "oversampling": 0.5}
+        own = {"population_size": _population_size(table), "nu": 0.5}
+        if max(table.class_sizes) >= UNEVEN * min(table.class_sizes):
+            own["oversampling"] = 0.5
         own |= FOR_UCS if learner.is_supervised else FOR_XCS
         of_intervals = {"cover_spread": 0.6, "mutation_switch": 0.5, "mutation_step": 0.2}
     return defaults | own | (of_intervals if has_intervals else {})

@@ -119,7 +119,7 @@ class Agent:
 
     def _impose(self, action: Any) -> None:
         learner = self.learner
-        if type(action) is not int and not isinstance(action, Real | np.bool_ | None):
+        if not (type(action) is int or _is_number_or_none(action)):
             raise InputError(f"action={action!r}: an action is a whole number")
         is_action = action is not None and 0 <= action < self.shape.actions and not action % 1
         if learner.is_supervised:
@@ -156,6 +156,10 @@ class Agent:
             observer.input[:], observer.numbers[:] = acted_on
             learner.evaluate(Random(0, "unused"))
         return found
+
+
+def _is_number_or_none(given: Any) -> bool:
+    return isinstance(given, Real | np.bool_ | None)
 
 
 def _space(given: int | RealVectors) -> BitStrings | RealVectors:

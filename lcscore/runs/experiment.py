@@ -162,7 +162,7 @@ class Experiment:
             self.close()
 
     def train(self) -> Columns:
-        """As `finish`, but it gives only the `population`, and skips any test that cannot matter."""
+        """As `finish`, but it gives only the `population`, and skips the needless tests."""
         needs_tests = self.learner.learns_in_tests or self.settings["stop_at_convergence"]
         self.recorder.only_trains = not needs_tests
         try:

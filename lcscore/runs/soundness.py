@@ -16,6 +16,7 @@ from lcscore.compiler.structs import HEADER, Struct, header_of, reachable
 from lcscore.conditions.bits import pack, unpack
 from lcscore.conditions.ellipsoids import Ellipsoids
 from lcscore.conditions.hash_table import SLOT_BITS
+from lcscore.conditions.interval_index import IntervalIndex
 from lcscore.conditions.mutation import Mutator
 from lcscore.conditions.ternary import Ternary
 from lcscore.learners.auction import AuctionLearner
@@ -36,7 +37,7 @@ CHECKED = """
     rules macroclassifiers microclassifiers top having of entries links slots size bounds nodes
     total units left batch mean_gap next_site rings candidates sector_starts messages decay
     trial row_count next_row windows_opened next_window_start finished births total_holding
-    total_strength lives hand
+    total_strength lives hand margins new_margins
 """
 # No index follows from these, or each trial writes them before it reads them.
 HARMLESS = """
@@ -50,7 +51,7 @@ HARMLESS = """
     input_values observed_values entry_values policy row answers unmatched content written seen
     error peak rows window_starts converged_at features unscaled_gain lowest_payoff highest_payoff
     action_gap distances waiting transforms offsets axes inner_axes truths guesses
-    specificities rejecting margins new_margins changed_rows
+    specificities rejecting changed_rows
 """
 CHANGING = frozenset((CHECKED + HARMLESS).split())
 LONGEST_GAP = 2**62  # that a `Geometric` can draw
@@ -176,6 +177,10 @@ def _of_part(part: Any, learner: Learner) -> Facts:
         yield _within(np.asarray(part.slots)[: part.size], 0, learner.capacity - 1)
     elif isinstance(part, Wheel):
         yield from _of_wheel(part)
+    elif isinstance(part, IntervalIndex):  # its arrays are padded with zeros
+        margins = np.vstack([part.margins, part.new_margins]).view(np.int16)
+        yield not margins[:, 2 * len(part.ranges) :].any()
+        yield _within(part.input_rows, 0, len(part.rejecting) - 1)
     elif isinstance(part, Mutator):
         yield 0 <= part.next_site <= LONGEST_GAP
     elif isinstance(part, Batched):

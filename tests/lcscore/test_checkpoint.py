@@ -18,6 +18,7 @@ CASES = [
     *((learner, "maze", MAZE) for learner in lcscore.LEARNERS if learner != "ucs"),
     ("xcs", "maze", MAZE | {"memory_bits": 1}),
     ("xcs", "checkerboard", NOISY | {"selection": "tournament"}),
+    ("ucs", "real_multiplexer", NOISY | {"dimensions": 11, "population_size": 1200}),
 ]
 
 

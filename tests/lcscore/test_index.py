@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from lcscore.conditions.base import ANY_ACTION
+from lcscore.conditions.interval_text import bounds_from_text
+from lcscore.conditions.intervals import Intervals
 from lcscore.conditions.ternary import Ternary, from_text
-from lcscore.interface.spaces import BitStrings
+from lcscore.interface.spaces import LEVELS, MISSING, BitStrings, RealVectors
 from lcscore.population.slots import NOWHERE, SlotList
 from tests.lcscore.support import Probe
 
@@ -56,3 +58,55 @@ def test_matching_and_finding_agree_with_a_scan(bits, capacity, specified):
         for action, chosen in (ANY_ACTION, True), (0, actions == 0), (1, actions == 1):
             match(conditions, action, found)
             assert found.slots[: found.size].tolist() == slots[matches & chosen].tolist()
+
+
+@pytest.mark.parametrize("distinct", [None, 3, 32, 33, 500])
+@pytest.mark.parametrize(
+    ("attributes", "capacity"), [(2, 7000), (6, 800), (5, 4700), (16, 1100), (17, 1100), (70, 600)]
+)
+def test_intervals_match_as_their_bounds_say_whatever_levels_were_expected(
+    attributes, capacity, distinct
+):
+    random, found = np.random.default_rng(attributes), SlotList(capacity)
+    is_label = np.arange(attributes) % 4 == 3
+    settings = {"representation": "ordered", "cover_spread": 1}
+    settings |= {"mutation_step": 0, "mutation_switch": 0}
+    conditions = Intervals(RealVectors(tuple(is_label)), capacity, 1, 2, settings)
+    assert conditions.is_scanned == (attributes in (2, 6))
+    usual = np.sort(random.choice(LEVELS + 1, distinct or 50, replace=False))
+    if distinct:
+        conditions.expect([np.arange(distinct) if label else usual for label in is_label])
+
+    def levels(count, strays):
+        """Some lie just beside the usual ones."""
+        numbers = random.choice(usual, (count, attributes))
+        numbers += random.integers(-1, 2, numbers.shape) * (random.random(numbers.shape) < strays)
+        labels = random.choice(
+            [0, 1, 2, 40], numbers.shape, p=[0.5, 0.3, 0.2 - strays / 9, strays / 9]
+        )
+        return np.where(is_label, labels, numbers.clip(0, LEVELS))
+
+    ends = np.sort([levels(2 * capacity, 0.5), levels(2 * capacity, 0.5)], axis=0)
+    is_wild = random.random(ends.shape[1:]) > min(3 / attributes, 0.9)
+    lows = np.where(is_wild, 0, ends[0])
+    highs = np.where(is_wild, LEVELS, np.where(is_label, ends[0], ends[1]))
+    firsts, seconds = np.where(is_wild & is_label, -1, lows), np.where(is_label, 0, highs)
+    rule_in = {}
+    for rule, genes in enumerate(np.stack([firsts, seconds], axis=2)):
+        np.asarray(conditions.of)[capacity], slot = genes.ravel(), int(random.integers(capacity))
+        if put(conditions, slot, capacity, rule % 2) == NOWHERE:
+            rule_in[slot] = rule
+    slots, rules = np.transpose(sorted(rule_in.items()))
+    shown = np.vstack([levels(20, 0), levels(20, 0.2)])
+    shown[::4] = np.where(random.random((10, attributes)) < 0.3, MISSING, shown[::4])
+    sizes = []
+    for conditions.input in shown:
+        inside = (lows[rules] <= conditions.input) & (conditions.input <= highs[rules])
+        match(conditions, ANY_ACTION, found)
+        expected = slots[(inside | (conditions.input == MISSING)).all(axis=1)]
+        assert found.slots[: found.size].tolist() == expected.tolist()
+        sizes.append(found.size)
+    assert 0 < np.median(sizes) < len(slots)
+    assert np.array_equal(
+        bounds_from_text(conditions.as_text(slots).astype(str)), [lows[rules], highs[rules]]
+    )

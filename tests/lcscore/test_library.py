@@ -115,6 +115,39 @@ def test_the_largest_rewards_leave_every_number_finite(learner):
     assert math.isfinite(max(agent.values("0000")))
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_neither_the_form_of_an_observation_nor_a_question_changes_what_is_learnt(learner):
+    def rules(form, asks=False):
+        agent, random = (
+            Agent(learner, 70, 2) if learner != "q_learning" else Agent(learner, 9, 2),
+            Random(0),
+        )
+        for _ in range(200):
+            bits, other = (random_input(random, agent.shape.inputs.length) for _ in range(2))
+            action = agent.act(form(bits), int(bits[-1]) if learner == "ucs" else None)
+            if asks:
+                agent.values(other)
+            agent.learn(1000 * (action == int(bits[-1])))
+        return {name: column.tolist() for name, column in agent.rules().items()}
+
+    def numbers(bits):
+        return [int(bit) for bit in bits]
+
+    forms = list, numbers, lambda bits: np.array(numbers(bits), float)
+    expected = repr(rules(str))
+    assert [repr(rules(form)) == expected for form in forms] == [True] * 3
+    assert repr(rules(str, asks=True)) == expected
+
+
+@pytest.mark.parametrize("bits", ["012", "0é", [0, 1, 2], [0, 1, 256], [0, 1, 0.5], b"010", [0, 1]])
+def test_what_is_not_bits_is_refused_and_the_agent_goes_on(bits):
+    agent = Agent("xcs", 3, 2)
+    with pytest.raises(InputError, match="the input must be 3 zeros and ones"):
+        agent.act(bits)
+    assert not len(agent.rules()["condition"])
+    assert agent.act("010") in (0, 1)
+
+
 def test_covering_ends_in_a_population_with_one_place_for_each_action():
     agent, random = Agent("xcs", 20, 256, population_size=256), Random(0)
     for _ in range(20):

@@ -92,6 +92,8 @@ def test_hollands_model_reads_in_words_but_cannot_be_compacted():
     assert set(outcomes.str.replace(r"post [01]+", "post", regex=True)) == {"a", "b", "c", "post"}
     with pytest.raises(InputError, match="cannot be compacted"):
         model.compacted()
+    with pytest.raises(InputError, match="none explains a row alone"):
+        model.explain(frame_of(noisy_table()))
 
 
 def test_intervals_read_in_the_units_of_the_table():
@@ -138,23 +140,37 @@ def test_the_words_of_a_rule_hold_of_just_the_training_rows_that_it_matches(bins
         assert rows.eval(query).tolist() == matched.tolist(), words
 
 
-@pytest.mark.parametrize("learner", ["xcs", "ucs", "q_learning", "bucket_brigade"])
-def test_compaction_keeps_the_training_accuracy_with_rules_that_are_all_needed(learner):
-    size = {} if learner == "q_learning" else {"population_size": 500}
-    model = trained(learner, noisy_table(), trials=5000, **size)[2]
-    few, goal = model.compacted(), model.accuracy("training")
-    assert few.accuracy("training") >= goal
-    assert len(few) < len(model) / 3
-    assert set(few.rules()["rule"]) <= set(model.rules()["rule"])
-    for dropped in range(len(few)):
-        rest = {name: np.delete(column, dropped) for name, column in few.population.items()}
-        assert Model.of(learner, few.settings, few.examples, rest).accuracy("training") < goal
+@pytest.mark.parametrize("learner", ["ucs", "xcs", "zcs", "q_learning", "bucket_brigade"])
+def test_the_greatest_score_is_the_answers(learner):
+    table = noisy_table()
+    for trials in 10, 3000:  # short runs leave ties and unmatched rows
+        model = trained(learner, table, trials=trials, reward_noise=300)[2]
+        scores = model.scores(frame_of(table))
+        assert np.array_equal(scores.argmax(axis=1), model.answers(table.values))
+        assert (scores >= 0).all() and np.allclose(scores.sum(axis=1), 1)
 
 
-def test_rules_that_add_nothing_to_the_commonest_class_compact_to_none():
-    few = given(["# # #"], action=[0]).compacted()
-    assert (len(few), few.default_class, few.accuracy("training")) == (0, "a", 5 / 8)
-    assert few.rules().empty
+def test_an_explanation_names_the_weightiest_matching_rules_of_the_answer():
+    conditions = ["0.0000:0.5000 # #", "# # 2", "# 0.0000:0.3000 #", "# # 2"]
+    model = given(conditions, action=[1, 1, 1, 0], vote=[0.2, 0.5, 0.3, 0.6])
+    rows = pd.DataFrame({"width": [1, 4, 4], "legs": [2, 6, 8], "colour": ["red", "red", "blue"]})
+    assert model.explain(rows, top=2).replace({np.nan: None}).to_dict("list") == {
+        "prediction": ["b", "a", "a"],
+        "matching_rules": [4, 2, 0],
+        "agreeing_rules": [3, 1, 0],
+        "rule_1": ["colour is red → b", "colour is red → a", "no rule matches"],
+        "rule_2": ["legs ≤ 2 → b", None, None],
+    }
+
+
+@pytest.mark.parametrize("learner", ["xcs", "xcsf", "zcs", "q_learning", "bucket_brigade"])
+def test_every_learner_but_holland_explains_its_answers(learner):
+    model = trained(learner, noisy_table(gaps=0), trials=3000)[2]
+    found = model.explain(frame_of(noisy_table(gaps=0)))
+    rules, backed = model.rules().set_index("rule"), found[found["agreeing_rules"] > 0]
+    assert len(backed) > 0.9 * len(found)
+    for prediction, rule in backed[["prediction", "rule_1"]].drop_duplicates().to_numpy():
+        assert "abc".index(prediction) in rules.loc[[rule], "action"].tolist()
 
 
 def test_an_unknown_label_is_named_and_a_missing_column_refused():

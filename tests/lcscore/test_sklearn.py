@@ -3,11 +3,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_diabetes, load_iris, make_friedman1
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, make_friedman1
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+import lcscore
 from lcscore import InputError
 from lcscore.sklearn import LCSClassifier, LCSRegressor
 
@@ -86,3 +89,56 @@ def test_a_pickled_classifier_answers_alike_but_cannot_be_compacted():
     assert loaded.model_.rules().equals(fitted.model_.rules())
     with pytest.raises(InputError, match="before pickling"):
         loaded.model_.compacted()
+
+
+def test_its_scores_serve_auc_calibration_and_one_against_rest():
+    tumours, flowers = load_breast_cancer(return_X_y=True), load_iris(return_X_y=True)
+    search = GridSearchCV(LCSClassifier(), {"trials": [1, 5000]}, scoring="roc_auc", cv=2)
+    assert search.fit(*tumours).best_params_ == {"trials": 5000}
+    assert search.best_score_ > 0.97
+    quick = LCSClassifier(trials=3000)
+    assert cross_val_score(quick, *flowers, scoring="roc_auc_ovr", cv=2).mean() > 0.97
+    assert cross_val_score(OneVsRestClassifier(quick), *flowers, cv=2).mean() > 0.9
+    calibrated = CalibratedClassifierCV(quick, cv=2)
+    brier = -cross_val_score(calibrated, *tumours, scoring="neg_brier_score", cv=2).mean()
+    assert brier < 0.06  # the classes' shares alone score 0.23
+
+
+def shirts():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "colour": random.choice(np.array(["red", "blue", "NA", None]), 200),
+            "size": pd.Categorical(random.choice([38, 40, 42], 200)),
+            "is_new": random.random(200) < 0.5,
+            "price": random.random(200),
+        }
+    )
+    return frame, np.where((frame["colour"] == "NA") & (frame["size"] == 40), "sold", "kept")
+
+
+def test_a_frame_with_labels_gives_the_rules_of_a_run_on_it(tmp_path):
+    frame, sold = shirts()
+    fitted = LCSClassifier(trials=3000).fit(frame, sold)
+    frame.assign(**{"class": sold}).to_parquet(path := tmp_path / "shirts.parquet")
+    settings = {"path": str(path), "trials": 3000, "validation_share": 0, "test_share": 0}
+    settings["categorical_columns"] = "size"  # which Parquet gives back as numbers
+    rules = lcscore.run("ucs", "table", settings).rules()
+    assert fitted.model_.rules()["condition"].tolist() == rules["condition"].tolist()
+    assert np.array_equal(fitted.model_.population["fitness"], rules["fitness"])
+    assert np.array_equal(fitted.predict(frame), fitted.model_.predict(frame))
+    assert fitted.model_.rules()["rule"].str.contains("colour is NA and size is 40").any()
+
+
+@pytest.mark.parametrize("kind", [LCSClassifier, LCSRegressor])
+def test_new_labels_are_matched_by_their_text(kind):
+    frame, sold = shirts()
+    fitted = kind(trials=2000).fit(frame, 1 * (sold == "sold"))
+    some = frame["colour"] != "NA"
+    fewer = frame[some].astype({"colour": "category", "size": int})
+    assert np.array_equal(fitted.predict(fewer), fitted.predict(frame)[some])
+    with pytest.warns(UserWarning, match="unknown labels count as missing: 'pink'"):
+        unknown = fitted.predict(frame.assign(colour="pink"))
+    assert np.array_equal(unknown, fitted.predict(frame.assign(colour=None)))
+    with pytest.raises(ValueError, match="feature names"):
+        fitted.predict(frame.iloc[:, ::-1])

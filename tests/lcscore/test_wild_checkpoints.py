@@ -23,6 +23,7 @@ CASES = [
     *((learner, "multiplexer", SMALL) for learner in lcscore.LEARNERS),
     ("xcs", "maze", MAZE | {"selection": "tournament", "action_set_subsumption": True}),
     ("xcs", "checkerboard", SMALL),
+    ("xcs", "real_multiplexer", SMALL | {"dimensions": 11, "population_size": 1200}),
     ("xcsf", "oblique_sine", SMALL | {"representation": "ellipsoid", "condense_after": 200}),
 ]
 WILD = [-1, 0, 1, 7, 23, 64, 10**6, 2**40, -(2**63), 2**63 - 1]

@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 from dataclasses import replace
@@ -57,17 +58,28 @@ def test_predict_prints_csv_in_which_a_label_stays_text(results, run_id, cli):
         assert printed.splitlines() == ["prediction", "<b>other", "'=setosa()"]
 
 
+def test_predict_explains_each_answer(results, run_id, cli):
+    Path("new.csv").write_text("id,colour,petal width\n7,écru,0.2\n8,red,0.2\n", "utf-8")
+    words = "predict", results.store.location, run_id, "new.csv", "--explain", "--keep", "id"
+    whole, few = (pd.read_csv(io.StringIO(cli(*words, *more))) for more in ([], ["--max-rules=1"]))
+    assert whole["rule_1"].isin(results.rules(run_id)["rule"]).all()
+    assert whole["rule_3"].str.rpartition("→ ")[2].tolist() == ["<b>other", "=setosa()"]
+    assert few.columns.tolist() == ["id", "prediction", "rule_1"]
+    assert few["rule_1"][0] == "no rule matches → <b>other"
+    assert "max_rules=0" in cli(*words, "--max-rules=0", status=2)
+
+
 def test_rules_read_in_words_in_the_frame_the_terminal_and_the_report(results, run_id, cli):
     few = results.model(run_id).compacted().rules()["rule"].tolist()
     assert len(few) == 1
     bound = re.fullmatch(r"petal width ≤ (.*) and colour is red → =setosa\(\)", few[0])[1]
     training = flowers().iloc[results.model(run_id).examples.training]
     assert training["petal width"][training["class"] == "=setosa()"].max() <= float(bound) < 0.9
-    assert few[0] in results.rules(run_id)["rule"].tolist()
-    assert few[0] in cli("rules", results.store.location, run_id)
+    assert results.rules(run_id)["rule"][0] in cli("rules", results.store.location, run_id)
     compact = cli("rules", results.store.location, run_id, "--compact")
     assert few[0] in compact
     assert "A row that no rule matches → <b>other" in compact
+    assert re.search(r"\n +1 +2 +1.000 +1.000 +1.000 +chosen\n", compact)
     cli("report", results.store.location)
     assert "→ &lt;b&gt;other" in Path(results.store.location, "report.html").read_text("utf-8")
 

@@ -3,6 +3,7 @@
 import shutil
 import signal
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -13,6 +14,7 @@ import sweep
 from sweep.report import render_report
 from sweep.search.tuning.command import Tuner
 from sweep.study.compose import load_study
+from tests.lcscore.support import table_file
 from tests.needs import needs_ray
 from tests.sweep.support import (
     ROOT,
@@ -259,3 +261,31 @@ def test_a_plugin_is_tuned_and_best_yaml_finds_it_without_naming_the_folder(tmp_
 def test_bad_input_is_refused_up_front(cli, tmp_path, words, message):
     assert message in cli("tune", *words.split(), "--out", "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("test_share", [0.2, 0])
+def test_balanced_accuracy_is_an_aim(tmp_path, test_share):
+    """Plain accuracy would choose to ignore the rare class."""
+    random = np.random.default_rng(0)
+    x = random.random(3000)
+    rows = pd.DataFrame(
+        {"x": x, "class": np.where(random.random(3000) < 0.3 * (x > 0.7), "r", "c")}
+    )
+    words = "problem=table", "algorithm=ucs", "trials=5000", "population_size=200", "seeds=4"
+    words += "oversampling=0,1", "aim=balanced_accuracy", f"test_share={test_share}"
+    results = tune(tmp_path / "out", *words, path=rows, budget=100_000)
+    found = results.tuning()
+    assert (found.aim, found.best) == ("balanced_accuracy", {"oversampling": 1})
+    fresh = results.where(oversampling=1).distinct.query("chosen_by.isna()")
+    score = found.estimates.set_index("settings").loc["tuned"]
+    assert score["final_performance"] == pytest.approx(fresh["validation_balanced_accuracy"].mean())
+    assert score["chance"] == 0.5
+    assert "in balanced accuracy" in " ".join(found.conclusions())
+    assert "validation, balanced" in render_report(results)
+
+
+def test_balanced_accuracy_needs_classes_and_brings_oversampling_into_the_search(tmp_path):
+    with pytest.raises(lcscore.InputError, match="needs problem=table"):
+        tune(tmp_path, "aim=balanced_accuracy")
+    words = ["problem=table", f"path={table_file(tmp_path / 't.csv')}", "aim=balanced_accuracy"]
+    assert "oversampling" in Tuner(load_study(words, search="tune")).space.keys
