@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 WIDE_RANGES = 16  # more would leave fewer candidates, but more bits to change for each new rule
 ROWS_AT_ONCE = 4
+FEW_WORDS = 128  # of margins; up to here, it does not pay to skip the wildcards
 NO_ROW = 0  # it stays empty
 EVEN_BITS = 0x55555555
 BEYOND_ANY_BOUND = 2 * LEVELS
@@ -53,6 +54,9 @@ class IntervalIndex(Struct):
     # By slot, two shorts for each attribute: how far its interval starts above 0, and how far it
     # ends below LEVELS. An input matches if none of its own margins is smaller.
     margins: Array[Array[int]]
+    # By slot, a bit for each `stride` words of its margins: whether any of those is not zero.
+    bounded: Array[int]
+    stride: int
     # Room to work in.
     new_margins: Array[int]
     changed_rows: Array[int]
@@ -61,7 +65,8 @@ class IntervalIndex(Struct):
 
     def __init__(self, inputs: RealVectors, capacity: int) -> None:
         words = BLOCK_WORDS * -(-2 * inputs.length // BLOCK_SHORTS)
-        self.allocate(margins=(capacity, words), new_margins=words)
+        self.allocate(margins=(capacity, words), new_margins=words, bounded=capacity)
+        self.stride = BLOCK_WORDS * -(-words // (64 * BLOCK_WORDS))
         self.allocate(input_rows=inputs.length + ROWS_AT_ONCE)
         self.passed = SlotList(capacity)
         numbers, labels = _ranges_of(np.arange(LEVELS + 1)), _ranges_of(np.arange(BLOCK_SHORTS))
@@ -95,7 +100,7 @@ class IntervalIndex(Struct):
         """Only the attributes in which the condition differs from the slot's last one change."""
         old, new = self.margins[slot], self.new_margins
         _margins_of_condition(conditions, condition, new)
-        rows, count = self.changed_rows, 0
+        rows, count, self.bounded[slot] = self.changed_rows, 0, 0
         for first in range(0, len(new), BLOCK_WORDS):
             changed = nonzero_shorts(load_block(old, first) ^ load_block(new, first))
             changed = (changed | changed >> 1) & EVEN_BITS
@@ -106,6 +111,9 @@ class IntervalIndex(Struct):
                 count = list_bits(rows, count, flips & ranges.in_use, ranges.first_row)
                 changed = drop_lowest_bit(changed)
             store_block(old, first, load_block(new, first))
+            self.bounded[slot] |= (
+                nonzero_shorts(load_block(new, first)) != 0
+            ) << first // self.stride
         for i in range(count):
             self.rejecting[rows[i]][slot >> 6] ^= 1 << (slot & 63)
 
@@ -149,15 +157,32 @@ class IntervalIndex(Struct):
         conditions.collect(ANY_ACTION, passed, self.margins)
         for i in range(passed.size):
             slot = passed.slots[i]
-            margins, room = self.margins[slot], block_of(0)
-            for w in range(0, len(shown), BLOCK_WORDS):
-                room = room | subtract_shorts(load_block(shown, w), load_block(margins, w))
-            conditions.matching[slot >> 6] ^= (short_signs(room) != 0) << (slot & 63)
+            conditions.matching[slot >> 6] ^= self.rejects(slot, shown) << (slot & 63)
+
+    @inline
+    def rejects(self, slot: int, shown: Array[int]) -> bool:
+        margins, end = self.margins[slot], len(shown)
+        if end <= FEW_WORDS:
+            return _exceeds(margins, shown, 0, end)
+        rejects, bounded = False, self.bounded[slot]
+        while bounded:
+            first = self.stride * lowest_bit(bounded)
+            rejects |= _exceeds(margins, shown, first, min(first + self.stride, end))
+            bounded = drop_lowest_bit(bounded)
+        return rejects
 
     def bounds_in(self, slots: Any, attributes: int) -> Any:
         """The lower bounds and the upper bounds, each by slot and attribute."""
         margins = np.asarray(self.margins)[slots].view(np.int16)[:, : 2 * attributes]
         return margins[:, ::2], LEVELS - margins[:, 1::2]
+
+
+@inline
+def _exceeds(margins: Array[int], shown: Array[int], first: int, end: int) -> bool:
+    room = block_of(0)
+    for w in range(first, end, BLOCK_WORDS):
+        room = room | subtract_shorts(load_block(shown, w), load_block(margins, w))
+    return short_signs(room) != 0
 
 
 @long_loop

@@ -60,10 +60,14 @@ def bounds_as_text(lows: Any, highs: Any, is_category: Any) -> Any:
     """One ASCII string for each row of levels."""
     rules, attributes = np.nonzero(highs - lows < LEVELS)
     ends = lows[rules, attributes], highs[rules, attributes]
-    words = interval_words(*ends, lambda level: f"{level / LEVELS:.4f}")
+    words = interval_words(*ends, level_text)
     is_label = np.asarray(is_category, bool)[attributes]
     words[is_label] = list(map(str, ends[0][is_label].tolist()))
     return with_wildcards(lows.shape, rules, attributes, words)
+
+
+def level_text(level: int) -> str:
+    return f"{level / LEVELS:.4f}"
 
 
 def interval_words(lows: Any, highs: Any, spell: Callable[[Any], str]) -> Any:
@@ -74,7 +78,14 @@ def interval_words(lows: Any, highs: Any, spell: Callable[[Any], str]) -> Any:
 
 
 def with_wildcards(shape: tuple[int, int], rules: Any, attributes: Any, words: Any) -> Any:
-    """One ASCII string for each rule, with # for the attributes that have no word."""
-    rows = np.full(shape, "#", object)
-    rows[rules, attributes] = words
-    return np.array([" ".join(row) for row in rows.tolist()], "S")
+    """One ASCII string for each rule, with # for the attributes that have no word.
+
+    The words are in the order of the text. Each run of # is written at once, as most are long.
+    """
+    count, width = shape[0], shape[1] + 1  # a line break is each rule's last word
+    ends = np.searchsorted(rules, np.arange(count), "right")
+    places = np.insert(rules * width + attributes, ends, np.arange(1, count + 1) * width - 1)
+    lengths, runs = np.unique(np.diff(places, prepend=-1) - 1, return_inverse=True)
+    before = np.array([" " + "# " * length for length in lengths.tolist()], object)[runs]
+    text = "".join(np.column_stack([before, np.insert(words, ends, "\n")]).ravel().tolist())
+    return np.array(f"{text} "[1:].encode().split(b" \n ")[:-1], "S")

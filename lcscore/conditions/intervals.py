@@ -219,10 +219,12 @@ class Intervals(OnLevels):
     def write(self, slot: int, text: str) -> None:
         """The inverse of `as_text`, for a draft."""
         (lows,), (highs,) = bounds_from_text([text])
-        for attribute, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
-            self.write_bounds(slot, attribute, low, high)
+        np.asarray(self.of)[slot] = np.column_stack([lows, highs]).ravel()
+        self.turn_bounds_into_genes(slot)
 
     @kernel
-    def write_bounds(self, slot: int, attribute: int, low: int, high: int) -> None:
+    def turn_bounds_into_genes(self, slot: int) -> None:
         """Python can hand a kernel a slot, but not its genes."""
-        self.set_bounds(self.of[slot], attribute, low, high)
+        genes = self.of[slot]
+        for attribute in range(self.attributes):
+            self.set_bounds(genes, attribute, genes[2 * attribute], genes[2 * attribute + 1])

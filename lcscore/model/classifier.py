@@ -32,8 +32,8 @@ class Model(TableModel):
     def classes(self) -> np.ndarray:
         return typed_classes(self.coding.heading.classes)
 
-    def predictions(self, values: np.ndarray) -> np.ndarray:
-        return self.classes[self.answers(values)]
+    def _named(self, answers: np.ndarray) -> np.ndarray:
+        return self.classes[answers]
 
     @property
     def default_class(self) -> Any:

@@ -95,8 +95,15 @@ class Batch(Struct):
                 self.match_counts[row][0] += action != NO_ACTION
                 if action == label or label == ANY_ACTION:
                     self.match_counts[row][1] += 1
-                    for place in range(len(leaders)):  # an insertion into the sorted list
-                        leaders[place], rank = min(leaders[place], rank), max(leaders[place], rank)
+                    _insert(leaders, rank)
+
+
+@inline
+def _insert(least: Array[int], value: int) -> None:
+    """Into a sorted list of fixed length, which loses its greatest."""
+    if value < least[len(least) - 1]:
+        for place in range(len(least)):
+            least[place], value = min(least[place], value), max(least[place], value)
 
 
 class Evaluator:

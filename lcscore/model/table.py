@@ -112,7 +112,7 @@ class TableModel(Policy):
 
     def predictions(self, values: np.ndarray) -> np.ndarray:
         """As `predict`, for rows like those of `Table.values`."""
-        return self.answers(values)
+        return self._named(self.answers(values))
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """The same, with a class as its position."""
@@ -128,12 +128,14 @@ class TableModel(Policy):
             raise InputError("holland's rules also answer each other, so none explains a row alone")
         order = np.argsort(-_weights(self.population), kind="stable")
 
-        def leaders_and_counts(part: np.ndarray) -> np.ndarray:
-            actions = np.zeros(len(part)) if self.coding.target else self.answers(part)
+        answers = self.answers(values)
+        actions = np.zeros(len(values)) if self.coding.target else answers
+
+        def leaders_and_counts(part: np.ndarray, actions: np.ndarray) -> np.ndarray:
             shown = self._encoded(part), self._numbers(part)
             return np.hstack(self._evaluator.leaders(*shown, actions, order, top))
 
-        *leaders, matching, agreeing = self._in_parts(leaders_and_counts, values).T
+        *leaders, matching, agreeing = self._in_parts(leaders_and_counts, values, actions).T
         named, words = np.setdiff1d(leaders, NOWHERE), np.full(len(self) + 1, None)
         if len(named):
             rules = {name: column[named] for name, column in self.population.items()}
@@ -141,7 +143,7 @@ class TableModel(Policy):
         texts = {f"rule_{place}": words[rules] for place, rules in enumerate(leaders, 1)}
         texts["rule_1"][matching == 0] = NO_RULE
         counts = {"matching_rules": matching, "agreeing_rules": agreeing}
-        return pd.DataFrame({"prediction": self.predictions(values), **counts, **texts})
+        return pd.DataFrame({"prediction": self._named(answers), **counts, **texts})
 
     def winners(self, values: np.ndarray) -> np.ndarray:
         """For each row, the answer that follows from its actions' values."""
@@ -162,10 +164,13 @@ class TableModel(Policy):
         edges, knots = super().outlines(rules), self.coding.knots
         return knots.values_at(edges) if knots and self.has_ellipsoids else edges
 
-    def _in_parts(self, ask: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+    def _named(self, answers: np.ndarray) -> np.ndarray:
+        return answers
+
+    def _in_parts(self, ask: Callable[..., np.ndarray], *by_row: np.ndarray) -> np.ndarray:
         width = self.shape.inputs.length + self.shape.actions
-        parts = np.array_split(values, 1 + len(values) * width // VALUES_AT_ONCE)
-        return np.concatenate(list(map(ask, parts)))
+        count = 1 + len(by_row[0]) * width // VALUES_AT_ONCE
+        return np.concatenate(list(map(ask, *(np.array_split(each, count) for each in by_row))))
 
     def _numbers(self, values: np.ndarray) -> np.ndarray | None:
         knots = self.coding.knots if "weights" in self.population else None

@@ -7,6 +7,7 @@ brigades read a `condition:action` word from each line, or take one of Goldberg'
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count, takewhile
@@ -16,7 +17,7 @@ import numpy as np
 
 from lcscore.compiler import kernel
 from lcscore.conditions.ellipsoid_text import genes_as_text, genes_from_text
-from lcscore.conditions.interval_text import bounds_as_text, bounds_from_text
+from lcscore.conditions.interval_text import level_text
 from lcscore.errors import InputError
 from lcscore.interface import HUGE, TINY, Inputs, Parameter, Settings, parameter
 from lcscore.interface.spaces import LEVELS, RealVectors, Shape, Space
@@ -45,6 +46,7 @@ NUMBERS = (
 )
 WEIGHT = Parameter("weights_0", float, 0, "", low=-HUGE, high=HUGE)
 NUMBER = r"(0?\.\d+|0|1(\.0*)?)"
+LABEL, INTERVAL = re.compile(r"\d{1,3}"), re.compile(f"{NUMBER}:{NUMBER}")
 Rules = list[dict[str, Any]]
 
 
@@ -177,15 +179,27 @@ def _condition(cell: str, space: Space) -> str:
         return bits
     if "~" in cell:
         return str(genes_as_text(genes_from_text([cell], space.length), space.length)[0].decode())
-    words = [r"(#|\d{1,3})" if c else f"(#|{NUMBER}:{NUMBER})" for c in space.categorical]
-    if len(cell.split()) == len(words) and all(map(re.fullmatch, words, cell.split())):
-        lows, highs = bounds_from_text([cell])
-        if ((lows <= highs) & (highs <= LEVELS)).all():
-            return str(bounds_as_text(lows, highs, space.categorical)[0].decode())
+    with suppress(ValueError):
+        pairs = zip(cell.split(), space.categorical, strict=True)
+        return " ".join(
+            [word if word == "#" else _word(word, is_label) for word, is_label in pairs]
+        )
     raise InputError(
         f"the condition '{cell}' must have a word for each of the {space.length} attributes: #, or"
         " a category's position, or an interval within 0 to 1 such as 0.25:0.5"
     )
+
+
+def _word(text: str, is_label: bool) -> str:
+    """As a run would write it."""
+    if not (LABEL if is_label else INTERVAL).fullmatch(text):
+        raise ValueError
+    if is_label:
+        return str(int(text))
+    low, high = (round(float(end) * LEVELS) for end in text.split(":"))
+    if low > high:
+        raise ValueError
+    return "#" if high - low == LEVELS else f"{level_text(low)}:{level_text(high)}"
 
 
 # For the bucket brigades.

@@ -51,7 +51,7 @@ HARMLESS = """
     input_values observed_values entry_values policy row answers unmatched content written seen
     error peak rows window_starts converged_at features unscaled_gain lowest_payoff highest_payoff
     action_gap distances waiting transforms offsets axes inner_axes truths guesses
-    specificities rejecting changed_rows
+    specificities bounded rejecting changed_rows
 """
 CHANGING = frozenset((CHECKED + HARMLESS).split())
 LONGEST_GAP = 2**62  # that a `Geometric` can draw

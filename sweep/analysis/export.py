@@ -16,7 +16,11 @@ def to_csv(table: pd.DataFrame, path: str | Path | None = None) -> str:
     """
     safe = table.rename(columns=_as_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].astype(object).map(_as_text)
+        cells = safe[name].to_numpy(object)
+        texts = {cell: _as_text(cell) for cell in {each for each in cells if isinstance(each, str)}}
+        safe[name] = pd.Series(
+            [texts[c] if isinstance(c, str) else c for c in cells], safe.index, object
+        )
     text = safe.to_csv(index=False, lineterminator="\r\n")
     if path is not None:
         Path(path).write_text(text, encoding="utf-8-sig", newline="")
