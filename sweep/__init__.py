@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sweep.search.tuning.command import tune
 
 __all__ = ["Results", "bisect", "load", "run", "tune"]
-__version__ = "0.10.0"
+__version__ = "0.11.0"
 
 _HOMES = {
     "Results": "sweep.results",

@@ -178,7 +178,7 @@ def _of_part(part: Any, learner: Learner) -> Facts:
     elif isinstance(part, Wheel):
         yield from _of_wheel(part)
     elif isinstance(part, IntervalIndex):  # its arrays are padded with zeros
-        margins = np.vstack([part.margins, part.new_margins]).view(np.int16)
+        margins = np.vstack([np.asarray(part.margins), np.asarray(part.new_margins)]).view(np.int16)
         yield not margins[:, 2 * len(part.ranges) :].any()
         yield _within(part.input_rows, 0, len(part.rejecting) - 1)
     elif isinstance(part, Mutator):
