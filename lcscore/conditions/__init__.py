@@ -1,1 +1,1 @@
-"""The two kinds of conditions, `Ternary` and `Intervals`, and the indexes that match them fast."""
+"""The kinds of conditions, such as `Ternary` and `Intervals`, and the indexes that match them."""

@@ -75,7 +75,7 @@ class Model(TableModel):
         return order[(by_class >= best - TIE * np.abs(best)).argmax(axis=0)]
 
     def compacted(self, max_rules: int | None = None) -> "RuleList":
-        """A few of these rules, shortened and put in order. See docs/tables.md for how many."""
+        """A few of these rules, shortened and put in order. See docs/models.md for how many."""
         compaction = self._compaction(max_rules)
         best = compaction.best
         others = [each for each in self.coding.commonest_first if each != best.default]
