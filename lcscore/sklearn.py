@@ -19,7 +19,7 @@ from lcscore.problems.table import FORMAT, UNSPLIT
 from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table
 from lcscore.tables.examples import examples_of
-from lcscore.tables.reading.frames import labels_in, with_positions
+from lcscore.tables.reading.frames import as_numbers, labels_in
 from lcscore.tables.reading.labels import MAX_LABELS
 from lcscore.tables.spelling import listed, spell
 
@@ -59,7 +59,8 @@ class _Estimator(BaseEstimator):
         return rows, targets
 
     def _as_numbers(self, X: Any) -> Any:
-        return with_positions(pd.DataFrame(X), self.labels_) if self.labels_ else X
+        is_frame = self.labels_ or isinstance(X, pd.DataFrame)
+        return as_numbers(pd.DataFrame(X), self.labels_) if is_frame else X
 
     def _fit(self, X: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]) -> Self:
         """Without `classes`, the labels are the numbers to predict."""
@@ -101,7 +102,7 @@ class _Estimator(BaseEstimator):
     def _rows(self, X: Any) -> np.ndarray:
         """New rows, as the model takes them."""
         check_is_fitted(self)
-        if self.labels_:  # the columns must be known to fit before any is read as labels
+        if self.labels_ or isinstance(X, pd.DataFrame):  # check the columns before reading them
             validate_data(self, X, reset=False, skip_check_array=True)
             return self._values(check_array(self._as_numbers(X), **NUMBERS))
         return self._values(validate_data(self, X, reset=False, **NUMBERS))

@@ -111,9 +111,8 @@ class IntervalIndex(Struct):
                 count = list_bits(rows, count, flips & ranges.in_use, ranges.first_row)
                 changed = drop_lowest_bit(changed)
             store_block(old, first, load_block(new, first))
-            self.bounded[slot] |= (
-                nonzero_shorts(load_block(new, first)) != 0
-            ) << first // self.stride
+            has_bounds = nonzero_shorts(load_block(new, first)) != 0
+            self.bounded[slot] |= has_bounds << (first // self.stride)
         for i in range(count):
             self.rejecting[rows[i]][slot >> 6] ^= 1 << (slot & 63)
 

@@ -75,6 +75,7 @@ class Intervals(OnLevels):
 
     @inline
     def match_indexed(self, input: Levels, keep_earlier: bool) -> None:
+        """Only a message list keeps earlier matches, and its messages are bits."""
         if self.is_scanned:
             self.scan.match(self, input)
         else:

@@ -1,7 +1,7 @@
 """Classifies rows as the run that made the rules did."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,12 +11,13 @@ import pandas as pd
 
 from lcscore.conditions.base import ANY_ACTION
 from lcscore.errors import InputError
-from lcscore.interface import NO_ADVOCATE, Parameter
+from lcscore.interface import Parameter, Settings
 from lcscore.learners.ucs import UCS
 from lcscore.model.compaction import Compaction
 from lcscore.model.evaluator import Evaluator
 from lcscore.model.table import COMPACTS_ITSELF, NO_RULE, TableModel, with_bounds
 from lcscore.problems.table import FORMAT, TIE
+from lcscore.tables.examples import Coding, Examples
 from lcscore.tables.reading.sources import Source
 from lcscore.tables.spelling import is_number, spell
 
@@ -82,7 +83,7 @@ class Model(TableModel):
         coding = replace(self.coding, commonest_first=[best.default, *others])
         rules = with_bounds(compaction.columns(best), self.examples)
         reading = {name: self.settings[name] for name in FORMAT}
-        return RuleList(UCS.name, reading, coding, rules, self._find_examples)
+        return RuleList(reading, coding, rules, compaction.counts(best), self._find_examples)
 
     def accuracy_by_size(self, max_rules: int | None = None) -> pd.DataFrame:
         """A row for each size that `compacted` weighs, with the accuracy of the best such list."""
@@ -109,23 +110,38 @@ class Model(TableModel):
 class RuleList(Model):
     """A compacted model. The first rule that matches a row decides it, and no other votes."""
 
+    def __init__(
+        self,
+        settings: Settings,
+        coding: Coding,
+        population: Mapping[str, Any],
+        counts: np.ndarray,
+        find_examples: Callable[[], Examples] | None = None,
+    ) -> None:
+        """`counts` are those of `Compaction`. UCS only lends its matching."""
+        super().__init__(UCS.name, settings, coding, population, find_examples)
+        self._counts = counts
+
     def __repr__(self) -> str:
         return f"<RuleList: {len(self):,} rules for {self.coding.heading.class_name}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.settings, self.coding, self.population, self._counts)
+
     def values_of(self, values: np.ndarray) -> np.ndarray:
-        """The deciding rule's class gets its accuracy, and the other classes share the rest."""
-        first, classes = self._first_rules(values), self.shape.actions
-        rows, right = self.population["rows"], self.population["accuracy"]
-        own = np.maximum((right * rows + 1) / (rows + 2), 1.01 / classes)  # Laplace's estimate
-        by_rule = np.full((len(self) + 1, classes), NO_ADVOCATE)
-        by_rule[:-1] = (1 - own[:, None]) / (classes - 1)
-        by_rule[np.arange(len(self)), self.population["action"]] = own
-        return by_rule[first]
+        """Each class's share of the known rows that the same rule decided, by Laplace's estimate.
+
+        A rule for a rare class may be right on a minority, so its class is raised to the top.
+        """
+        shares = (self._counts + 1) / (self._counts + 1).sum(axis=1, keepdims=True)
+        actions = [*self.population["action"], self.coding.commonest_first[0]]
+        shares[np.arange(len(shares)), actions] = shares.max(axis=1) * (1 + 2 * TIE)
+        return shares[self._first_rules(values)]
 
     def explanations(self, values: np.ndarray, top: int = 1) -> pd.DataFrame:
         rules = np.array([*self._in_words(), f"{NO_RULE} → {self.default_class}"], object)
-        deciding = rules[self._first_rules(values)]
-        return pd.DataFrame({"prediction": self.predictions(values), "rule_1": deciding})
+        columns = {"rule_1": rules[self._first_rules(values)], "missing": self._missing(values)}
+        return pd.DataFrame({"prediction": self.predictions(values), **columns})
 
     def _first_rules(self, values: np.ndarray) -> np.ndarray:
         """NOWHERE, which is -1, where no rule matches."""

@@ -61,17 +61,21 @@ class Compaction:
         return rows * per_row + per_rule * len(grown.rules) + TERM_BITS * grown.terms
 
     def columns(self, grown: DecisionList) -> dict[str, Any]:
-        """Each rule, with the known rows that it decides and its accuracy on them."""
-        deciders, size = self._deciders(grown)[self.known], len(grown.rules)
-        is_right = self._answers(grown)[self.known] == self.labels[self.known]
-        rows, right = (np.bincount(deciders, each, size + 1)[:size] for each in (None, is_right))
         conditions = [condition_of(rule.terms, self.examples.space) for rule in grown.rules]
+        actions = np.array([rule.action for rule in grown.rules], int)
+        counts = self.counts(grown)[:-1]
         return {
             "condition": np.array(conditions, object),
-            "action": np.array([rule.action for rule in grown.rules], int),
-            "rows": rows,
-            "accuracy": right / rows,
+            "action": actions,
+            "rows": counts.sum(axis=1),
+            "accuracy": counts[np.arange(len(counts)), actions] / counts.sum(axis=1),
         }
+
+    def counts(self, grown: DecisionList) -> np.ndarray:
+        """The known rows that each rule decides, and then the default, by their class."""
+        pairs = (self._deciders(grown) * self.classes + self.labels)[self.known]
+        counts = np.bincount(pairs, minlength=(len(grown.rules) + 1) * self.classes)
+        return counts.reshape(-1, self.classes)
 
     def accuracy_by_size(self) -> pd.DataFrame:
         parts = {name: rows for name in PARTS if len(rows := getattr(self.examples, name))}

@@ -85,17 +85,13 @@ class Batch(Struct):
     @kernel
     def note_leaders(self, learner: Learner) -> None:
         for row in range(len(self.inputs)):
-            found, leaders, label = (
-                self.match_set(learner, row),
-                self.leaders[row],
-                self.labels[row],
-            )
+            found, label = self.match_set(learner, row), self.labels[row]
             for i in range(found.size):
                 rank, action = self.ranks[found.slots[i]], self.actions[found.slots[i]]
                 self.match_counts[row][0] += action != NO_ACTION
                 if action == label or label == ANY_ACTION:
                     self.match_counts[row][1] += 1
-                    _insert(leaders, rank)
+                    _insert(self.leaders[row], rank)
 
 
 @inline
@@ -178,9 +174,8 @@ class Evaluator:
         """It is not for `holland`, whose rules match messages."""
         batch = self._batch(inputs, numbers)
         batch.labels = labels.astype(np.int64)
-        batch.actions = actions = np.full(
-            1 if self._is_empty else self._learner.capacity, NO_ACTION
-        )
+        slots = 1 if self._is_empty else self._learner.capacity
+        batch.actions = actions = np.full(slots, NO_ACTION)
         actions[self._slots] = self._rule_actions
         return batch
 

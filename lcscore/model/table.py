@@ -127,7 +127,6 @@ class TableModel(Policy):
         if "message" in self.population:
             raise InputError("holland's rules also answer each other, so none explains a row alone")
         order = np.argsort(-_weights(self.population), kind="stable")
-
         answers = self.answers(values)
         actions = np.zeros(len(values)) if self.coding.target else answers
 
@@ -142,6 +141,7 @@ class TableModel(Policy):
             words[named] = rules_in_words(rules, self.coding)
         texts = {f"rule_{place}": words[rules] for place, rules in enumerate(leaders, 1)}
         texts["rule_1"][matching == 0] = NO_RULE
+        texts["missing"] = self._missing(values)
         counts = {"matching_rules": matching, "agreeing_rules": agreeing}
         return pd.DataFrame({"prediction": self._named(answers), **counts, **texts})
 
@@ -163,6 +163,13 @@ class TableModel(Policy):
     def outlines(self, rules: np.ndarray) -> np.ndarray:
         edges, knots = super().outlines(rules), self.coding.knots
         return knots.values_at(edges) if knots and self.has_ellipsoids else edges
+
+    def _missing(self, values: np.ndarray) -> np.ndarray:
+        """The attributes that each row lacks. A rule's terms on those say nothing about it."""
+        gaps, names = np.isnan(values), np.array(self.input_names, object)
+        listed, lacking = np.full(len(values), None), gaps.any(axis=1)
+        listed[lacking] = [", ".join(names[row]) for row in gaps[lacking]]
+        return listed
 
     def _named(self, answers: np.ndarray) -> np.ndarray:
         return answers

@@ -18,6 +18,7 @@ NO_DIGIT = 2
 LETTERS = bytes(DIGITS.get(chr(letter), NO_DIGIT) for letter in range(256))
 LOW_BITS = 0x0101010101010101  # of each byte
 GATHER = 0x0102040810204080  # a product with it has those bits in its top byte
+UNORDERED = dict, set, frozenset  # a loop over one gives its keys
 UNFIT = TypeError, ValueError, OverflowError, struct.error
 
 
@@ -64,6 +65,8 @@ class BitObserver(Observer):
                     return
                 except TypeError:
                     pass
+            if isinstance(bits, UNORDERED):
+                raise TypeError
             digits[:] = bytes([DIGITS.get(bit, NO_DIGIT) for bit in islice(bits, length + 1)])
 
         return write
@@ -107,7 +110,7 @@ class LevelObserver(Observer):
         pack, memory = struct.Struct(f"{len(given)}d").pack, given.data.cast("B")
 
         def write(numbers: Any) -> None:
-            if len(numbers) != len(given):
+            if len(numbers) != len(given) or isinstance(numbers, UNORDERED):
                 raise ValueError
             if type(numbers) is np.ndarray and numbers.ndim == 1:
                 given[:] = numbers

@@ -120,7 +120,10 @@ def _show_compaction(compact: Model, whole: Model, max_rules: int | None) -> Non
         for rules, terms, *accuracies, chosen in sizes.itertuples(index=False)
     ]
     rows.append([f"{len(whole):,}", "", *(f"{whole.accuracy(p):.3f}" for p in parts), "all vote"])
-    show("\nAccuracy against size. --max-rules sets another limit.", "bold")
+    show(
+        "\nAccuracy against size. --max-rules N gives up to N, as far as the rows justify them.",
+        "bold",
+    )
     show_table(["rules", "terms", *parts, ""], rows, wrap_last=True)
 
 

@@ -33,6 +33,17 @@ def test_noise_is_not_memorised(whole):
     assert len(whole.compacted(max_rules=50)) < 8
 
 
+def test_scores_are_the_shares_of_the_rows_that_a_rule_or_the_default_decided(whole):
+    few, table = whole.compacted(), whole.examples.table
+    known = np.concatenate([whole.examples.training, whole.examples.validation])
+    rows = few.explanations(table.values[known]).assign(
+        score=few.scores_of(table.values[known])[:, 1], truth=table.labels[known]
+    )
+    means = rows.groupby("rule_1")[["score", "truth"]].mean()
+    assert len(means) == 4
+    np.testing.assert_allclose(means["score"], means["truth"], atol=0.01)
+
+
 def test_pure_noise_compacts_to_no_rules():
     few = trained("ucs", boxes(500, 0.5), trials=20_000)[2].compacted()
     assert few.rules().empty

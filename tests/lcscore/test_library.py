@@ -139,7 +139,9 @@ def test_neither_the_form_of_an_observation_nor_a_question_changes_what_is_learn
     assert repr(rules(str, asks=True)) == expected
 
 
-@pytest.mark.parametrize("bits", ["012", "0é", [0, 1, 2], [0, 1, 256], [0, 1, 0.5], b"010", [0, 1]])
+@pytest.mark.parametrize(
+    "bits", ["012", "0é", [0, 1, 2], [0, 1, 256], [0, 1, 0.5], b"010", [0, 1], {0: 1, 1: 0, "1": 0}]
+)
 def test_what_is_not_bits_is_refused_and_the_agent_goes_on(bits):
     agent = Agent("xcs", 3, 2)
     with pytest.raises(InputError, match="the input must be 3 zeros and ones"):

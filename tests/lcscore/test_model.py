@@ -154,12 +154,18 @@ def test_an_explanation_names_the_weightiest_matching_rules_of_the_answer():
     conditions = ["0.0000:0.5000 # #", "# # 2", "# 0.0000:0.3000 #", "# # 2"]
     model = given(conditions, action=[1, 1, 1, 0], vote=[0.2, 0.5, 0.3, 0.6])
     rows = pd.DataFrame({"width": [1, 4, 4], "legs": [2, 6, 8], "colour": ["red", "red", "blue"]})
+    assert model.explain(rows.assign(legs=None, width=[1, None, 1]))["missing"].tolist() == [
+        "legs",
+        "width, legs",
+        "legs",
+    ]
     assert model.explain(rows, top=2).replace({np.nan: None}).to_dict("list") == {
         "prediction": ["b", "a", "a"],
         "matching_rules": [4, 2, 0],
         "agreeing_rules": [3, 1, 0],
         "rule_1": ["colour is red → b", "colour is red → a", "no rule matches"],
         "rule_2": ["legs ≤ 2 → b", None, None],
+        "missing": [None] * 3,
     }
 
 

@@ -142,3 +142,22 @@ def test_new_labels_are_matched_by_their_text(kind):
     assert np.array_equal(unknown, fitted.predict(frame.assign(colour=None)))
     with pytest.raises(ValueError, match="feature names"):
         fitted.predict(frame.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.cut(np.arange(120), 2),
+        pd.Series([*range(119), pd.NA], dtype=object),
+        np.arange(120) >= 60,
+    ],
+)
+def test_bins_boxed_numbers_and_truth_values_are_learnt(column):
+    frame, truths = pd.DataFrame({"v": column}), np.arange(120) >= 60
+    assert LCSClassifier(trials=2000).fit(frame, truths).score(frame, truths) > 0.95
+
+
+def test_a_column_that_is_lost_as_rare_labels_is_named():
+    frame = pd.DataFrame({"day": pd.date_range("2020", periods=150)})
+    with pytest.warns(UserWarning, match="column 'day' is read as labels, and most are too rare"):
+        LCSClassifier(trials=10).fit(frame, np.arange(150) > 70)

@@ -211,6 +211,7 @@ def test_repeated_coin_tosses_score_chance():
 
     def score(**settings):
         settings |= {"trials": 20_000, "test_share": 0.5, "validation_share": 0, "p_wildcard": 0}
+        settings |= {"tournament_size": 0.4, "accuracy_power": 10}  # which make it memorise
         return lcscore.run("ucs", "table", settings, 0, {"path": table.to_bytes()}).summary
 
     grouped = score()

@@ -63,8 +63,8 @@ def test_predict_explains_each_answer(results, run_id, cli):
     words = "predict", results.store.location, run_id, "new.csv", "--explain", "--keep", "id"
     whole, few = (pd.read_csv(io.StringIO(cli(*words, *more))) for more in ([], ["--max-rules=1"]))
     assert whole["rule_1"].isin(results.rules(run_id)["rule"]).all()
-    assert whole["rule_3"].str.rpartition("→ ")[2].tolist() == ["<b>other", "=setosa()"]
-    assert few.columns.tolist() == ["id", "prediction", "rule_1"]
+    assert whole["rule_1"].str.rpartition("→ ")[2].tolist() == ["<b>other", "=setosa()"]
+    assert few.columns.tolist() == ["id", "prediction", "rule_1", "missing"]
     assert few["rule_1"][0] == "no rule matches → <b>other"
     assert "max_rules=0" in cli(*words, "--max-rules=0", status=2)
 

@@ -69,11 +69,12 @@ def test_missing_takes_markers_as_they_are_typed(table, typed, markers):
     assert specs_of(*table, f"missing={typed}")[0].settings["missing"] == markers
 
 
-def test_only_a_table_with_copies_or_a_rare_class_has_new_runs(table):
+def test_only_copies_are_grouped_and_only_uneven_classes_oversampled(table):
     former = "group_copies=false", "oversampling=0"
-    assert ids_of(*table) == ids_of(*table, *former)
+    even = plants().assign(**{"class": plants()["b"] > 0.5})
+    assert ids_of(*TABLE, path=even) == ids_of(*TABLE, *former, path=even)
     for frame in (
-        pd.concat([plants(), plants(5)]),
+        pd.concat([even, even[:5]]),
         plants().assign(**{"class": plants()["b"] > 0.95}),
     ):
         assert not ids_of(*TABLE, path=frame) & ids_of(*TABLE, *former, path=frame)

@@ -92,6 +92,9 @@ def _typed(columns: Iterable[tuple[str, Values]], rows: int, form: Format) -> Ra
 
 def _cells(values: Values) -> Cells:
     if isinstance(values, pd.Series):
+        categories = getattr(values.dtype, "categories", None)
+        if isinstance(categories, pd.IntervalIndex | pd.PeriodIndex):  # as from `pd.cut`
+            values = values.cat.rename_categories(str)
         try:
             values = pa.table({"": values})[0]
         except (pa.ArrowException, OverflowError):  # mixed types are read as a CSV would be

@@ -265,18 +265,18 @@ def test_bad_input_is_refused_up_front(cli, tmp_path, words, message):
 
 @pytest.mark.parametrize("test_share", [0.2, 0])
 def test_balanced_accuracy_is_an_aim(tmp_path, test_share):
-    """Plain accuracy would choose to ignore the rare class."""
+    """Even where it is commonest, the rare class has 15%, so plain accuracy would ignore it."""
     random = np.random.default_rng(0)
     x = random.random(3000)
     rows = pd.DataFrame(
-        {"x": x, "class": np.where(random.random(3000) < 0.3 * (x > 0.7), "r", "c")}
+        {"x": x, "class": np.where(random.random(3000) < 0.15 * (x > 0.7), "r", "c")}
     )
     words = "problem=table", "algorithm=ucs", "trials=5000", "population_size=200", "seeds=4"
-    words += "oversampling=0,1", "aim=balanced_accuracy", f"test_share={test_share}"
+    words += "oversampling=interval(0,1)", "aim=balanced_accuracy", f"test_share={test_share}"
     results = tune(tmp_path / "out", *words, path=rows, budget=100_000)
     found = results.tuning()
-    assert (found.aim, found.best) == ("balanced_accuracy", {"oversampling": 1})
-    fresh = results.where(oversampling=1).distinct.query("chosen_by.isna()")
+    assert found.aim == "balanced_accuracy" and found.best["oversampling"] > 0.5
+    fresh = results.where(**found.best).runs.query("chosen_by.isna()")
     score = found.estimates.set_index("settings").loc["tuned"]
     assert score["final_performance"] == pytest.approx(fresh["validation_balanced_accuracy"].mean())
     assert score["chance"] == 0.5

@@ -145,7 +145,14 @@ def test_a_folder_of_0_3_1_gives_baselines_on_its_table():
 def test_a_folder_of_0_3_1_redoes_only_its_gymnasium_runs(tmp_path):
     old = shutil.copytree(RELEASE_3, tmp_path / "old")
     sweep.bisect(*BISECTION, out=old, quiet=True)
-    results = sweep.run(STUDY_3, out=old, quiet=True)
+    # The table's runs get their former defaults, as the changelog lists them.
+    former = "nu: 0.8, beta: 0.1, tournament_size: 0.4, mutation_switch: 0.7, mutation_step: 0.1"
+    former += ", fitness_sharing: false, accuracy_power: 10, oversampling: 0"
+    for folder in STUDY_3.parent, STUDY_3.parents[1] / "release-0.1.1-study":
+        shutil.copytree(folder, tmp_path / folder.name)
+    study = tmp_path / STUDY_3.parent.name / STUDY_3.name
+    study.write_text(STUDY_3.read_text().replace("algorithm: ucs", f"algorithm: ucs, {former}"))
+    results = sweep.run(study, out=old, quiet=True)
     added = results.runs[
         ~results.runs["run_id"].isin(pd.read_parquet(RELEASE_3 / "runs")["run_id"])
     ]
