@@ -107,8 +107,6 @@ class Signals(NamedTuple):
 
 
 def checked_reward(reward: Any) -> float:
-    if type(reward) in (int, float) and -MAX_REWARD <= reward <= MAX_REWARD:
-        return float(reward)
     try:
         if isinstance(reward, str | bytes) or not abs(float(reward)) <= MAX_REWARD:
             raise ValueError

@@ -13,7 +13,7 @@ from lcscore.compiler import Kernel, Random
 from lcscore.errors import InputError
 from lcscore.interface import Parameter, resolve, spaces
 from lcscore.interface.policy import OWN_CHOICE
-from lcscore.interface.spaces import BitStrings, RealVectors, Shape, Signals
+from lcscore.interface.spaces import MAX_REWARD, BitStrings, RealVectors, Shape, Signals
 from lcscore.population.columns import as_text, population_of
 from lcscore.runs.observers import REFUSED, UNFIT, BitObserver, LevelObserver, Observer
 from lcscore.runs.parameters import SEED
@@ -21,6 +21,7 @@ from lcscore.runs.parameters import SEED
 Observation = str | Sequence[float]
 Answer = TypeVar("Answer")
 
+PLAIN_NUMBERS = int, float
 BITS = Parameter("bits", int, None, "length of an observation", 1, spaces.MAX_BITS)
 ACTIONS = Parameter("actions", int, None, "number of actions", 1, spaces.MAX_ACTIONS)
 
@@ -86,7 +87,9 @@ class Agent:
             raise InputError("call act before learn")
         if observation is not None:
             self._check(observation)  # a bad one is refused before anything is learnt
-        self._learn(spaces.checked_reward(reward), bool(done))
+        if type(reward) not in PLAIN_NUMBERS or not abs(reward) <= MAX_REWARD:
+            reward = spaces.checked_reward(reward)
+        self._learn(float(reward), bool(done))
         if cut and not done and observation is not None:
             self._observer.show(self.learner)
             self.learner.learn_from_cut()
