@@ -22,6 +22,7 @@ XCSPP_NAMES = {"ordered": "obr", "unordered": "ubr", "centre_spread": "csr"}
 AS_EXSTRACS = {
     **{"population_size": 1000, "accuracy_power": 1, "theta": 25, "nu": 0.8},
     **{"tournament_size": 0.5, "subsumption_experience": 20, "validation_share": 0},
+    "fitness_sharing": False,
 }
 
 
