@@ -2,7 +2,7 @@
 
     python benchmarks/tables.py FOLDER [--out DIR]
 
-It prints the two tables of docs/tables.md. See rule_peers.py for what it needs.
+It prints the tables of docs/tables.md and docs/models.md. See rule_peers.py for what it needs.
 """
 
 import argparse
