@@ -19,7 +19,7 @@ from lcscore.problems.table import FORMAT, UNSPLIT
 from lcscore.runs.experiment import Experiment
 from lcscore.tables import Attribute, Table
 from lcscore.tables.examples import examples_of
-from lcscore.tables.reading.frames import as_numbers, labels_in
+from lcscore.tables.reading.frames import Labels, as_numbers, blanked, labels_in
 from lcscore.tables.reading.labels import MAX_LABELS
 from lcscore.tables.spelling import listed, spell
 
@@ -54,20 +54,33 @@ class _Estimator(BaseEstimator):
 
     def _checked(self, X: Any, y: Any, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """The rows to fit. A label becomes its position."""
-        self.labels_ = labels_in(X) if isinstance(X, pd.DataFrame) else {}
+        self.ignored_: set[int] = set()
+        self.labels_: Labels = {}
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, skip_check_array=True)
+            self.ignored_ = self._columns_named("ignore_columns")
+            self.labels_ = labels_in(blanked(X, self.ignored_))
         rows, targets = validate_data(self, self._as_numbers(X), y, **options, **NUMBERS)
         return rows, targets
 
     def _as_numbers(self, X: Any) -> Any:
-        is_frame = self.labels_ or isinstance(X, pd.DataFrame)
-        return as_numbers(pd.DataFrame(X), self.labels_) if is_frame else X
+        if not (self.labels_ or isinstance(X, pd.DataFrame)):
+            return X
+        return as_numbers(blanked(pd.DataFrame(X), self.ignored_), self.labels_)
+
+    @property
+    def _names(self) -> list[str]:
+        numbered = [f"x{i}" for i in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def _columns_named(self, key: str) -> set[int]:
+        return _positions(self._names, key, (self.settings or {}).get(key))
 
     def _fit(self, X: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]) -> Self:
         """Without `classes`, the labels are the numbers to predict."""
         check_has_model(self.algorithm)
-        settings = self._settings()
-        names = list(getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])]))
-        ignored, coded = (_positions(names, key, settings.pop(key, None)) for key in NAMING_COLUMNS)
+        settings = {k: v for k, v in self._settings().items() if k not in NAMING_COLUMNS}
+        names, (ignored, coded) = self._names, map(self._columns_named, NAMING_COLUMNS)
         self.codes_ = {
             i: np.unique(column[~np.isnan(column)]) if i in coded - {*self.labels_} else np.empty(0)
             for i, column in enumerate(X.T)

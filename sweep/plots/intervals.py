@@ -66,8 +66,9 @@ def _draw_rules(
 ) -> None:
     """`room` is a panel's share of the figure's width."""
     measure = next(name for name in ("prediction", "accuracy", "error") if name in model.population)
-    rules = pd.DataFrame({name: model.population[name] for name in ("action", "fitness", measure)})
-    shown = rules.sort_values("fitness", kind="stable").groupby("action").tail(top)
+    weight = "fitness" if "fitness" in model.population else "rows"  # as in a compacted list
+    rules = pd.DataFrame({name: model.population[name] for name in ("action", weight, measure)})
+    shown = rules.sort_values(weight, kind="stable").groupby("action").tail(top)
     scale = (0, 1) if measure == "accuracy" else (shown[measure].min(), shown[measure].max())
     colours = ScalarMappable(Normalize(*scale), style.part_of("plasma", 0.85, 0))
     for action, axes in enumerate(panels):
@@ -78,7 +79,7 @@ def _draw_rules(
             list(corners),
             edgecolors=edges,
             facecolors=edges * [1, 1, 1, 0.06],
-            linewidths=0.3 + own["fitness"].to_numpy() / shown["fitness"].max(),
+            linewidths=0.3 + own[weight].to_numpy() / shown[weight].max(),
         )
         axes.add_collection(boxes, autolim=False)
         count = f"{len(own):,} of {sum(rules['action'] == action):,}"

@@ -161,3 +161,11 @@ def test_a_column_that_is_lost_as_rare_labels_is_named():
     frame = pd.DataFrame({"day": pd.date_range("2020", periods=150)})
     with pytest.warns(UserWarning, match="column 'day' is read as labels, and most are too rare"):
         LCSClassifier(trials=10).fit(frame, np.arange(150) > 70)
+
+
+def test_an_ignored_column_of_text_is_neither_read_nor_kept():
+    frame, sold = shirts()
+    frame.insert(0, "buyer", [f"Buyer {i % 50}" for i in range(len(frame))])
+    fitted = LCSClassifier(trials=2000, settings={"ignore_columns": "buyer"}).fit(frame, sold)
+    assert b"Buyer" not in pickle.dumps(fitted)
+    assert np.array_equal(fitted.predict(frame.assign(buyer="new")), fitted.predict(frame))

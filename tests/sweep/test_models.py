@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 import sweep
 from lcscore import InputError
+from lcscore.sklearn import LCSClassifier
+from sweep import plots
 
 pytestmark = pytest.mark.usefixtures("runs_in_process")
 
@@ -155,3 +158,10 @@ def test_the_models_of_0_3_1_give_the_predictions_that_it_gave():
     for run_id, initials in given.items():
         assert "".join(label[0] for label in results.model(run_id).predict(rows)) == initials
     assert results.rules("4289324635298a21")["rule"][0] == "height ≤ 17 and soil is clay → no"
+
+
+def test_a_compacted_model_has_a_rule_map():
+    flowers, species = load_iris(return_X_y=True, as_frame=True)
+    few = LCSClassifier(trials=3000).fit(flowers.iloc[:, 2:], species).model_.compacted()
+    panels = plots.rule_map(few).axes[1:4]
+    assert sum(len(axes.collections[0].get_paths()) for axes in panels) == len(few) > 1

@@ -1,7 +1,7 @@
 """Reads the labels of a data frame whose columns are all attributes, as scikit-learn gives one."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,14 @@ def as_numbers(frame: pd.DataFrame, labels: Labels) -> pd.DataFrame:
         heading = Heading((attribute,), "", (), (), 0, 0, Notation())
         numbers.isetitem(position, read_rows(column, heading)[0][:, 0])
     return numbers
+
+
+def blanked(frame: pd.DataFrame, positions: Iterable[int]) -> pd.DataFrame:
+    """A copy with only gaps in these columns, so that nothing of them is read or kept."""
+    copy = frame.copy(deep=False)
+    for position in positions:
+        copy.isetitem(position, np.full(len(frame), np.nan))
+    return copy
 
 
 def _not_plainly_numeric(frame: pd.DataFrame) -> list[int]:
