@@ -81,8 +81,9 @@ class _Estimator(BaseEstimator):
         check_has_model(self.algorithm)
         settings = {k: v for k, v in self._settings().items() if k not in NAMING_COLUMNS}
         names, (ignored, coded) = self._names, map(self._columns_named, NAMING_COLUMNS)
+        numbered = coded - self.labels_.keys()  # labels are positions already
         self.codes_ = {
-            i: np.unique(column[~np.isnan(column)]) if i in coded - {*self.labels_} else np.empty(0)
+            i: np.unique(column[~np.isnan(column)]) if i in numbered else np.empty(0)
             for i, column in enumerate(X.T)
             if i not in ignored
         }

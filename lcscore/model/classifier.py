@@ -81,9 +81,10 @@ class Model(TableModel):
         best = compaction.best
         others = [each for each in self.coding.commonest_first if each != best.default]
         coding = replace(self.coding, commonest_first=[best.default, *others])
-        rules = with_bounds(compaction.columns(best), self.examples)
+        counts = compaction.counts(best)
+        rules = with_bounds(compaction.columns(best, counts), self.examples)
         reading = {name: self.settings[name] for name in FORMAT}
-        return RuleList(reading, coding, rules, compaction.counts(best), self._find_examples)
+        return RuleList(reading, coding, rules, counts, self._find_examples)
 
     def accuracy_by_size(self, max_rules: int | None = None) -> pd.DataFrame:
         """A row for each size that `compacted` weighs, with the accuracy of the best such list."""
@@ -150,7 +151,7 @@ class RuleList(Model):
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return self._restored(self.learner, self.population | {"vote": np.ones(len(self))})
+        return self._restored(self.population | {"vote": np.ones(len(self))})
 
 
 def typed_classes(classes: tuple[str, ...]) -> np.ndarray:

@@ -60,15 +60,16 @@ class Compaction:
         per_rule = RULE_BITS + (0 if self.max_rules else READING_BITS * rows)
         return rows * per_row + per_rule * len(grown.rules) + TERM_BITS * grown.terms
 
-    def columns(self, grown: DecisionList) -> dict[str, Any]:
+    def columns(self, grown: DecisionList, counts: np.ndarray) -> dict[str, Any]:
+        """Those of a population, given the list's `counts`."""
         conditions = [condition_of(rule.terms, self.examples.space) for rule in grown.rules]
         actions = np.array([rule.action for rule in grown.rules], int)
-        counts = self.counts(grown)[:-1]
+        rows = counts[:-1].sum(axis=1)
         return {
             "condition": np.array(conditions, object),
             "action": actions,
-            "rows": counts.sum(axis=1),
-            "accuracy": counts[np.arange(len(counts)), actions] / counts.sum(axis=1),
+            "rows": rows,
+            "accuracy": counts[np.arange(len(rows)), actions] / rows,
         }
 
     def counts(self, grown: DecisionList) -> np.ndarray:

@@ -110,14 +110,14 @@ class Policy:
             return genes_from_text(self.population["condition"].tolist(), self.shape.inputs.length)
         return self._levels().reshape(len(self), -1)
 
-    def _restored(self, learner: str, rules: Rules) -> Evaluator:
+    def _restored(self, rules: Rules) -> Evaluator:
         if isinstance(self.shape.inputs, RealVectors):
             rules = {**rules, "condition": self._genes()}
-        return Evaluator(learner, self.shape, self.settings, rules)
+        return Evaluator(self.learner, self.shape, self.settings, rules)
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return self._restored(self.learner, self.population)
+        return self._restored(self.population)
 
 
 class GymPolicy(Policy):

@@ -31,7 +31,7 @@ class Ranks:
         genes[words.rules, words.attributes] = levels.T
         self.conditions = genes.reshape(len(texts), 2 * attributes)
         self.levels = [np.arange(len(each) + 1) for each in cuts]
-        self._cuts = np.concatenate([[*each, np.inf] for each in map(np.ndarray.tolist, cuts)])
+        self._cuts = np.concatenate([np.append(each, np.inf) for each in cuts])
         self._starts = np.cumsum([0, *map(len, self.levels)])
 
     def encode(self, values: np.ndarray) -> np.ndarray:

@@ -190,11 +190,11 @@ class TableModel(Policy):
     def _ranks(self) -> Ranks:
         return Ranks(self.population["bounds"].tolist(), self.shape.inputs.length)
 
-    def _restored(self, learner: str, rules: Rules) -> Evaluator:
+    def _restored(self, rules: Rules) -> Evaluator:
         if self.coding.bits or self.coding.knots:
-            return super()._restored(learner, rules)
+            return super()._restored(rules)
         ranked = {**rules, "condition": self._ranks.conditions}
-        return Evaluator(learner, self.shape, self.settings, ranked, self._ranks.levels)
+        return Evaluator(self.learner, self.shape, self.settings, ranked, self._ranks.levels)
 
     def _in_words(self) -> list[str]:
         return rules_in_words(self.population, self.coding)
